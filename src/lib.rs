@@ -1,0 +1,1 @@
+//! sparkfit compares what Spark will use with what its containers are allowed.
