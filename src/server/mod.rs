@@ -1,0 +1,1 @@
+//! The HTTPS and admin listeners, and their lifecycle.

@@ -1,0 +1,1 @@
+//! The serving certificate, from wherever it comes.

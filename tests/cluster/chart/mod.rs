@@ -1,0 +1,1 @@
+//! The Helm chart, installed on the real API server.

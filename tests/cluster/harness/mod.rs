@@ -1,0 +1,1 @@
+//! A control plane and Spark, started for one test.

@@ -1,0 +1,1 @@
+//! Real Spark as the authority on the pods that settings give.

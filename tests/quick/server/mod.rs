@@ -1,0 +1,1 @@
+//! Transport limits, lifecycle and certificates.

@@ -1,0 +1,1 @@
+//! What the quick tests, the cluster tests and the benchmarks share.
