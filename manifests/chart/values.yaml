@@ -1,0 +1,96 @@
+image:
+  # No image is published: build the Dockerfile, push it, and name it here.
+  repository: sparkfit
+  # The chart's appVersion if empty.
+  tag: ""
+  # Wins over the tag.
+  digest: ""
+  pullPolicy: IfNotPresent
+imagePullSecrets: []
+
+# enforce, or warn: nothing is refused or repaired, and nothing fails closed.
+mode: enforce
+
+# Refuse new submissions while sparkfit is down: driver pods, their ConfigMaps and new
+# SparkApplications. Executors, resizes and updates always fail open.
+failClosed: false
+
+webhooks:
+  # Judge each object again after other mutating webhooks have changed it.
+  validating: true
+  # At least 3, since a review may spend 1.5 seconds on look-ups.
+  timeoutSeconds: 5
+  reinvocationPolicy: IfNeeded
+  excludedNamespaces: [kube-system]
+  excludeReleaseNamespace: true
+  # A label selector that narrows the remaining namespaces.
+  namespaceSelector: {}
+  # For both webhook configurations.
+  annotations: {}
+  hooks:
+    executors: true
+    drivers: true
+    resizes: true
+    submissions: true
+    applications: true
+
+# See certs/README.md.
+certificate:
+  # builtIn, certManager or ownSecret.
+  source: builtIn
+  # builtIn and certManager renew each after two thirds of its lifetime.
+  lifetime: 2160h
+  caLifetime: 43800h
+  # certManager: your issuer ({name, kind}), in place of a self-signed CA.
+  issuerRef: {}
+  # ownSecret: a Secret with tls.crt and tls.key, and the PEM of the CA that signed it.
+  secretName: ""
+  caBundle: ""
+
+# "::" on an IPv6 cluster.
+listenAddress: 0.0.0.0
+# A private GKE cluster lets the API server reach only 443 and 10250.
+port: 10250
+# /healthz, /readyz and /metrics, over plain HTTP.
+adminPort: 8080
+# For networks where the API server cannot reach pods. Change `port` too: the kubelet has 10250.
+hostNetwork: false
+
+service:
+  # ClusterIP, NodePort, LoadBalancer or ExternalName.
+  type: ClusterIP
+  port: 443
+  externalName: ""
+  annotations: {}
+
+# These need the Prometheus Operator's CRDs.
+monitoring:
+  serviceMonitor: false
+  alerts: false
+  # What your Prometheus selects ServiceMonitors and PrometheusRules by.
+  labels: {}
+
+replicas: 2
+podDisruptionBudget: true
+# How long a terminating replica goes on accepting connections, while it leaves the Service.
+shutdownDelaySeconds: 5
+# The server's bounds on connections and bodies are sized for this memory limit.
+resources:
+  requests:
+    cpu: 100m
+    memory: 64Mi
+  limits:
+    memory: 256Mi
+priorityClassName: ""
+nodeSelector:
+  kubernetes.io/os: linux
+tolerations: []
+affinity: {}
+# If empty, replicas prefer different nodes and zones.
+topologySpreadConstraints: []
+podAnnotations: {}
+podLabels: {}
+extraArgs: []
+
+# Render the Namespace too. For `helm template`; `helm install` has --create-namespace.
+createNamespace: false
