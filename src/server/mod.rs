@@ -1,1 +1,162 @@
 //! The HTTPS and admin listeners, and their lifecycle.
+//!
+//! Memory is bounded by three things together: the number of connections, each one's buffers
+//! (`webhook`), and the lanes that large bodies take turns in (`body`). Their worst case, with
+//! every body doubled while it is parsed, is about 200 MiB; the chart's limit is 256 MiB.
+
+mod admin;
+mod body;
+mod connections;
+mod webhook;
+
+use std::net::SocketAddr;
+use std::num::NonZero;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Duration;
+use std::{io, thread};
+
+use anyhow::{Context, bail};
+use axum::Router;
+use jiff::SignedDuration;
+use prometheus_client::registry::Registry;
+use tokio::net::{TcpListener, TcpSocket};
+use tokio::signal::unix::{Signal, SignalKind, signal};
+use tokio::time::sleep;
+use tracing::info;
+
+use self::admin::Admin;
+use self::connections::Connections;
+use self::webhook::Webhook;
+use crate::tls;
+
+/// With the admin port's, these stay under the usual limit of 1,024 open files.
+const WEBHOOK_CONNECTIONS: usize = 900;
+const ADMIN_CONNECTIONS: usize = 64;
+/// Each thread keeps some of the memory that it frees, so a large node must not mean many threads.
+const MAX_WORKERS: usize = 4;
+
+#[derive(clap::Args)]
+#[group(id = "server")]
+pub struct Options {
+    /// Where to serve /mutate and /validate, over HTTPS
+    #[arg(long, value_name = "ADDR", default_value = "127.0.0.1:8443")]
+    listen: SocketAddr,
+
+    /// Where to serve /healthz, /readyz and /metrics, over HTTP
+    #[arg(long, value_name = "ADDR", default_value = "127.0.0.1:8080")]
+    admin_listen: SocketAddr,
+
+    /// How long to go on accepting connections after SIGTERM
+    #[arg(long, value_name = "DURATION", default_value = "5s", value_parser = duration)]
+    shutdown_delay: Duration,
+
+    #[command(flatten)]
+    tls: tls::Options,
+}
+
+fn duration(text: &str) -> Result<Duration, jiff::Error> {
+    text.parse::<SignedDuration>()?.try_into()
+}
+
+/// What is served.
+pub struct App {
+    /// Its handlers get bodies that are already in memory and within the size limit.
+    pub webhook: Router,
+    /// Has no prefix of its own. The server's metrics are added to it.
+    pub registry: Registry,
+    pub ready: Box<dyn Fn() -> bool + Send + Sync>,
+}
+
+/// Runs `main` on a runtime that is sized for [`run`].
+pub fn block_on(main: impl Future<Output = anyhow::Result<()>>) -> anyhow::Result<()> {
+    let cores = thread::available_parallelism().map_or(1, NonZero::get);
+    let runtime = tokio::runtime::Builder::new_multi_thread()
+        .worker_threads(cores.min(MAX_WORKERS))
+        .enable_all()
+        .build()?;
+    let result = runtime.block_on(main);
+    runtime.shutdown_background();
+    result
+}
+
+/// Serves until a signal arrives and the reviews in flight are answered.
+pub async fn run(options: Options, client: Option<kube::Client>, app: App) -> anyhow::Result<()> {
+    let mut signals = Signals::listen()?;
+    let mut registry = app.registry;
+    let metrics = registry.sub_registry_with_prefix("sparkfit");
+    let certificate = tls::start(options.tls, client, metrics)?;
+    let stopping = Arc::new(AtomicBool::new(false));
+    let tls = certificate.clone().server_config()?;
+    let webhook = Webhook::new(app.webhook, tls, stopping.clone(), metrics);
+    let mut connections = Connections::new(WEBHOOK_CONNECTIONS);
+    connections.register(metrics);
+    let admin = Arc::new(Admin {
+        registry,
+        certificate,
+        stopping: stopping.clone(),
+        app_ready: app.ready,
+    });
+
+    let listener = bind(options.listen).with_context(|| format!("--listen {}", options.listen))?;
+    let admin_listener = bind(options.admin_listen)
+        .with_context(|| format!("--admin-listen {}", options.admin_listen))?;
+    info!(listen = %listener.local_addr()?, admin_listen = %admin_listener.local_addr()?, "listening");
+    tokio::spawn(admin.serve(admin_listener, Connections::new(ADMIN_CONNECTIONS)));
+
+    let stop = async {
+        let signal = signals.next().await;
+        stopping.store(true, Ordering::Relaxed);
+        info!("shutting down");
+        // The API server sends new connections here until it sees the pod leave the Service.
+        if signal == SignalKind::terminate() {
+            tokio::select! {
+                () = sleep(options.shutdown_delay) => {}
+                _ = signals.next() => bail!("stopped by a second signal"),
+            }
+        }
+        Ok(())
+    };
+    tokio::select! {
+        never = connections.accept(listener, |tcp, progress| webhook.clone().serve(tcp, progress)) => match never {},
+        stopped = stop => stopped?,
+    }
+    tokio::select! {
+        () = connections.drain() => Ok(()),
+        _ = signals.next() => bail!("stopped by a second signal"),
+    }
+}
+
+fn bind(address: SocketAddr) -> io::Result<TcpListener> {
+    let socket = match address {
+        SocketAddr::V4(_) => TcpSocket::new_v4()?,
+        SocketAddr::V6(_) => TcpSocket::new_v6()?,
+    };
+    socket.set_reuseaddr(true)?;
+    // Accepted connections inherit this.
+    socket.set_nodelay(true)?;
+    socket.bind(address)?;
+    // A burst that overflows the default backlog of 128 costs each client a second.
+    socket.listen(4096)
+}
+
+struct Signals {
+    terminate: Signal,
+    interrupt: Signal,
+}
+
+impl Signals {
+    fn listen() -> io::Result<Self> {
+        Ok(Self {
+            terminate: signal(SignalKind::terminate())?,
+            interrupt: signal(SignalKind::interrupt())?,
+        })
+    }
+
+    async fn next(&mut self) -> SignalKind {
+        tokio::select! {
+            _ = self.terminate.recv() => SignalKind::terminate(),
+            _ = self.interrupt.recv() => SignalKind::interrupt(),
+        }
+    }
+}
