@@ -67,6 +67,8 @@ service:
 monitoring:
   serviceMonitor: false
   alerts: false
+  # Alert when a certificate has less than this left. Keep it under a third of certificate.lifetime.
+  expiryWarningHours: 168
   # What your Prometheus selects ServiceMonitors and PrometheusRules by.
   labels: {}
 

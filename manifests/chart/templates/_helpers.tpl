@@ -35,3 +35,10 @@ labels:
 {{ required "certificate.source=ownSecret needs certificate.secretName" .Values.certificate.secretName }}
 {{- end -}}
 {{- end }}
+
+{{- define "sparkfit.monitoringMetadata" -}}
+name: {{ include "sparkfit.name" . }}
+namespace: {{ .Release.Namespace | quote }}
+labels:
+  {{- merge (include "sparkfit.labels" . | fromYaml) (.Values.monitoring.labels | default dict) | toYaml | nindent 2 }}
+{{- end }}

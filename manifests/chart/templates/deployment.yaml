@@ -1,6 +1,9 @@
 {{- if and .Values.hostNetwork (eq (int .Values.port) 10250) }}
 {{- fail "hostNetwork needs another `port`: the kubelet listens on 10250" }}
 {{- end }}
+{{- if eq (int .Values.port) (int .Values.adminPort) }}
+{{- fail "`port` and `adminPort` must differ" }}
+{{- end }}
 {{- $builtIn := eq .Values.certificate.source "builtIn" }}
 {{- $host := ternary (printf "[%s]" .Values.listenAddress) .Values.listenAddress (contains ":" .Values.listenAddress) -}}
 apiVersion: apps/v1
