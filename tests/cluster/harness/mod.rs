@@ -1,1 +1,14 @@
 //! A control plane and Spark, started for one test.
+
+pub mod api;
+mod cluster;
+mod control_plane;
+mod registration;
+mod spark;
+pub mod tools;
+
+pub use api::{Api, Refusal, Reply, config_maps, pods};
+pub use cluster::Cluster;
+pub use control_plane::free_port;
+pub use registration::Hooks;
+pub use spark::{Application, Spark};

@@ -1,0 +1,161 @@
+//! The Kubernetes REST API, on untyped JSON.
+
+use serde_json::Value;
+use ureq::Agent;
+use ureq::http::{Method, Request};
+
+use crate::support::net::client_trusting;
+
+pub fn pods(namespace: &str) -> String {
+    format!("/api/v1/namespaces/{namespace}/pods")
+}
+
+pub fn config_maps(namespace: &str) -> String {
+    format!("/api/v1/namespaces/{namespace}/configmaps")
+}
+
+/// A client of one API server, as one user. Paths may carry a query.
+#[derive(Clone)]
+pub struct Api {
+    pub url: String,
+    token: String,
+    client: Agent,
+}
+
+/// A 2xx answer. A body that is not JSON, such as that of `/metrics`, is a JSON string.
+#[derive(Debug)]
+pub struct Reply {
+    pub code: u16,
+    pub body: Value,
+    pub warnings: Vec<String>,
+}
+
+/// Any other answer. Getting no answer is a panic, so it can't pass for a refusal.
+#[derive(Debug)]
+pub struct Refusal {
+    pub code: u16,
+    pub message: String,
+    pub body: Value,
+    pub warnings: Vec<String>,
+}
+
+const JSON: &str = "application/json";
+
+impl Api {
+    pub(super) fn new(url: &str, ca: &str, token: &str) -> Self {
+        Self {
+            url: url.to_owned(),
+            token: token.to_owned(),
+            client: client_trusting(ca),
+        }
+    }
+
+    pub fn get(&self, path: &str) -> Result<Reply, Refusal> {
+        self.send(Method::GET, path, JSON, None)
+    }
+
+    /// The items of a collection that must be readable.
+    #[track_caller]
+    pub fn list(&self, path: &str) -> Vec<Value> {
+        serde_json::from_value(self.get(path).unwrap().body["items"].take()).unwrap()
+    }
+
+    pub fn create(&self, path: &str, object: &Value) -> Result<Reply, Refusal> {
+        self.send(Method::POST, path, JSON, Some(object))
+    }
+
+    pub fn dry_run(&self, path: &str, object: &Value) -> Result<Reply, Refusal> {
+        self.create(&format!("{path}?dryRun=All"), object)
+    }
+
+    pub fn replace(&self, path: &str, object: &Value) -> Result<Reply, Refusal> {
+        self.send(Method::PUT, path, JSON, Some(object))
+    }
+
+    /// Sends an array as a JSON Patch, and an object as a merge patch.
+    pub fn patch(&self, path: &str, change: &Value) -> Result<Reply, Refusal> {
+        let kind = if change.is_array() { "json" } else { "merge" };
+        self.send(
+            Method::PATCH,
+            path,
+            &format!("application/{kind}-patch+json"),
+            Some(change),
+        )
+    }
+
+    /// Sends a strategic merge patch, which merges containers by name, as a resize needs.
+    pub fn strategic_patch(&self, path: &str, change: &Value) -> Result<Reply, Refusal> {
+        self.send(
+            Method::PATCH,
+            path,
+            "application/strategic-merge-patch+json",
+            Some(change),
+        )
+    }
+
+    pub fn delete(&self, path: &str) -> Result<Reply, Refusal> {
+        self.send(Method::DELETE, path, JSON, None)
+    }
+
+    /// The API server's own metrics.
+    pub fn metrics(&self) -> String {
+        serde_json::from_value(self.get("/metrics").unwrap().body).unwrap()
+    }
+
+    pub(super) fn is_ready(&self) -> bool {
+        let request = self.client.get(format!("{}/readyz", self.url));
+        let response = request
+            .header("Authorization", format!("Bearer {}", self.token))
+            .call();
+        response.is_ok_and(|response| response.status().is_success())
+    }
+
+    fn send(
+        &self,
+        method: Method,
+        path: &str,
+        content_type: &str,
+        body: Option<&Value>,
+    ) -> Result<Reply, Refusal> {
+        let request = Request::builder()
+            .method(method)
+            .uri(format!("{}{path}", self.url))
+            .header("Authorization", format!("Bearer {}", self.token))
+            .header("Content-Type", content_type)
+            .body(body.map(Value::to_string).unwrap_or_default())
+            .unwrap();
+        let response = self.client.run(request);
+        let (head, body) = response
+            .unwrap_or_else(|error| panic!("{path}: {error}"))
+            .into_parts();
+
+        let code = head.status.as_u16();
+        let text = body.into_with_config().read_to_string().unwrap();
+        let body = serde_json::from_str(&text).unwrap_or(Value::String(text));
+        let warnings = head.headers.get_all("Warning").iter();
+        let warnings = warnings
+            .map(|header| warning_text(header.as_bytes()))
+            .collect();
+        if head.status.is_success() {
+            return Ok(Reply {
+                code,
+                body,
+                warnings,
+            });
+        }
+        let message = body["message"]
+            .as_str()
+            .map_or_else(|| body.to_string(), str::to_owned);
+        Err(Refusal {
+            code,
+            message,
+            body,
+            warnings,
+        })
+    }
+}
+
+/// The header is `299 - "text"`, with quotes and backslashes escaped as in JSON.
+fn warning_text(header: &[u8]) -> String {
+    serde_json::from_slice(header.strip_prefix(b"299 - ").unwrap()).unwrap()
+}

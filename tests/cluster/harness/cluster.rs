@@ -1,0 +1,126 @@
+//! One test's cluster. It has no nodes and no controllers, so pods stay Pending and nothing is
+//! garbage-collected.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use base64::prelude::{BASE64_STANDARD, Engine};
+use serde_json::{Value, json};
+use tempfile::TempDir;
+
+use super::control_plane::ControlPlane;
+use super::{Api, tools};
+use crate::support::{Output, Process};
+
+/// etcd and kube-apiserver on loopback, stopped when dropped.
+pub struct Cluster {
+    /// The API, as an administrator.
+    pub api: Api,
+    /// An administrator's kubeconfig.
+    pub kubeconfig: PathBuf,
+    control_plane: ControlPlane,
+    dir: TempDir,
+}
+
+impl Cluster {
+    /// Starts a cluster whose `default` namespace is ready for pods.
+    pub fn start() -> Self {
+        let dir = TempDir::with_prefix("sparkfit-cluster-").unwrap();
+        let control_plane = ControlPlane::start(dir.path());
+        let cluster = Self {
+            api: control_plane.admin_api(),
+            kubeconfig: dir.path().join("admin.kubeconfig"),
+            control_plane,
+            dir,
+        };
+        cluster.write_kubeconfig(
+            &cluster.kubeconfig,
+            "default",
+            &cluster.control_plane.admin_token,
+        );
+        cluster.namespace("default");
+        cluster
+    }
+
+    /// Kills the API server, and waits until a new one is ready on the same port and etcd.
+    pub fn restart_api_server(&mut self) {
+        self.control_plane.restart_api_server();
+    }
+
+    /// A folder that is removed with the cluster.
+    pub fn dir(&self) -> &Path {
+        self.dir.path()
+    }
+
+    /// Makes sure of a namespace, and of the `default` ServiceAccount that its pods need.
+    pub fn namespace(&self, name: &str) {
+        let accounts = format!("/api/v1/namespaces/{name}/serviceaccounts");
+        for (path, name) in [("/api/v1/namespaces", name), (&accounts, "default")] {
+            if let Err(refusal) = self.api.create(path, &json!({"metadata": {"name": name}})) {
+                assert_eq!(
+                    refusal.body["reason"], "AlreadyExists",
+                    "{}",
+                    refusal.message
+                );
+            }
+        }
+    }
+
+    /// Creates a ResourceQuota with nothing used, and the status without which it does not apply.
+    pub fn quota(&self, namespace: &str, name: &str, spec: &Value) {
+        let quotas = format!("/api/v1/namespaces/{namespace}/resourcequotas");
+        self.api
+            .create(&quotas, &json!({"metadata": {"name": name}, "spec": spec}))
+            .unwrap();
+        let resources = spec["hard"].as_object().unwrap().keys();
+        let used: Value = resources.map(|resource| (resource, "0")).collect();
+        let status = json!({"status": {"hard": spec["hard"], "used": used}});
+        self.api
+            .patch(&format!("{quotas}/{name}/status"), &status)
+            .unwrap();
+    }
+
+    pub fn kubectl(&self, args: &[&str], stdin: &str) -> Output {
+        self.run_client("kubectl", args, stdin)
+    }
+
+    pub fn helm(&self, args: &[&str]) -> Output {
+        self.run_client("helm", args, "")
+    }
+
+    /// A kubeconfig that acts as an existing ServiceAccount, in its namespace.
+    pub fn kubeconfig_for(&self, namespace: &str, account: &str) -> PathBuf {
+        let path = format!("/api/v1/namespaces/{namespace}/serviceaccounts/{account}/token");
+        let issued = self.api.create(&path, &json!({"spec": {}})).unwrap().body;
+        let file = self.dir().join(format!("{namespace}.{account}.kubeconfig"));
+        self.write_kubeconfig(
+            &file,
+            namespace,
+            issued["status"]["token"].as_str().unwrap(),
+        );
+        file
+    }
+
+    fn run_client(&self, program: &str, args: &[&str], stdin: &str) -> Output {
+        let mut command = tools::kubernetes(program, self.dir());
+        Process::run(
+            command.env("KUBECONFIG", &self.kubeconfig).args(args),
+            stdin,
+        )
+    }
+
+    fn write_kubeconfig(&self, file: &Path, namespace: &str, token: &str) {
+        let ca = BASE64_STANDARD.encode(&self.control_plane.certificate.pem);
+        let cluster = json!({"server": self.api.url, "certificate-authority-data": ca});
+        let context = json!({"cluster": "test", "user": "test", "namespace": namespace});
+        let kubeconfig = json!({
+            "apiVersion": "v1",
+            "kind": "Config",
+            "clusters": [{"name": "test", "cluster": cluster}],
+            "users": [{"name": "test", "user": {"token": token}}],
+            "contexts": [{"name": "test", "context": context}],
+            "current-context": "test",
+        });
+        fs::write(file, kubeconfig.to_string()).unwrap();
+    }
+}

@@ -1,0 +1,118 @@
+//! The etcd and kube-apiserver processes.
+
+use std::fs;
+use std::net::{Ipv4Addr, TcpListener, TcpStream};
+use std::path::Path;
+use std::process::Command;
+
+use super::{Api, tools};
+use crate::support::net::Certificate;
+use crate::support::{PATIENCE, Process, eventually};
+
+pub struct ControlPlane {
+    pub url: String,
+    pub certificate: Certificate,
+    pub admin_token: String,
+    api_server_command: Command,
+    api_server: Process,
+    _etcd: Process,
+}
+
+impl ControlPlane {
+    /// Starts both, with their files in `dir`, and waits until the API server is ready.
+    pub fn start(dir: &Path) -> Self {
+        let (etcd, etcd_url) = start_etcd(dir);
+        let certificate = Certificate::create_in(dir);
+        let admin_token = format!("{:032x}", fastrand::u128(..));
+        fs::write(
+            dir.join("tokens.csv"),
+            format!("{admin_token},admin,admin,system:masters\n"),
+        )
+        .unwrap();
+
+        let port = free_port();
+        let mut command = tools::kubernetes("kube-apiserver", dir);
+        command
+            .current_dir(dir)
+            // Start-up is mostly allocation, so collecting less often shortens it.
+            .env("GOGC", "400")
+            .arg(format!("--etcd-servers={etcd_url}"))
+            .arg(format!("--secure-port={port}"))
+            .args([
+                "--bind-address=127.0.0.1",
+                "--advertise-address=127.0.0.1",
+                "--endpoint-reconciler-type=none",
+                "--service-cluster-ip-range=10.0.0.0/24",
+                "--tls-cert-file=tls.crt",
+                "--tls-private-key-file=tls.key",
+                "--token-auth-file=tokens.csv",
+                "--authorization-mode=RBAC",
+                "--service-account-issuer=https://localhost",
+                "--service-account-key-file=tls.crt",
+                "--service-account-signing-key-file=tls.key",
+                "--enable-priority-and-fairness=false",
+                // Streaming lists need a newer etcd.
+                "--feature-gates=WatchList=false",
+            ]);
+        let mut control_plane = Self {
+            url: format!("https://127.0.0.1:{port}"),
+            certificate,
+            admin_token,
+            api_server: Process::spawn(&mut command),
+            api_server_command: command,
+            _etcd: etcd,
+        };
+        control_plane.wait_until_ready();
+        control_plane
+    }
+
+    pub fn restart_api_server(&mut self) {
+        self.api_server.kill();
+        self.api_server = Process::spawn(&mut self.api_server_command);
+        self.wait_until_ready();
+    }
+
+    pub fn admin_api(&self) -> Api {
+        Api::new(&self.url, &self.certificate.pem, &self.admin_token)
+    }
+
+    fn wait_until_ready(&mut self) {
+        let api = self.admin_api();
+        eventually("the API server to be ready", PATIENCE, || {
+            self.api_server.assert_running();
+            api.is_ready().then_some(())
+        });
+    }
+}
+
+fn start_etcd(dir: &Path) -> (Process, String) {
+    let port = free_port();
+    let url = format!("http://127.0.0.1:{port}");
+    let mut etcd = Process::spawn(tools::kubernetes("etcd", dir).current_dir(dir).args([
+        &format!("--listen-client-urls={url}"),
+        &format!("--advertise-client-urls={url}"),
+        "--listen-peer-urls=http://127.0.0.1:0",
+        "--data-dir=etcd",
+        "--unsafe-no-fsync",
+        // A lone member still waits for an election before it serves.
+        "--heartbeat-interval=10",
+        "--election-timeout=100",
+    ]));
+    // An API server that finds no etcd backs off for a second or more.
+    eventually("etcd to listen", PATIENCE, || {
+        etcd.assert_running();
+        TcpStream::connect((Ipv4Addr::LOCALHOST, port)).ok()
+    });
+    (etcd, url)
+}
+
+/// A port below the kernel's ephemeral range, so that no outgoing connection takes it before its
+/// server starts or while it restarts.
+pub fn free_port() -> u16 {
+    eventually("a free port", PATIENCE, || {
+        let port = fastrand::u16(10_000..32_000);
+        TcpListener::bind((Ipv4Addr::LOCALHOST, port))
+            .ok()
+            .map(|_| port)
+    })
+}

@@ -1,0 +1,128 @@
+//! The built binary, serving on loopback.
+
+use std::net::SocketAddr;
+use std::process::Command;
+
+use serde_json::Value;
+use tempfile::TempDir;
+use ureq::Agent;
+
+use super::net::{Certificate, client_trusting};
+use super::{PATIENCE, Process, eventually};
+
+/// A running `sparkfit serve`, killed when dropped.
+pub struct Webhook {
+    pub process: Process,
+    pub address: SocketAddr,
+    pub admin_address: SocketAddr,
+    pub certificate: Certificate,
+    client: Agent,
+    _dir: TempDir,
+}
+
+impl Webhook {
+    /// Starts the webhook on free ports and waits until it is ready.
+    pub fn start(extra_args: &[&str]) -> Self {
+        let dir = TempDir::new().unwrap();
+        let certificate = Certificate::create_in(dir.path());
+        let mut process = Process::spawn(
+            Command::new(env!("CARGO_BIN_EXE_sparkfit"))
+                // Tests that run inside a pod must not reach that pod's cluster.
+                .env_clear()
+                .args([
+                    "serve",
+                    "--listen",
+                    "127.0.0.1:0",
+                    "--admin-listen",
+                    "127.0.0.1:0",
+                ])
+                .arg("--tls-cert")
+                .arg(&certificate.cert_file)
+                .arg("--tls-key")
+                .arg(&certificate.key_file)
+                .args(extra_args),
+        );
+        let listening = eventually("the webhook to listen", PATIENCE, || {
+            process.assert_running();
+            log_lines(&process)
+                .into_iter()
+                .find(|line| line["message"] == "listening")
+        });
+        let address_in = |field: &str| listening[field].as_str().unwrap().parse().unwrap();
+        let mut webhook = Self {
+            process,
+            address: address_in("listen"),
+            admin_address: address_in("admin_listen"),
+            client: client_trusting(&certificate.pem),
+            certificate,
+            _dir: dir,
+        };
+        eventually("the webhook to be ready", PATIENCE, || {
+            webhook.process.assert_running();
+            (webhook.admin("/readyz").0 == 200).then_some(())
+        });
+        webhook
+    }
+
+    pub fn url(&self, path: &str) -> String {
+        format!("https://{}{path}", self.address)
+    }
+
+    /// Posts bytes as JSON, and returns the status and the body.
+    #[track_caller]
+    pub fn post(&self, path: &str, body: &[u8]) -> (u16, String) {
+        let request = self
+            .client
+            .post(self.url(path))
+            .content_type("application/json");
+        status_and_body(request.send(body).unwrap())
+    }
+
+    /// Posts an AdmissionReview and returns its `response`, which must be one that the API server accepts.
+    #[track_caller]
+    pub fn review(&self, path: &str, review: &Value) -> Value {
+        let (status, body) = self.post(path, review.to_string().as_bytes());
+        assert_eq!(status, 200, "{body}");
+        let mut reply: Value = serde_json::from_str(&body).unwrap();
+        assert_eq!(reply["apiVersion"], "admission.k8s.io/v1");
+        assert_eq!(reply["kind"], "AdmissionReview");
+        assert_eq!(reply["response"]["uid"], review["request"]["uid"]);
+        reply["response"].take()
+    }
+
+    /// Gets a path on the admin port, and returns the status and the body.
+    #[track_caller]
+    pub fn admin(&self, path: &str) -> (u16, String) {
+        let url = format!("http://{}{path}", self.admin_address);
+        status_and_body(self.client.get(url).call().unwrap())
+    }
+
+    #[track_caller]
+    pub fn metrics(&self) -> String {
+        let (status, body) = self.admin("/metrics");
+        assert_eq!(status, 200, "{body}");
+        body
+    }
+
+    /// The log so far, one object a line. `process.stderr()` gives it as text.
+    pub fn logs(&self) -> Vec<Value> {
+        log_lines(&self.process)
+    }
+}
+
+fn log_lines(process: &Process) -> Vec<Value> {
+    let log = process.stderr();
+    let finished_lines = log
+        .split_inclusive('\n')
+        .filter(|line| line.ends_with('\n'));
+    finished_lines
+        .map(|line| serde_json::from_str(line).unwrap_or_else(|_| panic!("not JSON: {line}")))
+        .collect()
+}
+
+fn status_and_body(response: ureq::http::Response<ureq::Body>) -> (u16, String) {
+    (
+        response.status().as_u16(),
+        response.into_body().read_to_string().unwrap(),
+    )
+}
