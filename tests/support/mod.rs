@@ -1,6 +1,7 @@
 //! What the quick tests, the cluster tests and the benchmarks share.
 
 pub mod net;
+pub mod oracle;
 mod process;
 pub mod recordings;
 mod wait;
