@@ -161,9 +161,6 @@ spec:
     - name: https
       port: 443
       targetPort: https
-    - name: admin
-      port: 8080
-      targetPort: admin
 
 ---
 # Source: sparkfit/templates/deployment.yaml

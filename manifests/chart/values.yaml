@@ -66,6 +66,7 @@ service:
 # These need the Prometheus Operator's CRDs.
 monitoring:
   serviceMonitor: false
+  # Implies serviceMonitor.
   alerts: false
   # Alert when a certificate has less than this left. Keep it under a third of certificate.lifetime.
   expiryWarningHours: 168

@@ -142,13 +142,14 @@ impl Connections {
     where
         F: Future<Output = ()> + Send + 'static,
     {
-        if self.open.len() >= self.limit {
-            self.evict_one();
-        }
         let progress = Arc::new(Progress(Mutex::new((Phase::Opening, Instant::now()))));
         let task = self.tasks.spawn(serve(progress.clone()));
         self.open.insert(task.id(), (task, progress));
         self.open_count.inc();
+        // If all the others are being answered, the newcomer itself goes.
+        if self.open.len() > self.limit {
+            self.evict_one();
+        }
     }
 
     fn forget(&mut self, ended: Result<(task::Id, ()), JoinError>) {

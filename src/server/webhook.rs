@@ -83,11 +83,11 @@ impl Webhook {
         progress.enter(Phase::Opening);
 
         let service = service_fn(|request| self.answer(request, progress));
-        http1::Builder::new()
+        // An error may come with an answer too, such as 431.
+        let _ = http1::Builder::new()
             .max_buf_size(READ_BUFFER)
             .serve_connection(TokioIo::new(&mut stream), service)
-            .await
-            .map_err(io::Error::other)?;
+            .await;
 
         progress.enter(Phase::Closing);
         let (mut tcp, _) = stream.into_inner();

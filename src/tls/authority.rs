@@ -140,3 +140,6 @@ fn pem(certificate: &CertificateDer) -> String {
         .collect();
     format!("-----BEGIN CERTIFICATE-----\n{body}-----END CERTIFICATE-----\n")
 }
+
+#[cfg(test)]
+mod tests;

@@ -20,7 +20,7 @@ use tracing::{info, warn};
     deprecated,
     reason = "ring lacks only post-quantum key exchange, and kube and rcgen use it too"
 )]
-fn provider() -> CryptoProvider {
+pub(super) fn provider() -> CryptoProvider {
     rustls::crypto::ring::default_provider()
 }
 

@@ -149,9 +149,11 @@ impl Keeper {
             secret
         } else {
             // Unlike a POST, an apply is allowed by a role that is limited to this one name.
-            let empty = Patch::Apply(json!({"apiVersion": "v1", "kind": "Secret"}));
+            let empty = json!({"apiVersion": "v1", "kind": "Secret", "metadata": {"name": name}});
             let params = PatchParams::apply(FIELD_MANAGER);
-            self.secrets.patch(name, &params, &empty).await?
+            self.secrets
+                .patch(name, &params, &Patch::Apply(empty))
+                .await?
         };
 
         let data = secret.data.get_or_insert_default();

@@ -1,5 +1,5 @@
 {{- define "sparkfit.name" -}}
-{{- ternary .Release.Name (printf "%s-sparkfit" .Release.Name) (contains "sparkfit" .Release.Name) -}}
+{{- ternary .Release.Name (printf "%s-sparkfit" .Release.Name) (contains "sparkfit" .Release.Name) | trunc 55 | trimSuffix "-" -}}
 {{- end }}
 
 {{- define "sparkfit.selector" -}}

@@ -5,7 +5,7 @@ or ({{ . }} > 0 unless {{ . }} offset 10m)
 {{- end }}
 
 {{- if .Values.monitoring.alerts -}}
-{{- $ours := printf `job=%q,namespace=%q` (include "sparkfit.name" .) .Release.Namespace }}
+{{- $ours := printf `job="%s-metrics",namespace=%q` (include "sparkfit.name" .) .Release.Namespace }}
 {{- $hooks := `name=~".+[.]sparkfit[.]dev"` -}}
 apiVersion: monitoring.coreos.com/v1
 kind: PrometheusRule

@@ -1,4 +1,20 @@
-{{- if .Values.monitoring.serviceMonitor -}}
+{{- if or .Values.monitoring.serviceMonitor .Values.monitoring.alerts -}}
+# Apart from the webhook's Service, whose type may expose it outside the cluster.
+apiVersion: v1
+kind: Service
+metadata:
+  name: {{ include "sparkfit.name" . }}-metrics
+  namespace: {{ .Release.Namespace | quote }}
+  labels:
+    {{- include "sparkfit.labels" . | nindent 4 }}
+spec:
+  clusterIP: None
+  selector:
+    {{- include "sparkfit.selector" . | nindent 4 }}
+  ports:
+    - name: admin
+      port: {{ .Values.adminPort }}
+---
 apiVersion: monitoring.coreos.com/v1
 kind: ServiceMonitor
 metadata:

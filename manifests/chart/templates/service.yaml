@@ -18,6 +18,3 @@ spec:
     - name: https
       port: {{ .Values.service.port }}
       targetPort: https
-    - name: admin
-      port: {{ .Values.adminPort }}
-      targetPort: admin

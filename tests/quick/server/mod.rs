@@ -1,1 +1,6 @@
 //! Transport limits, lifecycle and certificates.
+
+mod certificates;
+mod lifecycle;
+mod limits;
+mod wire;

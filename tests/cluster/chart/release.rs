@@ -1,0 +1,193 @@
+//! A Helm release whose replicas run on loopback, as its ServiceAccount and with its arguments.
+
+use std::net::SocketAddr;
+use std::process::Command;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::thread;
+
+use base64::prelude::{BASE64_STANDARD, Engine};
+use serde_json::{Value, json};
+
+use super::service::Service;
+use crate::harness::{Cluster, pods};
+use crate::support::net::{client_trusting, metric_sum};
+use crate::support::{PATIENCE, Process, eventually, repo_path};
+
+pub const DNS_NAME: &str = "sparkfit.sparkfit.svc";
+pub const SECRET: &str = "/api/v1/namespaces/sparkfit/secrets/sparkfit-certificates";
+pub const CONFIGURATIONS: [&str; 2] = [
+    "/apis/admissionregistration.k8s.io/v1/mutatingwebhookconfigurations/sparkfit",
+    "/apis/admissionregistration.k8s.io/v1/validatingwebhookconfigurations/sparkfit",
+];
+
+pub struct Release {
+    pub cluster: Cluster,
+    pub service: Service,
+}
+
+pub struct Replica {
+    pub process: Process,
+    pub address: SocketAddr,
+    admin_address: SocketAddr,
+}
+
+impl Release {
+    /// Installs the chart in a new cluster, with more arguments for Helm.
+    pub fn install(args: &[&str]) -> Self {
+        let release = Self {
+            cluster: Cluster::start(),
+            service: Service::start(),
+        };
+        release.upgrade(args);
+        release
+    }
+
+    pub fn upgrade(&self, args: &[&str]) {
+        let chart = repo_path("manifests/chart");
+        let port = format!("--set=service.port={}", self.service.address.port());
+        let command = [
+            "upgrade",
+            "--install",
+            "sparkfit",
+            chart.to_str().unwrap(),
+            "--namespace=sparkfit",
+            "--create-namespace",
+            "--set=listenAddress=127.0.0.1",
+            "--set=service.type=ExternalName,service.externalName=localhost",
+            &port,
+        ];
+        self.cluster.helm(&[&command, args].concat()).success();
+    }
+
+    pub fn pod_template(&self) -> Value {
+        let path = "/apis/apps/v1/namespaces/sparkfit/deployments/sparkfit";
+        self.cluster.api.get(path).unwrap().body["spec"]["template"].take()
+    }
+
+    /// Starts replicas at the same moment, and adds each to the Service once it is ready.
+    pub fn start<const N: usize>(&self) -> [Replica; N] {
+        self.launch().map(|replica| {
+            eventually("a replica to be ready", PATIENCE, || {
+                replica.is_ready().then_some(())
+            });
+            self.service.add(replica.address);
+            replica
+        })
+    }
+
+    /// Starts replicas, and waits only until they listen.
+    pub fn launch<const N: usize>(&self) -> [Replica; N] {
+        let pod = &self.pod_template()["spec"];
+        let account = pod["serviceAccountName"].as_str().unwrap();
+        let args = pod["containers"][0]["args"].as_array().unwrap().iter();
+        // Replicas share one host here, and the cluster's folder stands in for the volume.
+        let args = args.map(|arg| match arg.as_str().unwrap() {
+            arg if arg.contains("listen=") => format!("{}:0", arg.rsplit_once(':').unwrap().0),
+            arg => arg.replace("=/certs/", "=certs/"),
+        });
+        let mut command = Command::new(env!("CARGO_BIN_EXE_sparkfit"));
+        command
+            .env_clear()
+            .current_dir(self.cluster.dir())
+            .args(args)
+            .arg("--kubeconfig")
+            .arg(self.cluster.kubeconfig_for("sparkfit", account));
+        [(); N]
+            .map(|()| Process::spawn(&mut command))
+            .map(Replica::listening)
+    }
+
+    /// Waits until a driver pod gets an answer through both configurations.
+    pub fn wait_until_called(&self) {
+        let answers = || {
+            ["admit", "validating"].map(|phase| {
+                let labels = [("name", "drivers.sparkfit.dev"), ("type", phase)];
+                let labels = [&labels[..], &[("code", "200")]].concat();
+                let name = "apiserver_admission_webhook_request_total";
+                metric_sum(&self.cluster.api.metrics(), name, &labels)
+            })
+        };
+        eventually("the API server to call both webhooks", PATIENCE, || {
+            let before = answers();
+            let api = &self.cluster.api;
+            api.dry_run(&pods("default"), &pod("driver")).ok()?;
+            let after = answers();
+            (after[0] > before[0] && after[1] > before[1]).then_some(())
+        });
+    }
+
+    /// Runs `disturbance` while two clients create driver pods, and fails if one is refused.
+    /// Under `failClosed`, that is what a lost review does.
+    pub fn loses_no_review_during(&self, disturbance: impl FnOnce() + Send) {
+        self.wait_until_called();
+        let done = AtomicBool::new(false);
+        let client = || {
+            let (api, mut created) = (&self.cluster.api, 0);
+            while !done.load(Ordering::Relaxed) {
+                api.dry_run(&pods("default"), &pod("driver")).unwrap();
+                created += 1;
+            }
+            created
+        };
+        thread::scope(|scope| {
+            let clients = [scope.spawn(client), scope.spawn(client)];
+            let outcome = scope.spawn(disturbance).join();
+            done.store(true, Ordering::Relaxed);
+            let created: u32 = clients.map(|client| client.join().unwrap()).iter().sum();
+            outcome.unwrap();
+            println!("{created} pods were reviewed, and none was lost");
+            assert!(created > 10, "{created} pods are no load");
+        });
+    }
+
+    /// One entry of the certificate Secret, or "".
+    pub fn secret(&self, key: &str) -> String {
+        let secret = self.cluster.api.get(SECRET);
+        secret.map_or(String::new(), |secret| decoded(&secret.body["data"][key]))
+    }
+
+    /// The `caBundle` of each hook in both configurations, or "".
+    pub fn bundles(&self) -> Vec<String> {
+        let configurations = CONFIGURATIONS.map(|path| self.cluster.api.get(path).unwrap().body);
+        configurations
+            .iter()
+            .flat_map(|configuration| configuration["webhooks"].as_array().unwrap())
+            .map(|hook| decoded(&hook["clientConfig"]["caBundle"]))
+            .collect()
+    }
+}
+
+impl Replica {
+    fn listening(mut process: Process) -> Self {
+        let line: Value = eventually("a replica to listen", PATIENCE, || {
+            process.assert_running();
+            let log = process.stderr();
+            let line = log.lines().find(|line| line.contains(r#""listening""#))?;
+            serde_json::from_str(line).ok()
+        });
+        let address_in = |field: &str| line[field].as_str().unwrap().parse().unwrap();
+        Self {
+            process,
+            address: address_in("listen"),
+            admin_address: address_in("admin_listen"),
+        }
+    }
+
+    pub fn is_ready(&self) -> bool {
+        let url = format!("http://{}/readyz", self.admin_address);
+        client_trusting("").get(url).call().unwrap().status() == 200
+    }
+}
+
+/// A pod with this `spark-role`, which any policy admits since it has no Spark container.
+pub fn pod(role: &str) -> Value {
+    json!({
+        "metadata": {"generateName": "pod-", "labels": {"spark-role": role}},
+        "spec": {"containers": [{"name": "main", "image": "main"}]},
+    })
+}
+
+fn decoded(base64: &Value) -> String {
+    let bytes = BASE64_STANDARD.decode(base64.as_str().unwrap_or_default());
+    String::from_utf8(bytes.unwrap()).unwrap()
+}
