@@ -113,7 +113,10 @@ fn your_own_certificate_is_served_and_your_bundle_left_alone() {
     let own = rcgen::generate_simple_self_signed([DNS_NAME.to_owned()]).unwrap();
     let bundle = format!("--set-literal=certificate.caBundle={}", own.cert.pem());
     let values = "--set=failClosed=true,certificate.source=ownSecret,certificate.secretName=own";
-    let release = Release::install(&[values, &bundle]);
+    // Coming from the built-in source, whose replicas own the `caBundle` field.
+    let release = Release::install(&[]);
+    drop(release.start::<1>());
+    release.upgrade(&[values, &bundle, "--force-conflicts"]);
     let volume = release.cluster.dir().join("certs");
     fs::create_dir(&volume).unwrap();
     fs::write(volume.join("tls.crt"), own.cert.pem()).unwrap();
@@ -123,4 +126,29 @@ fn your_own_certificate_is_served_and_your_bundle_left_alone() {
     release.wait_until_called();
     assert_eq!(release.bundles(), vec![own.cert.pem(); 12]);
     assert_eq!(release.cluster.api.get(SECRET).unwrap_err().code, 404);
+}
+
+#[test]
+fn gitops_tools_see_no_drift_in_what_the_replicas_wrote() {
+    let release = Release::install(&[]);
+    let cluster = &release.cluster;
+    let replicas = release.start::<1>();
+    let bundle = agreed_bundle(&release, &replicas).unwrap();
+    let manifest = cluster
+        .helm(&["get", "manifest", "sparkfit", "--namespace=sparkfit"])
+        .success();
+    for mode in ["--server-side=true", "--server-side=false"] {
+        cluster
+            .kubectl(&["apply", mode, "-f=-"], &manifest)
+            .success();
+        cluster
+            .kubectl(&["diff", mode, "-f=-"], &manifest)
+            .success();
+    }
+    assert_eq!(agreed_bundle(&release, &replicas).unwrap(), bundle);
+    assert_eq!(
+        count(&replicas, "published the CA bundle"),
+        2,
+        "once for each"
+    );
 }

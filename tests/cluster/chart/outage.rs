@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use super::certificates::agreed_bundle;
 use super::release::{CONFIGURATIONS, Release, pod};
-use crate::harness::{Spark, config_maps, pods};
+use crate::harness::{Api, Spark, config_maps, pods};
 use crate::support::net::metric_sum;
 use crate::support::{PATIENCE, Signal, eventually};
 
@@ -30,6 +30,16 @@ fn killed(args: &[&str]) -> Release {
     release
 }
 
+/// Reads the series that the chart's alert reads.
+fn assert_failed_open(api: &Api, hooks: &[&str]) {
+    let metrics = api.metrics();
+    for hook in hooks {
+        let labels = [("name", &*format!("{hook}.sparkfit.dev"))];
+        let name = "apiserver_admission_webhook_fail_open_count";
+        assert!(metric_sum(&metrics, name, &labels) > 0.0, "{hook}");
+    }
+}
+
 #[test]
 fn with_every_replica_killed_everything_is_still_created() {
     let Release { cluster, .. } = &killed(&[]);
@@ -41,14 +51,7 @@ fn with_every_replica_killed_everything_is_still_created() {
         .api
         .create(&pods("default"), &pod("executor"))
         .unwrap();
-
-    // The series that the chart's alert reads.
-    let metrics = cluster.api.metrics();
-    for hook in ["drivers", "submissions", "executors"] {
-        let labels = [("name", &*format!("{hook}.sparkfit.dev"))];
-        let name = "apiserver_admission_webhook_fail_open_count";
-        assert!(metric_sum(&metrics, name, &labels) > 0.0, "{hook}");
-    }
+    assert_failed_open(&cluster.api, &["drivers", "submissions", "executors"]);
 }
 
 #[test]
@@ -87,6 +90,48 @@ fn failing_closed_stops_only_new_submissions() {
     eventually("a driver to be admitted", PATIENCE, || {
         api.create(&pods("default"), &pod("driver")).ok()
     });
+}
+
+#[test]
+fn failing_closed_never_blocks_a_resize_or_an_applications_update() {
+    let release = Release::install(&["--set=failClosed=true"]);
+    let api = &release.cluster.api;
+    let schema = json!({"type": "object", "x-kubernetes-preserve-unknown-fields": true});
+    let version = json!({"name": "v1", "served": true, "storage": true, "schema": {"openAPIV3Schema": schema}});
+    let names = json!({"kind": "SparkApplication", "plural": "sparkapplications"});
+    let crd = json!({
+        "metadata": {"name": "sparkapplications.spark.apache.org"},
+        "spec": {"group": "spark.apache.org", "scope": "Namespaced", "names": names, "versions": [version]},
+    });
+    let crds = "/apis/apiextensions.k8s.io/v1/customresourcedefinitions";
+    api.create(crds, &crd).unwrap();
+    let applications = "/apis/spark.apache.org/v1/namespaces/default/sparkapplications";
+    let application = |name| {
+        let metadata = json!({"name": name, "finalizers": ["sparkfit.dev/test"]});
+        json!({"apiVersion": "spark.apache.org/v1", "kind": "SparkApplication", "metadata": metadata})
+    };
+    let resources = |cpu| json!({"requests": {"cpu": cpu}});
+    let mut driver = pod("driver");
+    driver["metadata"]["name"] = json!("driver");
+    driver["spec"]["containers"][0]["resources"] = resources("1");
+
+    let replicas = release.start::<1>();
+    release.wait_until_called();
+    api.create(&pods("default"), &driver).unwrap();
+    eventually("the CRD to be served", PATIENCE, || {
+        api.create(applications, &application("old")).ok()
+    });
+    drop(replicas);
+
+    let refusal = api.create(applications, &application("new")).unwrap_err();
+    assert!(refusal.message.contains("applications.sparkfit.dev"));
+    let release_it = json!({"metadata": {"finalizers": null}});
+    api.patch(&format!("{applications}/old"), &release_it)
+        .unwrap();
+    let resize = json!({"spec": {"containers": [{"name": "main", "resources": resources("2")}]}});
+    api.strategic_patch(&format!("{}/driver/resize", pods("default")), &resize)
+        .unwrap();
+    assert_failed_open(api, &["application-updates", "resizes"]);
 }
 
 #[test]
