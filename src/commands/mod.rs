@@ -1,10 +1,16 @@
 //! The command line.
 
+mod audit;
+mod check;
 mod serve;
 
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
+use clap_complete::Shell;
+
+use crate::output::{self, Status};
+use crate::text;
 
 #[derive(Parser)]
 #[command(version, about)]
@@ -16,11 +22,40 @@ struct Cli {
 #[derive(Subcommand)]
 enum Command {
     /// Run the admission webhook
-    Serve(serve::Options),
+    Serve(Box<serve::Options>),
+    /// Give the webhook's verdict on files or a spark-submit command, with no cluster
+    #[command(after_help = EXIT_STATUS)]
+    Check(check::Options),
+    /// Judge the Spark applications that are running in a cluster, changing nothing
+    #[command(after_help = EXIT_STATUS)]
+    Audit(audit::Options),
+    /// Print a completion script for a shell
+    Completions { shell: Shell },
 }
 
+const EXIT_STATUS: &str = "Exits 0 if nothing would be refused or repaired, 1 if something would, and 2 if input cannot be read.";
+
 pub fn run() -> ExitCode {
-    match Cli::parse().command {
-        Command::Serve(options) => serve::run(options),
-    }
+    let status = match Cli::parse().command {
+        Command::Serve(options) => return serve::run(*options),
+        Command::Check(options) => check::run(&options),
+        Command::Audit(options) => audit::run(&options),
+        Command::Completions { shell } => completions(shell),
+    };
+    let failed = |error: anyhow::Error| {
+        complain(&format!("{error:#}"));
+        Status::Unreadable
+    };
+    status.unwrap_or_else(failed).into()
+}
+
+fn completions(shell: Shell) -> anyhow::Result<Status> {
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut Cli::command(), "sparkfit", &mut script);
+    output::print(|out| out.write_all(&script))?;
+    Ok(Status::Clean)
+}
+
+fn complain(message: &str) {
+    eprintln!("sparkfit: {}", text::printable(message));
 }

@@ -5,15 +5,14 @@ use std::process::ExitCode;
 use std::{env, io};
 
 use anyhow::Context;
-use axum::Router;
-use axum::body::Bytes;
-use axum::http::header::CONTENT_TYPE;
-use axum::response::IntoResponse;
-use axum::routing::post;
 use kube::config::{KubeConfigOptions, Kubeconfig};
 use prometheus_client::registry::Registry;
-use serde_json::{Value, json};
+use tracing::Level;
+use tracing_subscriber::filter::Targets;
+use tracing_subscriber::prelude::*;
 
+use crate::admission::Admission;
+use crate::policy::{self, Mode};
 use crate::server;
 
 #[derive(clap::Args)]
@@ -21,6 +20,14 @@ pub struct Options {
     /// Talk to this cluster [default: the one it runs in, or none]
     #[arg(long, value_name = "FILE")]
     kubeconfig: Option<PathBuf>,
+
+    /// Apply the SparkResourcePolicies in this file, beside those in the cluster
+    #[arg(long, value_name = "FILE")]
+    policy: Option<PathBuf>,
+
+    /// Whether policies may refuse and repair
+    #[arg(long, value_enum, default_value_t)]
+    mode: Mode,
 
     #[command(flatten)]
     server: server::Options,
@@ -32,6 +39,9 @@ pub fn run(options: Options) -> ExitCode {
         .flatten_event(true)
         .with_target(false)
         .with_writer(io::stderr)
+        .finish()
+        // kube logs whole objects that it cannot parse, and those may hold passwords.
+        .with(Targets::new().with_target("sparkfit", Level::INFO))
         .init();
     match server::block_on(serve(options)) {
         Ok(()) => ExitCode::SUCCESS,
@@ -43,13 +53,24 @@ pub fn run(options: Options) -> ExitCode {
 }
 
 async fn serve(options: Options) -> anyhow::Result<()> {
+    let policies = options
+        .policy
+        .as_deref()
+        .map(policy::read_file)
+        .transpose()?;
     let client = client(options.kubeconfig.as_deref()).await?;
+    let mut registry = Registry::default();
+    let metrics = registry.sub_registry_with_prefix("sparkfit");
+    let admission = Admission::start(
+        client.as_ref(),
+        policies.unwrap_or_default(),
+        options.mode,
+        metrics,
+    );
     let app = server::App {
-        webhook: Router::new()
-            .route("/mutate", post(allow))
-            .route("/validate", post(allow)),
-        registry: Registry::default(),
-        ready: Box::new(|| true),
+        webhook: admission.clone().router(),
+        registry,
+        ready: Box::new(move || admission.is_ready()),
     };
     server::run(options.server, client, app).await
 }
@@ -70,14 +91,4 @@ async fn client(kubeconfig: Option<&Path>) -> anyhow::Result<Option<kube::Client
         None => return Ok(None),
     };
     Ok(Some(config.try_into()?))
-}
-
-async fn allow(body: Bytes) -> impl IntoResponse {
-    let review: Value = serde_json::from_slice(&body).unwrap_or_default();
-    let reply = json!({
-        "apiVersion": "admission.k8s.io/v1",
-        "kind": "AdmissionReview",
-        "response": {"uid": review["request"]["uid"], "allowed": true},
-    });
-    ([(CONTENT_TYPE, "application/json")], reply.to_string())
 }

@@ -1,0 +1,76 @@
+//! Spark's cores must fit the CPU limit, rounded up. They may exceed the request: asking for less
+//! than one can use is a common, sound choice.
+
+use super::{Change, Check, Context, Finding, Run};
+use crate::amount::{Amount, Cores, Ratio};
+use crate::policy::Action;
+use crate::workload::{Pod, Role};
+
+pub static CHECK: Check = Check {
+    id: "cores-over-limit",
+    default: Action::Enforce,
+    run: Run::EachPod(run),
+};
+
+fn run(pod: &Pod, context: Context) -> Option<Finding> {
+    let allowed = context
+        .rules
+        .cores_per_cpu()
+        .0
+        .multiply(pod.cpu.binding_limit()?.value);
+    if pod.cores.as_ref()?.value <= allowed.whole_above().max(Cores::ONE) {
+        return None;
+    }
+    throttled(&CHECK, pod, context, "would be throttled")
+}
+
+/// The finding for cores that exceed the limit, by however little.
+pub(super) fn throttled(
+    check: &'static Check,
+    pod: &Pod,
+    context: Context,
+    consequence: &str,
+) -> Option<Finding> {
+    let (cores, limit) = (pod.cores.as_ref()?, pod.cpu.binding_limit()?);
+    let (ratio, policy) = context.rules.cores_per_cpu();
+    let allowed = ratio.multiply(limit.value);
+    let needed = ratio.divide(cores.value.cpu());
+    let fitting = Some(allowed.whole_below().max(Cores::ONE))
+        .filter(|&n| n >= pod.fewest_cores() && n < cores.value);
+
+    let one_task_each =
+        pod.role == Role::Executor && pod.task_cpus.is_none_or(|cpus| cpus == Cores::ONE.cpu());
+    let activity = match cores.value.0 {
+        tasks @ 2.. if one_task_each => format!("run {tasks} tasks at once ({})", cores.origin),
+        _ => format!("use {cores}"),
+    };
+    let allowance = match policy.filter(|_| ratio != Ratio::ONE) {
+        Some(policy) => {
+            format!(", above the {ratio} cores for each CPU that policy {policy} allows")
+        }
+        None => String::new(),
+    };
+    let pronoun = if pod.role == Role::Driver {
+        "it"
+    } else {
+        "they"
+    };
+    let message = format!(
+        "{} would {activity} on {limit}{allowance}, so {pronoun} {consequence}.",
+        pod.role.subject()
+    );
+
+    // A limit below the request would only trade this finding for another.
+    let raised = needed.max(pod.cpu.container().request.unwrap_or_default());
+    let finding = check
+        .finding(pod.role, message)
+        .about("cores")
+        .over_by(cores.value.cpu().minus(allowed))
+        .fix(fitting.map(|fitting| cores.set(fitting)))
+        .fix([limit.set_quantity(raised)])
+        .repair(Some(Change::CpuLimit(needed)), fitting.map(Change::Cores));
+    Some(Finding {
+        only_slow: true,
+        ..finding
+    })
+}

@@ -1,0 +1,30 @@
+//! A container needs no CPU limit, unless its namespace demands one.
+
+use super::{Change, Check, Context, Finding, Run};
+use crate::amount::{Amount, Cores};
+use crate::policy::Action;
+use crate::workload::{Limit, Pod};
+
+pub static CHECK: Check = Check {
+    id: "cpu-limit-missing",
+    default: Action::Enforce,
+    run: Run::EachPod(run),
+};
+
+fn run(pod: &Pod, context: Context) -> Option<Finding> {
+    let (Limit::Absent(place), None) = (&pod.cpu.limit, &pod.cpu.pod_limit) else {
+        return None;
+    };
+    let demander = context.namespace.demands_cpu_limit(pod)?;
+    let message = format!(
+        "{} would have no CPU limit, and {demander} demands one, so Kubernetes would refuse the pod.",
+        pod.role.subject()
+    );
+    let needed = pod.counted_cpu();
+    let repair = needed.map(Change::CpuLimit);
+    let finding = CHECK
+        .finding(pod.role, message)
+        .fix([place.set(needed.unwrap_or(Cores::ONE.cpu()).to_quantity())])
+        .repair(repair.clone(), repair);
+    Some(finding.shown_by_resources())
+}

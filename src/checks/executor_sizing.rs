@@ -1,0 +1,49 @@
+//! Executors usually do best with 2 to 4 cores and a heap of at least 4 GiB. Smaller ones spend
+//! more on overhead, and larger ones on garbage collection and contention.
+
+use super::{Check, Context, Finding, Run};
+use crate::amount::{Amount, Cores, Memory};
+use crate::policy::Action;
+use crate::workload::{Fix, Pod, Role};
+
+pub static CHECK: Check = Check {
+    id: "executor-sizing",
+    default: Action::Advise,
+    run: Run::EachPod(run),
+};
+
+const FEWEST_CORES: Cores = Cores(2);
+const MOST_CORES: Cores = Cores(4);
+const LEAST_HEAP: Memory = Memory::mib(4096);
+
+fn run(pod: &Pod, _: Context) -> Option<Finding> {
+    let cores = pod
+        .cores
+        .as_ref()
+        .filter(|cores| !(FEWEST_CORES..=MOST_CORES).contains(&cores.value));
+    let heap = pod.heap.as_ref().filter(|heap| heap.value < LEAST_HEAP);
+    let has = match (pod.role, cores, heap) {
+        (Role::Driver, ..) | (_, None, None) => return None,
+        (_, Some(cores), None) => cores.to_string(),
+        (_, None, Some(heap)) => format!("a heap of {heap}"),
+        (_, Some(cores), Some(heap)) => format!("{cores} and a heap of {heap}"),
+    };
+    let message = format!(
+        "executors would have {has}; 2 to 4 cores and a heap of 4 GiB or more usually work best."
+    );
+
+    let mut fix = Fix::new();
+    if let Some(cores) = cores {
+        let better = cores.value.clamp(FEWEST_CORES, MOST_CORES);
+        let limit = pod
+            .cpu
+            .binding_limit()
+            .filter(|limit| limit.value < better.cpu());
+        fix.push(cores.set(better));
+        fix.extend(limit.map(|limit| limit.set_quantity(better.cpu())));
+    }
+    if heap.is_some() {
+        fix.extend(pod.set_memory(LEAST_HEAP, LEAST_HEAP.with_overhead().plus(pod.extras())));
+    }
+    Some(CHECK.finding(pod.role, message).fix(fix))
+}

@@ -1,0 +1,140 @@
+use std::borrow::Cow;
+
+use super::{Change, Check};
+use crate::amount::Amount;
+use crate::policy::Action;
+use crate::workload::{Edit, Fix, Place, Role};
+
+#[derive(Clone, Debug)]
+pub struct Finding {
+    pub check: &'static Check,
+    pub role: Option<Role>,
+    /// One sentence: the numbers, where each came from, and the consequence.
+    pub message: String,
+    /// Alternatives, each of which clears it.
+    pub fixes: Vec<Fix>,
+    /// What to do, where that cannot be written as an edit.
+    pub advice: Option<Cow<'static, str>>,
+    pub repairs: Repairs,
+    /// Its action when no policy says otherwise. It may be milder than its check's.
+    pub default: Action,
+    /// For a bound: the index, among the rules' policies, of the one that states it.
+    pub policy: Option<usize>,
+    /// The job would be slow, and no worse.
+    pub only_slow: bool,
+    /// Findings on one topic are degrees of one fault, and `excess` ranks them.
+    pub(super) topic: Cow<'static, str>,
+    pub(super) excess: u64,
+}
+
+/// What would clear a finding under each strategy.
+#[derive(Clone, Debug, Default)]
+pub struct Repairs {
+    pub raise: Option<Change>,
+    pub shrink: Option<Change>,
+    /// The finding shows in a pod's resources alone, without its settings or variables.
+    pub from_resources: bool,
+}
+
+impl Check {
+    pub(super) fn finding(
+        &'static self,
+        role: impl Into<Option<Role>>,
+        message: String,
+    ) -> Finding {
+        Finding {
+            check: self,
+            role: role.into(),
+            message,
+            fixes: Vec::new(),
+            advice: None,
+            repairs: Repairs::default(),
+            default: self.default,
+            policy: None,
+            only_slow: false,
+            topic: self.id.into(),
+            excess: 0,
+        }
+    }
+}
+
+impl Finding {
+    /// Adds one way to fix it, unless there is nothing to edit.
+    pub(super) fn fix(mut self, edits: impl IntoIterator<Item = Edit>) -> Self {
+        let fix: Fix = edits.into_iter().collect();
+        if !fix.is_empty() {
+            self.fixes.push(fix);
+        }
+        self
+    }
+
+    pub(super) fn advise(self, advice: impl Into<Cow<'static, str>>) -> Self {
+        Self {
+            advice: Some(advice.into()),
+            ..self
+        }
+    }
+
+    pub(super) fn repair(self, raise: Option<Change>, shrink: Option<Change>) -> Self {
+        Self {
+            repairs: Repairs {
+                raise,
+                shrink,
+                from_resources: false,
+            },
+            ..self
+        }
+    }
+
+    pub(super) fn shown_by_resources(mut self) -> Self {
+        self.repairs.from_resources = true;
+        self
+    }
+
+    pub(super) fn about(self, topic: impl Into<Cow<'static, str>>) -> Self {
+        Self {
+            topic: topic.into(),
+            ..self
+        }
+    }
+
+    pub(super) fn over_by(self, excess: impl Amount) -> Self {
+        self.ranked(excess.units())
+    }
+
+    pub(super) fn ranked(self, excess: u64) -> Self {
+        Self { excess, ..self }
+    }
+
+    /// Whether none of `earlier` is the same fault to at least this degree.
+    pub fn is_new_or_worse<'a>(&self, mut earlier: impl Iterator<Item = &'a Self>) -> bool {
+        !earlier.any(|old| self.has_topic_of(old) && old.excess >= self.excess)
+    }
+
+    pub fn is_same_as(&self, other: &Self) -> bool {
+        self.check.id == other.check.id && self.has_topic_of(other)
+    }
+
+    fn has_topic_of(&self, other: &Self) -> bool {
+        (self.role, self.policy, &self.topic) == (other.role, other.policy, &other.topic)
+    }
+
+    /// Each way to fix it, as text to paste or to follow.
+    pub fn remedies(&self) -> impl Iterator<Item = String> {
+        let spelled = self.fixes.iter().map(|fix| {
+            let arguments = |edit: &Edit| {
+                edit.value.is_some() && matches!(edit.place, Place::Conf(_) | Place::Flag(_))
+            };
+            let separator = if fix.iter().all(arguments) {
+                " "
+            } else {
+                " and "
+            };
+            fix.iter()
+                .map(Edit::to_string)
+                .collect::<Vec<_>>()
+                .join(separator)
+        });
+        spelled.chain(self.advice.iter().map(Cow::to_string))
+    }
+}

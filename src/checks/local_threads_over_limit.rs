@@ -1,0 +1,32 @@
+//! A driver that runs its own tasks, with `local[N]`, should have N CPUs.
+
+use super::{Check, Context, Finding, Run};
+use crate::amount::{Amount, Cores};
+use crate::policy::Action;
+use crate::workload::Pod;
+
+pub static CHECK: Check = Check {
+    id: "local-threads-over-limit",
+    default: Action::Warn,
+    run: Run::EachPod(run),
+};
+
+fn run(pod: &Pod, context: Context) -> Option<Finding> {
+    let (threads, limit) = (pod.local_threads.as_ref()?, pod.cpu.binding_limit()?);
+    let (ratio, _) = context.rules.cores_per_cpu();
+    let allowed = ratio.multiply(limit.value);
+    if threads.value.cpu() <= allowed {
+        return None;
+    }
+    let message = format!(
+        "the driver would run local[{}] ({}) on {limit}, so it would be throttled.",
+        threads.value.0, threads.origin
+    );
+    let fitting = Some(allowed.whole_below()).filter(|&fitting| fitting >= Cores::ONE);
+    let finding = CHECK
+        .finding(pod.role, message)
+        .over_by(threads.value.cpu().minus(allowed))
+        .fix(fitting.map(|fitting| threads.origin.place.set(format!("local[{}]", fitting.0))))
+        .fix([limit.set_quantity(ratio.divide(threads.value.cpu()))]);
+    Some(finding)
+}

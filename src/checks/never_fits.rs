@@ -1,0 +1,93 @@
+//! Forecast pods must be ones that the namespace's LimitRanges and quotas can ever admit.
+//! Kubernetes itself refuses a pod that exists, so that needs no finding.
+
+use super::{Check, Context, Finding, Run};
+use crate::namespace::{Breach, Remedy, Target};
+use crate::policy::Action;
+use crate::workload::{Fix, Pod, Role, Stage, Workload};
+
+pub static CHECK: Check = Check {
+    id: "never-fits",
+    default: Action::Enforce,
+    run: Run::Whole(run),
+};
+
+fn run(workload: &Workload, context: Context) -> Vec<Finding> {
+    let forecast = || {
+        workload
+            .pods
+            .iter()
+            .filter(|pod| pod.stage == Stage::Forecast)
+    };
+    if forecast().next().is_none() {
+        return Vec::new();
+    }
+    let ranges = forecast().flat_map(|pod| context.namespace.limit_range_breaches(pod));
+    let ranges = ranges.map(|breach| (breach.role.subject(), breach));
+    let together: Vec<&Pod> = workload
+        .pods
+        .iter()
+        .filter(|pod| pod.stage != Stage::Elsewhere)
+        .collect();
+    let quotas = context
+        .namespace
+        .quota_breaches(&together)
+        .into_iter()
+        .map(|breach| ("the job", breach));
+    ranges
+        .chain(quotas)
+        .map(|(subject, breach)| finding(workload, subject, &breach))
+        .collect()
+}
+
+fn finding(workload: &Workload, subject: &str, breach: &Breach) -> Finding {
+    let Breach {
+        role, rule, actual, ..
+    } = breach;
+    let consequence = if workload.pod(Role::Executor).is_some() && subject != Role::Driver.subject()
+    {
+        "no executor would ever start"
+    } else {
+        "Kubernetes would refuse the pod"
+    };
+    let message = format!("{subject} would need {actual}, but {rule}, so {consequence}.");
+    let fix = workload
+        .pod(*role)
+        .zip(breach.remedy)
+        .and_then(|(pod, remedy)| fix(pod, remedy));
+    let finding = CHECK
+        .finding(*role, message)
+        .about(rule.clone())
+        .ranked(breach.excess);
+    match fix {
+        Some(fix) => finding.fix(fix),
+        None => finding.advise("ask for a namespace that allows more"),
+    }
+}
+
+fn fix(pod: &Pod, remedy: Remedy) -> Option<Fix> {
+    match remedy {
+        Remedy::Cpu(Target::RequestAtLeast(least)) => {
+            let limit = pod.cpu.stated_limit().filter(|limit| limit.value < least);
+            let request = pod.cpu.request.as_ref()?;
+            Some(
+                [request]
+                    .into_iter()
+                    .chain(limit)
+                    .map(|value| value.set_quantity(least))
+                    .collect(),
+            )
+        }
+        Remedy::Cpu(Target::RequestAtMost(most)) => pod.cap_cpu(most),
+        Remedy::Cpu(Target::LimitAtMost(most)) => {
+            let mut fix = pod.cap_cpu(most)?;
+            fix.push(pod.set_cpu_limit(most)?);
+            Some(fix)
+        }
+        Remedy::Memory(Target::LimitAtMost(most)) => pod.fit_memory(most),
+        // The request follows the limit only where Spark computes both.
+        Remedy::Memory(_) if pod.sizing.is_none() => None,
+        Remedy::Memory(Target::RequestAtMost(most)) => pod.fit_memory(most),
+        Remedy::Memory(Target::RequestAtLeast(least)) => pod.fit_memory(least.round_up()),
+    }
+}

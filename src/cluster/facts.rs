@@ -1,0 +1,149 @@
+//! The namespaces and policies that verdicts depend on, kept current by watches.
+
+use std::collections::HashMap;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, PoisonError, RwLock};
+
+use arc_swap::ArcSwap;
+use futures::future::try_join_all;
+use k8s_openapi::api::core::v1 as core;
+use kube::core::PartialObjectMeta;
+use kube::{Api, Client, ResourceExt};
+
+use super::mirror::Mirror;
+use super::{Failures, policies};
+use crate::namespace::{Labels, LimitRange, NAME_LABEL, Namespace, Quota};
+use crate::policy::{self, Policies};
+
+pub struct Facts {
+    /// `None` with no cluster.
+    namespaces: Option<RwLock<HashMap<String, Arc<Namespace>>>>,
+    policies: ArcSwap<Policies>,
+    ready: AtomicBool,
+}
+
+impl Facts {
+    pub fn without_cluster(policies: Policies) -> Arc<Self> {
+        Arc::new(Self {
+            namespaces: None,
+            policies: ArcSwap::from_pointee(policies),
+            ready: true.into(),
+        })
+    }
+
+    /// The stored policies apply beside those `from_file`.
+    pub fn watch(client: &Client, from_file: Policies, failures: &Failures) -> Arc<Self> {
+        let facts = Arc::new(Self {
+            namespaces: Some(RwLock::default()),
+            policies: ArcSwap::from_pointee(from_file.clone()),
+            ready: false.into(),
+        });
+        let namespaces = Mirror {
+            resource: "namespaces",
+            api: Api::<PartialObjectMeta<core::Namespace>>::all(client.clone()),
+            group: ResourceExt::name_any,
+            digest: |object: PartialObjectMeta<_>| {
+                Arc::new(object.metadata.labels.unwrap_or_default())
+            },
+            publish: facts.setter(|namespace, mut labels| namespace.labels = labels.pop()),
+        };
+        let limit_ranges = Mirror {
+            resource: "limitranges",
+            api: Api::<core::LimitRange>::all(client.clone()),
+            group: |object| object.namespace().unwrap_or_default(),
+            digest: |object| LimitRange::from(&object),
+            publish: facts.setter(|namespace, ranges| namespace.limit_ranges = ranges),
+        };
+        let quotas = Mirror {
+            resource: "resourcequotas",
+            api: Api::<core::ResourceQuota>::all(client.clone()),
+            group: |object| object.namespace().unwrap_or_default(),
+            digest: |object| Quota::enforced(&object),
+            publish: facts.setter(|namespace, quotas| namespace.quotas = quotas),
+        };
+        let (api, holder) = (
+            Api::all_with(client.clone(), &policy::api_resource()),
+            facts.clone(),
+        );
+        let stored = Mirror {
+            resource: "sparkresourcepolicies",
+            api: api.clone(),
+            group: |_| String::new(),
+            digest: move |object| policies::adopt(&api, &object),
+            publish: move |_: &str, stored: Vec<Option<_>>| {
+                let all = from_file
+                    .iter()
+                    .cloned()
+                    .chain(stored.into_iter().flatten());
+                holder.policies.store(Arc::new(all.collect()));
+            },
+        };
+
+        let synced = [
+            namespaces.start(failures),
+            limit_ranges.start(failures),
+            quotas.start(failures),
+            stored.start(failures),
+        ];
+        let holder = facts.clone();
+        tokio::spawn(async move {
+            holder
+                .ready
+                .store(try_join_all(synced).await.is_ok(), Ordering::Relaxed);
+        });
+        facts
+    }
+
+    pub fn is_ready(&self) -> bool {
+        self.ready.load(Ordering::Relaxed)
+    }
+
+    pub fn policies(&self) -> Arc<Policies> {
+        self.policies.load_full()
+    }
+
+    pub fn namespace(&self, name: &str) -> Arc<Namespace> {
+        let Some(namespaces) = &self.namespaces else {
+            return Arc::default();
+        };
+        match namespaces
+            .read()
+            .unwrap_or_else(PoisonError::into_inner)
+            .get(name)
+        {
+            Some(known) if known.labels.is_some() => known.clone(),
+            // It is newer than the watch.
+            partial => {
+                let labels = Labels::from([(NAME_LABEL.into(), name.into())]);
+                let rest = partial
+                    .map(|partial| Namespace::clone(partial))
+                    .unwrap_or_default();
+                Arc::new(Namespace {
+                    labels: Some(labels.into()),
+                    ..rest
+                })
+            }
+        }
+    }
+
+    fn setter<T>(
+        self: &Arc<Self>,
+        set: fn(&mut Namespace, Vec<T>),
+    ) -> impl Fn(&str, Vec<T>) + use<T> {
+        let facts = self.clone();
+        move |name, values| {
+            let Some(namespaces) = &facts.namespaces else {
+                return;
+            };
+            let mut namespaces = namespaces.write().unwrap_or_else(PoisonError::into_inner);
+            let namespace = Arc::make_mut(namespaces.entry(name.into()).or_default());
+            set(namespace, values);
+            if namespace.labels.is_none()
+                && namespace.limit_ranges.is_empty()
+                && namespace.quotas.is_empty()
+            {
+                namespaces.remove(name);
+            }
+        }
+    }
+}

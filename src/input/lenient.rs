@@ -1,0 +1,109 @@
+//! Types that read manifests as people write them.
+
+use std::fmt;
+use std::ops::Deref;
+
+use serde::{Deserialize, Deserializer, de};
+
+/// A value for which `null` means the same as leaving it out.
+#[derive(Clone, Debug, Default)]
+pub struct Nullable<T>(pub T);
+
+impl<T> Deref for Nullable<T> {
+    type Target = T;
+
+    fn deref(&self) -> &T {
+        &self.0
+    }
+}
+
+impl<'de, T: Deserialize<'de> + Default> Deserialize<'de> for Nullable<T> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        Option::deserialize(deserializer).map(|value| Self(value.unwrap_or_default()))
+    }
+}
+
+/// Any scalar, as text. People write `cpu: 1.5` and `value: 2`.
+#[derive(Clone, Debug, Default)]
+pub struct Text(Box<str>);
+
+impl From<&str> for Text {
+    fn from(text: &str) -> Self {
+        Self(text.into())
+    }
+}
+
+impl Deref for Text {
+    type Target = str;
+
+    fn deref(&self) -> &str {
+        &self.0
+    }
+}
+
+impl<'de> Deserialize<'de> for Text {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        deserializer.deserialize_any(TextVisitor)
+    }
+}
+
+struct TextVisitor;
+
+impl de::Visitor<'_> for TextVisitor {
+    type Value = Text;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("a string or a number")
+    }
+
+    fn visit_str<E: de::Error>(self, text: &str) -> Result<Text, E> {
+        Ok(text.into())
+    }
+
+    fn visit_unit<E: de::Error>(self) -> Result<Text, E> {
+        Ok(Text::default())
+    }
+
+    fn visit_bool<E: de::Error>(self, value: bool) -> Result<Text, E> {
+        self.visit_str(&value.to_string())
+    }
+
+    fn visit_i64<E: de::Error>(self, value: i64) -> Result<Text, E> {
+        self.visit_str(&value.to_string())
+    }
+
+    fn visit_u64<E: de::Error>(self, value: u64) -> Result<Text, E> {
+        self.visit_str(&value.to_string())
+    }
+
+    fn visit_f64<E: de::Error>(self, value: f64) -> Result<Text, E> {
+        self.visit_str(&value.to_string())
+    }
+}
+
+/// Why a value has the wrong shape. Serde's own message quotes the value, which may be a password.
+pub fn without_values(error: &impl fmt::Display) -> String {
+    let message = error.to_string();
+    match message.rsplit_once(", expected ") {
+        Some((_, expected)) => {
+            let expected = if expected.starts_with("struct ") {
+                "a map"
+            } else {
+                expected
+            };
+            format!("expected {expected}")
+        }
+        None => message,
+    }
+}
+
+/// Reads `value`. An error names the field at fault.
+pub fn from_value<'de, T: Deserialize<'de>>(value: &'de serde_json::Value) -> Result<T, String> {
+    serde_path_to_error::deserialize(value).map_err(|error| {
+        let cause = without_values(error.inner());
+        match error.path().iter().next() {
+            Some(_) => format!("{}: {cause}", crate::text::name(&error.path().to_string())),
+            None => cause,
+        }
+    })
+}

@@ -1,0 +1,105 @@
+//! What a namespace demands of pods, as plain data: its LimitRanges and ResourceQuotas.
+
+mod limit_range;
+mod quota;
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use k8s_openapi::apimachinery::pkg::api::resource::Quantity;
+
+pub use self::limit_range::LimitRange;
+pub use self::quota::Quota;
+use crate::amount::{Amount, Cpu, Memory};
+use crate::workload::{Pod, Role};
+
+pub type Labels = BTreeMap<String, String>;
+
+/// The one label that every namespace has.
+pub const NAME_LABEL: &str = "kubernetes.io/metadata.name";
+
+#[derive(Clone, Debug, Default)]
+pub struct Namespace {
+    /// With none, every policy's selector is taken to match.
+    pub labels: Option<Arc<Labels>>,
+    pub limit_ranges: Vec<LimitRange>,
+    pub quotas: Vec<Quota>,
+}
+
+/// A rule for which Kubernetes would refuse a pod.
+#[derive(Debug)]
+pub struct Breach {
+    pub role: Role,
+    /// The rule, without the pod's amounts: `LimitRange small allows a container at most 2 CPUs`.
+    pub rule: String,
+    /// What the pod would have.
+    pub actual: String,
+    pub excess: u64,
+    pub remedy: Option<Remedy>,
+}
+
+/// What the Spark container would need, to be within a rule.
+#[derive(Clone, Copy, Debug)]
+pub enum Remedy {
+    Cpu(Target<Cpu>),
+    Memory(Target<Memory>),
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum Target<A> {
+    RequestAtLeast(A),
+    RequestAtMost(A),
+    LimitAtMost(A),
+}
+
+impl Namespace {
+    /// Fills in the limits and requests that the API server would.
+    pub fn apply_defaults(&self, pod: &mut Pod) {
+        limit_range::apply_defaults(&self.limit_ranges, &mut pod.cpu, |range| &range.cpu);
+        limit_range::apply_defaults(&self.limit_ranges, &mut pod.memory, |range| &range.memory);
+    }
+
+    pub fn limit_range_breaches(&self, pod: &Pod) -> Vec<Breach> {
+        self.limit_ranges
+            .iter()
+            .flat_map(|range| range.breaches(pod))
+            .collect()
+    }
+
+    /// The hard limits that these pods exceed together, even in an empty namespace.
+    pub fn quota_breaches(&self, pods: &[&Pod]) -> Vec<Breach> {
+        self.quotas
+            .iter()
+            .flat_map(|quota| quota.breaches(pods))
+            .collect()
+    }
+
+    /// The object that would refuse this pod for having no CPU limit.
+    pub fn demands_cpu_limit(&self, pod: &Pod) -> Option<&str> {
+        let quota = self
+            .quotas
+            .iter()
+            .find(|q| q.counts_cpu_limits() && q.applies_to(pod) == Some(true));
+        let range = || {
+            self.limit_ranges
+                .iter()
+                .find(|range| range.demands_cpu_limit(pod))
+        };
+        quota
+            .map(Quota::title)
+            .or_else(|| range().map(LimitRange::title))
+    }
+
+    /// Whether a higher CPU limit might be charged to a quota.
+    pub fn may_charge_cpu_limit(&self, pod: &Pod) -> bool {
+        self.quotas
+            .iter()
+            .any(|q| q.counts_cpu_limits() && q.applies_to(pod) != Some(false))
+    }
+}
+
+type Quantities = Option<BTreeMap<String, Quantity>>;
+
+fn amount<A: Amount>(quantities: &Quantities, key: &str) -> Option<A> {
+    A::from_quantity(&quantities.as_ref()?.get(key)?.0)
+}

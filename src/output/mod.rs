@@ -1,0 +1,40 @@
+//! Decisions for people and for scripts.
+
+mod bars;
+pub mod json;
+pub mod terminal;
+
+use std::io::{self, BufWriter, Write};
+use std::process::ExitCode;
+
+#[derive(Clone, Copy, Default, clap::ValueEnum)]
+pub enum Format {
+    #[default]
+    Text,
+    Json,
+}
+
+/// The exit status of `check` and `audit`.
+#[derive(Clone, Copy)]
+pub enum Status {
+    Clean,
+    /// Something would be refused or repaired.
+    Findings,
+    Unreadable,
+}
+
+impl From<Status> for ExitCode {
+    fn from(status: Status) -> Self {
+        Self::from(status as u8)
+    }
+}
+
+/// Writes to standard output, with colour only if that is a terminal.
+pub fn print(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> io::Result<()> {
+    let mut out = BufWriter::new(anstream::stdout().lock());
+    match write(&mut out).and_then(|()| out.flush()) {
+        // `| head` has all that it wants.
+        Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
+        result => result,
+    }
+}

@@ -1,0 +1,126 @@
+//! How the policies that match a namespace combine.
+
+use jiff::Timestamp;
+
+use super::scalars::CheckId;
+use super::{Action, Exemption, Policies, Policy, Strategy};
+use crate::amount::Ratio;
+use crate::checks::Finding;
+use crate::namespace::Labels;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
+pub enum Mode {
+    /// Act as the policies say
+    #[default]
+    Enforce,
+    /// Never refuse or repair: cap every action at warn
+    Warn,
+}
+
+/// The policies of one namespace at one moment.
+#[derive(Clone)]
+pub struct Rules<'a> {
+    matching: Vec<&'a Policy>,
+    exemptions: Vec<(&'a Policy, &'a Exemption)>,
+    mode: Mode,
+}
+
+impl Policies {
+    /// With no labels, every selector is taken to match.
+    pub fn rules(
+        &self,
+        namespace: &str,
+        labels: Option<&Labels>,
+        mode: Mode,
+        now: Timestamp,
+    ) -> Rules<'_> {
+        let all = || self.iter().map(AsRef::as_ref);
+        let selects = |policy: &&Policy| {
+            labels.is_none_or(|labels| policy.spec.namespace_selector.matches(labels))
+        };
+        let exemptions = all().flat_map(|policy| {
+            policy
+                .spec
+                .exemptions
+                .iter()
+                .map(move |exemption| (policy, exemption))
+        });
+        let holds = |exemption: &Exemption| {
+            exemption.namespace == namespace && exemption.expires.is_none_or(|end| now < end)
+        };
+        Rules {
+            matching: all().filter(selects).collect(),
+            exemptions: exemptions
+                .filter(|(_, exemption)| holds(exemption))
+                .collect(),
+            mode,
+        }
+    }
+}
+
+impl<'a> Rules<'a> {
+    /// In order of precedence.
+    pub fn policies(&self) -> impl Iterator<Item = &'a Policy> {
+        self.matching.iter().copied()
+    }
+
+    /// Without the policies that came into force at or after `moment`. Exemptions stay.
+    /// `None` if that leaves them all.
+    pub fn before(&self, moment: Timestamp) -> Option<Self> {
+        // Kubernetes keeps whole seconds, and a tie must not stop a running job.
+        let older = self
+            .policies()
+            .filter(|policy| policy.since.as_second() < moment.as_second());
+        let matching: Vec<_> = older.collect();
+        (matching.len() < self.matching.len()).then(|| Self {
+            matching,
+            exemptions: self.exemptions.clone(),
+            mode: self.mode,
+        })
+    }
+
+    /// A finding's action, and the policy that chose it or that states its bound.
+    pub fn action(&self, finding: &Finding) -> (Action, Option<&'a Policy>) {
+        let says = |policy: &Policy| {
+            let general = policy
+                .spec
+                .action
+                .filter(|_| finding.default == Action::Enforce);
+            policy
+                .spec
+                .checks
+                .get(&CheckId(finding.check.id))
+                .copied()
+                .or(general)
+        };
+        let policy = match finding.policy {
+            Some(index) => self.matching.get(index).copied(),
+            None => self.policies().find(|policy| says(policy).is_some()),
+        };
+        let action = policy.and_then(says).unwrap_or(finding.default);
+        let capped = self.mode == Mode::Warn && action.blocks();
+        (if capped { Action::Warn } else { action }, policy)
+    }
+
+    pub fn exemption(&self, finding: &Finding) -> Option<(&'a Policy, &'a Exemption)> {
+        let id = CheckId(finding.check.id);
+        self.exemptions
+            .iter()
+            .copied()
+            .find(|(_, exemption)| exemption.checks.contains(&id))
+    }
+
+    pub fn strategy(&self) -> Strategy {
+        self.policies()
+            .find_map(|policy| policy.spec.repair)
+            .unwrap_or_default()
+    }
+
+    /// How many cores may share a CPU, and the name of the policy that says so.
+    pub fn cores_per_cpu(&self) -> (Ratio, Option<&'a str>) {
+        let stated = self
+            .policies()
+            .find_map(|policy| Some((policy.spec.max_cores_per_cpu?.0, Some(&*policy.name))));
+        stated.unwrap_or((Ratio::ONE, None))
+    }
+}

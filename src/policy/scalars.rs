@@ -1,0 +1,97 @@
+//! The policy's values that are more than a string or a number, each with its schema.
+
+use std::borrow::Cow;
+
+use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
+use serde::{Deserialize, Deserializer, de};
+
+use super::Action;
+use crate::amount::{Amount, Memory, Ratio};
+use crate::checks;
+use crate::input::lenient::Text;
+
+/// The id of a check that exists.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct CheckId(pub &'static str);
+
+/// A memory bound.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Size(pub Memory);
+
+#[derive(Clone, Copy, Debug)]
+pub struct CoresPerCpu(pub Ratio);
+
+fn ids() -> Vec<&'static str> {
+    checks::ALL.iter().map(|check| check.id).collect()
+}
+
+impl<'de> Deserialize<'de> for CheckId {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let id = String::deserialize(deserializer)?;
+        let known = ids().into_iter().find(|&known| known == id);
+        known.map(Self).ok_or_else(|| {
+            de::Error::custom(format!(
+                "{id} is not a check; the ids are {}",
+                ids().join(", ")
+            ))
+        })
+    }
+}
+
+impl<'de> Deserialize<'de> for Size {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let text = Text::deserialize(deserializer)?;
+        // `512m` is a valid quantity, of half a byte, and always a mistake.
+        let size = Memory::from_quantity(&text).filter(|_| !text.ends_with(['m', 'u', 'n']));
+        size.map(Self).ok_or_else(|| {
+            de::Error::custom(format!("{} is not a size such as 512Mi or 16Gi", &*text))
+        })
+    }
+}
+
+impl<'de> Deserialize<'de> for CoresPerCpu {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let ratio = Ratio::from_quantity(&f64::deserialize(deserializer)?.to_string());
+        ratio
+            .map(Self)
+            .ok_or_else(|| de::Error::custom("must be above 0"))
+    }
+}
+
+macro_rules! inline_schema {
+    ($type:ident, $schema:tt) => {
+        impl JsonSchema for $type {
+            fn schema_name() -> Cow<'static, str> {
+                stringify!($type).into()
+            }
+
+            fn json_schema(_: &mut SchemaGenerator) -> Schema {
+                json_schema!($schema)
+            }
+        }
+    };
+}
+
+inline_schema!(CheckId, { "type": "string", "enum": ids() });
+inline_schema!(CoresPerCpu, { "type": "number", "minimum": 0.001 });
+inline_schema!(Size, {
+    "x-kubernetes-int-or-string": true,
+    "pattern": r"^([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[kMGTPE]|[eE]\+?[0-9]{1,2})?$",
+    "minimum": 0,
+    "maxLength": 32,
+});
+
+/// As plain properties, an unknown id would be dropped in silence for clients that are not strict.
+pub fn checks_schema(generator: &mut SchemaGenerator) -> Schema {
+    let known = format!("['{}']", ids().join("', '"));
+    json_schema!({
+        "type": "object",
+        "maxProperties": 64,
+        "additionalProperties": generator.subschema_for::<Action>(),
+        "x-kubernetes-validations": [{
+            "rule": format!("self.all(id, id in {known})"),
+            "messageExpression": format!("'%s is not a check'.format([self.filter(id, !(id in {known}))[0]])"),
+            "message": format!("the check ids are {}", ids().join(", ")),
+        }],
+    })
+}

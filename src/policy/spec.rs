@@ -1,0 +1,169 @@
+//! The policy's fields. Their comments are what `kubectl explain` prints.
+
+use std::collections::BTreeMap;
+
+use jiff::Timestamp;
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use super::scalars::{CheckId, CoresPerCpu, Size, checks_schema};
+use super::selector::Selector;
+use crate::workload::Role;
+
+/// Rules for the CPU and memory of Spark pods. Every policy that matches a namespace applies there.
+#[derive(Debug, Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields, rename_all = "camelCase")]
+pub struct PolicySpec {
+    /// The namespaces in which it applies. If absent, all of them.
+    pub namespace_selector: Selector,
+    /// Where policies disagree, the highest priority wins, then the first name. Bounds never
+    /// disagree: each is judged on its own. The default is 0.
+    pub priority: i32,
+    /// Replaces the action of every check whose default is enforce. One of: enforce (refuse at
+    /// submission, repair executors), deny (always refuse), patch (repair where possible, else
+    /// refuse), warn, advise (shown only by check and audit), ignore.
+    pub action: Option<Action>,
+    /// How pods are repaired: raise-limits (the default) never changes what the job does, and
+    /// shrink-spark never grants more than was set.
+    pub repair: Option<Strategy>,
+    /// The action for single checks, by id. It beats `action`.
+    #[schemars(schema_with = "checks_schema")]
+    pub checks: BTreeMap<CheckId, Action>,
+    /// How many of Spark's cores may share one CPU of the limit. The default is 1.
+    pub max_cores_per_cpu: Option<CoresPerCpu>,
+    /// Bounds on the driver pod.
+    pub driver: PodBounds,
+    /// Bounds on each executor pod.
+    pub executor: PodBounds,
+    /// Bounds on the driver plus the most executors that a job may run. A job with no cap on its
+    /// executors breaks any of them.
+    pub application: ApplicationBounds,
+    /// Checks that are lifted in single namespaces, whichever policy raised them.
+    #[schemars(length(max = 1000))]
+    pub exemptions: Vec<Exemption>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum Action {
+    Enforce,
+    Deny,
+    Patch,
+    Warn,
+    Advise,
+    Ignore,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum Strategy {
+    #[default]
+    RaiseLimits,
+    ShrinkSpark,
+}
+
+#[derive(Clone, Copy, Debug, Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields, rename_all = "camelCase")]
+#[schemars(extend("x-kubernetes-validations" = [
+    {
+        "rule": "!has(self.minCores) || !has(self.maxCores) || self.minCores <= self.maxCores",
+        "fieldPath": ".minCores",
+        "message": "must not be above maxCores",
+    },
+    {
+        "rule": "!has(self.minMemory) || !has(self.maxMemory) || !isQuantity(string(self.minMemory)) || !isQuantity(string(self.maxMemory)) || !quantity(string(self.minMemory)).isGreaterThan(quantity(string(self.maxMemory)))",
+        "fieldPath": ".minMemory",
+        "message": "must not be above maxMemory",
+    },
+]))]
+pub struct PodBounds {
+    /// The fewest cores that Spark may be given.
+    pub min_cores: Option<u32>,
+    /// The most cores. It counts the larger of Spark's cores and the CPU request.
+    pub max_cores: Option<u32>,
+    /// The smallest memory limit of the Spark container, such as 4Gi.
+    pub min_memory: Option<Size>,
+    /// The largest memory limit of the Spark container, such as 32Gi.
+    pub max_memory: Option<Size>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields, rename_all = "camelCase")]
+pub struct ApplicationBounds {
+    /// The most executors.
+    pub max_executors: Option<u32>,
+    /// The most cores in all. Each pod counts the larger of Spark's cores and its CPU request.
+    pub max_cores: Option<u32>,
+    /// The most memory in all, by the Spark containers' limits, such as 2Ti.
+    pub max_memory: Option<Size>,
+}
+
+#[derive(Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Exemption {
+    /// The namespace's name. It need not match this policy's selector.
+    #[schemars(length(min = 1, max = 63))]
+    pub namespace: String,
+    /// The ids of the checks to lift.
+    #[schemars(length(min = 1))]
+    pub checks: Vec<CheckId>,
+    /// Why. It goes into the audit log whenever the exemption is used.
+    #[schemars(length(min = 1))]
+    pub reason: String,
+    /// When it ends, such as 2027-06-30T00:00:00Z. If absent, never.
+    #[serde(default)]
+    #[schemars(with = "Option<String>", extend("format" = "date-time"))]
+    pub expires: Option<Timestamp>,
+}
+
+impl Action {
+    /// Whether a finding must be repaired or refused.
+    pub fn blocks(self) -> bool {
+        matches!(self, Self::Enforce | Self::Deny | Self::Patch)
+    }
+}
+
+impl PolicySpec {
+    pub fn bounds(&self, role: Role) -> PodBounds {
+        match role {
+            Role::Driver => self.driver,
+            Role::Executor => self.executor,
+        }
+    }
+
+    /// What no single field shows. The error names the field.
+    pub(super) fn validate(&self) -> Result<(), String> {
+        for role in [Role::Driver, Role::Executor] {
+            let bounds = self.bounds(role);
+            if bounds
+                .min_cores
+                .zip(bounds.max_cores)
+                .is_some_and(|(min, max)| min > max)
+            {
+                return Err(format!("spec.{role}.minCores: must not be above maxCores"));
+            }
+            if bounds
+                .min_memory
+                .zip(bounds.max_memory)
+                .is_some_and(|(min, max)| min.0 > max.0)
+            {
+                return Err(format!(
+                    "spec.{role}.minMemory: must not be above maxMemory"
+                ));
+            }
+        }
+        for (index, exemption) in self.exemptions.iter().enumerate() {
+            let empty = [
+                ("namespace", exemption.namespace.is_empty()),
+                ("checks", exemption.checks.is_empty()),
+                ("reason", exemption.reason.is_empty()),
+            ];
+            if let Some((field, _)) = empty.into_iter().find(|&(_, empty)| empty) {
+                return Err(format!(
+                    "spec.exemptions[{index}].{field}: must not be empty"
+                ));
+            }
+        }
+        self.namespace_selector.validate()
+    }
+}

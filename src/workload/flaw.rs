@@ -1,0 +1,72 @@
+use super::{Origin, Place};
+
+/// What went wrong while values were read. Each kind has a check that reports it.
+#[derive(Clone, Debug, Default)]
+pub struct Flaws {
+    pub invalid: Vec<Invalid>,
+    pub unreadable: Vec<Unreadable>,
+    pub ignored: Vec<Ignored>,
+}
+
+impl Flaws {
+    pub fn append(&mut self, other: Self) {
+        self.invalid.extend(other.invalid);
+        self.unreadable.extend(other.unreadable);
+        self.ignored.extend(other.ignored);
+    }
+}
+
+/// A value that Spark, the JVM or Kubernetes rejects.
+#[derive(Clone, Debug)]
+pub struct Invalid {
+    pub origin: Origin,
+    /// The value, if it may be shown.
+    pub text: Option<String>,
+    /// Completes "... is invalid: ".
+    pub reason: String,
+    /// What to write instead. With none, the value should be removed.
+    pub replacement: Option<String>,
+    /// The replacement is the value's only meaning, so a repair may write it.
+    pub respellable: bool,
+    /// Something between the submitter and Spark may yet put it right.
+    pub in_doubt: bool,
+}
+
+impl Invalid {
+    /// A value that should not be there at all.
+    pub fn new(origin: Origin, reason: impl Into<String>) -> Self {
+        Self {
+            origin,
+            text: None,
+            reason: reason.into(),
+            replacement: None,
+            respellable: false,
+            in_doubt: false,
+        }
+    }
+}
+
+/// A value that a check needs and cannot have.
+#[derive(Clone, Debug)]
+pub struct Unreadable {
+    pub what: String,
+    /// Completes "... was not read: ".
+    pub why: String,
+}
+
+impl Unreadable {
+    pub fn new(what: impl Into<String>, why: impl Into<String>) -> Self {
+        Self {
+            what: what.into(),
+            why: why.into(),
+        }
+    }
+}
+
+/// A key that looks like a resource setting, and that Spark does not read here.
+#[derive(Clone, Debug)]
+pub struct Ignored {
+    pub place: Place,
+    /// Completes "... has no effect: ".
+    pub why: String,
+}

@@ -1,0 +1,115 @@
+//! What Spark will use and what its containers are allowed, each value with its origin.
+//!
+//! Every kind of input becomes a [`Workload`], and the checks see nothing else.
+
+mod allowance;
+mod edits;
+mod flaw;
+mod origin;
+mod pod;
+mod totals;
+
+use std::fmt;
+
+pub use self::allowance::{Allowance, Limit, Neighbour, Pair};
+pub use self::edits::{Edit, Fix};
+pub use self::flaw::{Flaws, Ignored, Invalid, Unreadable};
+pub use self::origin::{Carrier, Origin, Place, Sourced};
+pub use self::pod::{Pod, QuotaTraits, ResourceField, Sizing, Stage, TemplateLimit, Tmpfs};
+pub use self::totals::Totals;
+use crate::amount::Cores;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, serde::Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Role {
+    Driver,
+    Executor,
+}
+
+impl Role {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Driver => "driver",
+            Self::Executor => "executor",
+        }
+    }
+
+    /// The subject of a sentence whose verb is "would".
+    pub fn subject(self) -> &'static str {
+        match self {
+            Self::Driver => "the driver",
+            Self::Executor => "executors",
+        }
+    }
+}
+
+impl fmt::Display for Role {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.name())
+    }
+}
+
+/// One pod, or a whole application.
+#[derive(Clone, Debug, Default)]
+pub struct Workload {
+    /// At most one of each role, the driver first.
+    pub pods: Vec<Pod>,
+    /// Present when the executors are forecast from settings.
+    pub scale: Option<Scale>,
+    /// The settings were seen, so the pods above are all of the application.
+    pub whole: bool,
+    /// Those that belong to neither pod.
+    pub flaws: Flaws,
+}
+
+/// How many executors an application may run.
+#[derive(Clone, Debug)]
+pub enum Scale {
+    Executors(Sourced<u64>),
+    /// Mesos and standalone start executors until they hold this many cores.
+    Cores(Sourced<Cores>),
+    /// Nothing caps them. The origin names the cause and where to put a cap, in cores or executors.
+    Unbounded {
+        origin: Origin,
+        in_cores: bool,
+    },
+    Unknown,
+}
+
+impl Scale {
+    pub fn origin(&self) -> Option<&Origin> {
+        match self {
+            Self::Executors(Sourced { origin, .. })
+            | Self::Cores(Sourced { origin, .. })
+            | Self::Unbounded { origin, .. } => Some(origin),
+            Self::Unknown => None,
+        }
+    }
+}
+
+impl Workload {
+    pub fn pod(&self, role: Role) -> Option<&Pod> {
+        self.pods.iter().find(|pod| pod.role == role)
+    }
+
+    pub fn pod_mut(&mut self, role: Role) -> Option<&mut Pod> {
+        self.pods.iter_mut().find(|pod| pod.role == role)
+    }
+
+    pub fn all_flaws(&self) -> impl Iterator<Item = (Option<Role>, &Flaws)> {
+        let of_pods = self.pods.iter().map(|pod| (Some(pod.role), &pod.flaws));
+        of_pods.chain([(None, &self.flaws)])
+    }
+
+    /// The most executors that may run at once.
+    pub fn executor_count(&self) -> Option<u64> {
+        let Some(executor) = self.pod(Role::Executor) else {
+            return Some(0);
+        };
+        match self.scale.as_ref()? {
+            Scale::Executors(count) => Some(count.value),
+            Scale::Cores(cap) => cap.value.0.checked_div(executor.cores.as_ref()?.value.0),
+            Scale::Unbounded { .. } | Scale::Unknown => None,
+        }
+    }
+}

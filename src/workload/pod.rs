@@ -1,0 +1,161 @@
+use super::{Allowance, Edit, Flaws, Place, Role, Sourced};
+use crate::amount::{Amount, Cores, Cpu, Memory};
+
+/// One Spark process and its container. What is not known is `None`.
+#[derive(Clone, Debug)]
+pub struct Pod {
+    pub role: Role,
+    pub stage: Stage,
+    pub cores: Option<Sourced<Cores>>,
+    /// The heap that the JVM will really get.
+    pub heap: Option<Sourced<Memory>>,
+    pub off_heap: Option<Sourced<Memory>>,
+    pub pyspark: Option<Sourced<Memory>>,
+    pub cpu: Allowance<Cpu>,
+    pub memory: Allowance<Memory>,
+    /// Present when Spark computes the container's memory.
+    pub sizing: Option<Sizing>,
+    pub template_limit: Option<TemplateLimit>,
+    pub tmpfs: Vec<Tmpfs>,
+    pub quota_traits: QuotaTraits,
+    /// The `N` of a driver's `local[N]`.
+    pub local_threads: Option<Sourced<Cores>>,
+    /// What one task takes of an executor's cores. Only settings show it.
+    pub task_cpus: Option<Cpu>,
+    /// The smallest heap that Spark starts on. Only settings show it.
+    pub min_heap: Option<Memory>,
+    /// Resource fields from which the cores or the heap are computed, so that changing one would
+    /// move the target.
+    pub feedback: Vec<ResourceField>,
+    /// An executor of a custom resource profile, whose tasks have their own needs.
+    pub custom_profile: bool,
+    /// An operator's own webhook may yet replace the memory limit.
+    pub memory_limit_in_doubt: bool,
+    pub flaws: Flaws,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Stage {
+    /// The pod's manifest was seen.
+    Actual,
+    /// Spark has yet to build it.
+    Forecast,
+    /// Spark builds no pod for it: a client-mode driver, or a process on Mesos, YARN or standalone.
+    Elsewhere,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ResourceField {
+    CpuRequest,
+    CpuLimit,
+    Memory,
+}
+
+/// The settings from which Spark computes a container's memory request and limit.
+#[derive(Clone, Debug)]
+pub struct Sizing {
+    pub heap_place: Place,
+    pub overhead_place: Place,
+    /// The heap that Spark sizes for. An env or JVM override makes the real one differ.
+    pub heap: Option<Memory>,
+    /// The off-heap and PySpark memory that Spark adds.
+    pub extras: Memory,
+    /// The overhead is known to follow Spark's default rule.
+    pub standard_overhead: bool,
+}
+
+/// The memory limit in a pod template, which Spark overwrites.
+#[derive(Clone, Debug)]
+pub struct TemplateLimit {
+    pub limit: Sourced<Memory>,
+    /// No person wrote it: Stackable generates templates and lets settings override them.
+    pub generated: bool,
+}
+
+/// A memory-backed volume that the Spark container mounts.
+#[derive(Clone, Debug)]
+pub struct Tmpfs {
+    pub name: String,
+    pub size: Option<Memory>,
+    pub size_place: Place,
+    /// For the volume that Spark itself makes, which takes no size: how to keep it on disk.
+    pub switch_off: Option<Edit>,
+}
+
+/// What a quota's scopes select on. `None` is not known.
+#[derive(Clone, Debug, Default)]
+pub struct QuotaTraits {
+    pub terminating: Option<bool>,
+    /// Empty for a pod that has none.
+    pub priority_class: Option<String>,
+    pub has_affinity: Option<bool>,
+}
+
+impl Pod {
+    pub fn new(role: Role, stage: Stage) -> Self {
+        Self {
+            role,
+            stage,
+            cores: None,
+            heap: None,
+            off_heap: None,
+            pyspark: None,
+            cpu: Allowance::default(),
+            memory: Allowance::default(),
+            sizing: None,
+            template_limit: None,
+            tmpfs: Vec::new(),
+            quota_traits: QuotaTraits::default(),
+            local_threads: None,
+            task_cpus: None,
+            min_heap: None,
+            feedback: Vec::new(),
+            custom_profile: false,
+            memory_limit_in_doubt: false,
+            flaws: Flaws::default(),
+        }
+    }
+
+    /// Off-heap and PySpark memory.
+    pub fn extras(&self) -> Memory {
+        Memory::total(
+            self.off_heap
+                .iter()
+                .chain(&self.pyspark)
+                .map(|extra| extra.value),
+        )
+    }
+
+    /// The CPU that a policy's maximum counts: the larger of the cores and the request.
+    pub fn counted_cpu(&self) -> Option<Cpu> {
+        let cores = self.cores.as_ref().map(|cores| cores.value.cpu());
+        cores.max(self.cpu.container().request)
+    }
+
+    /// Whether Spark took the CPU request from the cores, for want of a setting.
+    pub fn request_follows_cores(&self) -> bool {
+        let both = self.cores.as_ref().zip(self.cpu.request.as_ref());
+        both.is_some_and(|(cores, request)| cores.origin.name == request.origin.name)
+    }
+
+    /// The memory that a policy's bounds count: the limit, or with no limit the heap.
+    pub fn counted_memory(&self) -> Option<&Sourced<Memory>> {
+        match self.stage {
+            // Spark always sets a limit, so here a missing one is only unknown.
+            Stage::Forecast => self.memory.binding_limit(),
+            Stage::Actual | Stage::Elsewhere => self.memory.binding_limit().or(self.heap.as_ref()),
+        }
+    }
+
+    /// Whether its QoS class is Guaranteed.
+    pub fn is_guaranteed(&self) -> bool {
+        self.cpu.requests_its_limits() && self.memory.requests_its_limits()
+    }
+
+    /// The fewest cores with which a task can still be scheduled.
+    pub fn fewest_cores(&self) -> Cores {
+        self.task_cpus
+            .map_or(Cores::ONE, Cpu::whole_above)
+            .max(Cores::ONE)
+    }
+}
