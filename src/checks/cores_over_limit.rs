@@ -62,12 +62,13 @@ pub(super) fn throttled(
 
     // A limit below the request would only trade this finding for another.
     let raised = needed.max(pod.cpu.container().request.unwrap_or_default());
+    let may_raise = fitting.is_none() || Change::CpuLimit(raised).suits(pod, context.namespace);
     let finding = check
         .finding(pod.role, message)
         .about("cores")
         .over_by(cores.value.cpu().minus(allowed))
         .fix(fitting.map(|fitting| cores.set(fitting)))
-        .fix([limit.set_quantity(raised)])
+        .fix(may_raise.then(|| limit.set_quantity(raised)))
         .repair(Some(Change::CpuLimit(needed)), fitting.map(Change::Cores));
     Some(Finding {
         only_slow: true,

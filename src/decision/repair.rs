@@ -5,7 +5,6 @@ use std::mem::discriminant;
 use super::{Entrance, Outcome, Ruling};
 use crate::amount::Amount;
 use crate::checks::{Change, Context};
-use crate::namespace::{Breach, Namespace};
 use crate::policy::{Action, Strategy};
 use crate::workload::{Allowance, Carrier, Pair, Pod, ResourceField, Role, Stage, Workload};
 
@@ -106,7 +105,7 @@ impl Step<'_> {
         for change in &changes {
             change.apply(pod);
         }
-        if breaks_namespace_rule(before, pod, self.context.namespace) {
+        if self.context.namespace.forbids(before, pod) {
             return None;
         }
         let rulings = (self.judge)(&workload);
@@ -212,21 +211,6 @@ fn follower(pod: &Pod, change: &Change) -> Option<Change> {
         .pod_request
         .is_none_or(|room| total <= room)
         .then_some(Change::MemoryRequest(raised))
-}
-
-fn breaks_namespace_rule(before: &Pod, after: &Pod, namespace: &Namespace) -> bool {
-    let breaches = |pod: &Pod| -> Vec<Breach> {
-        namespace
-            .limit_range_breaches(pod)
-            .into_iter()
-            .chain(namespace.quota_breaches(&[pod]))
-            .collect()
-    };
-    let old = breaches(before);
-    breaches(after).iter().any(|new| {
-        !old.iter()
-            .any(|old| old.rule == new.rule && old.excess >= new.excess)
-    })
 }
 
 /// What was changed for a ruling, or for the finding whose repair cleared it too.

@@ -112,6 +112,9 @@ pub fn read(manifest: &PodManifest, terms: Terms) -> Option<Pod> {
     match role {
         Role::Executor => read_executor(&mut pod, manifest, container),
         // Its heap and cores are in a ConfigMap that does not exist yet. The gate judges them.
+        Role::Driver if built_by_spark && terms == Terms::Submitter => {
+            name_driver_settings(&mut pod)
+        }
         Role::Driver if built_by_spark => {}
         Role::Driver => read_client_driver(&mut pod, container),
     }
@@ -140,6 +143,19 @@ fn use_spark_terms(pod: &mut Pod) {
         extras: Memory::default(),
         standard_overhead: false,
     });
+}
+
+/// The submitter never saw the pod's fields, and the pod does not say which setting filled them.
+fn name_driver_settings(pod: &mut Pod) {
+    let keys = &keys::DRIVER;
+    if let Some(request) = &mut pod.cpu.request {
+        request.origin.name = format!("{}, unless {} is set", keys.cores, keys.cpu_request).into();
+    }
+    if let Limit::Set(limit) = &mut pod.cpu.limit
+        && limit.origin.name.starts_with("resources.")
+    {
+        limit.origin.name = format!("{} or the pod template", keys.cpu_limit).into();
+    }
 }
 
 fn read_executor(pod: &mut Pod, manifest: &PodManifest, container: &Container) {

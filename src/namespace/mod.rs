@@ -74,6 +74,18 @@ impl Namespace {
             .collect()
     }
 
+    /// Whether changing a pod from `before` to `after` breaks a rule, or breaks one further.
+    pub fn forbids(&self, before: &Pod, after: &Pod) -> bool {
+        let breaches = |pod| {
+            self.limit_range_breaches(pod)
+                .into_iter()
+                .chain(self.quota_breaches(&[pod]))
+        };
+        breaches(after).any(|new| {
+            !breaches(before).any(|old| old.rule == new.rule && old.excess >= new.excess)
+        })
+    }
+
     /// The object that would refuse this pod for having no CPU limit.
     pub fn demands_cpu_limit(&self, pod: &Pod) -> Option<&str> {
         let quota = self

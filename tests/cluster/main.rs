@@ -1,9 +1,18 @@
 //! Tests against real etcd, kube-apiserver and Spark on loopback. Run them with `tests/cluster/run`.
 #![allow(clippy::unwrap_used, reason = "a failed step should fail the test")]
+#![allow(clippy::float_cmp, reason = "metrics count in whole numbers")]
 
 #[path = "../support/mod.rs"]
 pub mod support;
 
+mod applications;
+mod audit;
 mod chart;
+mod events;
+mod gate;
 pub mod harness;
+mod jvm;
+mod namespaces;
 mod oracle;
+mod pods;
+mod policies;

@@ -1,7 +1,13 @@
 //! Tests that need only Rust: the built binary, on files and on loopback.
 #![allow(clippy::unwrap_used, reason = "a failed step should fail the test")]
+#![allow(clippy::float_cmp, reason = "metrics count in whole numbers")]
 
 #[path = "../support/mod.rs"]
 pub mod support;
 
+mod admission;
+mod check;
+mod forecast;
+mod manifests;
+mod parsers;
 mod server;

@@ -7,6 +7,7 @@ use std::path::PathBuf;
 use serde::Deserialize;
 use serde_json::Value;
 
+use super::objects::spark_container;
 use super::repo_path;
 
 #[derive(Debug, Deserialize)]
@@ -85,6 +86,33 @@ impl Job {
                 )
             })
             .collect()
+    }
+
+    /// Asserts that `pod` is the recorded executor with the expected repair, and no other.
+    #[track_caller]
+    pub fn assert_executor(&self, pod: &Value) {
+        let recorded = self.review("executor-pod").unwrap();
+        let mut expected = spark_container(&recorded["request"]["object"]).clone();
+        for (part, values) in self.expect.executor.as_object().into_iter().flatten() {
+            for (key, value) in values.as_object().unwrap() {
+                if part == "env" {
+                    let mut vars = expected["env"].as_array_mut().unwrap().iter_mut();
+                    vars.rfind(|var| var["name"] == **key).unwrap()["value"] = value.clone();
+                } else {
+                    expected["resources"][part][key] = value.clone();
+                }
+            }
+        }
+        for field in ["resources", "env"] {
+            assert_eq!(
+                spark_container(pod)[field],
+                expected[field],
+                "{}",
+                self.name
+            );
+        }
+        let annotated = pod["metadata"]["annotations"]["sparkfit.dev/repaired"].is_string();
+        assert_eq!(annotated, self.expect.executor != "admit", "{}", self.name);
     }
 
     /// The AdmissionReview of one step, if the job got that far.

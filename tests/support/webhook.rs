@@ -1,14 +1,13 @@
 //! The built binary, serving on loopback.
 
 use std::net::SocketAddr;
-use std::process::Command;
 
 use serde_json::Value;
-use tempfile::TempDir;
+use tempfile::{NamedTempFile, TempDir};
 use ureq::Agent;
 
 use super::net::{Certificate, client_trusting};
-use super::{PATIENCE, Process, eventually};
+use super::{PATIENCE, Process, eventually, sparkfit};
 
 /// A running `sparkfit serve`, killed when dropped.
 pub struct Webhook {
@@ -26,9 +25,7 @@ impl Webhook {
         let dir = TempDir::new().unwrap();
         let certificate = Certificate::create_in(dir.path());
         let mut process = Process::spawn(
-            Command::new(env!("CARGO_BIN_EXE_sparkfit"))
-                // Tests that run inside a pod must not reach that pod's cluster.
-                .env_clear()
+            sparkfit()
                 .args([
                     "serve",
                     "--listen",
@@ -62,6 +59,13 @@ impl Webhook {
             (webhook.admin("/readyz").0 == 200).then_some(())
         });
         webhook
+    }
+
+    /// Starts the webhook with a `--policy` file that holds these policies.
+    pub fn with_policies(policies: &[Value], extra_args: &[&str]) -> Self {
+        let file = NamedTempFile::new().unwrap();
+        serde_json::to_writer(&file, policies).unwrap();
+        Self::start(&[&["--policy", file.path().to_str().unwrap()], extra_args].concat())
     }
 
     pub fn url(&self, path: &str) -> String {

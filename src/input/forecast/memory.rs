@@ -78,11 +78,9 @@ impl Forecast<'_> {
                 .filter(|size| size.units() > 0)
                 .ok_or_else(too_small)
         });
-        size.or_else(|| {
-            flaws
-                .accept(settings.origin(keys::OFF_HEAP_SIZE), None, Err(too_small()))
-                .into()
-        })
+        let place = settings.place(keys::OFF_HEAP_SIZE);
+        let unset = Origin::new(format!("leaving {} unset", place.name()), place);
+        size.or_else(|| flaws.accept(unset, None, Err(too_small())).into())
     }
 
     pub(super) fn size_memory(self, pod: &mut Pod, heap: Option<Memory>, extras: &Extras) {

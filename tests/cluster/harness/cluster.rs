@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 use tempfile::TempDir;
 
 use super::control_plane::ControlPlane;
-use super::{Api, tools};
+use super::{Api, Refusal, Reply, tools};
 use crate::support::{Output, Process};
 
 /// etcd and kube-apiserver on loopback, stopped when dropped.
@@ -78,6 +78,24 @@ impl Cluster {
         self.api
             .patch(&format!("{quotas}/{name}/status"), &status)
             .unwrap();
+    }
+
+    /// Creates an object of a core kind, in a namespace.
+    pub fn create(&self, namespace: &str, object: &Value) -> Result<Reply, Refusal> {
+        let resource = object["kind"].as_str().unwrap().to_lowercase();
+        self.api.create(
+            &format!("/api/v1/namespaces/{namespace}/{resource}s"),
+            object,
+        )
+    }
+
+    pub fn kubectl_apply(&self, object: &Value) -> Output {
+        self.kubectl(&["apply", "--filename=-"], &object.to_string())
+    }
+
+    pub fn events(&self, namespace: &str) -> Vec<Value> {
+        self.api
+            .list(&format!("/api/v1/namespaces/{namespace}/events"))
     }
 
     pub fn kubectl(&self, args: &[&str], stdin: &str) -> Output {

@@ -4,6 +4,7 @@ pub mod api;
 mod cluster;
 mod control_plane;
 mod registration;
+mod replay;
 mod spark;
 pub mod tools;
 
@@ -11,4 +12,5 @@ pub use api::{Api, Refusal, Reply, config_maps, pods};
 pub use cluster::Cluster;
 pub use control_plane::free_port;
 pub use registration::Hooks;
+pub use replay::{recorded_object, submission};
 pub use spark::{Application, Spark};

@@ -1,0 +1,102 @@
+//! The operators' kinds, at `kubectl apply`.
+
+use serde_json::{Value, json};
+
+use crate::harness::Cluster;
+use crate::support::assert_contains;
+use crate::support::objects::{apache, application, kubeflow, merged};
+
+fn install_crds(cluster: &Cluster) {
+    for (group, version, kind) in [
+        ("sparkoperator.k8s.io", "v1beta2", "SparkApplication"),
+        (
+            "sparkoperator.k8s.io",
+            "v1beta2",
+            "ScheduledSparkApplication",
+        ),
+        ("spark.apache.org", "v1", "SparkApplication"),
+    ] {
+        let plural = format!("{}s", kind.to_lowercase());
+        let schema = json!({"openAPIV3Schema": {"type": "object", "x-kubernetes-preserve-unknown-fields": true}});
+        let crd = json!({
+            "apiVersion": "apiextensions.k8s.io/v1",
+            "kind": "CustomResourceDefinition",
+            "metadata": {"name": format!("{plural}.{group}")},
+            "spec": {
+                "group": group,
+                "scope": "Namespaced",
+                "names": {"kind": kind, "plural": plural},
+                "versions": [{"name": version, "served": true, "storage": true, "schema": schema}],
+            },
+        });
+        cluster.kubectl_apply(&crd).success();
+    }
+    cluster
+        .kubectl(&["wait", "--for=condition=Established", "crd", "--all"], "")
+        .success();
+}
+
+/// Each kind with 4 executor cores under this limit, and the field that holds the limit.
+fn each_kind(limit: &str) -> [(Value, &'static str); 3] {
+    let spec = json!({"executor": {"cores": 4, "coreLimit": limit}});
+    let scheduled = application(
+        "sparkoperator.k8s.io/v1beta2",
+        "ScheduledSparkApplication",
+        &json!({"template": spec}),
+    );
+    let conf = json!({"spark.executor.cores": "4", "spark.kubernetes.executor.limit.cores": limit});
+    [
+        (kubeflow(&spec), "spec.executor.coreLimit"),
+        (scheduled, "spec.template.executor.coreLimit"),
+        (
+            apache(&json!({"sparkConf": conf})),
+            r#"spec.sparkConf["spark.kubernetes.executor.limit.cores"]"#,
+        ),
+    ]
+}
+
+#[test]
+fn each_kind_is_refused_with_the_field_to_change() {
+    let cluster = Cluster::start();
+    // The CRDs may come later than the webhook.
+    let _webhook = cluster.start_webhook(&[]);
+    install_crds(&cluster);
+    for ((bad, field), (fixed, _)) in each_kind("2").iter().zip(&each_kind("4")) {
+        let refused = cluster.kubectl_apply(bad);
+        assert!(!refused.status.success());
+        assert_contains(&refused.stderr, &format!(r#"{field}: "4""#));
+        cluster.kubectl_apply(fixed).success();
+        assert!(
+            !cluster.kubectl_apply(bad).status.success(),
+            "the update causes the finding"
+        );
+    }
+    let starved = merged(
+        kubeflow(&json!({"executor": {"memory": "4g", "memoryLimit": "2g"}})),
+        &json!({"metadata": {"name": "starved"}}),
+    );
+    let refused = cluster.kubectl_apply(&starved);
+    assert!(!refused.status.success());
+    assert_contains(
+        &refused.stderr,
+        r#"Fix: spec.executor.memoryLimit: "4505Mi""#,
+    );
+}
+
+#[test]
+fn an_application_that_was_already_bad_can_get_a_new_image_and_be_suspended() {
+    let cluster = Cluster::start();
+    install_crds(&cluster);
+    for (bad, _) in each_kind("2") {
+        cluster.kubectl_apply(&bad).success();
+    }
+    let _webhook = cluster.start_webhook(&[]);
+    for (bad, _) in each_kind("2") {
+        let applied = cluster.kubectl_apply(&merged(
+            bad,
+            &json!({"spec": {"image": "spark:4.0.1", "suspend": true}}),
+        ));
+        assert_contains(&applied.stderr, "Warning: [cores-over-limit]");
+        applied.success();
+    }
+}

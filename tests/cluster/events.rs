@@ -1,0 +1,84 @@
+//! Events, which are all that Spark's users see of a warning.
+
+use serde_json::{Value, json};
+
+use crate::harness::{Cluster, pods, submission};
+use crate::support::objects::{executor, merged, throttled_executor};
+use crate::support::{PATIENCE, assert_contains, eventually};
+
+fn named(pod: Value, name: &str, application: &str) -> Value {
+    merged(
+        pod,
+        &json!({"metadata": {"name": name, "labels": {"spark-app-selector": application}}}),
+    )
+}
+
+#[test]
+fn each_application_and_check_gets_one_event_on_its_driver_or_else_its_executor() {
+    let cluster = Cluster::start();
+    let mut webhook = cluster.start_webhook(&[]);
+    cluster
+        .api
+        .dry_run(&pods("default"), &named(throttled_executor(), "dry", "dry"))
+        .unwrap();
+    cluster
+        .submit(
+            "default",
+            &submission("refused", None, "spark.executor.memory=1.5g"),
+        )
+        .unwrap_err();
+    let driver = cluster
+        .create("default", &submission("job", None, "")[0])
+        .unwrap()
+        .body;
+    for index in 0..10 {
+        cluster
+            .create_for(
+                &driver,
+                named(throttled_executor(), &format!("job-{index}"), "job"),
+            )
+            .unwrap();
+        if index == 5 {
+            // Another replica must not repeat it.
+            eventually("two Events", PATIENCE, || {
+                (cluster.events("default").len() == 2).then_some(())
+            });
+            drop(webhook);
+            webhook = cluster.start_webhook(&[]);
+        }
+    }
+    cluster
+        .create(
+            "default",
+            &named(executor("1", "1g", "1", "1200Mi"), "alone", "client"),
+        )
+        .unwrap();
+
+    let mut events = eventually("the last Event", PATIENCE, || {
+        Some(cluster.events("default"))
+            .filter(|events| events.iter().any(|event| event["reason"] == "Warned"))
+    });
+    events.sort_by_key(|event| event["reason"].to_string());
+    let on: Vec<_> = events
+        .iter()
+        .map(|event| [&event["reason"], &event["involvedObject"]["name"]])
+        .collect();
+    assert_eq!(
+        on,
+        [
+            ["Refused", "refused"],
+            ["Repaired", "job"],
+            ["Warned", "alone"]
+        ]
+    );
+    for (pod, message) in [
+        ("refused", "Fix: --conf spark.executor.memory=1536m"),
+        ("job", "CPU limit from 2 to 3"),
+        ("alone", "[thin-headroom]"),
+    ] {
+        assert_contains(
+            &cluster.kubectl(&["describe", "pod", pod], "").success(),
+            message,
+        );
+    }
+}

@@ -1,0 +1,31 @@
+//! Files that are made from the code, or must agree with it. `UPDATE_EXPECT=1` rewrites the CRD.
+
+use std::fs;
+
+use expect_test::expect_file;
+use sparkfit::{checks, policy};
+
+use crate::support::{assert_contains, repo_path};
+
+#[test]
+fn the_crd_is_current() {
+    let yaml = serde_saphyr::to_string(&policy::definition()).unwrap();
+    let text = format!("# Generated from src/policy by `UPDATE_EXPECT=1 cargo test`.\n{yaml}");
+    expect_file![repo_path("manifests/chart/templates/crd.yaml")].assert_eq(&text);
+}
+
+#[test]
+fn the_example_policies_load() {
+    for entry in fs::read_dir(repo_path("manifests/policies")).unwrap() {
+        let policies = policy::read_file(&entry.unwrap().path()).unwrap();
+        assert_eq!(policies.iter().count(), 1);
+    }
+}
+
+#[test]
+fn every_check_has_a_section_in_the_docs() {
+    let page = fs::read_to_string(repo_path("docs/checks.md")).unwrap();
+    for check in checks::ALL {
+        assert_contains(&page, &format!("\n## {}\n", check.id));
+    }
+}
