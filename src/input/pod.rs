@@ -113,7 +113,7 @@ pub fn read(manifest: &PodManifest, terms: Terms) -> Option<Pod> {
         Role::Executor => read_executor(&mut pod, manifest, container),
         // Its heap and cores are in a ConfigMap that does not exist yet. The gate judges them.
         Role::Driver if built_by_spark && terms == Terms::Submitter => {
-            name_driver_settings(&mut pod)
+            name_driver_settings(&mut pod);
         }
         Role::Driver if built_by_spark => {}
         Role::Driver => read_client_driver(&mut pod, container),

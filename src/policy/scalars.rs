@@ -73,7 +73,7 @@ macro_rules! inline_schema {
 }
 
 inline_schema!(CheckId, { "type": "string", "enum": ids() });
-inline_schema!(CoresPerCpu, { "type": "number", "minimum": 0.001 });
+inline_schema!(CoresPerCpu, { "type": "number", "minimum": 0, "exclusiveMinimum": true });
 inline_schema!(Size, {
     "x-kubernetes-int-or-string": true,
     "pattern": r"^([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[kMGTPE]|[eE]\+?[0-9]{1,2})?$",

@@ -35,7 +35,10 @@ fn forecast(case: &Case, version: &str, at_gate: bool) -> Workload {
 }
 
 fn is_sized(pod: &Pod) -> bool {
-    pod.cores.is_some() && pod.heap.is_some() && pod.memory.request.is_some()
+    pod.cpu.request.is_some()
+        && pod.cores.is_some()
+        && pod.heap.is_some()
+        && pod.memory.request.is_some()
 }
 
 fn assert_equal(ours: &Pod, real: &oracle::Pod, context: &str) {

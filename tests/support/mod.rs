@@ -8,6 +8,7 @@ mod property;
 pub mod recordings;
 mod wait;
 mod webhook;
+pub mod wire;
 
 use std::path::{Path, PathBuf};
 use std::process::Command;

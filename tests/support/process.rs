@@ -6,6 +6,7 @@ use std::path::Path;
 use std::process::{Child, Command, ExitStatus, Stdio};
 use std::time::Duration;
 
+use rustix::param::clock_ticks_per_second;
 pub use rustix::process::Signal;
 use rustix::process::{Pid, kill_process};
 use tempfile::NamedTempFile;
@@ -109,10 +110,28 @@ impl Process {
 
     /// The most memory that the running program has had resident, in bytes. Linux only.
     pub fn peak_rss(&self) -> u64 {
-        let status = fs::read_to_string(format!("/proc/{}/status", self.pid())).unwrap();
-        let peak = status.lines().find_map(|line| line.strip_prefix("VmHWM:"));
-        let kib = peak.expect("the process is running").trim_end_matches("kB");
-        kib.trim().parse::<u64>().unwrap() * 1024
+        self.memory("VmHWM").expect("the process is running")
+    }
+
+    /// A field of `/proc/PID/status` in bytes, while the program runs.
+    pub fn memory(&self, field: &str) -> Option<u64> {
+        let status = fs::read_to_string(format!("/proc/{}/status", self.pid())).ok()?;
+        let value = status.lines().find_map(|line| line.strip_prefix(field))?;
+        Some(value.split_whitespace().nth(1)?.parse::<u64>().ok()? * 1024)
+    }
+
+    /// The user and system time that the running program has used. Linux only.
+    pub fn cpu_time(&self) -> Duration {
+        let stat = fs::read_to_string(format!("/proc/{}/stat", self.pid())).unwrap();
+        let times = stat
+            .rsplit_once(") ")
+            .unwrap()
+            .1
+            .split(' ')
+            .skip(11)
+            .take(2);
+        let ticks: u64 = times.map(|ticks| ticks.parse::<u64>().unwrap()).sum();
+        Duration::from_millis(ticks * 1000 / clock_ticks_per_second())
     }
 }
 

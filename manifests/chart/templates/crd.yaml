@@ -227,7 +227,8 @@ spec:
                 type: array
               maxCoresPerCpu:
                 description: How many of Spark's cores may share one CPU of the limit. The default is 1.
-                minimum: 0.001
+                exclusiveMinimum: true
+                minimum: 0
                 type: number
               namespaceSelector:
                 description: The namespaces in which it applies. If absent, all of them.

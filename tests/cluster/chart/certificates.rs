@@ -7,7 +7,7 @@ use std::time::Duration;
 use serde_json::json;
 
 use super::release::{CONFIGURATIONS, DNS_NAME, Release, Replica, SECRET};
-use super::wire::Connection;
+use crate::support::wire::Connection;
 use crate::support::{PATIENCE, eventually};
 
 const PROMISED_RELOAD: Duration = Duration::from_secs(10);

@@ -4,7 +4,7 @@ use std::net::TcpStream;
 use std::thread;
 
 use super::release::{DNS_NAME, Release};
-use super::wire::{Connection, LIMIT, allow_many_connections, review_of_size};
+use crate::support::wire::{Connection, LIMIT, allow_many_connections, review_of_size};
 
 #[test]
 fn a_crowd_neither_starves_reviews_nor_passes_the_memory_limit() {

@@ -65,9 +65,9 @@ fn every_check_says_what_its_fixture_shows() {
                 let [outcome, message] =
                     ["outcome", "message"].map(|field| finding[field].as_str().unwrap());
                 writeln!(text, "{outcome}: {message}").unwrap();
-                fixes(&finding)
-                    .iter()
-                    .for_each(|fix| writeln!(text, "  Fix: {fix}").unwrap());
+                for fix in fixes(&finding) {
+                    writeln!(text, "  Fix: {fix}").unwrap();
+                }
             }
             text.push('\n');
         }

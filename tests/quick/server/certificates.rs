@@ -11,8 +11,8 @@ use rcgen::{CertificateParams, KeyPair, date_time_ymd};
 use serde_json::Value;
 use tempfile::TempDir;
 
-use super::wire::Connection;
 use crate::support::net::{Certificate, metric_sum};
+use crate::support::wire::Connection;
 use crate::support::{PATIENCE, Process, Webhook, eventually};
 
 const PROMISED_RELOAD: Duration = Duration::from_secs(10);

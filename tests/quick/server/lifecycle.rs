@@ -3,7 +3,7 @@
 use std::net::TcpStream;
 
 use super::limits::connect;
-use super::wire::review;
+use crate::support::wire::review;
 use crate::support::{PATIENCE, Signal, Webhook, eventually};
 
 fn signal_and_wait_until_unready(webhook: &mut Webhook, signal: Signal) {

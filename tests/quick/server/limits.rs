@@ -3,7 +3,9 @@
 use std::io::{ErrorKind, Read};
 use std::net::TcpStream;
 
-use super::wire::{Connection, LIMIT, Reply, allow_many_connections, review, review_of_size};
+use crate::support::wire::{
+    Connection, LIMIT, Reply, allow_many_connections, review, review_of_size,
+};
 use crate::support::{PATIENCE, Webhook, eventually};
 
 pub fn connect(webhook: &Webhook) -> Connection {

@@ -3,4 +3,3 @@
 mod certificates;
 mod lifecycle;
 mod limits;
-mod wire;

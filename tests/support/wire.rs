@@ -8,7 +8,7 @@ use rustls::pki_types::CertificateDer;
 use rustls::pki_types::pem::PemObject;
 use rustls::{ClientConfig, ClientConnection, RootCertStore, StreamOwned};
 
-use crate::support::{PATIENCE, recordings};
+use super::{PATIENCE, recordings};
 
 pub const LIMIT: usize = 8 << 20;
 

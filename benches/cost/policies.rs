@@ -1,0 +1,81 @@
+//! 100 policies and 5,000 namespaces, watched on a real API server.
+
+use std::array;
+
+use serde_json::json;
+
+use crate::harness::Cluster;
+use crate::load::{NAMESPACES, ROUND, ROUNDS, Target, Traffic, WARM_UP};
+use crate::support::Webhook;
+use crate::support::objects::policy;
+use crate::{median, mib};
+
+const POLICIES: u64 = 100;
+
+pub fn run() {
+    let setups = [
+        ("none", None),
+        ("each for its own team", Some(true)),
+        ("all for every namespace", Some(false)),
+    ];
+    let clusters = setups.map(|(_, selective)| populated(selective));
+    let traffic = Traffic::admitted();
+    let measure = |until| {
+        clusters.each_ref().map(|(_, webhook)| {
+            Target::of(webhook).measure(&traffic.reviews, traffic.expected, until)
+        })
+    };
+    measure(WARM_UP);
+    let rounds: [_; ROUNDS] = array::from_fn(|_| measure(ROUND));
+
+    println!(
+        "| Policies | Reviews per CPU-second | Against none | Peak memory, MiB |\n|---|--:|--:|--:|"
+    );
+    let rate = |index: usize| median(rounds.iter().map(|round| round[index].per_cpu_second));
+    for (index, (name, _)) in setups.into_iter().enumerate() {
+        let (change, memory) = (
+            100.0 * (rate(index) / rate(0) - 1.0),
+            mib(clusters[index].1.process.peak_rss()),
+        );
+        println!(
+            "| {name} | {:.0} | {change:+.0}% | {memory:.1} |",
+            rate(index)
+        );
+    }
+}
+
+fn populated(selective: Option<bool>) -> (Cluster, Webhook) {
+    let cluster = Cluster::start();
+    // This installs the CRD and the ServiceAccount.
+    drop(cluster.start_webhook(&[]));
+    if let Some(selective) = selective {
+        let labels =
+            |index: u64| json!({"team": format!("t{}", index % POLICIES), "tier": "batch"});
+        for index in 0..NAMESPACES {
+            let namespace =
+                json!({"metadata": {"name": format!("team-{index:04}"), "labels": labels(index)}});
+            cluster
+                .api
+                .create("/api/v1/namespaces", &namespace)
+                .unwrap();
+        }
+        for index in 0..POLICIES {
+            let spec = json!({
+                "namespaceSelector": {"matchLabels": selective.then(|| labels(index))},
+                "checks": {"thin-headroom": "warn"},
+                "executor": {"minCores": 1, "maxCores": 16, "maxMemory": "64Gi"},
+                "application": {"maxCores": 400},
+                "exemptions": [{"namespace": format!("team-{index:04}"), "checks": ["idle-cpu"], "reason": "a trial"}],
+            });
+            cluster
+                .api
+                .create(
+                    "/apis/sparkfit.dev/v1alpha1/sparkresourcepolicies",
+                    &policy(&format!("p{index}"), &spec),
+                )
+                .unwrap();
+        }
+    }
+    let webhook = cluster.start_webhook(&[]);
+    (cluster, webhook)
+}
