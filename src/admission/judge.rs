@@ -51,12 +51,14 @@ impl Judge {
             self.facts.namespace(&review.namespace),
             self.facts.policies(),
         );
-        let rules = policies.rules(
-            &review.namespace,
-            namespace.labels.as_deref(),
-            self.mode,
-            Timestamp::now(),
-        );
+        let rules = policies
+            .rules(
+                &review.namespace,
+                namespace.labels.as_deref(),
+                self.mode,
+                Timestamp::now(),
+            )
+            .without_advice();
         let context = Context {
             namespace: &namespace,
             rules: &rules,

@@ -10,7 +10,7 @@ use crate::decision::{Decision, Outcome, Ruling};
 use crate::input::{Review, review};
 
 /// Once there are many, the API server cuts each warning to this.
-const MAX_WARNING_CHARS: usize = 256;
+const MAX_WARNING_BYTES: usize = 256;
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
@@ -89,28 +89,35 @@ fn to_json(value: &impl Serialize) -> Vec<u8> {
     serde_json::to_vec(value).expect("its keys are strings")
 }
 
-/// One line. If it is too long, the alternative fixes go first, and then all but the statement.
+/// One line. If it is too long it loses the other fixes, then the values' origins, then its end.
 fn warning(ruling: &Ruling) -> String {
-    let fits = |text: &String| text.chars().count() <= MAX_WARNING_CHARS;
-    let shorter = [usize::MAX, 1, 0]
-        .into_iter()
-        .map(|fixes| ruling.explain_with(fixes, " "));
-    shorter
-        .chain(
-            ruling
-                .note
-                .iter()
-                .map(|note| format!("[{}] {note}", ruling.finding.check.id)),
-        )
-        .find(fits)
-        .unwrap_or_else(|| {
-            let statement = ruling.statement();
-            statement
-                .chars()
-                .take(MAX_WARNING_CHARS - 3)
-                .chain("...".chars())
-                .collect()
-        })
+    let mut remedies = ruling.finding.remedies();
+    let mut tail = ruling
+        .note
+        .as_ref()
+        .map(|note| [" ", note].concat())
+        .unwrap_or_default();
+    tail.extend(remedies.next().iter().flat_map(|first| [" Fix: ", first]));
+
+    let mut text = ruling.statement();
+    if text.len() + tail.len() > MAX_WARNING_BYTES {
+        let pieces = text
+            .split(" (")
+            .map(|piece| piece.split_once(')').map_or(piece, |(_origin, rest)| rest));
+        text = pieces.collect();
+    }
+    text.push_str(&tail);
+    for other in remedies {
+        if text.len() + ", or ".len() + other.len() <= MAX_WARNING_BYTES {
+            text.extend([", or ", &other]);
+        }
+    }
+    if text.len() > MAX_WARNING_BYTES {
+        // Half a fix is worse than none.
+        let fitting = &text[..text.floor_char_boundary(MAX_WARNING_BYTES)];
+        text.truncate(fitting.rfind(" Fix: ").unwrap_or(fitting.len()));
+    }
+    text
 }
 
 fn exemption(ruling: &Ruling) -> String {

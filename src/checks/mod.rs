@@ -1,6 +1,6 @@
 //! Pure functions from a workload to findings, one to a file.
 //!
-//! All of them always run. What a finding leads to is for the policy to say.
+//! What a finding leads to is for the policy to say.
 
 mod application_too_large;
 mod change;
@@ -78,7 +78,10 @@ pub struct Context<'a> {
 
 pub fn run_all(workload: &Workload, context: Context) -> Vec<Finding> {
     let mut findings = Vec::new();
-    for check in ALL {
+    for check in ALL
+        .into_iter()
+        .filter(|check| context.rules.may_report(check))
+    {
         match check.run {
             Run::EachPod(run) => {
                 findings.extend(workload.pods.iter().filter_map(|pod| run(pod, context)));

@@ -109,11 +109,7 @@ impl Ruling {
 
     /// The statement, the note and the fix, on lines that `separator` parts.
     pub fn explain(&self, separator: &str) -> String {
-        self.explain_with(usize::MAX, separator)
-    }
-
-    pub fn explain_with(&self, most_fixes: usize, separator: &str) -> String {
-        let remedies: Vec<String> = self.finding.remedies().take(most_fixes).collect();
+        let remedies: Vec<String> = self.finding.remedies().collect();
         let fix = (!remedies.is_empty()).then(|| format!("Fix: {}", remedies.join(", or ")));
         let lines: Vec<String> = [Some(self.statement()), self.note.clone(), fix]
             .into_iter()

@@ -3,6 +3,7 @@
 use std::fmt;
 use std::ops::Deref;
 
+use compact_str::CompactString;
 use serde::{Deserialize, Deserializer, de};
 
 /// A value for which `null` means the same as leaving it out.
@@ -25,7 +26,7 @@ impl<'de, T: Deserialize<'de> + Default> Deserialize<'de> for Nullable<T> {
 
 /// Any scalar, as text. People write `cpu: 1.5` and `value: 2`.
 #[derive(Clone, Debug, Default)]
-pub struct Text(Box<str>);
+pub struct Text(CompactString);
 
 impl From<&str> for Text {
     fn from(text: &str) -> Self {

@@ -2,7 +2,16 @@
 
 pub fn is_deeper_than(json: &str, most: usize) -> bool {
     // Counting is far quicker than following strings, and settles it for an ordinary review.
-    if json.bytes().filter(|&byte| opens(byte)).count() <= most {
+    // Sums that fit a byte let the compiler take many bytes at a step.
+    let count = |chunk: &[u8]| chunk.iter().map(|&byte| u8::from(opens(byte))).sum::<u8>();
+    if json
+        .as_bytes()
+        .chunks(128)
+        .map(count)
+        .map(usize::from)
+        .sum::<usize>()
+        <= most
+    {
         return false;
     }
     let mut depth = 0usize;

@@ -5,7 +5,7 @@ use jiff::Timestamp;
 use super::scalars::CheckId;
 use super::{Action, Exemption, Policies, Policy, Strategy};
 use crate::amount::Ratio;
-use crate::checks::Finding;
+use crate::checks::{Check, Finding};
 use crate::namespace::Labels;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
@@ -23,6 +23,7 @@ pub struct Rules<'a> {
     matching: Vec<&'a Policy>,
     exemptions: Vec<(&'a Policy, &'a Exemption)>,
     mode: Mode,
+    shows_advice: bool,
 }
 
 impl Policies {
@@ -54,6 +55,7 @@ impl Policies {
                 .filter(|(_, exemption)| holds(exemption))
                 .collect(),
             mode,
+            shows_advice: true,
         }
     }
 }
@@ -75,8 +77,21 @@ impl<'a> Rules<'a> {
         (matching.len() < self.matching.len()).then(|| Self {
             matching,
             exemptions: self.exemptions.clone(),
-            mode: self.mode,
+            ..*self
         })
+    }
+
+    /// For the webhook, which shows no advice and so need not compose any.
+    pub fn without_advice(self) -> Self {
+        Self {
+            shows_advice: false,
+            ..self
+        }
+    }
+
+    pub fn may_report(&self, check: &Check) -> bool {
+        let promotes = |policy: &Policy| policy.spec.checks.contains_key(&CheckId(check.id));
+        self.shows_advice || check.default != Action::Advise || self.policies().any(promotes)
     }
 
     /// A finding's action, and the policy that chose it or that states its bound.
