@@ -564,10 +564,6 @@ spec:
             - --tls-lifetime=2160h
             - --ca-lifetime=43800h
             - --webhook-configuration=sparkfit
-          env:
-            # Otherwise glibc keeps the memory of large bodies, once for each thread.
-            - name: MALLOC_MMAP_THRESHOLD_
-              value: "131072"
           ports:
             - name: https
               containerPort: 10250

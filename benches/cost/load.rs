@@ -12,8 +12,9 @@ use crate::support::wire::Connection;
 use crate::support::{Process, Webhook, recordings};
 
 const CONNECTIONS: usize = 16;
-pub const ROUNDS: usize = 3;
-pub const ROUND: Until = Until::Elapsed(Duration::from_secs(4));
+/// Many short ones, in turn, so that a slow spell of the machine falls on every server alike.
+pub const ROUNDS: usize = 9;
+pub const ROUND: Until = Until::Elapsed(Duration::from_secs(2));
 pub const WARM_UP: Until = Until::Elapsed(Duration::from_secs(1));
 pub const NAMESPACES: u64 = 5000;
 

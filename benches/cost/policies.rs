@@ -19,7 +19,11 @@ pub fn run() {
         ("all for every namespace", Some(false)),
     ];
     let clusters = setups.map(|(_, selective)| populated(selective));
-    let traffic = Traffic::admitted();
+    let mut traffic = Traffic::admitted();
+    // A warning in each of 5,000 namespaces would measure how fast the API server stores Events.
+    traffic
+        .reviews
+        .retain(|review| clusters[0].1.review("/mutate", review)["warnings"].is_null());
     let measure = |until| {
         clusters.each_ref().map(|(_, webhook)| {
             Target::of(webhook).measure(&traffic.reviews, traffic.expected, until)

@@ -25,16 +25,18 @@ fn run(workload: &Workload, context: Context) -> Vec<Finding> {
                 pod,
                 policy: &policy.name,
             };
-            let broken = [
-                min_cores.and_then(|least| bound.min_cores(Cores(least.into()))),
-                max_cores.and_then(|most| bound.max_cores(Cores(most.into()))),
-                min_memory.and_then(|least| bound.min_memory(least.0)),
-                max_memory.and_then(|most| bound.max_memory(most.0)),
-            ];
-            findings.extend(broken.into_iter().flatten().map(|finding| Finding {
-                policy: Some(index),
-                ..finding
-            }));
+            let mut report = |broken: Option<Finding>| {
+                if let Some(finding) = broken {
+                    findings.push(Finding {
+                        policy: Some(index),
+                        ..finding
+                    });
+                }
+            };
+            report(min_cores.and_then(|least| bound.min_cores(Cores(least.into()))));
+            report(max_cores.and_then(|most| bound.max_cores(Cores(most.into()))));
+            report(min_memory.and_then(|least| bound.min_memory(least.0)));
+            report(max_memory.and_then(|most| bound.max_memory(most.0)));
         }
     }
     findings

@@ -101,7 +101,7 @@ impl Events {
             message: message(),
         };
         if let Err(full) = self.queue.try_send((target.clone(), note)) {
-            self.writer.give_up(target, &full.into_inner().1);
+            self.writer.give_up(target, &full.into_inner().1, true);
         }
     }
 }
@@ -120,11 +120,14 @@ fn key<'a>(target: &'a Target, check: &'a str, reason: &str) -> impl Hash + use<
 
 impl Writer {
     async fn deliver(&self, target: Target, note: Note) {
-        let error = match timeout(DEADLINE, self.write(target.clone(), &note)).await {
+        let (error, may_pass) = match timeout(DEADLINE, self.write(target.clone(), &note)).await {
             Ok(Ok(())) => return,
             Ok(Err(error)) if has_code(&error, 409) => return,
-            Ok(Err(error)) => cause(&error),
-            Err(_) => "the API server did not answer in time".into(),
+            Ok(Err(error)) => (
+                cause(&error),
+                ![403, 404, 422].iter().any(|&code| has_code(&error, code)),
+            ),
+            Err(_) => ("the API server did not answer in time".into(), true),
         };
         warn!(
             namespace = target.namespace,
@@ -132,13 +135,15 @@ impl Writer {
             error,
             "cannot write an Event"
         );
-        self.give_up(&target, &note);
+        self.give_up(&target, &note, may_pass);
     }
 
-    /// The application's next pod may try again.
-    fn give_up(&self, target: &Target, note: &Note) {
+    /// If the cause may pass, the application's next pod tries again.
+    fn give_up(&self, target: &Target, note: &Note, may_pass: bool) {
         self.dropped.inc();
-        self.queued.forget(key(target, note.check, note.reason));
+        if may_pass {
+            self.queued.forget(key(target, note.check, note.reason));
+        }
     }
 
     async fn write(&self, mut target: Target, note: &Note) -> kube::Result<()> {

@@ -7,6 +7,7 @@ mod scalars;
 mod selector;
 mod spec;
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use jiff::Timestamp;
@@ -14,6 +15,7 @@ use jiff::Timestamp;
 pub use self::crd::{GROUP, KIND, PolicyStatus, api_resource, definition};
 pub use self::load::read_file;
 pub use self::rules::{Mode, Rules};
+use self::scalars::CheckId;
 pub use self::spec::{Action, ApplicationBounds, Exemption, PodBounds, PolicySpec, Strategy};
 
 /// A policy that has been validated.
@@ -27,7 +29,11 @@ pub struct Policy {
 
 /// Policies in order of precedence: the highest priority, then the first name.
 #[derive(Clone, Debug, Default)]
-pub struct Policies(Vec<Arc<Policy>>);
+pub struct Policies {
+    ordered: Vec<Arc<Policy>>,
+    /// The checks to which any of them gives an action.
+    named_checks: BTreeSet<CheckId>,
+}
 
 impl FromIterator<Arc<Policy>> for Policies {
     fn from_iter<I: IntoIterator<Item = Arc<Policy>>>(policies: I) -> Self {
@@ -38,12 +44,19 @@ impl FromIterator<Arc<Policy>> for Policies {
                 .cmp(&a.spec.priority)
                 .then_with(|| a.name.cmp(&b.name))
         });
-        Self(policies)
+        let named_checks = policies
+            .iter()
+            .flat_map(|policy| policy.spec.checks.keys().copied())
+            .collect();
+        Self {
+            ordered: policies,
+            named_checks,
+        }
     }
 }
 
 impl Policies {
     pub fn iter(&self) -> impl Iterator<Item = &Arc<Policy>> {
-        self.0.iter()
+        self.ordered.iter()
     }
 }

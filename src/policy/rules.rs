@@ -18,42 +18,33 @@ pub enum Mode {
 }
 
 /// The policies of one namespace at one moment.
-#[derive(Clone)]
 pub struct Rules<'a> {
+    all: &'a Policies,
     matching: Vec<&'a Policy>,
-    exemptions: Vec<(&'a Policy, &'a Exemption)>,
+    namespace: &'a str,
+    now: Timestamp,
     mode: Mode,
     shows_advice: bool,
 }
 
 impl Policies {
     /// With no labels, every selector is taken to match.
-    pub fn rules(
-        &self,
-        namespace: &str,
+    pub fn rules<'a>(
+        &'a self,
+        namespace: &'a str,
         labels: Option<&Labels>,
         mode: Mode,
         now: Timestamp,
-    ) -> Rules<'_> {
-        let all = || self.iter().map(AsRef::as_ref);
+    ) -> Rules<'a> {
         let selects = |policy: &&Policy| {
             labels.is_none_or(|labels| policy.spec.namespace_selector.matches(labels))
         };
-        let exemptions = all().flat_map(|policy| {
-            policy
-                .spec
-                .exemptions
-                .iter()
-                .map(move |exemption| (policy, exemption))
-        });
-        let holds = |exemption: &Exemption| {
-            exemption.namespace == namespace && exemption.expires.is_none_or(|end| now < end)
-        };
+        let matching = self.iter().map(AsRef::as_ref).filter(selects).collect();
         Rules {
-            matching: all().filter(selects).collect(),
-            exemptions: exemptions
-                .filter(|(_, exemption)| holds(exemption))
-                .collect(),
+            all: self,
+            matching,
+            namespace,
+            now,
             mode,
             shows_advice: true,
         }
@@ -74,11 +65,7 @@ impl<'a> Rules<'a> {
             .policies()
             .filter(|policy| policy.since.as_second() < moment.as_second());
         let matching: Vec<_> = older.collect();
-        (matching.len() < self.matching.len()).then(|| Self {
-            matching,
-            exemptions: self.exemptions.clone(),
-            ..*self
-        })
+        (matching.len() < self.matching.len()).then(|| Self { matching, ..*self })
     }
 
     /// For the webhook, which shows no advice and so need not compose any.
@@ -90,8 +77,9 @@ impl<'a> Rules<'a> {
     }
 
     pub fn may_report(&self, check: &Check) -> bool {
-        let promotes = |policy: &Policy| policy.spec.checks.contains_key(&CheckId(check.id));
-        self.shows_advice || check.default != Action::Advise || self.policies().any(promotes)
+        self.shows_advice
+            || check.default != Action::Advise
+            || self.all.named_checks.contains(&CheckId(check.id))
     }
 
     /// A finding's action, and the policy that chose it or that states its bound.
@@ -117,12 +105,16 @@ impl<'a> Rules<'a> {
         (if capped { Action::Warn } else { action }, policy)
     }
 
+    /// An exemption names its own namespace, so its policy need not match.
     pub fn exemption(&self, finding: &Finding) -> Option<(&'a Policy, &'a Exemption)> {
-        let id = CheckId(finding.check.id);
-        self.exemptions
+        let lifts = |exemption: &&Exemption| {
+            exemption.namespace == self.namespace
+                && exemption.checks.contains(&CheckId(finding.check.id))
+                && exemption.expires.is_none_or(|end| self.now < end)
+        };
+        self.all
             .iter()
-            .copied()
-            .find(|(_, exemption)| exemption.checks.contains(&id))
+            .find_map(|policy| Some((&**policy, policy.spec.exemptions.iter().find(lifts)?)))
     }
 
     pub fn strategy(&self) -> Strategy {

@@ -63,10 +63,6 @@ spec:
             {{- range .Values.extraArgs }}
             - {{ quote . }}
             {{- end }}
-          env:
-            # Otherwise glibc keeps the memory of large bodies, once for each thread.
-            - name: MALLOC_MMAP_THRESHOLD_
-              value: "131072"
           ports:
             - name: https
               containerPort: {{ .Values.port }}

@@ -13,7 +13,9 @@ use super::settings::Read;
 use super::{Job, Master, Version, driver, executor, keys, values};
 use crate::amount::{Cores, Cpu, Memory};
 use crate::namespace::Namespace;
-use crate::workload::{Flaws, Invalid, Limit, Origin, Pod, Role, Scale, Sourced, Stage, Workload};
+use crate::workload::{
+    Flaws, Invalid, Limit, Origin, Pod, Role, Scale, Sourced, Stage, Unreadable, Workload,
+};
 
 const DEFAULT_EXECUTOR_HEAP: Memory = Memory::mib(1024);
 
@@ -213,6 +215,21 @@ impl Forecast<'_> {
     /// Spark overwrites a template's CPU request and memory, and its CPU limit only when told to.
     fn size(self, pod: &mut Pod, heap: Option<Memory>, extras: &Extras) {
         let (settings, keys) = (&self.job.settings, keys::of(pod.role));
+        if settings
+            .text(keys.excluded_steps)
+            .is_some_and(|steps| steps.contains(".Basic"))
+        {
+            let why = format!(
+                "{} leaves it to a step that is not Spark's",
+                keys.excluded_steps
+            );
+            pod.flaws.unreadable.push(Unreadable::new(
+                format!("the size of the {} pod", pod.role),
+                why,
+            ));
+            (pod.cpu, pod.memory, pod.template_limit) = Default::default();
+            return;
+        }
         let mut cpu = |key| {
             settings.read(key, &mut pod.flaws, |text| {
                 values::quantity::<Cpu>(text, "1")

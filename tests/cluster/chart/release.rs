@@ -85,12 +85,9 @@ impl Release {
             arg if arg.contains("listen=") => format!("{}:0", arg.rsplit_once(':').unwrap().0),
             arg => arg.replace("=/certs/", "=certs/"),
         });
-        let env = pod["containers"][0]["env"].as_array().unwrap().iter();
-        let env = env.map(|it| (it["name"].as_str().unwrap(), it["value"].as_str().unwrap()));
         let mut command = Command::new(env!("CARGO_BIN_EXE_sparkfit"));
         command
             .env_clear()
-            .envs(env)
             .current_dir(self.cluster.dir())
             .args(args)
             .arg("--kubeconfig")
