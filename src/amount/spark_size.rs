@@ -20,7 +20,7 @@ pub fn parse(text: &str, bare: Bare, iec: bool) -> Option<Memory> {
         _ => unit_bits(unit)?,
     };
     let count: u64 = number.parse::<i64>().ok()?.try_into().ok()?;
-    Some(Memory::from_units(count.saturating_mul(1 << bits)))
+    count.checked_mul(1 << bits).map(Memory::from_units)
 }
 
 /// What the author of a size with a unit meant, even if Spark rejects it: `1.5g`, `2Gi`, `2 GB`.

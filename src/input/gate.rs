@@ -60,7 +60,7 @@ pub fn job(config_map: &ConfigMapManifest, related: Related) -> Option<Result<Jo
     let Related { driver, template } = related;
     if driver
         .as_ref()
-        .is_ok_and(|driver| !matches!(pod::find(driver), Some((Role::Driver, _))))
+        .is_ok_and(|driver| driver.metadata.role() != Some(Role::Driver))
     {
         return None;
     }
@@ -96,15 +96,18 @@ pub fn job(config_map: &ConfigMapManifest, related: Related) -> Option<Result<Jo
             Err("its ConfigMap was not found through the driver pod".into()),
         );
     }
-    match driver {
+    let with_spark = |driver| match pod::find(&driver) {
+        Some(_) => Ok(driver),
+        None => Err("none of its containers shows that it runs Spark".into()),
+    };
+    match driver.and_then(with_spark) {
         Ok(driver) => job.launch = Launch::Pod(Box::new(driver)),
         Err(why) => {
             job.flaws
                 .unreadable
                 .push(Unreadable::new("the driver pod", why));
-            if job.settings.has(keys::DRIVER.template) {
-                job.driver.template = Template::Unread;
-            }
+            // A template or another webhook may have given it what its settings lack.
+            job.driver.template = Template::Unread;
         }
     }
     Some(Ok(job))

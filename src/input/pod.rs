@@ -12,6 +12,9 @@ use crate::workload::{Carrier, Limit, Origin, Place, Pod, Role, Sizing, Stage, U
 const BIND_ADDRESS_VAR: &str = "SPARK_DRIVER_BIND_ADDRESS";
 const PYSPARK_ARGS_VAR: &str = "PYSPARK_SUBMIT_ARGS";
 
+/// A launcher and its flags come first, and the application may take any number after them.
+const MAX_WORDS: usize = 5000;
+
 /// Whether fixes should be for the pod's own fields, even where Spark wrote them.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Terms {
@@ -88,6 +91,7 @@ fn words(container: &Container) -> impl Iterator<Item = &str> {
         .command
         .iter()
         .chain(container.args.iter())
+        .take(MAX_WORDS)
         .map(|word| &**word)
 }
 

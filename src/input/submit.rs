@@ -39,6 +39,9 @@ const SWITCHES: [&str; 7] = [
 
 const LAUNCHERS: [&str; 4] = ["spark-submit", "spark-shell", "spark-sql", "pyspark"];
 
+/// Linux starts no program with a longer argument or variable.
+const MAX_SCRIPT_BYTES: usize = 128 << 10;
+
 #[derive(Clone, Default)]
 pub struct Command {
     /// From flags and `--conf`.
@@ -85,6 +88,9 @@ fn after_launcher(words: &[impl AsRef<str>]) -> Option<Command> {
 }
 
 fn shell_words(script: &str) -> Vec<String> {
+    if script.len() > MAX_SCRIPT_BYTES {
+        return Vec::new();
+    }
     // The lexer reads a line continuation that stands alone as an empty word.
     let words = shlex::Shlex::new(script).filter(|word| !word.is_empty());
     words

@@ -29,10 +29,29 @@ pub struct Document {
 /// The objects in a file, with lists opened. An item of a list has the list's line.
 pub fn objects(text: &str) -> Result<Vec<Document>, SyntaxError> {
     let mut objects = Vec::new();
-    for Document { line, value } in parse(text, MAX_FILE_NODES, 64 << 20)? {
+    let documents = json(text).map_or_else(|| parse(text, MAX_FILE_NODES, 64 << 20), Ok)?;
+    for Document { line, value } in documents {
         open_lists(value, &mut |value| objects.push(Document { line, value }));
     }
     Ok(objects)
+}
+
+/// Not all JSON is YAML: `jq` prints objects back to back, and a string may hold any character.
+fn json(text: &str) -> Option<Vec<Document>> {
+    let mut values = serde_json::Deserializer::from_str(text).into_iter();
+    let (mut documents, mut line, mut counted) = (Vec::new(), 1, 0);
+    loop {
+        let start = text.len() - text[values.byte_offset()..].trim_start().len();
+        let Some(value) = values.next() else {
+            return Some(documents);
+        };
+        line += text[counted..start].matches('\n').count() as u64;
+        counted = start;
+        documents.push(Document {
+            line,
+            value: value.ok()?,
+        });
+    }
 }
 
 fn open_lists(mut value: Value, found: &mut impl FnMut(Value)) {

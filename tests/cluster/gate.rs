@@ -191,3 +191,29 @@ fn no_other_config_map_reaches_the_webhook() {
     cluster.create_for(&driver, settings).unwrap_err();
     assert_eq!(reviews(), before + 1.0);
 }
+
+#[test]
+fn a_look_up_that_hangs_is_given_up_and_does_not_count_against_the_driver() {
+    let mut cluster = Cluster::start();
+    cluster.namespace("capped");
+    cluster.quota("capped", "quota", &json!({"hard": {"limits.cpu": "100"}}));
+    let webhook = cluster.start_webhook(&[]);
+    cluster.freeze_api_server();
+    // The settings give the driver no CPU limit, but its pod may well have one.
+    let settings = json!({"data": {"spark.properties": "spark.kubernetes.executor.limit.cores=1"}});
+    let review = recordings::job("all-defaults")
+        .review("driver-conf")
+        .unwrap();
+    let response = webhook.review(
+        "/mutate",
+        &merged(
+            review,
+            &json!({"request": {"namespace": "capped", "object": settings}}),
+        ),
+    );
+    assert_eq!(response["allowed"], true, "{response}");
+    assert_contains(
+        response["warnings"][0].as_str().unwrap(),
+        "did not answer in time",
+    );
+}

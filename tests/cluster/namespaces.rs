@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::harness::{Cluster, submission};
-use crate::support::objects::{executor, limit, throttled_executor};
+use crate::support::objects::{executor, healthy_executor, limit, merged, throttled_executor};
 use crate::support::{assert_contains, check_ids};
 
 fn limit_range(cluster: &Cluster, namespace: &str, item: &Value) {
@@ -42,6 +42,11 @@ fn a_throttled_executor_is_still_created_where_its_repair_would_be_refused() {
     quota(&cluster, "quota", &json!({"hard": {"limits.cpu": "2"}}));
     quota(
         &cluster,
+        "large-quota",
+        &json!({"hard": {"limits.cpu": "100"}}),
+    );
+    quota(
+        &cluster,
         "scoped",
         &json!({"hard": {"limits.cpu": "2"}, "scopes": ["Terminating"]}),
     );
@@ -63,6 +68,18 @@ fn a_throttled_executor_is_still_created_where_its_repair_would_be_refused() {
             "{namespace}"
         );
     }
+    let mut unlimited = merged(
+        healthy_executor(),
+        &json!({"metadata": {"name": "unlimited"}}),
+    );
+    unlimited["spec"]["containers"][0]["resources"]["limits"].take();
+    assert_eq!(
+        limit(
+            &cluster.create("large-quota", &unlimited).unwrap().body,
+            "cpu"
+        ),
+        "2"
+    );
     let doomed = cluster
         .create("max", &executor("1", "4g", "1", "2Gi"))
         .unwrap_err();

@@ -47,6 +47,11 @@ impl Cluster {
         self.control_plane.restart_api_server();
     }
 
+    /// From now on the API server takes connections and answers none.
+    pub fn freeze_api_server(&mut self) {
+        self.control_plane.freeze_api_server();
+    }
+
     /// A folder that is removed with the cluster.
     pub fn dir(&self) -> &Path {
         self.dir.path()

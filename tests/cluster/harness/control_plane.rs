@@ -7,7 +7,7 @@ use std::process::Command;
 
 use super::{Api, tools};
 use crate::support::net::Certificate;
-use crate::support::{PATIENCE, Process, eventually};
+use crate::support::{PATIENCE, Process, Signal, eventually};
 
 pub struct ControlPlane {
     pub url: String,
@@ -70,6 +70,10 @@ impl ControlPlane {
         self.api_server.kill();
         self.api_server = Process::spawn(&mut self.api_server_command);
         self.wait_until_ready();
+    }
+
+    pub fn freeze_api_server(&mut self) {
+        self.api_server.signal(Signal::STOP);
     }
 
     pub fn admin_api(&self) -> Api {

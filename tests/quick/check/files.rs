@@ -58,6 +58,7 @@ fn a_file_as_people_save_it_gives_the_same_findings() {
     ];
     let json_forms = vec![
         json.replace("  ", "\t"),
+        format!("{{\"kind\": \"Service\", \"note\": \"\\ud83d\\ude00\u{7f}\"}}\n{json}"),
         format!(r#"{{"kind": "List", "items": [{json}]}}"#),
     ];
     let conf_forms = ["=", "\t", " = ", ":", "    "]
@@ -114,6 +115,11 @@ fn an_unreadable_file_exits_2_with_its_line_and_the_others_are_still_checked() {
         ),
         ("bad.yaml", format!("a0: &a0 x\n{bomb}"), "bad.yaml: line "),
         ("bad.json", "[".repeat(10_000), "bad.json: line 1"),
+        (
+            "bad.json",
+            "{}\n\n{\"kind\": \"Pod\", \"spec\": 1}".into(),
+            "line 3: spec: expected a map",
+        ),
         (
             "bad.conf",
             "spark.a=1\nspark.b=\\uXYZ".into(),
