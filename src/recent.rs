@@ -18,11 +18,7 @@ pub struct Recent<V> {
 
 impl<V: Copy> Recent<V> {
     pub fn new(lifetime: Duration) -> Self {
-        Self {
-            lifetime,
-            hasher: RandomState::new(),
-            generations: Mutex::default(),
-        }
+        Self { lifetime, hasher: RandomState::new(), generations: Mutex::default() }
     }
 
     pub fn get(&self, key: impl Hash) -> Option<V> {
@@ -52,16 +48,12 @@ impl<V: Copy> Recent<V> {
     }
 
     fn find(&self, generations: &[HashMap<u64, (Instant, V)>; 2], key: u64) -> Option<V> {
-        let (since, value) = generations
-            .iter()
-            .find_map(|generation| generation.get(&key))?;
+        let (since, value) = generations.iter().find_map(|generation| generation.get(&key))?;
         (since.elapsed() < self.lifetime).then_some(*value)
     }
 
     fn lock(&self) -> MutexGuard<'_, [HashMap<u64, (Instant, V)>; 2]> {
-        self.generations
-            .lock()
-            .unwrap_or_else(PoisonError::into_inner)
+        self.generations.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 
@@ -73,10 +65,7 @@ mod tests {
     fn an_entry_lasts_until_it_expires_or_is_crowded_out() {
         let recent = Recent::new(Duration::MAX);
         assert!((0..=2 * CAPACITY).all(|key| recent.insert(key, key)));
-        assert_eq!(
-            [recent.get(0_usize), recent.get(CAPACITY)],
-            [None, Some(CAPACITY)]
-        );
+        assert_eq!([recent.get(0_usize), recent.get(CAPACITY)], [None, Some(CAPACITY)]);
         assert!(!recent.insert(CAPACITY, 0));
 
         let fleeting = Recent::new(Duration::ZERO);

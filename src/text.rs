@@ -14,11 +14,7 @@ pub fn printable(text: &str) -> Cow<'_, str> {
         return text.into();
     }
     let escape = |c: char| {
-        if obeyed(c) {
-            c.escape_default().to_string()
-        } else {
-            c.to_string()
-        }
+        if obeyed(c) { c.escape_default().to_string() } else { c.to_string() }
     };
     text.chars().map(escape).collect()
 }

@@ -25,10 +25,8 @@ pub fn run() {
     ];
     let clusters = names.map(|_| Cluster::start());
     install_admission_policy(&clusters[1]);
-    let _webhooks = [
-        clusters[2].start_webhook_with(Hooks::MutatingOnly, &[]),
-        clusters[3].start_webhook(&[]),
-    ];
+    let _webhooks =
+        [clusters[2].start_webhook_with(Hooks::MutatingOnly, &[]), clusters[3].start_webhook(&[])];
 
     let job = recordings::job("three-executors");
     println!("| Creating | With | p50, ms | Added, ms | p99, ms |\n|---|---|--:|--:|--:|");
@@ -36,17 +34,13 @@ pub fn run() {
         ("an executor", &["executor-pod"][..]),
         ("a driver and its ConfigMap", &["driver-pod", "driver-conf"]),
     ] {
-        let objects: Vec<Value> = steps
-            .iter()
-            .map(|step| recorded_object(&job, step).unwrap())
-            .collect();
+        let objects: Vec<Value> =
+            steps.iter().map(|step| recorded_object(&job, step).unwrap()).collect();
         // The clusters take turns, so that a slow moment of the machine falls on all of them.
         let sample = |index| {
             let name = json!({"metadata": {"name": format!("{}-{index}", steps[0])}});
-            let objects: Vec<Value> = objects
-                .iter()
-                .map(|object| merged(object.clone(), &name))
-                .collect();
+            let objects: Vec<Value> =
+                objects.iter().map(|object| merged(object.clone(), &name)).collect();
             clusters.each_ref().map(|cluster| {
                 let started = Instant::now();
                 let reply = cluster.submit("default", &objects).unwrap();
@@ -58,10 +52,7 @@ pub fn run() {
         let of = |index: usize| samples[WARM_UP..].iter().map(move |sample| sample[index]);
         for (index, name) in names.into_iter().enumerate() {
             let (p50, p99) = (median(of(index)), percentile(of(index), 99));
-            println!(
-                "| {what} | {name} | {p50:.2} | {:.2} | {p99:.2} |",
-                p50 - median(of(0))
-            );
+            println!("| {what} | {name} | {p50:.2} | {:.2} | {p99:.2} |", p50 - median(of(0)));
         }
     }
 }
@@ -74,22 +65,13 @@ fn install_admission_policy(cluster: &Cluster) {
             "policies",
             json!({"matchConstraints": {"resourceRules": [rule], "objectSelector": selector}, "validations": [{"expression": RULE, "message": "too many cores"}]}),
         ),
-        (
-            "policybindings",
-            json!({"policyName": "cores", "validationActions": ["Deny"]}),
-        ),
+        ("policybindings", json!({"policyName": "cores", "validationActions": ["Deny"]})),
     ] {
         let path = format!("/apis/admissionregistration.k8s.io/v1/validatingadmission{collection}");
-        cluster
-            .api
-            .create(&path, &json!({"metadata": {"name": "cores"}, "spec": spec}))
-            .unwrap();
+        cluster.api.create(&path, &json!({"metadata": {"name": "cores"}, "spec": spec})).unwrap();
     }
     let refusal = eventually("the policy to apply", PATIENCE, || {
-        cluster
-            .api
-            .dry_run(&pods("default"), &throttled_executor())
-            .err()
+        cluster.api.dry_run(&pods("default"), &throttled_executor()).err()
     });
     assert!(refusal.message.contains("too many cores"), "{refusal:?}");
 }

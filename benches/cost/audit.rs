@@ -45,32 +45,22 @@ fn add_application(cluster: &Cluster, index: usize) {
         )
     };
     let driver: Value = serde_json::from_str(
-        &driver
-            .to_string()
-            .replace(settings["metadata"]["name"].as_str().unwrap(), &id),
+        &driver.to_string().replace(settings["metadata"]["name"].as_str().unwrap(), &id),
     )
     .unwrap();
     let executors =
         (1..PODS_PER_APPLICATION).map(|number| named(&executor, &format!("{id}-{number}")));
-    let objects: Vec<Value> = [named(&driver, &id), named(&settings, &id)]
-        .into_iter()
-        .chain(executors)
-        .collect();
+    let objects: Vec<Value> =
+        [named(&driver, &id), named(&settings, &id)].into_iter().chain(executors).collect();
     cluster.submit("default", &objects).unwrap();
 }
 
 fn audit(cluster: &Cluster, pods: usize) -> (f64, u64) {
     let started = Instant::now();
-    let mut process = Process::spawn(
-        sparkfit()
-            .env("KUBECONFIG", &cluster.kubeconfig)
-            .arg("audit"),
-    );
+    let mut process =
+        Process::spawn(sparkfit().env("KUBECONFIG", &cluster.kubeconfig).arg("audit"));
     let mut peak = 0;
-    while let Some(so_far) = process
-        .memory("VmHWM")
-        .filter(|_| started.elapsed() < PATIENCE)
-    {
+    while let Some(so_far) = process.memory("VmHWM").filter(|_| started.elapsed() < PATIENCE) {
         peak = so_far;
         sleep(Duration::from_millis(1));
     }

@@ -28,10 +28,5 @@ pub fn serve() {
         registry: Registry::default(),
         ready: Box::new(|| true),
     };
-    server::block_on(server::run(
-        Cli::parse_from(env::args().skip(1)).server,
-        None,
-        app,
-    ))
-    .unwrap();
+    server::block_on(server::run(Cli::parse_from(env::args().skip(1)).server, None, app)).unwrap();
 }

@@ -25,9 +25,7 @@ fn grown(review: &Value, times: usize) -> Value {
 
 fn by_size() {
     let webhook = Webhook::start(&[]);
-    let review = recordings::job("three-executors")
-        .review("executor-pod")
-        .unwrap();
+    let review = recordings::job("three-executors").review("executor-pod").unwrap();
     println!("| Review, kB | CPU time, µs | p50, ms |\n|--:|--:|--:|");
     for times in [1, 10] {
         let reviews = [grown(&review, times)];
@@ -51,10 +49,6 @@ fn over_time() {
     println!("\n| Reviews | Resident memory, MiB |\n|--:|--:|");
     for step in 1..=4 {
         Target::of(&webhook).measure(&reviews, r#""allowed":true"#, Until::Sent(250_000));
-        println!(
-            "| {} | {:.1} |",
-            step * 250_000,
-            mib(webhook.process.memory("VmRSS").unwrap())
-        );
+        println!("| {} | {:.1} |", step * 250_000, mib(webhook.process.memory("VmRSS").unwrap()));
     }
 }

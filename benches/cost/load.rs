@@ -45,20 +45,13 @@ impl Traffic {
     }
 
     pub fn repaired() -> Self {
-        Self {
-            name: "repaired",
-            reviews: recorded(Value::is_object),
-            expected: r#""patch":"#,
-        }
+        Self { name: "repaired", reviews: recorded(Value::is_object), expected: r#""patch":"# }
     }
 }
 
 fn recorded(expectation: fn(&Value) -> bool) -> Vec<Value> {
-    let jobs = recordings::jobs()
-        .into_iter()
-        .filter(|job| expectation(&job.expect.executor));
-    jobs.map(|job| job.review("executor-pod").unwrap())
-        .collect()
+    let jobs = recordings::jobs().into_iter().filter(|job| expectation(&job.expect.executor));
+    jobs.map(|job| job.review("executor-pod").unwrap()).collect()
 }
 
 pub struct Target<'a> {
@@ -88,10 +81,8 @@ impl<'a> Target<'a> {
         let connections =
             (0..CONNECTIONS).map(|_| Connection::open(self.address, "localhost", self.ca).unwrap());
         let connections: Vec<_> = connections.collect();
-        let requests: Vec<Request> = reviews
-            .iter()
-            .map(|review| Request::new(self.path, review))
-            .collect();
+        let requests: Vec<Request> =
+            reviews.iter().map(|review| Request::new(self.path, review)).collect();
         let (started, cpu_before) = (Instant::now(), self.process.cpu_time());
         let client = |mut connection: Connection| {
             let (mut requests, mut latencies) = (requests.clone(), Vec::new());
@@ -104,31 +95,18 @@ impl<'a> Target<'a> {
                 connection.send(request).unwrap();
                 let reply = connection.reply().unwrap();
                 latencies.push(sent.elapsed().as_secs_f64() * 1000.0);
-                assert!(
-                    reply.status == 200 && reply.body.contains(expected),
-                    "{}",
-                    reply.body
-                );
+                assert!(reply.status == 200 && reply.body.contains(expected), "{}", reply.body);
             }
             latencies
         };
         let latencies: Vec<f64> = thread::scope(|scope| {
-            let clients: Vec<_> = connections
-                .into_iter()
-                .map(|it| scope.spawn(|| client(it)))
-                .collect();
-            clients
-                .into_iter()
-                .flat_map(|it| it.join().unwrap())
-                .collect()
+            let clients: Vec<_> =
+                connections.into_iter().map(|it| scope.spawn(|| client(it))).collect();
+            clients.into_iter().flat_map(|it| it.join().unwrap()).collect()
         });
         Measured {
             per_cpu_second: latencies.len() as f64
-                / self
-                    .process
-                    .cpu_time()
-                    .saturating_sub(cpu_before)
-                    .as_secs_f64(),
+                / self.process.cpu_time().saturating_sub(cpu_before).as_secs_f64(),
             p50_ms: percentile(latencies.iter().copied(), 50),
             p99_ms: percentile(latencies, 99),
         }

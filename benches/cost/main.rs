@@ -1,9 +1,6 @@
 //! What sparkfit costs a cluster. Run it with `benches/run`; docs/performance.md has the method.
 #![allow(clippy::unwrap_used, reason = "a failed step should end the run")]
-#![allow(
-    clippy::cast_precision_loss,
-    reason = "figures are printed to a few digits"
-)]
+#![allow(clippy::cast_precision_loss, reason = "figures are printed to a few digits")]
 
 #[path = "../../tests/cluster/harness/mod.rs"]
 pub mod harness;

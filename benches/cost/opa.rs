@@ -23,12 +23,7 @@ pub fn run() {
         let webhook = Webhook::start(&[]);
         let opa = listening(|address| {
             let mut opa = tools::kubernetes("opa", dir.path());
-            opa.args([
-                "run",
-                "--server",
-                "--skip-version-check",
-                &format!("--addr={address}"),
-            ]);
+            opa.args(["run", "--server", "--skip-version-check", &format!("--addr={address}")]);
             opa.arg("--tls-cert-file")
                 .arg(&certificate.cert_file)
                 .arg("--tls-private-key-file")
@@ -75,11 +70,8 @@ pub fn run() {
             let of = |figure: fn(&Measured) -> f64| {
                 median(rounds.iter().map(|round| figure(&round[index])))
             };
-            let (rate, p50, p99) = (
-                of(|it| it.per_cpu_second),
-                of(|it| it.p50_ms),
-                of(|it| it.p99_ms),
-            );
+            let (rate, p50, p99) =
+                (of(|it| it.per_cpu_second), of(|it| it.p50_ms), of(|it| it.p99_ms));
             let memory = mib(target.process.peak_rss());
             println!(
                 "| {} | {name} | {rate:.0} | {p50:.2} | {p99:.2} | {memory:.1} |",

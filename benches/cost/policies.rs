@@ -21,9 +21,7 @@ pub fn run() {
     let clusters = setups.map(|(_, selective)| populated(selective));
     let mut traffic = Traffic::admitted();
     // A warning in each of 5,000 namespaces would measure how fast the API server stores Events.
-    traffic
-        .reviews
-        .retain(|review| clusters[0].1.review("/mutate", review)["warnings"].is_null());
+    traffic.reviews.retain(|review| clusters[0].1.review("/mutate", review)["warnings"].is_null());
     let measure = |until| {
         clusters.each_ref().map(|(_, webhook)| {
             Target::of(webhook).measure(&traffic.reviews, traffic.expected, until)
@@ -37,14 +35,9 @@ pub fn run() {
     );
     let rate = |index: usize| median(rounds.iter().map(|round| round[index].per_cpu_second));
     for (index, (name, _)) in setups.into_iter().enumerate() {
-        let (change, memory) = (
-            100.0 * (rate(index) / rate(0) - 1.0),
-            mib(clusters[index].1.process.peak_rss()),
-        );
-        println!(
-            "| {name} | {:.0} | {change:+.0}% | {memory:.1} |",
-            rate(index)
-        );
+        let (change, memory) =
+            (100.0 * (rate(index) / rate(0) - 1.0), mib(clusters[index].1.process.peak_rss()));
+        println!("| {name} | {:.0} | {change:+.0}% | {memory:.1} |", rate(index));
     }
 }
 
@@ -58,10 +51,7 @@ fn populated(selective: Option<bool>) -> (Cluster, Webhook) {
         for index in 0..NAMESPACES {
             let namespace =
                 json!({"metadata": {"name": format!("team-{index:04}"), "labels": labels(index)}});
-            cluster
-                .api
-                .create("/api/v1/namespaces", &namespace)
-                .unwrap();
+            cluster.api.create("/api/v1/namespaces", &namespace).unwrap();
         }
         for index in 0..POLICIES {
             let spec = json!({

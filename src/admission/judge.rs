@@ -37,32 +37,19 @@ impl Judge {
                     Some(lookups) => Box::pin(lookups.related(&review.namespace, owner)).await,
                     None => Related::unread("sparkfit is running without a cluster"),
                 };
-                application = related
-                    .driver
-                    .as_ref()
-                    .ok()
-                    .map(|driver| driver.metadata.application().into());
+                application =
+                    related.driver.as_ref().ok().map(|driver| driver.metadata.application().into());
                 Subject::at_gate(config_map, related)?
             }
             object => Subject::of(object)?,
         };
 
-        let (namespace, policies) = (
-            self.facts.namespace(&review.namespace),
-            self.facts.policies(),
-        );
+        let (namespace, policies) =
+            (self.facts.namespace(&review.namespace), self.facts.policies());
         let rules = policies
-            .rules(
-                &review.namespace,
-                namespace.labels.as_deref(),
-                self.mode,
-                Timestamp::now(),
-            )
+            .rules(&review.namespace, namespace.labels.as_deref(), self.mode, Timestamp::now())
             .without_advice();
-        let context = Context {
-            namespace: &namespace,
-            rules: &rules,
-        };
+        let context = Context { namespace: &namespace, rules: &rules };
         let mut decision = subject.decide(context);
 
         if decision.intervenes()
@@ -70,15 +57,9 @@ impl Judge {
             && let Some(started) = Box::pin(self.job_start(review)).await
             && let Some(earlier) = rules.before(started)
         {
-            decision = decision.spare(subject.decide(Context {
-                rules: &earlier,
-                ..context
-            }));
+            decision = decision.spare(subject.decide(Context { rules: &earlier, ..context }));
         }
-        Some(Verdict {
-            decision,
-            application,
-        })
+        Some(Verdict { decision, application })
     }
 
     /// For an executor, when its job started. Applying a policy must not kill a running job, so
@@ -87,13 +68,8 @@ impl Judge {
         let Object::Pod(pod) = &review.object else {
             return None;
         };
-        let lookups = self
-            .lookups
-            .as_ref()
-            .filter(|_| pod.metadata.role() == Some(Role::Executor))?;
-        lookups
-            .job_start(&review.namespace, pod)
-            .await
-            .unwrap_or(Some(Timestamp::MIN))
+        let lookups =
+            self.lookups.as_ref().filter(|_| pod.metadata.role() == Some(Role::Executor))?;
+        lookups.job_start(&review.namespace, pod).await.unwrap_or(Some(Timestamp::MIN))
     }
 }

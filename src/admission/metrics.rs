@@ -47,20 +47,9 @@ impl Metrics {
     }
 
     pub(super) fn review(&self, hook: Hook, outcome: &'static str, started: Instant) {
-        let hook = (
-            "hook",
-            if hook == Hook::Mutate {
-                "mutate"
-            } else {
-                "validate"
-            },
-        );
-        self.reviews
-            .get_or_create(&[hook, ("outcome", outcome)])
-            .inc();
-        self.durations
-            .get_or_create(&[hook])
-            .observe(started.elapsed().as_secs_f64());
+        let hook = ("hook", if hook == Hook::Mutate { "mutate" } else { "validate" });
+        self.reviews.get_or_create(&[hook, ("outcome", outcome)]).inc();
+        self.durations.get_or_create(&[hook]).observe(started.elapsed().as_secs_f64());
     }
 
     pub fn decision(&self, ruling: &Ruling) {

@@ -58,11 +58,7 @@ impl Admission {
         let events = client.map(|client| Events::start(client.clone(), registry));
         let metrics = Metrics::register(registry);
         Arc::new(Self {
-            judge: Judge {
-                facts,
-                lookups,
-                mode,
-            },
+            judge: Judge { facts, lookups, mode },
             reporter: Reporter::new(metrics.clone(), events),
             metrics,
         })
@@ -104,15 +100,7 @@ impl Admission {
         }
         let decision = verdict.as_ref().map(|verdict| &verdict.decision);
         let reply = response::write(&review, decision);
-        self.metrics.review(
-            hook,
-            Outcome::verdict(decision.and_then(Decision::gravest)),
-            started,
-        );
-        (
-            [(CONTENT_TYPE, HeaderValue::from_static("application/json"))],
-            reply,
-        )
-            .into_response()
+        self.metrics.review(hook, Outcome::verdict(decision.and_then(Decision::gravest)), started);
+        ([(CONTENT_TYPE, HeaderValue::from_static("application/json"))], reply).into_response()
     }
 }

@@ -32,11 +32,7 @@ pub fn for_repairs(object: &Object, decision: &Decision) -> Option<Patch> {
         Object::ConfigMap(config_map) => vec![on_settings(config_map, &repairs)?],
         _ => return None,
     };
-    operations.push(record(
-        object.metadata()?,
-        &repairs,
-        decision.workload.whole,
-    ));
+    operations.push(record(object.metadata()?, &repairs, decision.workload.whole));
     Some(Patch(operations))
 }
 
@@ -81,20 +77,14 @@ impl<'a> ContainerPatch<'a> {
             index: index.to_string(),
             container,
             has_resources: resources.is_some(),
-            has_side: resources.map_or([false; 2], |own| {
-                [own.requests.is_some(), own.limits.is_some()]
-            }),
+            has_side: resources
+                .map_or([false; 2], |own| [own.requests.is_some(), own.limits.is_some()]),
             operations: Vec::new(),
         }
     }
 
     fn path(&self, rest: &[&str]) -> PointerBuf {
-        PointerBuf::from_tokens(
-            ["spec", "containers", &self.index]
-                .iter()
-                .chain(rest)
-                .copied(),
-        )
+        PointerBuf::from_tokens(["spec", "containers", &self.index].iter().chain(rest).copied())
     }
 
     fn resource<A: Amount>(&mut self, side: Side, amount: A) {
@@ -111,17 +101,12 @@ impl<'a> ContainerPatch<'a> {
 
     /// Replaces the whole entry that wins, which may have had a `valueFrom`.
     fn variable(&mut self, name: &str, value: &str) -> Option<()> {
-        let position = self
-            .container
-            .env
-            .iter()
-            .rposition(|var| &*var.name == name)?;
+        let position = self.container.env.iter().rposition(|var| &*var.name == name)?;
         let path = self.path(&["env", &position.to_string()]);
-        self.operations
-            .push(PatchOperation::Replace(ReplaceOperation {
-                path,
-                value: json!({"name": name, "value": value}),
-            }));
+        self.operations.push(PatchOperation::Replace(ReplaceOperation {
+            path,
+            value: json!({"name": name, "value": value}),
+        }));
         Some(())
     }
 }
@@ -146,11 +131,7 @@ fn on_settings(
         _ => None,
     });
     let values: BTreeMap<&str, &str> = values.collect();
-    let text = config_map
-        .data
-        .properties
-        .as_ref()
-        .filter(|_| !values.is_empty())?;
+    let text = config_map.data.properties.as_ref().filter(|_| !values.is_empty())?;
     Some(add(
         PointerBuf::from_tokens(["data", "spark.properties"]),
         properties::rewrite(text, &values).into(),
@@ -158,33 +139,20 @@ fn on_settings(
 }
 
 fn record(metadata: &Metadata, repairs: &[(&Repair, &Pod)], name_roles: bool) -> PatchOperation {
-    let earlier = metadata
-        .annotations
-        .as_ref()
-        .map(|annotations| annotations.repaired.to_string());
+    let earlier = metadata.annotations.as_ref().map(|annotations| annotations.repaired.to_string());
     let earlier = earlier.filter(|earlier| (1..MAX_EARLIER_RECORD_BYTES).contains(&earlier.len()));
     let changes = repairs.iter().map(|(repair, pod)| {
-        let role = if name_roles {
-            format!("{} ", pod.role)
-        } else {
-            String::new()
-        };
+        let role = if name_roles { format!("{} ", pod.role) } else { String::new() };
         format!("[{}] {role}{}", repair.check, repair.change.describe(pod))
     });
-    let text = earlier
-        .into_iter()
-        .chain(changes)
-        .collect::<Vec<_>>()
-        .join("; ");
+    let text = earlier.into_iter().chain(changes).collect::<Vec<_>>().join("; ");
     match metadata.annotations {
-        Some(_) => add(
-            PointerBuf::from_tokens(["metadata", "annotations", ANNOTATION]),
-            text.into(),
-        ),
-        None => add(
-            PointerBuf::from_tokens(["metadata", "annotations"]),
-            json!({ANNOTATION: text}),
-        ),
+        Some(_) => {
+            add(PointerBuf::from_tokens(["metadata", "annotations", ANNOTATION]), text.into())
+        }
+        None => {
+            add(PointerBuf::from_tokens(["metadata", "annotations"]), json!({ANNOTATION: text}))
+        }
     }
 }
 

@@ -23,11 +23,7 @@ pub struct Reporter {
 
 impl Reporter {
     pub fn new(metrics: Metrics, events: Option<Events>) -> Self {
-        Self {
-            metrics,
-            events,
-            said: Recent::new(Duration::from_secs(10)),
-        }
+        Self { metrics, events, said: Recent::new(Duration::from_secs(10)) }
     }
 
     pub fn report(&self, review: &Review, verdict: &Verdict) {
@@ -39,15 +35,9 @@ impl Reporter {
             .or(metadata.map(Metadata::application))
             .unwrap_or_default();
 
-        let rulings = verdict
-            .decision
-            .rulings
-            .iter()
-            .filter(|ruling| ruling.outcome != Outcome::Advised);
-        for ruling in rulings
-            .clone()
-            .filter(|ruling| self.is_news(review, ruling))
-        {
+        let rulings =
+            verdict.decision.rulings.iter().filter(|ruling| ruling.outcome != Outcome::Advised);
+        for ruling in rulings.clone().filter(|ruling| self.is_news(review, ruling)) {
             self.metrics.decision(ruling);
             info!(
                 check = ruling.finding.check.id,
@@ -66,22 +56,15 @@ impl Reporter {
         }
 
         let reported = rulings.filter(|ruling| ruling.outcome.is_reported());
-        if let Some(events) = self
-            .events
-            .as_ref()
-            .filter(|_| !review.dry_run && reported.clone().next().is_some())
+        if let Some(events) =
+            self.events.as_ref().filter(|_| !review.dry_run && reported.clone().next().is_some())
             && let Some(target) = target(review, application, verdict.decision.refuses())
         {
             for ruling in reported.clone() {
                 let (check, outcome) = (ruling.finding.check.id, ruling.outcome);
-                let alike = reported
-                    .clone()
-                    .filter(|other| other.finding.check.id == check);
+                let alike = reported.clone().filter(|other| other.finding.check.id == check);
                 events.record(&target, check, reason(outcome), || {
-                    alike
-                        .map(|it| it.explain(" "))
-                        .collect::<Vec<_>>()
-                        .join(" ")
+                    alike.map(|it| it.explain(" ")).collect::<Vec<_>>().join(" ")
                 });
             }
         }
@@ -89,17 +72,9 @@ impl Reporter {
 
     /// A refusal ends an object's reviews and a repair clears its finding. Only the rest can recur.
     fn is_news(&self, review: &Review, ruling: &Ruling) -> bool {
-        let name = review
-            .object
-            .metadata()
-            .map_or("", |metadata| &metadata.name);
-        let key = (
-            &*review.namespace,
-            name,
-            review.dry_run,
-            ruling.outcome,
-            &ruling.finding.message,
-        );
+        let name = review.object.metadata().map_or("", |metadata| &metadata.name);
+        let key =
+            (&*review.namespace, name, review.dry_run, ruling.outcome, &ruling.finding.message);
         matches!(ruling.outcome, Outcome::Refused | Outcome::Repaired)
             || name.is_empty()
             || self.said.insert(key, ())
@@ -127,14 +102,11 @@ fn target(review: &Review, application: &str, refused: bool) -> Option<Target> {
         _ => (metadata.name_or_prefix(), &*metadata.uid, is_driver),
     };
     let fits = |text: &str| text.len() <= 253;
-    [&*review.namespace, application, pod, uid]
-        .into_iter()
-        .all(fits)
-        .then(|| Target {
-            namespace: review.namespace.to_string(),
-            application: application.into(),
-            pod: pod.into(),
-            uid: uid.into(),
-            is_driver,
-        })
+    [&*review.namespace, application, pod, uid].into_iter().all(fits).then(|| Target {
+        namespace: review.namespace.to_string(),
+        application: application.into(),
+        pod: pod.into(),
+        uid: uid.into(),
+        is_driver,
+    })
 }

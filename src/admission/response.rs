@@ -44,45 +44,28 @@ struct Status {
 }
 
 pub fn write(review: &Review, decision: Option<&Decision>) -> Vec<u8> {
-    let mut response = Response {
-        uid: &review.uid,
-        allowed: true,
-        ..Response::default()
-    };
+    let mut response = Response { uid: &review.uid, allowed: true, ..Response::default() };
     if let Some(decision) = decision {
         let with = |wanted: fn(Outcome) -> bool| {
-            decision
-                .rulings
-                .iter()
-                .filter(move |ruling| wanted(ruling.outcome))
+            decision.rulings.iter().filter(move |ruling| wanted(ruling.outcome))
         };
         if decision.refuses() {
             response.allowed = false;
             // Spark 3 would put a false "doesn't have permission" before a 403's message.
-            response.status = Some(Status {
-                code: 400,
-                message: decision.refusal(),
-            });
+            response.status = Some(Status { code: 400, message: decision.refusal() });
         } else {
             response.warnings = with(Outcome::is_reported).map(warning).collect();
             response.patch = patch::for_repairs(&review.object, decision)
                 .map(|patch| BASE64_STANDARD.encode(to_json(&patch)));
             response.patch_type = response.patch.is_some().then_some("JSONPatch");
         }
-        let exemptions: Vec<String> = with(|outcome| outcome == Outcome::Exempted)
-            .map(exemption)
-            .collect();
+        let exemptions: Vec<String> =
+            with(|outcome| outcome == Outcome::Exempted).map(exemption).collect();
         if !exemptions.is_empty() {
-            response
-                .audit_annotations
-                .insert("exemption", exemptions.join("; "));
+            response.audit_annotations.insert("exemption", exemptions.join("; "));
         }
     }
-    to_json(&Reply {
-        api_version: review::API_VERSION,
-        kind: review::KIND,
-        response,
-    })
+    to_json(&Reply { api_version: review::API_VERSION, kind: review::KIND, response })
 }
 
 fn to_json(value: &impl Serialize) -> Vec<u8> {
@@ -92,11 +75,7 @@ fn to_json(value: &impl Serialize) -> Vec<u8> {
 /// One line. If it is too long it loses the other fixes, then the values' origins, then its end.
 fn warning(ruling: &Ruling) -> String {
     let mut remedies = ruling.finding.remedies();
-    let mut tail = ruling
-        .note
-        .as_ref()
-        .map(|note| [" ", note].concat())
-        .unwrap_or_default();
+    let mut tail = ruling.note.as_ref().map(|note| [" ", note].concat()).unwrap_or_default();
     tail.extend(remedies.next().iter().flat_map(|first| [" Fix: ", first]));
 
     let mut text = ruling.statement();
@@ -121,9 +100,5 @@ fn warning(ruling: &Ruling) -> String {
 }
 
 fn exemption(ruling: &Ruling) -> String {
-    format!(
-        "[{}] {}",
-        ruling.finding.check.id,
-        ruling.note.as_deref().unwrap_or_default()
-    )
+    format!("[{}] {}", ruling.finding.check.id, ruling.note.as_deref().unwrap_or_default())
 }

@@ -66,12 +66,7 @@ impl Cores {
 
 impl fmt::Display for Cores {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(
-            f,
-            "{} {}",
-            self.0,
-            if self.0 == 1 { "core" } else { "cores" }
-        )
+        write!(f, "{} {}", self.0, if self.0 == 1 { "core" } else { "cores" })
     }
 }
 

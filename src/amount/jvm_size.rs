@@ -10,11 +10,7 @@ pub fn parse(text: &str) -> Option<Memory> {
         b't' => 40,
         _ => 0,
     };
-    let number = if bits == 0 {
-        text
-    } else {
-        &text[..text.len() - 1]
-    };
+    let number = if bits == 0 { text } else { &text[..text.len() - 1] };
     let (digits, radix) = match number.get(..2) {
         Some("0x" | "0X") => (&number[2..], 16),
         _ => (number, 10),
@@ -22,8 +18,6 @@ pub fn parse(text: &str) -> Option<Memory> {
     if digits.starts_with('+') {
         return None;
     }
-    let bytes = u64::from_str_radix(digits, radix)
-        .ok()?
-        .checked_mul(1 << bits)?;
+    let bytes = u64::from_str_radix(digits, radix).ok()?.checked_mul(1 << bits)?;
     Some(Memory::from_units(bytes))
 }

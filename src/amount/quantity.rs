@@ -25,10 +25,7 @@ fn scaled(text: &str, scale: i64) -> Option<u64> {
     }
     let (bits, exponent) = powers(suffix)?;
 
-    let mut digits = integer
-        .bytes()
-        .chain(fraction.bytes())
-        .skip_while(|&digit| digit == b'0');
+    let mut digits = integer.bytes().chain(fraction.bytes()).skip_while(|&digit| digit == b'0');
     let kept = digits.by_ref().take(SIGNIFICANT_DIGITS);
     let mantissa = kept.fold(0, |value, digit| value * 10 + u128::from(digit - b'0'));
     let inexact = digits.clone().any(|digit| digit != b'0');
@@ -37,31 +34,21 @@ fn scaled(text: &str, scale: i64) -> Option<u64> {
     let value = (mantissa + u128::from(inexact)) << bits;
     let exponent = exponent + shift + scale;
     let power = 10u128.saturating_pow(exponent.unsigned_abs().try_into().unwrap_or(u32::MAX));
-    let value = if exponent < 0 {
-        value.div_ceil(power)
-    } else {
-        value.saturating_mul(power)
-    };
+    let value = if exponent < 0 { value.div_ceil(power) } else { value.saturating_mul(power) };
     Some(value.try_into().unwrap_or(u64::MAX))
 }
 
 /// A suffix as a power of two and a power of ten.
 fn powers(suffix: &str) -> Option<(u32, i64)> {
-    let binary = ["Ki", "Mi", "Gi", "Ti", "Pi", "Ei"]
-        .into_iter()
-        .zip((10..).step_by(10));
-    let decimal = ["n", "u", "m", "", "k", "M", "G", "T", "P", "E"]
-        .into_iter()
-        .zip((-9..).step_by(3));
+    let binary = ["Ki", "Mi", "Gi", "Ti", "Pi", "Ei"].into_iter().zip((10..).step_by(10));
+    let decimal =
+        ["n", "u", "m", "", "k", "M", "G", "T", "P", "E"].into_iter().zip((-9..).step_by(3));
     let mut named = binary
         .map(|(name, bits)| (name, (bits, 0)))
         .chain(decimal.map(|(name, exponent)| (name, (0, exponent))));
     match named.find(|(name, _)| *name == suffix) {
         Some((_, powers)) => Some(powers),
-        None => Some((
-            0,
-            suffix.strip_prefix(['e', 'E'])?.parse::<i32>().ok()?.into(),
-        )),
+        None => Some((0, suffix.strip_prefix(['e', 'E'])?.parse::<i32>().ok()?.into())),
     }
 }
 
@@ -97,9 +84,7 @@ mod tests {
 
     #[test]
     fn other_spellings_are_not_quantities() {
-        for text in [
-            "", ".", "Gi", "2g", "2K", "2gi", "2 Gi", "1.2.3", "1e", "-1", "0x10",
-        ] {
+        for text in ["", ".", "Gi", "2g", "2K", "2gi", "2 Gi", "1.2.3", "1e", "-1", "0x10"] {
             assert_eq!(whole(text), None, "{text}");
         }
     }

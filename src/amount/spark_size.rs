@@ -60,12 +60,7 @@ mod tests {
 
     #[test]
     fn a_rejected_size_with_a_unit_still_has_a_meaning() {
-        for (text, mib) in [
-            ("1.5g", 1536),
-            ("2Gi", 2048),
-            ("2 GB", 2048),
-            ("512MiB", 512),
-        ] {
+        for (text, mib) in [("1.5g", 1536), ("2Gi", 2048), ("2 GB", 2048), ("512MiB", 512)] {
             assert_eq!(parse(text, Bare::Mib, false), None, "{text}");
             assert_eq!(meaning(text), Some(Memory::mib(mib)), "{text}");
         }

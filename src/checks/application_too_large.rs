@@ -7,29 +7,17 @@ use crate::policy::{Action, ApplicationBounds};
 use crate::text::counted;
 use crate::workload::{Edit, Pod, Role, Scale, Workload};
 
-pub static CHECK: Check = Check {
-    id: "application-too-large",
-    default: Action::Enforce,
-    run: Run::Whole(run),
-};
+pub static CHECK: Check =
+    Check { id: "application-too-large", default: Action::Enforce, run: Run::Whole(run) };
 
 fn run(workload: &Workload, context: Context) -> Vec<Finding> {
     let mut findings = Vec::new();
-    for (index, policy) in context
-        .rules
-        .policies()
-        .enumerate()
-        .filter(|_| workload.whole)
-    {
-        let application = Application {
-            workload,
-            policy: &policy.name,
-            bounds: policy.spec.application,
-        };
-        findings.extend(application.findings().map(|finding| Finding {
-            policy: Some(index),
-            ..finding
-        }));
+    for (index, policy) in context.rules.policies().enumerate().filter(|_| workload.whole) {
+        let application =
+            Application { workload, policy: &policy.name, bounds: policy.spec.application };
+        findings.extend(
+            application.findings().map(|finding| Finding { policy: Some(index), ..finding }),
+        );
     }
     findings
 }
@@ -50,19 +38,15 @@ impl Application<'_> {
             Some(Scale::Unbounded { origin, .. }) => [self.unbounded(&origin.name), None, None],
             _ => [
                 self.executors(),
-                self.max_cpu()
-                    .and_then(|most| self.sum("maxCores", most, Pod::counted_cpu, cores)),
+                self.max_cpu().and_then(|most| self.sum("maxCores", most, Pod::counted_cpu, cores)),
                 self.max_memory()
                     .and_then(|most| self.sum("maxMemory", most, memory, |sum| sum.to_string())),
             ],
         };
-        findings
-            .into_iter()
-            .flatten()
-            .map(|finding| match self.cap() {
-                Some(cap) => finding.fix([cap]),
-                None => finding.advise("make the driver and the executors smaller"),
-            })
+        findings.into_iter().flatten().map(|finding| match self.cap() {
+            Some(cap) => finding.fix([cap]),
+            None => finding.advise("make the driver and the executors smaller"),
+        })
     }
 
     fn max_cpu(&self) -> Option<Cpu> {
@@ -83,21 +67,13 @@ impl Application<'_> {
 
     fn executors(&self) -> Option<Finding> {
         let most = u64::from(self.bounds.max_executors?);
-        let count = self
-            .workload
-            .executor_count()
-            .filter(|&count| count > most)?;
+        let count = self.workload.executor_count().filter(|&count| count > most)?;
         let message = format!(
             "the job would run {}, and policy {} allows at most {most} (application.maxExecutors).",
             self.describe(count),
             self.policy
         );
-        Some(
-            CHECK
-                .finding(None, message)
-                .about("maxExecutors")
-                .ranked(count - most),
-        )
+        Some(CHECK.finding(None, message).about("maxExecutors").ranked(count - most))
     }
 
     /// What is not known counts as nothing, so the sum is never more than the truth.
@@ -109,21 +85,14 @@ impl Application<'_> {
         show: fn(A) -> String,
     ) -> Option<Finding> {
         let driver = self.workload.pod(Role::Driver).and_then(share);
-        let executors = self
-            .workload
-            .executor_count()
-            .zip(self.workload.pod(Role::Executor).and_then(share));
-        let total = A::total(
-            driver
-                .into_iter()
-                .chain(executors.map(|(count, each)| each.times(count))),
-        );
+        let executors =
+            self.workload.executor_count().zip(self.workload.pod(Role::Executor).and_then(share));
+        let total =
+            A::total(driver.into_iter().chain(executors.map(|(count, each)| each.times(count))));
         if total <= most {
             return None;
         }
-        let parts = driver
-            .map(|share| format!("{} for the driver", show(share)))
-            .into_iter();
+        let parts = driver.map(|share| format!("{} for the driver", show(share))).into_iter();
         let parts = parts.chain(
             executors.map(|(count, each)| format!("{} x {}", self.describe(count), show(each))),
         );
@@ -134,12 +103,7 @@ impl Application<'_> {
             self.policy,
             show(most)
         );
-        Some(
-            CHECK
-                .finding(None, message)
-                .about(field)
-                .over_by(total.minus(most)),
-        )
+        Some(CHECK.finding(None, message).about(field).over_by(total.minus(most)))
     }
 
     fn describe(&self, count: u64) -> String {
@@ -153,29 +117,15 @@ impl Application<'_> {
     fn cap(&self) -> Option<Edit> {
         let fitting = [
             self.bounds.max_executors.map(u64::from),
-            self.max_cpu()
-                .and_then(|most| self.fitting(most, Pod::counted_cpu)),
-            self.max_memory()
-                .and_then(|most| self.fitting(most, memory)),
+            self.max_cpu().and_then(|most| self.fitting(most, Pod::counted_cpu)),
+            self.max_memory().and_then(|most| self.fitting(most, memory)),
         ];
-        self.workload.cap_executors(
-            fitting
-                .into_iter()
-                .flatten()
-                .min()
-                .filter(|&count| count > 0)?,
-        )
+        self.workload.cap_executors(fitting.into_iter().flatten().min().filter(|&count| count > 0)?)
     }
 
     fn fitting<A: Amount>(&self, most: A, share: fn(&Pod) -> Option<A>) -> Option<u64> {
-        let room = most.minus(
-            self.workload
-                .pod(Role::Driver)
-                .and_then(share)
-                .unwrap_or_default(),
-        );
-        room.units()
-            .checked_div(self.workload.pod(Role::Executor).and_then(share)?.units())
+        let room = most.minus(self.workload.pod(Role::Driver).and_then(share).unwrap_or_default());
+        room.units().checked_div(self.workload.pod(Role::Executor).and_then(share)?.units())
     }
 }
 

@@ -92,11 +92,8 @@ impl Change {
         match self {
             Self::CpuLimit(limit) => {
                 let demoted = pod.is_guaranteed() && pod.cpu.container().request != Some(*limit);
-                let class = if demoted {
-                    " (so the pod is Burstable, no longer Guaranteed)"
-                } else {
-                    ""
-                };
+                let class =
+                    if demoted { " (so the pod is Burstable, no longer Guaranteed)" } else { "" };
                 resource("limit", pod.cpu.container().limit, *limit) + class
             }
             Self::CpuRequest(request) => resource("request", pod.cpu.container().request, *request),
@@ -106,10 +103,9 @@ impl Change {
             }
             Self::Cores(cores) => format!("{name} lowered to {}", cores.0),
             Self::Heap(heap) => format!("{name} lowered to {}", heap.to_spark()),
-            Self::Respell(edit) => format!(
-                "{name} respelled as {}",
-                edit.value.as_deref().unwrap_or_default()
-            ),
+            Self::Respell(edit) => {
+                format!("{name} respelled as {}", edit.value.as_deref().unwrap_or_default())
+            }
         }
     }
 }

@@ -6,18 +6,11 @@ use crate::amount::{Amount, Cores, Ratio};
 use crate::policy::Action;
 use crate::workload::{Pod, Role};
 
-pub static CHECK: Check = Check {
-    id: "cores-over-limit",
-    default: Action::Enforce,
-    run: Run::EachPod(run),
-};
+pub static CHECK: Check =
+    Check { id: "cores-over-limit", default: Action::Enforce, run: Run::EachPod(run) };
 
 fn run(pod: &Pod, context: Context) -> Option<Finding> {
-    let allowed = context
-        .rules
-        .cores_per_cpu()
-        .0
-        .multiply(pod.cpu.binding_limit()?.value);
+    let allowed = context.rules.cores_per_cpu().0.multiply(pod.cpu.binding_limit()?.value);
     if pod.cores.as_ref()?.value <= allowed.whole_above().max(Cores::ONE) {
         return None;
     }
@@ -50,11 +43,7 @@ pub(super) fn throttled(
         }
         None => String::new(),
     };
-    let pronoun = if pod.role == Role::Driver {
-        "it"
-    } else {
-        "they"
-    };
+    let pronoun = if pod.role == Role::Driver { "it" } else { "they" };
     let message = format!(
         "{} would {activity} on {limit}{allowance}, so {pronoun} {consequence}.",
         pod.role.subject()
@@ -70,8 +59,5 @@ pub(super) fn throttled(
         .fix(fitting.map(|fitting| cores.set(fitting)))
         .fix(may_raise.then(|| limit.set_quantity(raised)))
         .repair(Some(Change::CpuLimit(needed)), fitting.map(Change::Cores));
-    Some(Finding {
-        only_slow: true,
-        ..finding
-    })
+    Some(Finding { only_slow: true, ..finding })
 }

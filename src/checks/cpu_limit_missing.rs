@@ -5,11 +5,8 @@ use crate::amount::{Amount, Cores};
 use crate::policy::Action;
 use crate::workload::{Limit, Pod};
 
-pub static CHECK: Check = Check {
-    id: "cpu-limit-missing",
-    default: Action::Enforce,
-    run: Run::EachPod(run),
-};
+pub static CHECK: Check =
+    Check { id: "cpu-limit-missing", default: Action::Enforce, run: Run::EachPod(run) };
 
 fn run(pod: &Pod, context: Context) -> Option<Finding> {
     let (Limit::Absent(place), None) = (&pod.cpu.limit, &pod.cpu.pod_limit) else {

@@ -6,21 +6,16 @@ use crate::amount::{Amount, Cores, Memory};
 use crate::policy::Action;
 use crate::workload::{Fix, Pod, Role};
 
-pub static CHECK: Check = Check {
-    id: "executor-sizing",
-    default: Action::Advise,
-    run: Run::EachPod(run),
-};
+pub static CHECK: Check =
+    Check { id: "executor-sizing", default: Action::Advise, run: Run::EachPod(run) };
 
 const FEWEST_CORES: Cores = Cores(2);
 const MOST_CORES: Cores = Cores(4);
 const LEAST_HEAP: Memory = Memory::mib(4096);
 
 fn run(pod: &Pod, _: Context) -> Option<Finding> {
-    let cores = pod
-        .cores
-        .as_ref()
-        .filter(|cores| !(FEWEST_CORES..=MOST_CORES).contains(&cores.value));
+    let cores =
+        pod.cores.as_ref().filter(|cores| !(FEWEST_CORES..=MOST_CORES).contains(&cores.value));
     let heap = pod.heap.as_ref().filter(|heap| heap.value < LEAST_HEAP);
     let has = match (pod.role, cores, heap) {
         (Role::Driver, ..) | (_, None, None) => return None,
@@ -35,10 +30,7 @@ fn run(pod: &Pod, _: Context) -> Option<Finding> {
     let mut fix = Fix::new();
     if let Some(cores) = cores {
         let better = cores.value.clamp(FEWEST_CORES, MOST_CORES);
-        let limit = pod
-            .cpu
-            .binding_limit()
-            .filter(|limit| limit.value < better.cpu());
+        let limit = pod.cpu.binding_limit().filter(|limit| limit.value < better.cpu());
         fix.push(cores.set(better));
         fix.extend(limit.map(|limit| limit.set_quantity(better.cpu())));
     }

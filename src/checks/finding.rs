@@ -69,21 +69,11 @@ impl Finding {
     }
 
     pub(super) fn advise(self, advice: impl Into<Cow<'static, str>>) -> Self {
-        Self {
-            advice: Some(advice.into()),
-            ..self
-        }
+        Self { advice: Some(advice.into()), ..self }
     }
 
     pub(super) fn repair(self, raise: Option<Change>, shrink: Option<Change>) -> Self {
-        Self {
-            repairs: Repairs {
-                raise,
-                shrink,
-                from_resources: false,
-            },
-            ..self
-        }
+        Self { repairs: Repairs { raise, shrink, from_resources: false }, ..self }
     }
 
     pub(super) fn shown_by_resources(mut self) -> Self {
@@ -92,10 +82,7 @@ impl Finding {
     }
 
     pub(super) fn about(self, topic: impl Into<Cow<'static, str>>) -> Self {
-        Self {
-            topic: topic.into(),
-            ..self
-        }
+        Self { topic: topic.into(), ..self }
     }
 
     pub(super) fn over_by(self, excess: impl Amount) -> Self {
@@ -125,15 +112,8 @@ impl Finding {
             let arguments = |edit: &Edit| {
                 edit.value.is_some() && matches!(edit.place, Place::Conf(_) | Place::Flag(_))
             };
-            let separator = if fix.iter().all(arguments) {
-                " "
-            } else {
-                " and "
-            };
-            fix.iter()
-                .map(Edit::to_string)
-                .collect::<Vec<_>>()
-                .join(separator)
+            let separator = if fix.iter().all(arguments) { " " } else { " and " };
+            fix.iter().map(Edit::to_string).collect::<Vec<_>>().join(separator)
         });
         spelled.chain(self.advice.iter().map(Cow::to_string))
     }

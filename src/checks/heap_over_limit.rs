@@ -5,20 +5,13 @@ use super::{Check, Context, Finding, Run};
 use crate::policy::Action;
 use crate::workload::Pod;
 
-pub static CHECK: Check = Check {
-    id: "heap-over-limit",
-    default: Action::Enforce,
-    run: Run::EachPod(run),
-};
+pub static CHECK: Check =
+    Check { id: "heap-over-limit", default: Action::Enforce, run: Run::EachPod(run) };
 
 fn run(pod: &Pod, _: Context) -> Option<Finding> {
     let fit = MemoryFit::of(pod).filter(|fit| !fit.holds_heap())?;
     let MemoryFit { heap, limit, .. } = fit;
-    let fault = if heap.value > limit.value {
-        ""
-    } else {
-        ", leaving no room for the JVM itself"
-    };
+    let fault = if heap.value > limit.value { "" } else { ", leaving no room for the JVM itself" };
     let hint = if limit.value.whole_mib() == 0 {
         " In Kubernetes, m means a thousandth: write Mi."
     } else {

@@ -6,21 +6,13 @@ use crate::amount::{Amount, Memory};
 use crate::policy::Action;
 use crate::workload::{Pod, TemplateLimit};
 
-pub static CHECK: Check = Check {
-    id: "heap-over-template-limit",
-    default: Action::Enforce,
-    run: Run::EachPod(run),
-};
+pub static CHECK: Check =
+    Check { id: "heap-over-template-limit", default: Action::Enforce, run: Run::EachPod(run) };
 
 fn run(pod: &Pod, _: Context) -> Option<Finding> {
     let TemplateLimit { limit, generated } = pod.template_limit.as_ref()?;
     let heap = pod.heap.as_ref().filter(|heap| heap.value > limit.value)?;
-    let real = pod
-        .memory
-        .container()
-        .limit
-        .unwrap_or_default()
-        .max(heap.value.with_overhead());
+    let real = pod.memory.container().limit.unwrap_or_default().max(heap.value.with_overhead());
     let message = format!(
         "{} would have a heap of {heap}, above the template's limit of {limit}. Spark overwrites that limit, so it would not hold.",
         pod.role.subject()
@@ -33,12 +25,5 @@ fn run(pod: &Pod, _: Context) -> Option<Finding> {
         .over_by(heap.value.minus(limit.value))
         .fix(smaller.map(|smaller| heap.origin.place.set(smaller.to_spark())))
         .fix([limit.set_quantity(real)]);
-    Some(Finding {
-        default: if *generated {
-            Action::Warn
-        } else {
-            CHECK.default
-        },
-        ..finding
-    })
+    Some(Finding { default: if *generated { Action::Warn } else { CHECK.default }, ..finding })
 }

@@ -5,11 +5,8 @@ use crate::amount::{Amount, Memory};
 use crate::policy::Action;
 use crate::workload::Pod;
 
-pub static CHECK: Check = Check {
-    id: "heap-too-small",
-    default: Action::Enforce,
-    run: Run::EachPod(run),
-};
+pub static CHECK: Check =
+    Check { id: "heap-too-small", default: Action::Enforce, run: Run::EachPod(run) };
 
 fn run(pod: &Pod, _: Context) -> Option<Finding> {
     let minimum = pod.min_heap?;

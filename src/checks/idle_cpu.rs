@@ -5,23 +5,12 @@ use crate::amount::Amount;
 use crate::policy::Action;
 use crate::workload::Pod;
 
-pub static CHECK: Check = Check {
-    id: "idle-cpu",
-    default: Action::Advise,
-    run: Run::EachPod(run),
-};
+pub static CHECK: Check = Check { id: "idle-cpu", default: Action::Advise, run: Run::EachPod(run) };
 
 fn run(pod: &Pod, _: Context) -> Option<Finding> {
-    let cores = pod
-        .local_threads
-        .iter()
-        .chain(&pod.cores)
-        .max_by_key(|cores| cores.value)?;
-    let request = pod
-        .cpu
-        .request
-        .as_ref()
-        .filter(|request| request.value >= cores.value.cpu().times(2))?;
+    let cores = pod.local_threads.iter().chain(&pod.cores).max_by_key(|cores| cores.value)?;
+    let request =
+        pod.cpu.request.as_ref().filter(|request| request.value >= cores.value.cpu().times(2))?;
     let message = format!(
         "{} would reserve {request} to use {cores}, so the rest may sit idle.",
         pod.role.subject()

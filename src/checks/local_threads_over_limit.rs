@@ -5,11 +5,8 @@ use crate::amount::{Amount, Cores};
 use crate::policy::Action;
 use crate::workload::Pod;
 
-pub static CHECK: Check = Check {
-    id: "local-threads-over-limit",
-    default: Action::Warn,
-    run: Run::EachPod(run),
-};
+pub static CHECK: Check =
+    Check { id: "local-threads-over-limit", default: Action::Warn, run: Run::EachPod(run) };
 
 fn run(pod: &Pod, context: Context) -> Option<Finding> {
     let (threads, limit) = (pod.local_threads.as_ref()?, pod.cpu.binding_limit()?);

@@ -15,23 +15,13 @@ pub struct MemoryFit<'a> {
 
 impl<'a> MemoryFit<'a> {
     pub fn of(pod: &'a Pod) -> Option<Self> {
-        let limit = pod
-            .memory
-            .binding_limit()
-            .filter(|_| !pod.memory_limit_in_doubt)?;
-        Some(Self {
-            pod,
-            heap: pod.heap.as_ref()?,
-            limit,
-        })
+        let limit = pod.memory.binding_limit().filter(|_| !pod.memory_limit_in_doubt)?;
+        Some(Self { pod, heap: pod.heap.as_ref()?, limit })
     }
 
     pub fn holds_heap(&self) -> bool {
-        let margin = if self.pod.role == Role::Executor {
-            EXECUTOR_MARGIN
-        } else {
-            Memory::default()
-        };
+        let margin =
+            if self.pod.role == Role::Executor { EXECUTOR_MARGIN } else { Memory::default() };
         self.heap.value.plus(margin) <= self.limit.value
     }
 
@@ -62,11 +52,7 @@ impl<'a> MemoryFit<'a> {
             .about("heap")
             .over_by(needed.minus(limit))
             .fix(pod.set_memory(heap, enough))
-            .fix(
-                smaller
-                    .map(|smaller| pod.set_memory(smaller, limit))
-                    .unwrap_or_default(),
-            )
+            .fix(smaller.map(|smaller| pod.set_memory(smaller, limit)).unwrap_or_default())
             .repair(raised.map(Change::MemoryLimit), smaller.map(Change::Heap))
     }
 }

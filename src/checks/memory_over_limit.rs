@@ -5,20 +5,12 @@ use super::{Check, Context, Finding, Run};
 use crate::policy::Action;
 use crate::workload::Pod;
 
-pub static CHECK: Check = Check {
-    id: "memory-over-limit",
-    default: Action::Enforce,
-    run: Run::EachPod(run),
-};
+pub static CHECK: Check =
+    Check { id: "memory-over-limit", default: Action::Enforce, run: Run::EachPod(run) };
 
 fn run(pod: &Pod, _: Context) -> Option<Finding> {
     let fit = MemoryFit::of(pod).filter(|fit| fit.holds_heap() && !fit.holds_everything())?;
-    let parts = pod
-        .heap
-        .iter()
-        .chain(&pod.off_heap)
-        .chain(&pod.pyspark)
-        .map(ToString::to_string);
+    let parts = pod.heap.iter().chain(&pod.off_heap).chain(&pod.pyspark).map(ToString::to_string);
     let message = format!(
         "{} would use {} = {} under a memory limit of {}, and be OOM-killed.",
         pod.role.subject(),

@@ -78,10 +78,7 @@ pub struct Context<'a> {
 
 pub fn run_all(workload: &Workload, context: Context) -> Vec<Finding> {
     let mut findings = Vec::new();
-    for check in ALL
-        .into_iter()
-        .filter(|check| context.rules.may_report(check))
-    {
+    for check in ALL.into_iter().filter(|check| context.rules.may_report(check)) {
         match check.run {
             Run::EachPod(run) => {
                 findings.extend(workload.pods.iter().filter_map(|pod| run(pod, context)));

@@ -6,44 +6,25 @@ use crate::namespace::{Breach, Remedy, Target};
 use crate::policy::Action;
 use crate::workload::{Fix, Pod, Role, Stage, Workload};
 
-pub static CHECK: Check = Check {
-    id: "never-fits",
-    default: Action::Enforce,
-    run: Run::Whole(run),
-};
+pub static CHECK: Check =
+    Check { id: "never-fits", default: Action::Enforce, run: Run::Whole(run) };
 
 fn run(workload: &Workload, context: Context) -> Vec<Finding> {
-    let forecast = || {
-        workload
-            .pods
-            .iter()
-            .filter(|pod| pod.stage == Stage::Forecast)
-    };
+    let forecast = || workload.pods.iter().filter(|pod| pod.stage == Stage::Forecast);
     if forecast().next().is_none() {
         return Vec::new();
     }
     let ranges = forecast().flat_map(|pod| context.namespace.limit_range_breaches(pod));
     let ranges = ranges.map(|breach| (breach.role.subject(), breach));
-    let together: Vec<&Pod> = workload
-        .pods
-        .iter()
-        .filter(|pod| pod.stage != Stage::Elsewhere)
-        .collect();
-    let quotas = context
-        .namespace
-        .quota_breaches(&together)
-        .into_iter()
-        .map(|breach| ("the job", breach));
-    ranges
-        .chain(quotas)
-        .map(|(subject, breach)| finding(workload, subject, &breach))
-        .collect()
+    let together: Vec<&Pod> =
+        workload.pods.iter().filter(|pod| pod.stage != Stage::Elsewhere).collect();
+    let quotas =
+        context.namespace.quota_breaches(&together).into_iter().map(|breach| ("the job", breach));
+    ranges.chain(quotas).map(|(subject, breach)| finding(workload, subject, &breach)).collect()
 }
 
 fn finding(workload: &Workload, subject: &str, breach: &Breach) -> Finding {
-    let Breach {
-        role, rule, actual, ..
-    } = breach;
+    let Breach { role, rule, actual, .. } = breach;
     let consequence = if workload.pod(Role::Executor).is_some() && subject != Role::Driver.subject()
     {
         "no executor would ever start"
@@ -51,14 +32,8 @@ fn finding(workload: &Workload, subject: &str, breach: &Breach) -> Finding {
         "Kubernetes would refuse the pod"
     };
     let message = format!("{subject} would need {actual}, but {rule}, so {consequence}.");
-    let fix = workload
-        .pod(*role)
-        .zip(breach.remedy)
-        .and_then(|(pod, remedy)| fix(pod, remedy));
-    let finding = CHECK
-        .finding(*role, message)
-        .about(rule.clone())
-        .ranked(breach.excess);
+    let fix = workload.pod(*role).zip(breach.remedy).and_then(|(pod, remedy)| fix(pod, remedy));
+    let finding = CHECK.finding(*role, message).about(rule.clone()).ranked(breach.excess);
     match fix {
         Some(fix) => finding.fix(fix),
         None => finding.advise("ask for a namespace that allows more"),
@@ -71,11 +46,7 @@ fn fix(pod: &Pod, remedy: Remedy) -> Option<Fix> {
             let limit = pod.cpu.stated_limit().filter(|limit| limit.value < least);
             let request = pod.cpu.request.as_ref()?;
             Some(
-                [request]
-                    .into_iter()
-                    .chain(limit)
-                    .map(|value| value.set_quantity(least))
-                    .collect(),
+                [request].into_iter().chain(limit).map(|value| value.set_quantity(least)).collect(),
             )
         }
         Remedy::Cpu(Target::RequestAtMost(most)) => pod.cap_cpu(most),

@@ -5,32 +5,19 @@ use crate::amount::{Amount, Cores, Memory};
 use crate::policy::{Action, PodBounds};
 use crate::workload::{Pod, Workload};
 
-pub static CHECK: Check = Check {
-    id: "pod-out-of-bounds",
-    default: Action::Enforce,
-    run: Run::Whole(run),
-};
+pub static CHECK: Check =
+    Check { id: "pod-out-of-bounds", default: Action::Enforce, run: Run::Whole(run) };
 
 fn run(workload: &Workload, context: Context) -> Vec<Finding> {
     let mut findings = Vec::new();
     for (index, policy) in context.rules.policies().enumerate() {
         for pod in &workload.pods {
-            let PodBounds {
-                min_cores,
-                max_cores,
-                min_memory,
-                max_memory,
-            } = policy.spec.bounds(pod.role);
-            let bound = Bound {
-                pod,
-                policy: &policy.name,
-            };
+            let PodBounds { min_cores, max_cores, min_memory, max_memory } =
+                policy.spec.bounds(pod.role);
+            let bound = Bound { pod, policy: &policy.name };
             let mut report = |broken: Option<Finding>| {
                 if let Some(finding) = broken {
-                    findings.push(Finding {
-                        policy: Some(index),
-                        ..finding
-                    });
+                    findings.push(Finding { policy: Some(index), ..finding });
                 }
             };
             report(min_cores.and_then(|least| bound.min_cores(Cores(least.into()))));
@@ -58,16 +45,8 @@ impl Bound<'_> {
     }
 
     fn min_cores(&self, least: Cores) -> Option<Finding> {
-        let cores = self
-            .pod
-            .cores
-            .as_ref()
-            .filter(|cores| cores.value < least)?;
-        let limit = self
-            .pod
-            .cpu
-            .binding_limit()
-            .filter(|limit| limit.value < least.cpu());
+        let cores = self.pod.cores.as_ref().filter(|cores| cores.value < least)?;
+        let limit = self.pod.cpu.binding_limit().filter(|limit| limit.value < least.cpu());
         let finding = self.finding(
             "minCores",
             &format!("have {cores}"),
@@ -80,16 +59,8 @@ impl Bound<'_> {
     }
 
     fn max_cores(&self, most: Cores) -> Option<Finding> {
-        let counted = self
-            .pod
-            .counted_cpu()
-            .filter(|&counted| counted > most.cpu())?;
-        let has = match self
-            .pod
-            .cores
-            .as_ref()
-            .filter(|cores| cores.value.cpu() == counted)
-        {
+        let counted = self.pod.counted_cpu().filter(|&counted| counted > most.cpu())?;
+        let has = match self.pod.cores.as_ref().filter(|cores| cores.value.cpu() == counted) {
             Some(cores) => format!("have {cores}"),
             None => format!("request {}", self.pod.cpu.request.as_ref()?),
         };
@@ -102,11 +73,7 @@ impl Bound<'_> {
     }
 
     fn min_memory(&self, least: Memory) -> Option<Finding> {
-        let limit = self
-            .pod
-            .memory
-            .binding_limit()
-            .filter(|limit| limit.value < least)?;
+        let limit = self.pod.memory.binding_limit().filter(|limit| limit.value < least)?;
         let finding = self.finding(
             "minMemory",
             &format!("have {limit}"),
@@ -120,10 +87,7 @@ impl Bound<'_> {
     }
 
     fn max_memory(&self, most: Memory) -> Option<Finding> {
-        let counted = self
-            .pod
-            .counted_memory()
-            .filter(|counted| counted.value > most)?;
+        let counted = self.pod.counted_memory().filter(|counted| counted.value > most)?;
         let finding = self.finding(
             "maxMemory",
             &format!("have {counted}"),

@@ -7,19 +7,11 @@ use crate::amount::{Amount, Cpu};
 use crate::policy::Action;
 use crate::workload::{Pod, Sourced, Stage, Workload};
 
-pub static CHECK: Check = Check {
-    id: "request-over-limit",
-    default: Action::Enforce,
-    run: Run::Whole(run),
-};
+pub static CHECK: Check =
+    Check { id: "request-over-limit", default: Action::Enforce, run: Run::Whole(run) };
 
 fn run(workload: &Workload, context: Context) -> Vec<Finding> {
-    workload
-        .pods
-        .iter()
-        .flat_map(|pod| [cpu(pod, context), memory(pod)])
-        .flatten()
-        .collect()
+    workload.pods.iter().flat_map(|pod| [cpu(pod, context), memory(pod)]).flatten().collect()
 }
 
 fn cpu(pod: &Pod, context: Context) -> Option<Finding> {
@@ -43,10 +35,8 @@ fn cpu(pod: &Pod, context: Context) -> Option<Finding> {
 /// Only Kubeflow's `memoryLimit` can part the two. One that is below the heap has its own check.
 fn memory(pod: &Pod) -> Option<Finding> {
     let heap_fits = pod.stage == Stage::Forecast && MemoryFit::of(pod)?.holds_everything();
-    let (request, limit) = (
-        pod.memory.request.as_ref().filter(|_| heap_fits)?,
-        pod.memory.stated_limit()?,
-    );
+    let (request, limit) =
+        (pod.memory.request.as_ref().filter(|_| heap_fits)?, pod.memory.stated_limit()?);
     Some(over(pod, request, limit)?.fix([limit.set_quantity(request.value)]))
 }
 
@@ -58,10 +48,5 @@ fn over<A: Amount>(pod: &Pod, request: &Sourced<A>, limit: &Sourced<A>) -> Optio
         "{} would request {request} under a limit of {limit}, and Kubernetes refuses such a pod.",
         pod.role.subject()
     );
-    Some(
-        CHECK
-            .finding(pod.role, message)
-            .about(A::KEY)
-            .over_by(request.value.minus(limit.value)),
-    )
+    Some(CHECK.finding(pod.role, message).about(A::KEY).over_by(request.value.minus(limit.value)))
 }

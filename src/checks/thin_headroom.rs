@@ -5,11 +5,8 @@ use super::{Check, Context, Finding, Run};
 use crate::policy::Action;
 use crate::workload::Pod;
 
-pub static CHECK: Check = Check {
-    id: "thin-headroom",
-    default: Action::Warn,
-    run: Run::EachPod(run),
-};
+pub static CHECK: Check =
+    Check { id: "thin-headroom", default: Action::Warn, run: Run::EachPod(run) };
 
 fn run(pod: &Pod, _: Context) -> Option<Finding> {
     let fit = MemoryFit::of(pod).filter(MemoryFit::holds_everything)?;

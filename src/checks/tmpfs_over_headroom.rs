@@ -7,20 +7,14 @@ use crate::amount::{Amount, Memory};
 use crate::policy::Action;
 use crate::workload::{Pod, Tmpfs};
 
-pub static CHECK: Check = Check {
-    id: "tmpfs-over-headroom",
-    default: Action::Warn,
-    run: Run::EachPod(run),
-};
+pub static CHECK: Check =
+    Check { id: "tmpfs-over-headroom", default: Action::Warn, run: Run::EachPod(run) };
 
 /// A pod with more volumes than this gets advice, not a page of edits.
 const MAX_EDITS: usize = 4;
 
 fn run(pod: &Pod, _: Context) -> Option<Finding> {
-    let limit = pod
-        .memory
-        .binding_limit()
-        .filter(|_| !pod.tmpfs.is_empty())?;
+    let limit = pod.memory.binding_limit().filter(|_| !pod.tmpfs.is_empty())?;
     let headroom = MemoryFit::of(pod).map(|fit| fit.headroom());
     let total = Memory::total(pod.tmpfs.iter().filter_map(|volume| volume.size));
     let subject = pod.role.subject();
@@ -41,20 +35,14 @@ fn run(pod: &Pod, _: Context) -> Option<Finding> {
         headroom.map(|headroom| Memory::mib(headroom.whole_mib() / 2 / pod.tmpfs.len() as u64));
     let share = share.filter(|share| share.units() > 0);
     let edit = |volume: &Tmpfs| {
-        volume
-            .switch_off
-            .clone()
-            .or_else(|| Some(volume.size_place.set(share?.to_quantity())))
+        volume.switch_off.clone().or_else(|| Some(volume.size_place.set(share?.to_quantity())))
     };
-    let finding = CHECK
-        .finding(pod.role, message)
-        .over_by(total.minus(headroom.unwrap_or_default()));
-    Some(
-        match pod.tmpfs.iter().map(edit).collect::<Option<Vec<_>>>() {
-            Some(edits) if edits.len() <= MAX_EDITS => finding.fix(edits),
-            _ => finding.advise(
-                "give each memory-backed volume a sizeLimit, and add that to the memory overhead",
-            ),
-        },
-    )
+    let finding =
+        CHECK.finding(pod.role, message).over_by(total.minus(headroom.unwrap_or_default()));
+    Some(match pod.tmpfs.iter().map(edit).collect::<Option<Vec<_>>>() {
+        Some(edits) if edits.len() <= MAX_EDITS => finding.fix(edits),
+        _ => finding.advise(
+            "give each memory-backed volume a sizeLimit, and add that to the memory overhead",
+        ),
+    })
 }

@@ -4,11 +4,8 @@ use super::{Check, Context, Finding, Run};
 use crate::policy::Action;
 use crate::workload::{Unreadable, Workload};
 
-pub static CHECK: Check = Check {
-    id: "unreadable-value",
-    default: Action::Warn,
-    run: Run::Whole(run),
-};
+pub static CHECK: Check =
+    Check { id: "unreadable-value", default: Action::Warn, run: Run::Whole(run) };
 
 fn run(workload: &Workload, _: Context) -> Vec<Finding> {
     let all = workload

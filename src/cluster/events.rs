@@ -25,11 +25,8 @@ const QUEUE: usize = 1024;
 const WRITERS: usize = 8;
 const DEADLINE: Duration = Duration::from_secs(15);
 /// A pod under review is stored only after every webhook has answered.
-const POD_WAITS: [Duration; 3] = [
-    Duration::from_millis(100),
-    Duration::from_millis(900),
-    Duration::from_secs(4),
-];
+const POD_WAITS: [Duration; 3] =
+    [Duration::from_millis(100), Duration::from_millis(900), Duration::from_secs(4)];
 
 /// The pod that an Event is on.
 #[derive(Clone)]
@@ -68,18 +65,12 @@ impl Events {
             queued: Recent::new(Duration::from_mins(10)),
             dropped: Counter::default(),
         });
-        registry.register(
-            "events_dropped",
-            "Events that were not written",
-            writer.dropped.clone(),
-        );
+        registry.register("events_dropped", "Events that were not written", writer.dropped.clone());
         let (queue, mut receiver) = mpsc::channel(QUEUE);
         let shared = writer.clone();
         tokio::spawn(async move {
             let notes = stream::poll_fn(|context| receiver.poll_recv(context));
-            notes
-                .for_each_concurrent(WRITERS, |(target, note)| shared.deliver(target, note))
-                .await;
+            notes.for_each_concurrent(WRITERS, |(target, note)| shared.deliver(target, note)).await;
         });
         Self { queue, writer }
     }
@@ -95,11 +86,7 @@ impl Events {
         if !self.writer.queued.insert(key(target, check, reason), ()) {
             return;
         }
-        let note = Note {
-            check,
-            reason,
-            message: message(),
-        };
+        let note = Note { check, reason, message: message() };
         if let Err(full) = self.queue.try_send((target.clone(), note)) {
             self.writer.give_up(target, &full.into_inner().1, true);
         }
@@ -109,13 +96,7 @@ impl Events {
 /// An earlier warning must not hide a refusal.
 fn key<'a>(target: &'a Target, check: &'a str, reason: &str) -> impl Hash + use<'a> {
     let driver = target.is_driver.then_some(&target.uid);
-    (
-        &target.namespace,
-        &target.application,
-        driver,
-        check,
-        reason == "Refused",
-    )
+    (&target.namespace, &target.application, driver, check, reason == "Refused")
 }
 
 impl Writer {
@@ -123,18 +104,12 @@ impl Writer {
         let (error, may_pass) = match timeout(DEADLINE, self.write(target.clone(), &note)).await {
             Ok(Ok(())) => return,
             Ok(Err(error)) if has_code(&error, 409) => return,
-            Ok(Err(error)) => (
-                cause(&error),
-                ![403, 404, 422].iter().any(|&code| has_code(&error, code)),
-            ),
+            Ok(Err(error)) => {
+                (cause(&error), ![403, 404, 422].iter().any(|&code| has_code(&error, code)))
+            }
             Err(_) => ("the API server did not answer in time".into(), true),
         };
-        warn!(
-            namespace = target.namespace,
-            check = note.check,
-            error,
-            "cannot write an Event"
-        );
+        warn!(namespace = target.namespace, check = note.check, error, "cannot write an Event");
         self.give_up(&target, &note, may_pass);
     }
 
@@ -158,15 +133,10 @@ impl Writer {
             sleep(wait).await;
             let pod: Option<PodManifest> =
                 lookup::get(&self.client, "pods", &target.namespace, &target.pod).await?;
-            target
-                .uid
-                .extend(pod.map(|pod| pod.metadata.uid.to_string()));
+            target.uid.extend(pod.map(|pod| pod.metadata.uid.to_string()));
         }
         let events = Api::namespaced(self.client.clone(), &target.namespace);
-        events
-            .create(&PostParams::default(), &event(&target, note))
-            .await
-            .map(drop)
+        events.create(&PostParams::default(), &event(&target, note)).await.map(drop)
     }
 }
 
@@ -191,10 +161,7 @@ fn event(target: &Target, note: &Note) -> Event {
         type_: Some("Warning".into()),
         reason: Some(note.reason.into()),
         message: Some(note.message.clone()),
-        source: Some(EventSource {
-            component: Some("sparkfit".into()),
-            host: None,
-        }),
+        source: Some(EventSource { component: Some("sparkfit".into()), host: None }),
         count: Some(1),
         first_timestamp: now.clone(),
         last_timestamp: now,

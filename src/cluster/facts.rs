@@ -61,20 +61,14 @@ impl Facts {
             digest: |object| Quota::enforced(&object),
             publish: facts.setter(|namespace, quotas| namespace.quotas = quotas),
         };
-        let (api, holder) = (
-            Api::all_with(client.clone(), &policy::api_resource()),
-            facts.clone(),
-        );
+        let (api, holder) = (Api::all_with(client.clone(), &policy::api_resource()), facts.clone());
         let stored = Mirror {
             resource: "sparkresourcepolicies",
             api: api.clone(),
             group: |_| String::new(),
             digest: move |object| policies::adopt(&api, &object),
             publish: move |_: &str, stored: Vec<Option<_>>| {
-                let all = from_file
-                    .iter()
-                    .cloned()
-                    .chain(stored.into_iter().flatten());
+                let all = from_file.iter().cloned().chain(stored.into_iter().flatten());
                 holder.policies.store(Arc::new(all.collect()));
             },
         };
@@ -87,9 +81,7 @@ impl Facts {
         ];
         let holder = facts.clone();
         tokio::spawn(async move {
-            holder
-                .ready
-                .store(try_join_all(synced).await.is_ok(), Ordering::Relaxed);
+            holder.ready.store(try_join_all(synced).await.is_ok(), Ordering::Relaxed);
         });
         facts
     }
@@ -106,22 +98,13 @@ impl Facts {
         let Some(namespaces) = &self.namespaces else {
             return Arc::default();
         };
-        match namespaces
-            .read()
-            .unwrap_or_else(PoisonError::into_inner)
-            .get(name)
-        {
+        match namespaces.read().unwrap_or_else(PoisonError::into_inner).get(name) {
             Some(known) if known.labels.is_some() => known.clone(),
             // It is newer than the watch.
             partial => {
                 let labels = Labels::from([(NAME_LABEL.into(), name.into())]);
-                let rest = partial
-                    .map(|partial| Namespace::clone(partial))
-                    .unwrap_or_default();
-                Arc::new(Namespace {
-                    labels: Some(labels.into()),
-                    ..rest
-                })
+                let rest = partial.map(|partial| Namespace::clone(partial)).unwrap_or_default();
+                Arc::new(Namespace { labels: Some(labels.into()), ..rest })
             }
         }
     }

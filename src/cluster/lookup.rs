@@ -36,20 +36,15 @@ pub enum Failure {
 
 impl Lookups {
     pub fn new(client: Client, failures: Failures) -> Self {
-        Self {
-            client,
-            failures,
-            job_starts: Recent::new(Duration::from_secs(30)),
-        }
+        Self { client, failures, job_starts: Recent::new(Duration::from_secs(30)) }
     }
 
     /// The driver pod that owns a ConfigMap, and the executor template that it mounts.
     pub async fn related(&self, namespace: &str, owner: &OwnerReference) -> Related {
         let deadline = Instant::now() + DEADLINE;
         let found = self.get("pods", namespace, &owner.name, deadline).await;
-        let driver = found
-            .map_err(|failure| failure.to_string())
-            .and_then(|pod| gate::as_owner(pod, owner));
+        let driver =
+            found.map_err(|failure| failure.to_string()).and_then(|pod| gate::as_owner(pod, owner));
         let template = match driver.as_ref().ok().and_then(gate::template_config_map) {
             Some(name) => Some(self.get("configmaps", namespace, name, deadline).await),
             None => None,
@@ -67,14 +62,12 @@ impl Lookups {
         executor: &PodManifest,
     ) -> Result<Option<Timestamp>, Failure> {
         // A driver outside the cluster has no pod, but it makes the executors' ConfigMap as it starts.
-        let (resource, name, uid) = match (
-            executor.metadata.owner_pod(),
-            executor.config_map("spark-conf-volume-exec"),
-        ) {
-            (Some(owner), _) => ("pods", &*owner.name, Some(&*owner.uid)),
-            (None, Some(name)) => ("configmaps", name, None),
-            (None, None) => return Ok(None),
-        };
+        let (resource, name, uid) =
+            match (executor.metadata.owner_pod(), executor.config_map("spark-conf-volume-exec")) {
+                (Some(owner), _) => ("pods", &*owner.name, Some(&*owner.uid)),
+                (None, Some(name)) => ("configmaps", name, None),
+                (None, None) => return Ok(None),
+            };
         let key = (namespace, name, uid);
         if let Some(start) = self.job_starts.get(key) {
             return Ok(start);
@@ -128,9 +121,7 @@ pub async fn get<T: DeserializeOwned>(
         return Ok(None);
     }
     let collection = Request::new(format!("/api/v1/namespaces/{namespace}/{resource}"));
-    let request = collection
-        .get(name, &GetParams::default())
-        .map_err(kube::Error::BuildRequest)?;
+    let request = collection.get(name, &GetParams::default()).map_err(kube::Error::BuildRequest)?;
     match client.request(request).await {
         Err(error) if has_code(&error, 404) => Ok(None),
         found => found.map(Some),

@@ -76,9 +76,7 @@ where
                 // A kind that is not installed has no objects.
                 Ok(Event::InitDone) | Err(_) => {
                     let previous = mem::replace(&mut current, mem::take(&mut listed));
-                    let gone = previous
-                        .keys()
-                        .filter(|group| !current.contains_key(*group));
+                    let gone = previous.keys().filter(|group| !current.contains_key(*group));
                     for group in gone.chain(current.keys()) {
                         self.publish(&current, group);
                     }
@@ -94,10 +92,7 @@ where
 
     fn insert(&self, groups: &mut Groups<T>, object: K) -> String {
         let (group, name) = ((self.group)(&object), object.name_any());
-        groups
-            .entry(group.clone())
-            .or_default()
-            .insert(name, (self.digest)(object));
+        groups.entry(group.clone()).or_default().insert(name, (self.digest)(object));
         group
     }
 

@@ -43,9 +43,7 @@ pub fn cause(error: &kube::Error) -> String {
         kube::Error::Api(status) => text::printable(&status.message).into_owned(),
         kube::Error::SerdeError(error) => crate::input::lenient::without_values(error),
         other => {
-            let root = anyhow::Chain::new(other)
-                .next_back()
-                .map(ToString::to_string);
+            let root = anyhow::Chain::new(other).next_back().map(ToString::to_string);
             root.unwrap_or_default()
         }
     }

@@ -36,19 +36,14 @@ pub fn list<T: DeserializeOwned>(
             let Some(params) = params else {
                 return kube::Result::<_>::Ok(None);
             };
-            let request = collection
-                .list(&params)
-                .map_err(kube::Error::BuildRequest)?;
+            let request = collection.list(&params).map_err(kube::Error::BuildRequest)?;
             let page: Page<T> = client.request(request).await?;
             let rest = page
                 .metadata
                 .next
                 .filter(|token| !token.is_empty())
                 .map(|token| params.continue_token(&token));
-            Ok(Some((
-                stream::iter(page.items.0.into_iter().map(Ok::<T, kube::Error>)),
-                rest,
-            )))
+            Ok(Some((stream::iter(page.items.0.into_iter().map(Ok::<T, kube::Error>)), rest)))
         }
     };
     stream::try_unfold(Some(selector.limit(PAGE_SIZE)), next_page).try_flatten()

@@ -43,20 +43,15 @@ fn status(
         Ok(_) => ("True", "Applied", "The policy applies."),
         Err(cause) => ("False", "Invalid", cause.as_str()),
     };
-    let unchanged = old
-        .conditions
-        .iter()
-        .find(|condition| condition.status == status);
+    let unchanged = old.conditions.iter().find(|condition| condition.status == status);
     let ready = Condition {
         type_: "Ready".into(),
         status: status.into(),
         reason: reason.into(),
         message: message.into(),
         observed_generation: generation,
-        last_transition_time: unchanged.map_or_else(
-            || Time(Timestamp::now()),
-            |old| old.last_transition_time.clone(),
-        ),
+        last_transition_time: unchanged
+            .map_or_else(|| Time(Timestamp::now()), |old| old.last_transition_time.clone()),
     };
     PolicyStatus {
         conditions: vec![ready],
@@ -67,17 +62,10 @@ fn status(
 
 async fn write(api: Api<DynamicObject>, name: String, patch: Patch<serde_json::Value>) {
     for seconds in RETRY_SECONDS {
-        match api
-            .patch_status(&name, &PatchParams::default(), &patch)
-            .await
-        {
+        match api.patch_status(&name, &PatchParams::default(), &patch).await {
             // After a conflict, the watch brings the newer object.
             Err(error) if !has_code(&error, 409) && !has_code(&error, 404) => {
-                warn!(
-                    policy = name,
-                    error = cause(&error),
-                    "cannot write a policy's status"
-                );
+                warn!(policy = name, error = cause(&error), "cannot write a policy's status");
                 sleep(Duration::from_secs(seconds)).await;
             }
             _ => return,

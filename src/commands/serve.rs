@@ -53,20 +53,12 @@ pub fn run(options: Options) -> ExitCode {
 }
 
 async fn serve(options: Options) -> anyhow::Result<()> {
-    let policies = options
-        .policy
-        .as_deref()
-        .map(policy::read_file)
-        .transpose()?;
+    let policies = options.policy.as_deref().map(policy::read_file).transpose()?;
     let client = client(options.kubeconfig.as_deref()).await?;
     let mut registry = Registry::default();
     let metrics = registry.sub_registry_with_prefix("sparkfit");
-    let admission = Admission::start(
-        client.as_ref(),
-        policies.unwrap_or_default(),
-        options.mode,
-        metrics,
-    );
+    let admission =
+        Admission::start(client.as_ref(), policies.unwrap_or_default(), options.mode, metrics);
     let app = server::App {
         webhook: admission.clone().router(),
         registry,

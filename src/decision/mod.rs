@@ -41,9 +41,7 @@ impl Decision {
 
     /// Whether anything is refused, or repaired now or later.
     pub fn intervenes(&self) -> bool {
-        self.rulings
-            .iter()
-            .any(|ruling| ruling.outcome.intervenes())
+        self.rulings.iter().any(|ruling| ruling.outcome.intervenes())
     }
 
     pub fn gravest(&self) -> Option<Outcome> {
@@ -57,24 +55,15 @@ impl Decision {
     /// Every reason for the refusal, and then the warnings, since Spark prints none by itself.
     pub fn refusal(&self) -> String {
         let explained = |outcome| {
-            let rulings = self
-                .rulings
-                .iter()
-                .filter(move |ruling| ruling.outcome == outcome);
+            let rulings = self.rulings.iter().filter(move |ruling| ruling.outcome == outcome);
             rulings.map(|ruling| ruling.explain("\n"))
         };
         let warnings = explained(Outcome::Warned).map(|warning| format!("Warning: {warning}"));
-        explained(Outcome::Refused)
-            .chain(warnings)
-            .collect::<Vec<_>>()
-            .join("\n")
+        explained(Outcome::Refused).chain(warnings).collect::<Vec<_>>().join("\n")
     }
 
     fn count(&self, outcome: Outcome) -> usize {
-        self.rulings
-            .iter()
-            .filter(|ruling| ruling.outcome == outcome)
-            .count()
+        self.rulings.iter().filter(|ruling| ruling.outcome == outcome).count()
     }
 
     /// The decision of a validating webhook, which cannot repair. It keeps only what the mutating
@@ -84,11 +73,7 @@ impl Decision {
         self.rulings.retain_mut(|ruling| {
             let unrepaired = ruling.outcome == Outcome::Repaired;
             if unrepaired {
-                let entrance = if self.workload.whole {
-                    Entrance::Gate
-                } else {
-                    Entrance::Pod
-                };
+                let entrance = if self.workload.whole { Entrance::Gate } else { Entrance::Pod };
                 ruling.outcome = entrance.without_repair(ruling);
                 ruling.note = None;
             }
@@ -102,11 +87,7 @@ impl Decision {
         if earlier.refuses() {
             return self;
         }
-        for mut ruling in self
-            .rulings
-            .into_iter()
-            .filter(|ruling| ruling.outcome.intervenes())
-        {
+        for mut ruling in self.rulings.into_iter().filter(|ruling| ruling.outcome.intervenes()) {
             let said = |other: &Ruling| {
                 other.finding.message == ruling.finding.message && other.outcome.is_reported()
             };
@@ -129,13 +110,9 @@ fn decide(
 ) -> Decision {
     let judge = |workload: &Workload| -> Vec<Ruling> {
         let findings = checks::run_all(workload, context).into_iter();
-        let mut rulings: Vec<Ruling> = findings
-            .filter_map(|finding| Ruling::new(finding, context.rules))
-            .collect();
-        for ruling in rulings
-            .iter_mut()
-            .filter(|ruling| ruling.outcome == Outcome::Refused)
-        {
+        let mut rulings: Vec<Ruling> =
+            findings.filter_map(|finding| Ruling::new(finding, context.rules)).collect();
+        for ruling in rulings.iter_mut().filter(|ruling| ruling.outcome == Outcome::Refused) {
             if excused.is_some_and(|old| !ruling.finding.is_new_or_worse(old.iter())) {
                 ruling.outcome = Outcome::Warned;
             }
@@ -148,43 +125,26 @@ fn decide(
     if let Some(repaired) = repair::attempt(&workload, &rulings, entrance, context, &judge) {
         let mut remaining = repaired.rulings;
         entrance.spare_the_slow(&mut remaining);
-        if remaining
-            .iter()
-            .all(|ruling| ruling.outcome != Outcome::Refused)
-        {
+        if remaining.iter().all(|ruling| ruling.outcome != Outcome::Refused) {
             let applied_here = match entrance {
                 Entrance::Gate => context.rules.strategy() == Strategy::ShrinkSpark,
                 _ => entrance == Entrance::Pod,
             };
             rulings.retain(|old| {
                 old.outcome == Outcome::Refused
-                    && !remaining
-                        .iter()
-                        .any(|new| new.finding.is_same_as(&old.finding))
+                    && !remaining.iter().any(|new| new.finding.is_same_as(&old.finding))
             });
             for ruling in &mut rulings {
-                ruling.outcome = if applied_here {
-                    Outcome::Repaired
-                } else {
-                    Outcome::RepairedLater
-                };
+                ruling.outcome =
+                    if applied_here { Outcome::Repaired } else { Outcome::RepairedLater };
                 ruling.note = repair::note(&workload, &repaired.repairs, ruling, applied_here);
             }
             rulings.extend(remaining);
-            repairs = if applied_here {
-                repaired.repairs
-            } else {
-                Vec::new()
-            };
+            repairs = if applied_here { repaired.repairs } else { Vec::new() };
         }
     }
     entrance.spare_the_slow(&mut rulings);
-    Decision {
-        workload,
-        version: None,
-        rulings,
-        repairs,
-    }
+    Decision { workload, version: None, rulings, repairs }
 }
 
 impl Entrance {
@@ -201,10 +161,7 @@ impl Entrance {
     }
 
     fn spare_the_slow(self, rulings: &mut [Ruling]) {
-        for ruling in rulings
-            .iter_mut()
-            .filter(|ruling| ruling.outcome == Outcome::Refused)
-        {
+        for ruling in rulings.iter_mut().filter(|ruling| ruling.outcome == Outcome::Refused) {
             ruling.outcome = self.without_repair(ruling);
         }
     }

@@ -40,13 +40,7 @@ pub(super) fn attempt(
         return None;
     }
     let step = |workload: &Workload, rulings: &[Ruling]| {
-        let step = Step {
-            workload,
-            rulings,
-            entrance,
-            context,
-            judge,
-        };
+        let step = Step { workload, rulings, entrance, context, judge };
         rulings
             .iter()
             .filter(|ruling| ruling.outcome == Outcome::Refused)
@@ -59,13 +53,9 @@ pub(super) fn attempt(
                 && discriminant(&old.change) == discriminant(&new.change)
                 && !matches!(old.change, Change::Respell(_))
         };
-        done.repairs
-            .retain(|old| !next.repairs.iter().any(|new| replaced(old, new)));
+        done.repairs.retain(|old| !next.repairs.iter().any(|new| replaced(old, new)));
         done.repairs.append(&mut next.repairs);
-        done = Repaired {
-            repairs: done.repairs,
-            ..next
-        };
+        done = Repaired { repairs: done.repairs, ..next };
     }
     Some(done)
 }
@@ -98,10 +88,8 @@ impl Step<'_> {
 
         let mut workload = self.workload.clone();
         let pod = workload.pod_mut(before.role)?;
-        let changes: Vec<Change> = [change.clone()]
-            .into_iter()
-            .chain(follower(before, change))
-            .collect();
+        let changes: Vec<Change> =
+            [change.clone()].into_iter().chain(follower(before, change)).collect();
         for change in &changes {
             change.apply(pod);
         }
@@ -109,21 +97,11 @@ impl Step<'_> {
             return None;
         }
         let rulings = (self.judge)(&workload);
-        let blocking = || {
-            rulings
-                .iter()
-                .filter(|ruling| ruling.outcome == Outcome::Refused)
-        };
+        let blocking = || rulings.iter().filter(|ruling| ruling.outcome == Outcome::Refused);
         let cleared = !blocking().any(|ruling| ruling.finding.is_same_as(finding));
-        let harmful = blocking().any(|new| {
-            new.finding
-                .is_new_or_worse(self.rulings.iter().map(|old| &old.finding))
-        });
-        let repair = |change| Repair {
-            role: before.role,
-            change,
-            check: finding.check.id,
-        };
+        let harmful = blocking()
+            .any(|new| new.finding.is_new_or_worse(self.rulings.iter().map(|old| &old.finding)));
+        let repair = |change| Repair { role: before.role, change, check: finding.check.id };
         (cleared && !harmful).then(|| Repaired {
             workload,
             repairs: changes.into_iter().map(repair).collect(),
@@ -166,11 +144,7 @@ fn carrier(pod: &Pod, change: &Change) -> Option<Carrier> {
         | Change::CpuRequest(_)
         | Change::MemoryLimit(_)
         | Change::MemoryRequest(_) => None,
-        _ => Some(
-            change
-                .origin(pod)
-                .map_or(Carrier::Other, |origin| origin.carrier),
-        ),
+        _ => Some(change.origin(pod).map_or(Carrier::Other, |origin| origin.carrier)),
     }
 }
 
@@ -190,10 +164,7 @@ fn can_be_made(pod: &Pod, change: &Change) -> bool {
 /// A container's limit may not pass the pod's, nor what a quantity can hold.
 fn can_hold<A: Amount>(allowance: &Allowance<A>, limit: A) -> bool {
     limit.units() < 1 << 62
-        && allowance
-            .pod_limit
-            .as_ref()
-            .is_none_or(|pod_limit| limit <= pod_limit.value)
+        && allowance.pod_limit.as_ref().is_none_or(|pod_limit| limit <= pod_limit.value)
 }
 
 /// A memory request that equalled its limit rises with it, if the pod's own request has room.
@@ -203,14 +174,8 @@ fn follower(pod: &Pod, change: &Change) -> Option<Change> {
     };
     let Pair { request, limit } = pod.memory.container();
     let request = request.filter(|&request| Some(request) == limit)?;
-    let total = pod
-        .memory
-        .peak(|pair| pair.request)?
-        .plus(raised.minus(request));
-    pod.memory
-        .pod_request
-        .is_none_or(|room| total <= room)
-        .then_some(Change::MemoryRequest(raised))
+    let total = pod.memory.peak(|pair| pair.request)?.plus(raised.minus(request));
+    pod.memory.pod_request.is_none_or(|room| total <= room).then_some(Change::MemoryRequest(raised))
 }
 
 /// What was changed for a ruling, or for the finding whose repair cleared it too.
@@ -225,10 +190,6 @@ pub(super) fn note(
     let has_own = of_pod().any(|repair| repair.check == ruling.finding.check.id);
     let relevant = of_pod().filter(|repair| !has_own || repair.check == ruling.finding.check.id);
     let changes: Vec<String> = relevant.map(|repair| repair.change.describe(pod)).collect();
-    let lead = if applied {
-        "Repaired"
-    } else {
-        "To be repaired as pods are created"
-    };
+    let lead = if applied { "Repaired" } else { "To be repaired as pods are created" };
     Some(format!("{lead}: {}.", changes.join(", ")))
 }

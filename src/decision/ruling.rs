@@ -111,10 +111,8 @@ impl Ruling {
     pub fn explain(&self, separator: &str) -> String {
         let remedies: Vec<String> = self.finding.remedies().collect();
         let fix = (!remedies.is_empty()).then(|| format!("Fix: {}", remedies.join(", or ")));
-        let lines: Vec<String> = [Some(self.statement()), self.note.clone(), fix]
-            .into_iter()
-            .flatten()
-            .collect();
+        let lines: Vec<String> =
+            [Some(self.statement()), self.note.clone(), fix].into_iter().flatten().collect();
         lines.join(separator)
     }
 }

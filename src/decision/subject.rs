@@ -27,10 +27,7 @@ pub enum Subject {
 
 impl Subject {
     pub fn submission(job: Job) -> Self {
-        Self::Submission {
-            job: Box::new(job),
-            old: None,
-        }
+        Self::Submission { job: Box::new(job), old: None }
     }
 
     /// `None` if it is not Spark's. A ConfigMap needs [`Self::at_gate`].
@@ -62,10 +59,7 @@ impl Subject {
     }
 
     pub fn decide(&self, context: Context) -> Decision {
-        let alone = |pod: &Pod| Workload {
-            pods: vec![pod.clone()],
-            ..Workload::default()
-        };
+        let alone = |pod: &Pod| Workload { pods: vec![pod.clone()], ..Workload::default() };
         match self {
             Self::Pod(pod) => decide(alone(pod), Entrance::Pod, None, context),
             Self::Resize { old, new } => {
@@ -77,19 +71,8 @@ impl Subject {
                 on_mildest_version(job, old.as_deref(), Entrance::Forecast, context)
             }
             Self::Unreadable(flaw) => {
-                let flaws = Flaws {
-                    unreadable: vec![flaw.clone()],
-                    ..Flaws::default()
-                };
-                decide(
-                    Workload {
-                        flaws,
-                        ..Workload::default()
-                    },
-                    Entrance::Forecast,
-                    None,
-                    context,
-                )
+                let flaws = Flaws { unreadable: vec![flaw.clone()], ..Flaws::default() };
+                decide(Workload { flaws, ..Workload::default() }, Entrance::Forecast, None, context)
             }
         }
     }
@@ -106,16 +89,9 @@ fn on_mildest_version(
         // The old job is judged on the new version, so that a new image alone is never refused.
         let excused =
             old.map(|old| checks::run_all(&old.forecast(version, context.namespace), context));
-        let decision = decide(
-            job.forecast(version, context.namespace),
-            entrance,
-            excused.as_deref(),
-            context,
-        );
-        Decision {
-            version: Some(version),
-            ..decision
-        }
+        let decision =
+            decide(job.forecast(version, context.namespace), entrance, excused.as_deref(), context);
+        Decision { version: Some(version), ..decision }
     };
     let severity = |decision: &Decision| (decision.count(Outcome::Refused), decision.intervenes());
     let mut mildest = on(job.versions.likeliest());

@@ -55,23 +55,17 @@ impl<'a> SparkContainer<'a> {
         let mut pod = Pod::new(role, stage);
         pod.cpu = self.allowance(&mut pod.flaws);
         pod.memory = self.allowance(&mut pod.flaws);
-        let place = |name: &str| {
-            self.site
-                .pod_field(&format!("spec.volumes[{name}].emptyDir.sizeLimit"))
-        };
-        pod.tmpfs = self
-            .get()
-            .map_or_else(Vec::new, |container| tmpfs(container, &spec.volumes, place));
+        let place =
+            |name: &str| self.site.pod_field(&format!("spec.volumes[{name}].emptyDir.sizeLimit"));
+        pod.tmpfs =
+            self.get().map_or_else(Vec::new, |container| tmpfs(container, &spec.volumes, place));
         let class = spec.priority_class_name.as_deref().map(str::to_owned);
         pod.quota_traits = QuotaTraits {
             terminating: Some(spec.active_deadline_seconds.is_some()),
             // The cluster's default class, if it has one, is given to a pod only as it is created.
             priority_class: class.or_else(|| (stage == Stage::Actual).then(String::new)),
             has_affinity: Some(
-                spec.affinity
-                    .pod_affinity
-                    .or(spec.affinity.pod_anti_affinity)
-                    .is_some(),
+                spec.affinity.pod_affinity.or(spec.affinity.pod_anti_affinity).is_some(),
             ),
         };
         pod
@@ -79,36 +73,23 @@ impl<'a> SparkContainer<'a> {
 
     fn allowance<A: Amount>(self, flaws: &mut Flaws) -> Allowance<A> {
         let spec = &self.manifest.spec;
-        let own = self
-            .get()
-            .and_then(|container| container.resources.as_ref());
+        let own = self.get().and_then(|container| container.resources.as_ref());
         let field = |side: &str| {
-            self.site
-                .container_field(self.index, &["resources.", side, A::KEY].concat())
+            self.site.container_field(self.index, &["resources.", side, A::KEY].concat())
         };
         let limit = match own.and_then(|own| own.limit(A::KEY)).map(A::from_quantity) {
             None => Limit::Absent(field("limits.")),
             Some(Some(limit)) => Limit::Set(self.limit_origin::<A>(field("limits.")).of(limit)),
             Some(None) => {
                 let why = "it is not a Kubernetes quantity";
-                flaws
-                    .unreadable
-                    .push(Unreadable::new(field("limits.").name(), why));
+                flaws.unreadable.push(Unreadable::new(field("limits.").name(), why));
                 Limit::Unknown
             }
         };
         let of_pod = pair::<A>(spec.resources.as_ref());
-        let pod_origin = || {
-            Origin::at(
-                self.site
-                    .pod_field(&format!("spec.resources.limits.{}", A::KEY)),
-            )
-        };
-        let others = spec
-            .containers
-            .iter()
-            .enumerate()
-            .filter(|&(index, _)| index != self.index);
+        let pod_origin =
+            || Origin::at(self.site.pod_field(&format!("spec.resources.limits.{}", A::KEY)));
+        let others = spec.containers.iter().enumerate().filter(|&(index, _)| index != self.index);
         let init = spec
             .init_containers
             .iter()
@@ -120,25 +101,17 @@ impl<'a> SparkContainer<'a> {
             limit,
             pod_request: of_pod.request,
             pod_limit: of_pod.limit.map(|limit| pod_origin().of(limit)),
-            neighbours: others
-                .map(|(_, other)| neighbour(other, true))
-                .chain(init)
-                .collect(),
+            neighbours: others.map(|(_, other)| neighbour(other, true)).chain(init).collect(),
         }
     }
 
     fn limit_origin<A: Amount>(self, place: Place) -> Origin {
-        let annotation = self
-            .manifest
-            .metadata
-            .annotations
-            .as_ref()
-            .map_or("", |all| &all.limit_ranger);
+        let annotation =
+            self.manifest.metadata.annotations.as_ref().map_or("", |all| &all.limit_ranger);
         let name = self.get().map_or("", |container| &container.name);
         // "LimitRanger plugin set: cpu request for container a; cpu, memory limit for container a"
-        let mut defaulted = annotation
-            .split(';')
-            .filter_map(|part| part.split_once(" limit for container "));
+        let mut defaulted =
+            annotation.split(';').filter_map(|part| part.split_once(" limit for container "));
         if defaulted.any(|(resources, container)| container == name && resources.contains(A::KEY)) {
             return Origin::new("the default of the namespace's LimitRange", place);
         }
@@ -147,10 +120,7 @@ impl<'a> SparkContainer<'a> {
 }
 
 pub fn neighbour<A: Amount>(container: &Container, runs_alongside: bool) -> Neighbour<A> {
-    Neighbour {
-        amounts: with_default_request(pair(container.resources.as_ref())),
-        runs_alongside,
-    }
+    Neighbour { amounts: with_default_request(pair(container.resources.as_ref())), runs_alongside }
 }
 
 fn pair<A: Amount>(resources: Option<&Resources>) -> Pair<A> {
@@ -162,10 +132,7 @@ fn pair<A: Amount>(resources: Option<&Resources>) -> Pair<A> {
 
 /// The API server makes a missing request equal to the limit.
 fn with_default_request<A: Amount>(pair: Pair<A>) -> Pair<A> {
-    Pair {
-        request: pair.request.or(pair.limit),
-        ..pair
-    }
+    Pair { request: pair.request.or(pair.limit), ..pair }
 }
 
 /// The memory-backed `volumes` that `container` mounts.
@@ -175,34 +142,19 @@ pub fn tmpfs(
     size_place: impl Fn(&str) -> Place,
 ) -> Vec<Tmpfs> {
     let in_memory = volumes.iter().filter_map(|volume| {
-        let size = &volume
-            .empty_dir
-            .as_ref()
-            .filter(|dir| &*dir.medium == "Memory")?
-            .size_limit;
+        let size = &volume.empty_dir.as_ref().filter(|dir| &*dir.medium == "Memory")?.size_limit;
         Some((&*volume.name, &**size))
     });
     let in_memory: Vec<(&str, &str)> = in_memory.collect();
     if in_memory.is_empty() {
         return Vec::new();
     }
-    let mounted: HashSet<&str> = container
-        .volume_mounts
-        .iter()
-        .map(|mount| &*mount.name)
-        .collect();
-    let in_use = in_memory
-        .into_iter()
-        .filter(|(name, _)| mounted.contains(name));
+    let mounted: HashSet<&str> = container.volume_mounts.iter().map(|mount| &*mount.name).collect();
+    let in_use = in_memory.into_iter().filter(|(name, _)| mounted.contains(name));
     in_use
         .map(|(name, size)| {
             let name = text::name(name).into_owned();
-            Tmpfs {
-                size: tmpfs_size(size),
-                size_place: size_place(&name),
-                name,
-                switch_off: None,
-            }
+            Tmpfs { size: tmpfs_size(size), size_place: size_place(&name), name, switch_off: None }
         })
         .collect()
 }

@@ -23,16 +23,9 @@ pub fn read_jvm(
         let blank = env
             .peek(keys::DRIVER_MEMORY_VAR, pod)
             .is_some_and(|value| value.text.as_deref() == Some(""));
-        if blank {
-            Read::Unset
-        } else {
-            env.read(keys::DRIVER_MEMORY_VAR, pod, values::jvm_heap)
-        }
+        if blank { Read::Unset } else { env.read(keys::DRIVER_MEMORY_VAR, pod, values::jvm_heap) }
     };
-    let heap = from_settings
-        .or_else(|| from_env(pod))
-        .or_else(|| default.into())
-        .known();
+    let heap = from_settings.or_else(|| from_env(pod)).or_else(|| default.into()).known();
 
     let mut jvm = Jvm::begin(env, pod);
     jvm.variable(env.peek("SPARK_SUBMIT_OPTS", pod), &mut pod.flaws);

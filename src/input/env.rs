@@ -57,23 +57,15 @@ impl<'a> Env<'a> {
     pub fn get(&self, name: &'static str, pod: &mut Pod) -> Option<Value<'a>> {
         let (origin, text) = self.resolve(name, pod)?;
         if let Err(why) = text {
-            pod.flaws
-                .unreadable
-                .push(Unreadable::new(origin.name.clone(), why));
+            pod.flaws.unreadable.push(Unreadable::new(origin.name.clone(), why));
         }
-        Some(Value {
-            origin,
-            text: text.ok(),
-        })
+        Some(Value { origin, text: text.ok() })
     }
 
     /// A variable that no verdict depends on, if it can be read.
     pub fn peek(&self, name: &'static str, pod: &mut Pod) -> Option<Value<'a>> {
         let (origin, text) = self.resolve(name, pod)?;
-        Some(Value {
-            origin,
-            text: Some(text.ok()?),
-        })
+        Some(Value { origin, text: Some(text.ok()?) })
     }
 
     pub fn read<T>(
@@ -89,21 +81,13 @@ impl<'a> Env<'a> {
         let Some(text) = value.text.as_deref().map(str::trim) else {
             return Read::Unknown;
         };
-        pod.flaws
-            .accept(value.origin, literal.then_some(text), parse(text))
-            .into()
+        pod.flaws.accept(value.origin, literal.then_some(text), parse(text)).into()
     }
 
     /// A word of the container's command, with its `$(VAR)` references expanded where they can be.
     pub fn expand_word(&self, word: &'a str, pod: &mut Pod) -> Cow<'a, str> {
-        let mut expansion = Expansion {
-            env: self,
-            pod,
-            references: 0,
-        };
-        expansion
-            .expand(word, self.vars.len())
-            .unwrap_or(word.into())
+        let mut expansion = Expansion { env: self, pod, references: 0 };
+        expansion.expand(word, self.vars.len()).unwrap_or(word.into())
     }
 
     fn resolve(
@@ -112,11 +96,7 @@ impl<'a> Env<'a> {
         pod: &mut Pod,
     ) -> Option<(Origin, Result<Cow<'a, str>, &'static str>)> {
         let index = self.position(name)?;
-        let mut expansion = Expansion {
-            env: self,
-            pod,
-            references: 0,
-        };
+        let mut expansion = Expansion { env: self, pod, references: 0 };
         Some(((self.origin)(name, index), expansion.value(index)))
     }
 }
@@ -136,13 +116,9 @@ impl<'a> Expansion<'_, 'a> {
         let var = &self.env.vars[index];
         match &var.value_from {
             Some(from) if var.value.is_empty() => {
-                let amount = from
-                    .resource_field_ref
-                    .as_ref()
-                    .and_then(|field| self.resource(field));
-                amount
-                    .map(|amount| amount.to_string().into())
-                    .ok_or(FROM_ELSEWHERE)
+                let amount =
+                    from.resource_field_ref.as_ref().and_then(|field| self.resource(field));
+                amount.map(|amount| amount.to_string().into()).ok_or(FROM_ELSEWHERE)
             }
             _ => self.expand(&var.value, index),
         }
@@ -180,11 +156,7 @@ impl<'a> Expansion<'_, 'a> {
             }
         }
         expanded.push_str(rest);
-        if expanded.len() > MAX_EXPANDED_BYTES {
-            Err(TOO_LARGE)
-        } else {
-            Ok(expanded.into())
-        }
+        if expanded.len() > MAX_EXPANDED_BYTES { Err(TOO_LARGE) } else { Ok(expanded.into()) }
     }
 
     fn resource(&mut self, field: &ResourceFieldRef) -> Option<u64> {
@@ -194,18 +166,13 @@ impl<'a> Expansion<'_, 'a> {
         let (side, resource) = field.resource.split_once('.')?;
         let limit = side == "limits";
         let (amount, source) = match resource {
-            Cpu::KEY if limit => (
-                divided(&self.pod.cpu, limit, &field.divisor),
-                ResourceField::CpuLimit,
-            ),
-            Cpu::KEY => (
-                divided(&self.pod.cpu, limit, &field.divisor),
-                ResourceField::CpuRequest,
-            ),
-            Memory::KEY => (
-                divided(&self.pod.memory, limit, &field.divisor),
-                ResourceField::Memory,
-            ),
+            Cpu::KEY if limit => {
+                (divided(&self.pod.cpu, limit, &field.divisor), ResourceField::CpuLimit)
+            }
+            Cpu::KEY => (divided(&self.pod.cpu, limit, &field.divisor), ResourceField::CpuRequest),
+            Memory::KEY => {
+                (divided(&self.pod.memory, limit, &field.divisor), ResourceField::Memory)
+            }
             _ => return None,
         };
         self.pod.feedback.push(source);
@@ -215,11 +182,7 @@ impl<'a> Expansion<'_, 'a> {
 
 /// With no limit, Kubernetes gives the node's capacity, which is not known here.
 fn divided<A: Amount>(allowance: &Allowance<A>, limit: bool, divisor: &str) -> Option<u64> {
-    let amount = if limit {
-        allowance.binding_limit()
-    } else {
-        allowance.request.as_ref()
-    }?;
+    let amount = if limit { allowance.binding_limit() } else { allowance.request.as_ref() }?;
     let divisor = A::from_quantity(divisor)
         .filter(|divisor| divisor.units() > 0)
         .or(A::from_quantity("1"))?;

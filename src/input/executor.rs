@@ -9,12 +9,8 @@ use crate::workload::{Place, Pod};
 
 /// Reads the cores and the heap. Those that are not given come from the variables.
 pub fn read_jvm(pod: &mut Pod, env: &Env, cores: Read<Cores>, heap: Read<Memory>) {
-    pod.cores = cores
-        .or_else(|| env.read(keys::EXECUTOR_CORES_VAR, pod, values::cores))
-        .known();
-    let heap = heap
-        .or_else(|| env.read(keys::EXECUTOR_MEMORY_VAR, pod, values::jvm_heap))
-        .known();
+    pod.cores = cores.or_else(|| env.read(keys::EXECUTOR_CORES_VAR, pod, values::cores)).known();
+    let heap = heap.or_else(|| env.read(keys::EXECUTOR_MEMORY_VAR, pod, values::jvm_heap)).known();
 
     let mut jvm = Jvm::begin(env, pod);
     let options = env

@@ -11,17 +11,12 @@ const MAX_PROPERTIES_BYTES: usize = 1 << 20;
 pub fn owner(config_map: &ConfigMapManifest) -> Option<&OwnerReference> {
     config_map.data.properties.as_ref()?;
     // The executors' ConfigMap has the same key and the same owner.
-    config_map
-        .metadata
-        .owner_pod()
-        .filter(|_| config_map.metadata.role() != Some(Role::Executor))
+    config_map.metadata.owner_pod().filter(|_| config_map.metadata.role() != Some(Role::Executor))
 }
 
 /// The name of the ConfigMap that holds a driver's settings. Spark 3.1 renamed the volume.
 pub fn settings_config_map(driver: &PodManifest) -> Option<&str> {
-    driver
-        .config_map("spark-conf-volume-driver")
-        .or_else(|| driver.config_map("spark-conf-volume"))
+    driver.config_map("spark-conf-volume-driver").or_else(|| driver.config_map("spark-conf-volume"))
 }
 
 /// The name of the ConfigMap that holds a driver's executor template.
@@ -38,57 +33,37 @@ pub struct Related {
 
 impl Related {
     pub fn unread(why: &str) -> Self {
-        Self {
-            driver: Err(why.into()),
-            template: None,
-        }
+        Self { driver: Err(why.into()), template: None }
     }
 }
 
 /// `pod`, unless it only has the owner's name. A pod in a file may have no uid.
 pub fn as_owner(pod: PodManifest, owner: &OwnerReference) -> Result<PodManifest, String> {
     let same = pod.metadata.uid.is_empty() || *pod.metadata.uid == *owner.uid;
-    if same {
-        Ok(pod)
-    } else {
-        Err("the pod of that name has another uid".into())
-    }
+    if same { Ok(pod) } else { Err("the pod of that name has another uid".into()) }
 }
 
 /// `None` if the owner turns out not to be a Spark driver.
 pub fn job(config_map: &ConfigMapManifest, related: Related) -> Option<Result<Job, Unreadable>> {
     let Related { driver, template } = related;
-    if driver
-        .as_ref()
-        .is_ok_and(|driver| driver.metadata.role() != Some(Role::Driver))
-    {
+    if driver.as_ref().is_ok_and(|driver| driver.metadata.role() != Some(Role::Driver)) {
         return None;
     }
     let text = config_map.data.properties.as_ref()?;
     if text.len() > MAX_PROPERTIES_BYTES {
-        return Some(Err(Unreadable::new(
-            "spark.properties",
-            "it is larger than 1 MiB",
-        )));
+        return Some(Err(Unreadable::new("spark.properties", "it is larger than 1 MiB")));
     }
     let settings: Settings = match properties::parse(text) {
         Ok(pairs) => pairs.into_iter().collect(),
         Err(error) => return Some(Err(Unreadable::new("spark.properties", error.to_string()))),
     };
-    let label = driver
-        .as_ref()
-        .ok()
-        .and_then(|driver| driver.metadata.labels.spark_version.as_deref());
+    let label =
+        driver.as_ref().ok().and_then(|driver| driver.metadata.labels.spark_version.as_deref());
     let mut job = Job::new(settings, label);
 
     if let Some(template) = template {
-        let text = template.and_then(|found| {
-            found
-                .data
-                .0
-                .template
-                .ok_or("its ConfigMap does not hold it".into())
-        });
+        let text = template
+            .and_then(|found| found.data.0.template.ok_or("its ConfigMap does not hold it".into()));
         job.set_template(Role::Executor, text.and_then(|text| yaml::template(&text)));
     } else if job.settings.has(keys::EXECUTOR.template) {
         job.set_template(
@@ -103,9 +78,7 @@ pub fn job(config_map: &ConfigMapManifest, related: Related) -> Option<Result<Jo
     match driver.and_then(with_spark) {
         Ok(driver) => job.launch = Launch::Pod(Box::new(driver)),
         Err(why) => {
-            job.flaws
-                .unreadable
-                .push(Unreadable::new("the driver pod", why));
+            job.flaws.unreadable.push(Unreadable::new("the driver pod", why));
             // A template or another webhook may have given it what its settings lack.
             job.driver.template = Template::Unread;
         }

@@ -33,10 +33,7 @@ pub enum Launch {
     /// In this pod, which Spark has built.
     Pod(Box<PodManifest>),
     /// Not in a pod of Spark's: in client mode, perhaps in a container with these limits.
-    Elsewhere {
-        cpu: Option<Sourced<Cpu>>,
-        memory: Option<Sourced<Memory>>,
-    },
+    Elsewhere { cpu: Option<Sourced<Cpu>>, memory: Option<Sourced<Memory>> },
 }
 
 #[derive(Clone, Debug, Default)]
@@ -78,10 +75,7 @@ pub(super) enum MemoryLimit {
 
 impl Language {
     pub fn of_file(file: &str) -> Option<Self> {
-        match file
-            .rsplit_once('.')
-            .map_or(file, |(_, extension)| extension)
-        {
+        match file.rsplit_once('.').map_or(file, |(_, extension)| extension) {
             "py" | "pyspark-shell" => Some(Self::Python),
             "R" | "r" | "sparkr-shell" => Some(Self::R),
             _ => None,
@@ -101,9 +95,7 @@ impl Language {
 impl Job {
     /// A cluster-mode job on the version that it states, if that can be trusted.
     pub fn new(settings: Settings, stated_version: Option<&str>) -> Self {
-        let image = settings
-            .text(keys::EXECUTOR_IMAGE)
-            .or(settings.text(keys::IMAGE));
+        let image = settings.text(keys::EXECUTOR_IMAGE).or(settings.text(keys::IMAGE));
         Self {
             versions: Versions::of(stated_version, image),
             language: Language::of_settings(&settings),

@@ -62,13 +62,8 @@ impl Jvm {
     }
 
     pub fn options(&mut self, text: &str, place: &Place, literal: bool, flaws: &mut Flaws) {
-        const FLAGS: [&str; 5] = [
-            "-Xmx",
-            "-XX:MaxHeapSize=",
-            "-Xms",
-            "-XX:InitialHeapSize=",
-            "-XX:MinHeapSize=",
-        ];
+        const FLAGS: [&str; 5] =
+            ["-Xmx", "-XX:MaxHeapSize=", "-Xms", "-XX:InitialHeapSize=", "-XX:MinHeapSize="];
         // Each flag counts where it last stands, and only that one is worth a message.
         let mut last: Vec<(&str, String)> = Vec::new();
         for word in shlex::Shlex::new(text) {
@@ -107,22 +102,14 @@ impl Jvm {
         if let Some(max) = self.max.as_mut().filter(|_| pinned) {
             max.origin.carrier = Carrier::Other;
         }
-        let floor = self
-            .initial
-            .into_iter()
-            .chain(self.min)
-            .max_by_key(|floor| floor.value);
-        if let Some((max, floor)) = self
-            .max
-            .as_ref()
-            .zip(floor)
-            .filter(|(max, floor)| max.value < floor.value)
+        let floor = self.initial.into_iter().chain(self.min).max_by_key(|floor| floor.value);
+        if let Some((max, floor)) =
+            self.max.as_ref().zip(floor).filter(|(max, floor)| max.value < floor.value)
         {
             let reason =
                 format!("it is below the initial heap of {floor}, so the JVM will not start");
             let rejected = Err::<(), _>(values::reject(reason, floor.value.to_spark()));
-            pod.flaws
-                .accept(max.origin.clone(), Some(&max.value.to_spark()), rejected);
+            pod.flaws.accept(max.origin.clone(), Some(&max.value.to_spark()), rejected);
         }
         pod.heap = self.max;
     }

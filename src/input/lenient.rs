@@ -87,11 +87,7 @@ pub fn without_values(error: &impl fmt::Display) -> String {
     let message = error.to_string();
     match message.rsplit_once(", expected ") {
         Some((_, expected)) => {
-            let expected = if expected.starts_with("struct ") {
-                "a map"
-            } else {
-                expected
-            };
+            let expected = if expected.starts_with("struct ") { "a map" } else { expected };
             format!("expected {expected}")
         }
         None => message,

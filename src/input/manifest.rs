@@ -177,18 +177,12 @@ impl Metadata {
     }
 
     pub fn owner_pod(&self) -> Option<&OwnerReference> {
-        self.owner_references
-            .iter()
-            .find(|owner| &*owner.kind == "Pod")
+        self.owner_references.iter().find(|owner| &*owner.kind == "Pod")
     }
 
     /// While it is being created, an object may have only the start of a name.
     pub fn name_or_prefix(&self) -> &str {
-        if self.name.is_empty() {
-            &self.generate_name
-        } else {
-            &self.name
-        }
+        if self.name.is_empty() { &self.generate_name } else { &self.name }
     }
 
     /// Spark's id for the application, or else the best name that there is.
@@ -212,11 +206,7 @@ impl Metadata {
 impl PodManifest {
     /// The ConfigMap behind the volume of this name.
     pub fn config_map(&self, volume: &str) -> Option<&str> {
-        let volume = self
-            .spec
-            .volumes
-            .iter()
-            .find(|candidate| &*candidate.name == volume)?;
+        let volume = self.spec.volumes.iter().find(|candidate| &*candidate.name == volume)?;
         Some(&volume.config_map.as_ref()?.name)
     }
 }

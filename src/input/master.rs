@@ -17,16 +17,12 @@ pub enum Master {
 impl Master {
     /// Where spark-submit sends the job. With no master set, it is taken to be Kubernetes.
     pub fn of_submission(settings: &Settings) -> Self {
-        settings
-            .text(keys::MASTER)
-            .map_or(Self::Kubernetes, Self::parse)
+        settings.text(keys::MASTER).map_or(Self::Kubernetes, Self::parse)
     }
 
     /// What the driver then connects to. On Kubernetes it can be told to use something else.
     pub(super) fn of_driver(settings: &Settings) -> Self {
-        settings
-            .text(driver_key(settings))
-            .map_or(Self::Kubernetes, Self::parse)
+        settings.text(driver_key(settings)).map_or(Self::Kubernetes, Self::parse)
     }
 
     fn parse(url: &str) -> Self {
@@ -51,11 +47,7 @@ fn driver_key(settings: &Settings) -> &'static str {
 /// The `N` of `local[N]` or `local[N,failures]`.
 pub(super) fn local_threads(settings: &Settings) -> Option<Sourced<Cores>> {
     let key = driver_key(settings);
-    let threads = settings
-        .text(key)?
-        .strip_prefix("local[")?
-        .split([',', ']'])
-        .next()?;
+    let threads = settings.text(key)?.strip_prefix("local[")?.split([',', ']']).next()?;
 
     Some(Origin::at(settings.place(key)).of(Cores(threads.trim().parse().ok()?)))
 }

@@ -33,31 +33,21 @@ impl Object {
     pub fn from_manifest(manifest: Value) -> Result<Self, String> {
         let text = |field: &str| manifest[field].as_str().unwrap_or_default();
         let (group, version) = split_api_version(text("apiVersion"));
-        Ok(
-            match (Kind::of(group, version, text("kind")), group, text("kind")) {
-                (Some(kind), ..) => Self::application(kind, manifest, None),
-                (None, "", "Pod") => Self::Pod(from_value(&manifest)?),
-                (None, "", "ConfigMap") => Self::ConfigMap(from_value(&manifest)?),
-                (None, ..) => Self::Other,
-            },
-        )
+        Ok(match (Kind::of(group, version, text("kind")), group, text("kind")) {
+            (Some(kind), ..) => Self::application(kind, manifest, None),
+            (None, "", "Pod") => Self::Pod(from_value(&manifest)?),
+            (None, "", "ConfigMap") => Self::ConfigMap(from_value(&manifest)?),
+            (None, ..) => Self::Other,
+        })
     }
 
     pub(super) fn application(kind: Kind, object: Value, old: Option<Value>) -> Self {
         // Operators often change an application's metadata, and that needs no verdict.
-        if old
-            .as_ref()
-            .is_some_and(|old| old["spec"] == object["spec"])
-        {
+        if old.as_ref().is_some_and(|old| old["spec"] == object["spec"]) {
             return Self::Other;
         }
         let metadata = from_value(&object["metadata"]).unwrap_or_default();
-        Self::Application(Box::new(Application {
-            kind,
-            metadata,
-            object,
-            old,
-        }))
+        Self::Application(Box::new(Application { kind, metadata, object, old }))
     }
 
     pub fn metadata(&self) -> Option<&Metadata> {

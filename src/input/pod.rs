@@ -31,19 +31,13 @@ pub fn find(manifest: &PodManifest) -> Option<(Role, usize)> {
     };
     let scored = manifest.spec.containers.iter().map(evidence).enumerate();
     // Spark puts its container after the template's sidecars, so the last wins a tie.
-    let (index, _) = scored
-        .filter(|&(_, score)| score > 0)
-        .max_by_key(|&(_, score)| score)?;
+    let (index, _) = scored.filter(|&(_, score)| score > 0).max_by_key(|&(_, score)| score)?;
     Some((role, index))
 }
 
 /// Injectors copy variables into sidecars, so one name alone does not settle it.
 fn executor_evidence(container: &Container) -> usize {
-    if !container
-        .env
-        .iter()
-        .any(|var| var.name.starts_with("SPARK_EXECUTOR_"))
-    {
+    if !container.env.iter().any(|var| var.name.starts_with("SPARK_EXECUTOR_")) {
         return 0;
     }
     let names = [
@@ -53,27 +47,16 @@ fn executor_evidence(container: &Container) -> usize {
         "SPARK_DRIVER_URL",
     ];
     let started_as_one = container.args.iter().any(|arg| &**arg == "executor");
-    names
-        .into_iter()
-        .filter(|name| container.has_var(name))
-        .count()
-        + usize::from(started_as_one)
+    names.into_iter().filter(|name| container.has_var(name)).count() + usize::from(started_as_one)
 }
 
 fn driver_evidence(container: &Container) -> usize {
     let command = submit::find(words(container).map(Into::into));
     // A container that submits in cluster mode starts its driver somewhere else.
-    if command
-        .as_ref()
-        .is_some_and(|command| !command.starts_driver_here())
-    {
+    if command.as_ref().is_some_and(|command| !command.starts_driver_here()) {
         return 0;
     }
-    let stated = [
-        keys::DRIVER_MEMORY_VAR,
-        keys::DRIVER_CORES_VAR,
-        PYSPARK_ARGS_VAR,
-    ];
+    let stated = [keys::DRIVER_MEMORY_VAR, keys::DRIVER_CORES_VAR, PYSPARK_ARGS_VAR];
     let clues = [
         is_cluster_mode(container),
         command.is_some(),
@@ -81,18 +64,11 @@ fn driver_evidence(container: &Container) -> usize {
         stated.into_iter().any(|name| container.has_var(name)),
     ];
     // Each clue outweighs all of those after it.
-    clues
-        .into_iter()
-        .fold(0, |score, clue| score * 2 + usize::from(clue))
+    clues.into_iter().fold(0, |score, clue| score * 2 + usize::from(clue))
 }
 
 fn words(container: &Container) -> impl Iterator<Item = &str> {
-    container
-        .command
-        .iter()
-        .chain(container.args.iter())
-        .take(MAX_WORDS)
-        .map(|word| &**word)
+    container.command.iter().chain(container.args.iter()).take(MAX_WORDS).map(|word| &**word)
 }
 
 fn is_cluster_mode(container: &Container) -> bool {
@@ -102,11 +78,7 @@ fn is_cluster_mode(container: &Container) -> bool {
 
 pub fn read(manifest: &PodManifest, terms: Terms) -> Option<Pod> {
     let (role, index) = find(manifest)?;
-    let spark = SparkContainer {
-        manifest,
-        index,
-        site: &Site::Pod,
-    };
+    let spark = SparkContainer { manifest, index, site: &Site::Pod };
     let container = spark.get()?;
     let mut pod = spark.read(role, Stage::Actual);
     let built_by_spark = role == Role::Executor || is_cluster_mode(container);
@@ -178,48 +150,34 @@ fn read_executor(pod: &mut Pod, manifest: &PodManifest, container: &Container) {
 
     for name in [keys::EXECUTOR_CORES_VAR, keys::EXECUTOR_MEMORY_VAR] {
         if env.open && env.position(name).is_none() {
-            pod.flaws.unreadable.push(Unreadable::new(
-                name,
-                "it may come from a Secret or ConfigMap in envFrom",
-            ));
+            pod.flaws
+                .unreadable
+                .push(Unreadable::new(name, "it may come from a Secret or ConfigMap in envFrom"));
         }
     }
     if let Some((sizing, heap)) = pod.sizing.as_mut().zip(pod.heap.as_ref()) {
         sizing.heap = Some(heap.value).filter(|_| heap.origin.place == sizing.heap_place);
     }
-    let profile = manifest
-        .metadata
-        .labels
-        .spark_exec_resourceprofile_id
-        .as_deref();
+    let profile = manifest.metadata.labels.spark_exec_resourceprofile_id.as_deref();
     pod.custom_profile = profile.is_some_and(|id| id != "0");
 }
 
 fn read_client_driver(pod: &mut Pod, container: &Container) {
     let origin = |name, _| Origin::at(Place::Env(name)).carried_by(Carrier::Env(name));
     let env = Env::of(container, &origin);
-    let words: Vec<_> = words(container)
-        .map(|word| env.expand_word(word, pod))
-        .collect();
-    let expanded = words
-        .iter()
-        .any(|word| matches!(word, std::borrow::Cow::Owned(_)));
+    let words: Vec<_> = words(container).map(|word| env.expand_word(word, pod)).collect();
+    let expanded = words.iter().any(|word| matches!(word, std::borrow::Cow::Owned(_)));
     let (command, literal) = match submit::find(words.into_iter()) {
         Some(command) => (Some(command), !expanded),
         None => match env.get(PYSPARK_ARGS_VAR, pod) {
-            Some(value) => (
-                value.text.as_deref().map(Command::from_shell_words),
-                value.is_literal(),
-            ),
+            Some(value) => {
+                (value.text.as_deref().map(Command::from_shell_words), value.is_literal())
+            }
             None => (None, true),
         },
     };
     let args_unreadable = command.is_none() && container.has_var(PYSPARK_ARGS_VAR);
-    let Command {
-        settings,
-        properties_files,
-        ..
-    } = command.clone().unwrap_or_default();
+    let Command { settings, properties_files, .. } = command.clone().unwrap_or_default();
     // What was not read might set the heap, and it would beat the variable.
     let partial = args_unreadable || !properties_files.is_empty();
 

@@ -13,10 +13,9 @@ pub fn parse(text: &str) -> Result<Vec<(String, String)>, SyntaxError> {
         Ok(LineContent::KVPair(key, value)) => Some(Ok((key, value))),
         Ok(LineContent::Comment(_)) => None,
         Err(line) if physical.get(line - 1).copied().is_some_and(is_harmless) => None,
-        Err(line) => Some(Err(SyntaxError {
-            line: line as u64,
-            cause: r"a \u escape is malformed".into(),
-        })),
+        Err(line) => {
+            Some(Err(SyntaxError { line: line as u64, cause: r"a \u escape is malformed".into() }))
+        }
     });
     pairs.collect()
 }
@@ -49,11 +48,7 @@ pub fn rewrite(text: &str, values: &BTreeMap<&str, &str>) -> String {
     if !missing.is_empty() && !rewritten.ends_with(['\r', '\n']) {
         rewritten.push('\n');
     }
-    rewritten.extend(
-        missing
-            .iter()
-            .flat_map(|(key, value)| [key, "=", value, "\n"]),
-    );
+    rewritten.extend(missing.iter().flat_map(|(key, value)| [key, "=", value, "\n"]));
     rewritten
 }
 
@@ -73,9 +68,9 @@ fn is_harmless(line: &str) -> bool {
 /// With their endings: LF, CRLF or CR.
 fn physical_lines(mut rest: &str) -> impl Iterator<Item = &str> {
     std::iter::from_fn(move || {
-        let end = rest.find(['\r', '\n']).map_or(rest.len(), |at| {
-            at + 1 + usize::from(rest[at..].starts_with("\r\n"))
-        });
+        let end = rest
+            .find(['\r', '\n'])
+            .map_or(rest.len(), |at| at + 1 + usize::from(rest[at..].starts_with("\r\n")));
         let line;
         (line, rest) = rest.split_at(end);
         Some(line).filter(|line| !line.is_empty())

@@ -43,11 +43,7 @@ pub enum Malformed {
 }
 
 #[derive(Default, Deserialize)]
-#[serde(
-    default,
-    rename_all = "camelCase",
-    bound = "O: DeserializeOwned + Default"
-)]
+#[serde(default, rename_all = "camelCase", bound = "O: DeserializeOwned + Default")]
 struct Envelope<O> {
     api_version: Text,
     kind: Text,
@@ -55,11 +51,7 @@ struct Envelope<O> {
 }
 
 #[derive(Default, Deserialize)]
-#[serde(
-    default,
-    rename_all = "camelCase",
-    bound = "O: DeserializeOwned + Default"
-)]
+#[serde(default, rename_all = "camelCase", bound = "O: DeserializeOwned + Default")]
 struct Request<O> {
     uid: String,
     kind: Option<GroupVersionKind>,
@@ -114,27 +106,15 @@ impl Review {
         let (request, fault) = match whole {
             Ok(request) => (request, None),
             // If the review around it is sound, an odd object must still get an answer.
-            Err(fault) => (
-                read::<serde::de::IgnoredAny>(text)?.without_objects(),
-                Some(fault),
-            ),
+            Err(fault) => (read::<serde::de::IgnoredAny>(text)?.without_objects(), Some(fault)),
         };
 
         let wanted = request.wanted();
         let Request {
-            uid,
-            namespace,
-            user_info,
-            dry_run,
-            object: Nullable(new),
-            old_object,
-            ..
+            uid, namespace, user_info, dry_run, object: Nullable(new), old_object, ..
         } = request;
-        let namespace = if namespace.is_empty() {
-            new.metadata.namespace.clone()
-        } else {
-            namespace
-        };
+        let namespace =
+            if namespace.is_empty() { new.metadata.namespace.clone() } else { namespace };
         let object = match (wanted, fault) {
             (None, _) => Ok(Object::Other),
             (Some(Wanted::Application(kind)), _) => application(kind, text),
@@ -151,24 +131,14 @@ impl Review {
         };
         let object =
             object.unwrap_or_else(|why| Object::Unreadable(Unreadable::new("the object", why)));
-        Ok(Self {
-            uid,
-            namespace,
-            user: user_info.0.username,
-            dry_run: *dry_run,
-            object,
-        })
+        Ok(Self { uid, namespace, user: user_info.0.username, dry_run: *dry_run, object })
     }
 }
 
 fn application(kind: Kind, text: &str) -> Result<Object, String> {
     within(text, MAX_APPLICATION_VALUES)?;
     let request = read::<Value>(text).map_err(cause)?;
-    Ok(Object::application(
-        kind,
-        request.object.0,
-        request.old_object,
-    ))
+    Ok(Object::application(kind, request.object.0, request.old_object))
 }
 
 fn within(text: &str, most: usize) -> Result<(), String> {
@@ -211,16 +181,7 @@ fn cause(error: Malformed) -> String {
 
 impl<O> Request<O> {
     fn without_objects(self) -> Request<CoreObject> {
-        let Self {
-            uid,
-            kind,
-            sub_resource,
-            operation,
-            namespace,
-            user_info,
-            dry_run,
-            ..
-        } = self;
+        let Self { uid, kind, sub_resource, operation, namespace, user_info, dry_run, .. } = self;
         Request {
             uid,
             kind,
@@ -238,10 +199,7 @@ impl Request<CoreObject> {
     fn wanted(&self) -> Option<Wanted> {
         let ((group, version), kind) = match &self.kind {
             Some(stated) => ((&*stated.group, &*stated.version), &*stated.kind),
-            None => (
-                split_api_version(&self.object.api_version),
-                &*self.object.kind,
-            ),
+            None => (split_api_version(&self.object.api_version), &*self.object.kind),
         };
         match (group, kind, &*self.sub_resource, &*self.operation) {
             ("", "Pod", "", "CREATE" | "") => Some(Wanted::Pod),
@@ -257,9 +215,6 @@ impl Request<CoreObject> {
 
 impl CoreObject {
     fn into_pod(self) -> Box<PodManifest> {
-        Box::new(PodManifest {
-            metadata: self.metadata,
-            spec: self.spec,
-        })
+        Box::new(PodManifest { metadata: self.metadata, spec: self.spec })
     }
 }

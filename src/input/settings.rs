@@ -69,10 +69,7 @@ impl Default for Settings {
 
 impl Settings {
     pub fn in_terms(place_for: fn(&str) -> Place) -> Self {
-        Self {
-            entries: BTreeMap::new(),
-            place_for,
-        }
+        Self { entries: BTreeMap::new(), place_for }
     }
 
     /// Spark drops keys that are not its own.
@@ -106,17 +103,13 @@ impl Settings {
 
     /// The keys under a prefix, without it.
     pub fn keys_under<'a>(&'a self, prefix: &'a str) -> impl Iterator<Item = &'a str> {
-        let from = self
-            .entries
-            .range::<str, _>((Bound::Included(prefix), Bound::Unbounded));
+        let from = self.entries.range::<str, _>((Bound::Included(prefix), Bound::Unbounded));
         from.map_while(move |(key, _)| key.strip_prefix(prefix))
     }
 
     /// Where a value must be written to take effect: a flag beats `--conf`, and a field `sparkConf`.
     pub fn place(&self, key: &str) -> Place {
-        self.entries
-            .get(key)
-            .map_or_else(|| (self.place_for)(key), |entry| entry.place.clone())
+        self.entries.get(key).map_or_else(|| (self.place_for)(key), |entry| entry.place.clone())
     }
 
     pub(super) fn origin(&self, key: &str) -> Origin {
@@ -144,14 +137,10 @@ impl Settings {
         // Spark expands `${...}` in settings, and a shell expands much more.
         if text.contains(['$', '`']) {
             let why = "it refers to a variable that is expanded later";
-            flaws
-                .unreadable
-                .push(Unreadable::new(self.place(key).name(), why));
+            flaws.unreadable.push(Unreadable::new(self.place(key).name(), why));
             return Read::Unknown;
         }
-        flaws
-            .accept(self.origin(key), Some(text), parse(text))
-            .into()
+        flaws.accept(self.origin(key), Some(text), parse(text)).into()
     }
 
     pub(super) fn read_or<T>(
@@ -161,9 +150,7 @@ impl Settings {
         flaws: &mut Flaws,
         parse: impl FnOnce(&str) -> Parsed<T>,
     ) -> Option<Sourced<T>> {
-        self.read(key, flaws, parse)
-            .or_else(|| Read::Set(self.origin(key).of(default)))
-            .known()
+        self.read(key, flaws, parse).or_else(|| Read::Set(self.origin(key).of(default))).known()
     }
 }
 

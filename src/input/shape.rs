@@ -4,14 +4,7 @@ pub fn is_deeper_than(json: &str, most: usize) -> bool {
     // Counting is far quicker than following strings, and settles it for an ordinary review.
     // Sums that fit a byte let the compiler take many bytes at a step.
     let count = |chunk: &[u8]| chunk.iter().map(|&byte| u8::from(opens(byte))).sum::<u8>();
-    if json
-        .as_bytes()
-        .chunks(128)
-        .map(count)
-        .map(usize::from)
-        .sum::<usize>()
-        <= most
-    {
+    if json.as_bytes().chunks(128).map(count).map(usize::from).sum::<usize>() <= most {
         return false;
     }
     let mut depth = 0usize;

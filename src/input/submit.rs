@@ -27,15 +27,8 @@ const OTHER_FLAGS: [&str; 19] = [
     "--repositories", "--status",
 ];
 
-const SWITCHES: [&str; 7] = [
-    "--help",
-    "-h",
-    "--supervise",
-    "--usage-error",
-    "--verbose",
-    "-v",
-    "--version",
-];
+const SWITCHES: [&str; 7] =
+    ["--help", "-h", "--supervise", "--usage-error", "--verbose", "-v", "--version"];
 
 const LAUNCHERS: [&str; 4] = ["spark-submit", "spark-shell", "spark-sql", "pyspark"];
 
@@ -72,10 +65,7 @@ pub fn find<'a>(words: impl Iterator<Item = Cow<'a, str>>) -> Option<Command> {
 fn after_launcher(words: &[impl AsRef<str>]) -> Option<Command> {
     // Scripts also print, install and probe a launcher before they run it.
     let runs = |at: usize| {
-        let (word, next) = (
-            words[at].as_ref(),
-            words.get(at + 1).map_or("", AsRef::as_ref),
-        );
+        let (word, next) = (words[at].as_ref(), words.get(at + 1).map_or("", AsRef::as_ref));
         let mentioned =
             at > 0 && ["echo", "which", "-v", "install"].contains(&words[at - 1].as_ref());
         !word.contains(char::is_whitespace)
@@ -113,9 +103,7 @@ impl Command {
             command.language = Language::Python;
         }
         let mut flags = Settings::default();
-        command.error = command
-            .read(args.iter().map(AsRef::as_ref), &mut flags)
-            .err();
+        command.error = command.read(args.iter().map(AsRef::as_ref), &mut flags).err();
         command.settings.overlay(flags);
         command
     }
@@ -138,11 +126,8 @@ impl Command {
                 Some((flag, value)) if flag.starts_with("--") => (flag, Some(value)),
                 _ => (arg, None),
             };
-            let mut value = || {
-                attached
-                    .or_else(|| args.next())
-                    .ok_or_else(|| format!("{flag} needs a value"))
-            };
+            let mut value =
+                || attached.or_else(|| args.next()).ok_or_else(|| format!("{flag} needs a value"));
             match flag {
                 "--conf" | "-c" => {
                     let (key, value) = value()?
@@ -152,8 +137,7 @@ impl Command {
                 }
                 "--properties-file" => {
                     let file = value()?.to_owned();
-                    self.properties_files
-                        .splice(..usize::from(has_main_file), [file]);
+                    self.properties_files.splice(..usize::from(has_main_file), [file]);
                     has_main_file = true;
                 }
                 "--extra-properties-file" => self.properties_files.push(value()?.to_owned()),
@@ -179,8 +163,6 @@ impl Command {
 
     /// False in cluster mode, and when a variable hides the mode.
     pub fn starts_driver_here(&self) -> bool {
-        self.settings
-            .text(keys::DEPLOY_MODE)
-            .is_none_or(|mode| mode == "client")
+        self.settings.text(keys::DEPLOY_MODE).is_none_or(|mode| mode == "client")
     }
 }

@@ -27,11 +27,7 @@ pub fn reject<T>(reason: impl Into<String>, replacement: impl Into<String>) -> R
 
 impl<T> Rejection<T> {
     fn meaning(self, meant: Option<T>, respellable: bool) -> Self {
-        Self {
-            respellable: respellable && meant.is_some(),
-            meant,
-            ..self
-        }
+        Self { respellable: respellable && meant.is_some(), meant, ..self }
     }
 }
 
@@ -49,9 +45,7 @@ impl Flaws {
         };
         self.invalid.push(Invalid {
             origin: origin.clone(),
-            text: shown
-                .filter(|text| looks_like_an_amount(text))
-                .map(str::to_owned),
+            text: shown.filter(|text| looks_like_an_amount(text)).map(str::to_owned),
             reason: rejection.reason,
             replacement: Some(rejection.replacement),
             respellable: rejection.respellable,
@@ -68,10 +62,7 @@ fn looks_like_an_amount(text: &str) -> bool {
 }
 
 pub fn count(text: &str) -> Parsed<u64> {
-    let count = text
-        .parse::<i32>()
-        .ok()
-        .and_then(|count| count.try_into().ok());
+    let count = text.parse::<i32>().ok().and_then(|count| count.try_into().ok());
     count.ok_or_else(|| reject("Spark takes a whole number here", "2"))
 }
 
@@ -79,27 +70,18 @@ pub fn cores(text: &str) -> Parsed<Cores> {
     if let Ok(cores @ 1..) = count(text) {
         return Ok(Cores(cores));
     }
-    let plain = text
-        .trim_end_matches('m')
-        .bytes()
-        .all(|byte| byte.is_ascii_digit() || byte == b'.');
+    let plain =
+        text.trim_end_matches('m').bytes().all(|byte| byte.is_ascii_digit() || byte == b'.');
     let cpu = Cpu::from_quantity(text).filter(|cpu| plain && (1..1_000_000).contains(&cpu.units()));
     let above = cpu.map_or(Cores::ONE, Cpu::whole_above);
-    let rejection = reject(
-        "Spark takes a whole number of cores, at least 1",
-        above.0.to_string(),
-    );
+    let rejection = reject("Spark takes a whole number of cores, at least 1", above.0.to_string());
     Err(rejection.meaning(Some(above).filter(|above| Some(above.cpu()) == cpu), true))
 }
 
 pub fn task_cpus(text: &str, version: Version) -> Parsed<Cpu> {
     if !version.has_fractional_task_cpus() {
-        let reason = || {
-            reject(
-                format!("Spark {version} takes a whole number here, at least 1"),
-                "1",
-            )
-        };
+        let reason =
+            || reject(format!("Spark {version} takes a whole number here, at least 1"), "1");
         return count(text)
             .ok()
             .filter(|&cpus| cpus > 0)
@@ -112,9 +94,7 @@ pub fn task_cpus(text: &str, version: Version) -> Parsed<Cpu> {
 }
 
 pub fn boolean(text: &str) -> Parsed<bool> {
-    let intended = ["yes", "on", "1"]
-        .iter()
-        .any(|word| text.eq_ignore_ascii_case(word));
+    let intended = ["yes", "on", "1"].iter().any(|word| text.eq_ignore_ascii_case(word));
     let parsed = text.to_ascii_lowercase().parse();
     parsed.map_err(|_| reject("Spark takes true or false here", intended.to_string()))
 }
@@ -127,11 +107,7 @@ pub fn role_factor(text: &str) -> Parsed<f64> {
 /// `spark.kubernetes.memoryOverheadFactor`.
 pub fn shared_factor(text: &str, version: Version) -> Parsed<f64> {
     if version.has_role_overhead_factor() {
-        factor(
-            text,
-            |factor| factor >= 0.0,
-            "Spark takes a number from 0 up",
-        )
+        factor(text, |factor| factor >= 0.0, "Spark takes a number from 0 up")
     } else {
         factor(
             text,
@@ -143,11 +119,7 @@ pub fn shared_factor(text: &str, version: Version) -> Parsed<f64> {
 
 fn factor(text: &str, allowed: fn(f64) -> bool, rule: &str) -> Parsed<f64> {
     // Java reads `0.2f` and `0.2d` too.
-    let number = text
-        .strip_suffix(['f', 'F', 'd', 'D'])
-        .unwrap_or(text)
-        .parse::<f64>()
-        .ok();
+    let number = text.strip_suffix(['f', 'F', 'd', 'D']).unwrap_or(text).parse::<f64>().ok();
     let valid = number.filter(|&factor| factor.is_finite() && allowed(factor));
     valid.ok_or_else(|| reject(format!("{rule} here, such as 0.1 for a tenth"), "0.1"))
 }
@@ -179,10 +151,9 @@ pub fn pod_heap(text: &str, version: Version) -> Parsed<Memory> {
 /// Text that is pasted after `-Xmx`.
 pub fn jvm_heap(text: &str) -> Parsed<Memory> {
     match jvm_size::parse(text) {
-        Some(heap) if heap < Memory::mib(2) && spark_size::is_bare(text) => Err(reject_bare(
-            text,
-            "without a unit the JVM reads it as bytes, and will not start",
-        )),
+        Some(heap) if heap < Memory::mib(2) && spark_size::is_bare(text) => {
+            Err(reject_bare(text, "without a unit the JVM reads it as bytes, and will not start"))
+        }
         Some(heap) if heap > Memory::default() => Ok(heap),
         _ => Err(reject_size(
             text,

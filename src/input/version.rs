@@ -90,10 +90,8 @@ impl FromStr for Version {
 
     /// Reads `3.5`, `3.5.1` and `v3.5.1-amzn-0` alike.
     fn from_str(text: &str) -> Result<Self, String> {
-        let mut numbers = text
-            .trim_start_matches('v')
-            .split(['.', '-', '_'])
-            .map(|part| part.parse().ok());
+        let mut numbers =
+            text.trim_start_matches('v').split(['.', '-', '_']).map(|part| part.parse().ok());
         let version = numbers.next().flatten().zip(numbers.next().flatten());
         version
             .map(|(major, minor)| Self(major, minor))
@@ -119,18 +117,9 @@ mod tests {
             Versions::of(Some("3.5.1"), Some("host:4.1/etl:latest")),
             Certain(Version(3, 5))
         );
-        assert_eq!(
-            Versions::of(Some("3.5.1"), Some("spark:3.5.0-java17")),
-            Certain(Version(3, 5))
-        );
-        assert_eq!(
-            Versions::of(Some("3.5.1"), Some("spark:v4.0.1")),
-            InDoubt(Version(4, 0))
-        );
-        assert_eq!(
-            Versions::of(None, Some("spark:3.2.3")),
-            InDoubt(Version(3, 2))
-        );
+        assert_eq!(Versions::of(Some("3.5.1"), Some("spark:3.5.0-java17")), Certain(Version(3, 5)));
+        assert_eq!(Versions::of(Some("3.5.1"), Some("spark:v4.0.1")), InDoubt(Version(4, 0)));
+        assert_eq!(Versions::of(None, Some("spark:3.2.3")), InDoubt(Version(3, 2)));
         assert_eq!(Versions::of(Some("5.0.0"), None), InDoubt(Version::NEWEST));
     }
 }

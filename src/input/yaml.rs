@@ -47,23 +47,14 @@ fn json(text: &str) -> Option<Vec<Document>> {
         };
         line += text[counted..start].matches('\n').count() as u64;
         counted = start;
-        documents.push(Document {
-            line,
-            value: value.ok()?,
-        });
+        documents.push(Document { line, value: value.ok()? });
     }
 }
 
 fn open_lists(mut value: Value, found: &mut impl FnMut(Value)) {
-    let item_kind = value["kind"]
-        .as_str()
-        .and_then(|kind| kind.strip_suffix("List"))
-        .map(Value::from);
-    let items = if item_kind.is_some() {
-        value.get_mut("items")
-    } else {
-        Some(&mut value)
-    };
+    let item_kind =
+        value["kind"].as_str().and_then(|kind| kind.strip_suffix("List")).map(Value::from);
+    let items = if item_kind.is_some() { value.get_mut("items") } else { Some(&mut value) };
     let Some(items) = items.and_then(Value::as_array_mut).map(std::mem::take) else {
         return found(value);
     };
@@ -71,9 +62,7 @@ fn open_lists(mut value: Value, found: &mut impl FnMut(Value)) {
         // The API server leaves these out of the items of a typed list.
         if let Some((fields, kind)) = item.as_object_mut().zip(item_kind.clone()) {
             fields.entry("kind").or_insert(kind);
-            fields
-                .entry("apiVersion")
-                .or_insert_with(|| value["apiVersion"].clone());
+            fields.entry("apiVersion").or_insert_with(|| value["apiVersion"].clone());
         }
         open_lists(item, found);
     }
@@ -85,10 +74,7 @@ pub fn template(text: &str) -> Result<PodManifest, String> {
         return Err("it is larger than 1 MiB".into());
     }
     let documents = parse(text, MAX_TEMPLATE_NODES, 4 * MAX_TEMPLATE_BYTES).map_err(|error| {
-        format!(
-            "its YAML is malformed, or too deep or large, at line {}",
-            error.line
-        )
+        format!("its YAML is malformed, or too deep or large, at line {}", error.line)
     })?;
     from_value(&documents.first().ok_or("it is empty")?.value)
 }
@@ -117,11 +103,7 @@ fn parse(text: &str, max_nodes: usize, max_bytes: usize) -> Result<Vec<Document>
             let message = error.render_with_formatter(&UserMessageFormatter);
             SyntaxError {
                 line: error.location().map_or(1, |location| location.line()),
-                cause: message
-                    .split(" at line ")
-                    .next()
-                    .unwrap_or_default()
-                    .to_owned(),
+                cause: message.split(" at line ").next().unwrap_or_default().to_owned(),
             }
         })?;
     let document = |spanned: Spanned<Value>| Document {

@@ -44,13 +44,8 @@ impl LimitRange {
     }
 
     pub(super) fn breaches(&self, pod: &Pod) -> Vec<Breach> {
-        let mut breaches = self
-            .cpu
-            .breaches(&self.title, pod.role, &pod.cpu, Remedy::Cpu);
-        breaches.extend(
-            self.memory
-                .breaches(&self.title, pod.role, &pod.memory, Remedy::Memory),
-        );
+        let mut breaches = self.cpu.breaches(&self.title, pod.role, &pod.cpu, Remedy::Cpu);
+        breaches.extend(self.memory.breaches(&self.title, pod.role, &pod.memory, Remedy::Memory));
         breaches
     }
 
@@ -63,12 +58,7 @@ impl LimitRange {
 
 impl<A: Amount> Ranges<A> {
     fn read(items: &[core::LimitRangeItem]) -> Self {
-        let range = |kind| {
-            items
-                .iter()
-                .find(|item| item.type_ == kind)
-                .map(Range::read)
-        };
+        let range = |kind| items.iter().find(|item| item.type_ == kind).map(Range::read);
         Self {
             container: range("Container").unwrap_or_default(),
             pod: range("Pod").unwrap_or_default(),
@@ -88,10 +78,8 @@ impl<A: Amount> Ranges<A> {
             whole.limit = None;
         }
         let mut breaches = Vec::new();
-        for (scope, range, has) in [
-            ("container", &self.container, own),
-            ("pod", &self.pod, whole),
-        ] {
+        for (scope, range, has) in [("container", &self.container, own), ("pod", &self.pod, whole)]
+        {
             let mut breach =
                 |demand: String, side: &str, actual: A, excess: A, target: Target<A>| {
                     let source = if side == "limit" {
@@ -138,18 +126,9 @@ impl<A: Amount> Ranges<A> {
             }
             let Some(request) = has.request else { continue };
             // Sidecars that are injected later may bring a pod up to its minimum.
-            if let Some(min) = range
-                .min
-                .filter(|&min| request < min && scope == "container")
-            {
+            if let Some(min) = range.min.filter(|&min| request < min && scope == "container") {
                 let demand = format!("demands at least {min} of a {scope}");
-                breach(
-                    demand,
-                    "request",
-                    request,
-                    min.minus(request),
-                    Target::RequestAtLeast(min),
-                );
+                breach(demand, "request", request, min.minus(request), Target::RequestAtLeast(min));
             }
             if let Some((ratio, limit)) = range.max_ratio.zip(has.limit)
                 && ratio.multiply(request) < limit
@@ -173,10 +152,7 @@ impl<A: Amount> Range<A> {
         let (min, max) = (amount(&item.min, A::KEY), amount(&item.max, A::KEY));
         let limit = amount(&item.default, A::KEY).or(max);
         let request = amount(&item.default_request, A::KEY).or(limit).or(min);
-        let ratio = item
-            .max_limit_request_ratio
-            .as_ref()
-            .and_then(|ratios| ratios.get(A::KEY));
+        let ratio = item.max_limit_request_ratio.as_ref().and_then(|ratios| ratios.get(A::KEY));
         Self {
             min,
             max,
@@ -208,13 +184,8 @@ pub(super) fn apply_defaults<A: Amount>(
         };
     }
     for neighbour in allowance.neighbours.iter_mut().filter(|_| agreed) {
-        let Pair {
-            request: own_request,
-            limit: own_limit,
-        } = neighbour.amounts;
-        neighbour.amounts = Pair {
-            request: own_request.or(request),
-            limit: own_limit.or(Some(limit)),
-        };
+        let Pair { request: own_request, limit: own_limit } = neighbour.amounts;
+        neighbour.amounts =
+            Pair { request: own_request.or(request), limit: own_limit.or(Some(limit)) };
     }
 }

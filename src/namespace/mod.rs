@@ -60,27 +60,18 @@ impl Namespace {
     }
 
     pub fn limit_range_breaches(&self, pod: &Pod) -> Vec<Breach> {
-        self.limit_ranges
-            .iter()
-            .flat_map(|range| range.breaches(pod))
-            .collect()
+        self.limit_ranges.iter().flat_map(|range| range.breaches(pod)).collect()
     }
 
     /// The hard limits that these pods exceed together, even in an empty namespace.
     pub fn quota_breaches(&self, pods: &[&Pod]) -> Vec<Breach> {
-        self.quotas
-            .iter()
-            .flat_map(|quota| quota.breaches(pods))
-            .collect()
+        self.quotas.iter().flat_map(|quota| quota.breaches(pods)).collect()
     }
 
     /// Whether changing a pod from `before` to `after` breaks a rule, or breaks one further.
     pub fn forbids(&self, before: &Pod, after: &Pod) -> bool {
-        let breaches = |pod| {
-            self.limit_range_breaches(pod)
-                .into_iter()
-                .chain(self.quota_breaches(&[pod]))
-        };
+        let breaches =
+            |pod| self.limit_range_breaches(pod).into_iter().chain(self.quota_breaches(&[pod]));
         breaches(after).any(|new| {
             !breaches(before).any(|old| old.rule == new.rule && old.excess >= new.excess)
         })
@@ -88,25 +79,15 @@ impl Namespace {
 
     /// The object that would refuse this pod for having no CPU limit.
     pub fn demands_cpu_limit(&self, pod: &Pod) -> Option<&str> {
-        let quota = self
-            .quotas
-            .iter()
-            .find(|q| q.counts_cpu_limits() && q.applies_to(pod) == Some(true));
-        let range = || {
-            self.limit_ranges
-                .iter()
-                .find(|range| range.demands_cpu_limit(pod))
-        };
-        quota
-            .map(Quota::title)
-            .or_else(|| range().map(LimitRange::title))
+        let quota =
+            self.quotas.iter().find(|q| q.counts_cpu_limits() && q.applies_to(pod) == Some(true));
+        let range = || self.limit_ranges.iter().find(|range| range.demands_cpu_limit(pod));
+        quota.map(Quota::title).or_else(|| range().map(LimitRange::title))
     }
 
     /// Whether a higher CPU limit might be charged to a quota.
     pub fn may_charge_cpu_limit(&self, pod: &Pod) -> bool {
-        self.quotas
-            .iter()
-            .any(|q| q.counts_cpu_limits() && q.applies_to(pod) != Some(false))
+        self.quotas.iter().any(|q| q.counts_cpu_limits() && q.applies_to(pod) != Some(false))
     }
 }
 

@@ -18,10 +18,7 @@ pub struct Quota {
 impl Quota {
     /// A quota in a cluster, which applies only once its controller has written `status.hard`.
     pub fn enforced(object: &core::ResourceQuota) -> Self {
-        Self::read(
-            object,
-            object.status.as_ref().map_or(&None, |status| &status.hard),
-        )
+        Self::read(object, object.status.as_ref().map_or(&None, |status| &status.hard))
     }
 
     /// A quota in a file, as it will apply.
@@ -34,10 +31,7 @@ impl Quota {
 
     fn read(object: &core::ResourceQuota, hard: &Quantities) -> Self {
         let spec = object.spec.clone().unwrap_or_default();
-        let mut scopes = spec
-            .scope_selector
-            .and_then(|s| s.match_expressions)
-            .unwrap_or_default();
+        let mut scopes = spec.scope_selector.and_then(|s| s.match_expressions).unwrap_or_default();
         scopes.extend(spec.scopes.into_iter().flatten().map(|scope_name| {
             core::ScopedResourceSelectorRequirement {
                 scope_name,
@@ -74,11 +68,8 @@ impl Quota {
     }
 
     pub(super) fn breaches(&self, pods: &[&Pod]) -> Vec<Breach> {
-        let pods: Vec<&Pod> = pods
-            .iter()
-            .copied()
-            .filter(|pod| self.applies_to(pod) == Some(true))
-            .collect();
+        let pods: Vec<&Pod> =
+            pods.iter().copied().filter(|pod| self.applies_to(pod) == Some(true)).collect();
         let Some(last) = pods.last() else {
             return Vec::new();
         };
@@ -87,11 +78,7 @@ impl Quota {
         let count = pods.len() as u64;
         breaches.extend(self.pods.filter(|&hard| count > hard).map(|hard| Breach {
             role: last.role,
-            rule: format!(
-                "{} allows {} in all",
-                self.title,
-                text::counted(hard, "pod")
-            ),
+            rule: format!("{} allows {} in all", self.title, text::counted(hard, "pod")),
             actual: text::counted(count, "pod"),
             excess: count - hard,
             remedy: None,
@@ -108,14 +95,10 @@ impl Quota {
     ) -> Vec<Breach> {
         let side = |name: &str, of: fn(Pair<A>) -> Option<A>, target: fn(A) -> Target<A>| {
             let hard = of(hard)?;
-            let shares = || {
-                pods.iter()
-                    .filter_map(|&pod| Some((pod, of(allowance(pod).whole_pod())?)))
-            };
+            let shares =
+                || pods.iter().filter_map(|&pod| Some((pod, of(allowance(pod).whole_pod())?)));
             let total = A::total(shares().map(|(_, share)| share));
-            let (largest, _) = shares()
-                .max_by_key(|&(_, share)| share)
-                .filter(|_| total > hard)?;
+            let (largest, _) = shares().max_by_key(|&(_, share)| share).filter(|_| total > hard)?;
             let excess = total.minus(hard);
             let parts: Vec<String> = shares()
                 .map(|(pod, share)| match pod.role {

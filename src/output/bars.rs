@@ -53,24 +53,11 @@ fn write_memory(out: &mut dyn Write, pod: &Pod) -> io::Result<()> {
         .iter()
         .map(|(Ink(glyph, style), name, size)| format!("{style}{glyph}{style:#} {name} {size}"));
     let unknown = pod.heap.is_none().then(|| "heap not known".to_owned());
-    writeln!(
-        out,
-        "{:11}{}",
-        "",
-        unknown
-            .into_iter()
-            .chain(legend)
-            .collect::<Vec<_>>()
-            .join("  ")
-    )
+    writeln!(out, "{:11}{}", "", unknown.into_iter().chain(legend).collect::<Vec<_>>().join("  "))
 }
 
 fn write_cpu(out: &mut dyn Write, pod: &Pod) -> io::Result<()> {
-    let cores = pod
-        .local_threads
-        .as_ref()
-        .or(pod.cores.as_ref())
-        .map(|cores| cores.value);
+    let cores = pod.local_threads.as_ref().or(pod.cores.as_ref()).map(|cores| cores.value);
     let request = pod.cpu.container().request;
     let limit = pod.cpu.binding_limit().map(|limit| limit.value);
     let cpu = cores.map(crate::amount::Cores::cpu);
@@ -82,12 +69,7 @@ fn write_cpu(out: &mut dyn Write, pod: &Pod) -> io::Result<()> {
         .flatten()
         .collect::<Vec<_>>()
         .join(", ");
-    row(
-        out,
-        "cores",
-        &bar(&[(CORES, cpu.unwrap_or_default())], limit, scale),
-        Some(caption),
-    )?;
+    row(out, "cores", &bar(&[(CORES, cpu.unwrap_or_default())], limit, scale), Some(caption))?;
     match request {
         Some(request) => row(
             out,
@@ -133,10 +115,7 @@ fn bar<A: Amount>(parts: &[(Ink, A)], limit: Option<A>, scale: A) -> String {
         if mark == Some(cell) {
             bar.push('│');
         }
-        let filled = ends
-            .iter()
-            .find(|&&(_, end)| cell < end)
-            .map(|&(ink, _)| ink);
+        let filled = ends.iter().find(|&&(_, end)| cell < end).map(|&(ink, _)| ink);
         let Ink(glyph, style) = match filled {
             Some(Ink(glyph, _)) if mark.is_some_and(|mark| cell >= mark) => Ink(glyph, OVER_LIMIT),
             ink => ink.unwrap_or(UNUSED),

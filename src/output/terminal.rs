@@ -27,11 +27,7 @@ pub fn style(outcome: Option<Outcome>) -> Style {
 
 pub fn write_workload(out: &mut dyn Write, workload: &Workload) -> io::Result<()> {
     for pod in &workload.pods {
-        let each = if pod.role == Role::Executor && workload.whole {
-            "each "
-        } else {
-            ""
-        };
+        let each = if pod.role == Role::Executor && workload.whole { "each " } else { "" };
         writeln!(out, "\n{BOLD}{each}{}{BOLD:#}", pod.role)?;
         bars::write(out, pod)?;
     }
@@ -44,14 +40,8 @@ pub fn write_workload(out: &mut dyn Write, workload: &Workload) -> io::Result<()
 fn write_totals(out: &mut dyn Write, workload: &Workload) -> io::Result<()> {
     let totals = workload.totals();
     let known = |parts: [Option<String>; 2]| {
-        Some(
-            parts
-                .into_iter()
-                .flatten()
-                .collect::<Vec<_>>()
-                .join(" and "),
-        )
-        .filter(|it| !it.is_empty())
+        Some(parts.into_iter().flatten().collect::<Vec<_>>().join(" and "))
+            .filter(|it| !it.is_empty())
     };
 
     let executors = match (totals.executors, &workload.scale) {
@@ -64,21 +54,15 @@ fn write_totals(out: &mut dyn Write, workload: &Workload) -> io::Result<()> {
         totals.executor_cores.map(|cores| cores.to_string()),
         totals.executor_heap.map(|heap| format!("{heap} of heap")),
     ]);
-    let configured = configured
-        .map(|amounts| format!(": {amounts}"))
-        .unwrap_or_default();
-    writeln!(
-        out,
-        "\n{BOLD}in all{BOLD:#}\n  configured  {executors}{configured}"
-    )?;
+    let configured = configured.map(|amounts| format!(": {amounts}")).unwrap_or_default();
+    writeln!(out, "\n{BOLD}in all{BOLD:#}\n  configured  {executors}{configured}")?;
 
     let reserved = known([
         totals.reserved_cpu.map(|cpu| cpu.to_string()),
         totals.reserved_memory.map(|memory| memory.to_string()),
     ]);
-    let with_driver = workload
-        .pod(Role::Driver)
-        .is_some_and(|driver| driver.stage != Stage::Elsewhere);
+    let with_driver =
+        workload.pod(Role::Driver).is_some_and(|driver| driver.stage != Stage::Elsewhere);
     match reserved {
         Some(reserved) => writeln!(
             out,
@@ -90,22 +74,10 @@ fn write_totals(out: &mut dyn Write, workload: &Workload) -> io::Result<()> {
 }
 
 pub fn write_finding(out: &mut dyn Write, finding: &Finding) -> io::Result<()> {
-    let Finding {
-        outcome,
-        check,
-        message,
-        ..
-    } = finding;
+    let Finding { outcome, check, message, .. } = finding;
     let style = style(Some(*outcome));
-    writeln!(
-        out,
-        "{style}{:9}{style:#}{BOLD}[{check}]{BOLD:#} {message}",
-        outcome.name()
-    )?;
-    let policy = finding
-        .policy
-        .as_ref()
-        .map(|policy| format!("Policy: {policy}"));
+    writeln!(out, "{style}{:9}{style:#}{BOLD}[{check}]{BOLD:#} {message}", outcome.name())?;
+    let policy = finding.policy.as_ref().map(|policy| format!("Policy: {policy}"));
     let fix = (!finding.fixes.is_empty()).then(|| format!("Fix: {}", finding.fixes.join(", or ")));
     [policy, finding.note.clone(), fix]
         .into_iter()

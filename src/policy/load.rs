@@ -30,18 +30,12 @@ struct Manifest {
 impl Policy {
     pub fn from_stored(object: &DynamicObject) -> Result<Self, String> {
         let (metadata, status) = (&object.metadata, PolicyStatus::of(object));
-        let created = metadata
-            .creation_timestamp
-            .as_ref()
-            .filter(|_| metadata.generation == Some(1));
-        let recorded = status
-            .effective_since
-            .filter(|_| status.observed_generation == metadata.generation);
+        let created =
+            metadata.creation_timestamp.as_ref().filter(|_| metadata.generation == Some(1));
+        let recorded =
+            status.effective_since.filter(|_| status.observed_generation == metadata.generation);
         // Kubernetes does not keep the time of a change, so the first replica to see it records it.
-        let since = created
-            .map(|time| time.0)
-            .or(recorded)
-            .unwrap_or_else(Timestamp::now);
+        let since = created.map(|time| time.0).or(recorded).unwrap_or_else(Timestamp::now);
         Self::from_manifest(
             &json!({"metadata": {"name": metadata.name}, "spec": object.data["spec"]}),
             since,
@@ -50,21 +44,14 @@ impl Policy {
 
     /// The error names the field at fault.
     pub fn from_manifest(manifest: &Value, since: Timestamp) -> Result<Self, String> {
-        let Manifest {
-            metadata,
-            spec: Nullable(spec),
-            ..
-        } = serde_path_to_error::deserialize(manifest)
-            .map_err(|error| text::printable(&error.to_string()).into_owned())?;
+        let Manifest { metadata, spec: Nullable(spec), .. } =
+            serde_path_to_error::deserialize(manifest)
+                .map_err(|error| text::printable(&error.to_string()).into_owned())?;
         spec.validate()?;
         if metadata.name.is_empty() {
             return Err("metadata.name: must not be empty".into());
         }
-        Ok(Self {
-            name: text::name(&metadata.name).into_owned(),
-            spec,
-            since,
-        })
+        Ok(Self { name: text::name(&metadata.name).into_owned(), spec, since })
     }
 }
 
@@ -81,9 +68,7 @@ pub fn read_file(path: &Path) -> anyhow::Result<Policies> {
                 "line {line}: apiVersion: must be {api_version}"
             );
             let policy = Policy::from_manifest(&value, Timestamp::now());
-            policy
-                .map(Arc::new)
-                .map_err(|cause| anyhow!("line {line}: {cause}"))
+            policy.map(Arc::new).map_err(|cause| anyhow!("line {line}: {cause}"))
         };
         documents.into_iter().map(policy).collect()
     };

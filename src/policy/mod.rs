@@ -39,19 +39,11 @@ impl FromIterator<Arc<Policy>> for Policies {
     fn from_iter<I: IntoIterator<Item = Arc<Policy>>>(policies: I) -> Self {
         let mut policies: Vec<_> = policies.into_iter().collect();
         policies.sort_by(|a, b| {
-            b.spec
-                .priority
-                .cmp(&a.spec.priority)
-                .then_with(|| a.name.cmp(&b.name))
+            b.spec.priority.cmp(&a.spec.priority).then_with(|| a.name.cmp(&b.name))
         });
-        let named_checks = policies
-            .iter()
-            .flat_map(|policy| policy.spec.checks.keys().copied())
-            .collect();
-        Self {
-            ordered: policies,
-            named_checks,
-        }
+        let named_checks =
+            policies.iter().flat_map(|policy| policy.spec.checks.keys().copied()).collect();
+        Self { ordered: policies, named_checks }
     }
 }
 

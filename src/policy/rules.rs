@@ -40,14 +40,7 @@ impl Policies {
             labels.is_none_or(|labels| policy.spec.namespace_selector.matches(labels))
         };
         let matching = self.iter().map(AsRef::as_ref).filter(selects).collect();
-        Rules {
-            all: self,
-            matching,
-            namespace,
-            now,
-            mode,
-            shows_advice: true,
-        }
+        Rules { all: self, matching, namespace, now, mode, shows_advice: true }
     }
 }
 
@@ -61,19 +54,14 @@ impl<'a> Rules<'a> {
     /// `None` if that leaves them all.
     pub fn before(&self, moment: Timestamp) -> Option<Self> {
         // Kubernetes keeps whole seconds, and a tie must not stop a running job.
-        let older = self
-            .policies()
-            .filter(|policy| policy.since.as_second() < moment.as_second());
+        let older = self.policies().filter(|policy| policy.since.as_second() < moment.as_second());
         let matching: Vec<_> = older.collect();
         (matching.len() < self.matching.len()).then(|| Self { matching, ..*self })
     }
 
     /// For the webhook, which shows no advice and so need not compose any.
     pub fn without_advice(self) -> Self {
-        Self {
-            shows_advice: false,
-            ..self
-        }
+        Self { shows_advice: false, ..self }
     }
 
     pub fn may_report(&self, check: &Check) -> bool {
@@ -85,16 +73,8 @@ impl<'a> Rules<'a> {
     /// A finding's action, and the policy that chose it or that states its bound.
     pub fn action(&self, finding: &Finding) -> (Action, Option<&'a Policy>) {
         let says = |policy: &Policy| {
-            let general = policy
-                .spec
-                .action
-                .filter(|_| finding.default == Action::Enforce);
-            policy
-                .spec
-                .checks
-                .get(&CheckId(finding.check.id))
-                .copied()
-                .or(general)
+            let general = policy.spec.action.filter(|_| finding.default == Action::Enforce);
+            policy.spec.checks.get(&CheckId(finding.check.id)).copied().or(general)
         };
         let policy = match finding.policy {
             Some(index) => self.matching.get(index).copied(),
@@ -118,9 +98,7 @@ impl<'a> Rules<'a> {
     }
 
     pub fn strategy(&self) -> Strategy {
-        self.policies()
-            .find_map(|policy| policy.spec.repair)
-            .unwrap_or_default()
+        self.policies().find_map(|policy| policy.spec.repair).unwrap_or_default()
     }
 
     /// How many cores may share a CPU, and the name of the policy that says so.

@@ -30,10 +30,7 @@ impl<'de> Deserialize<'de> for CheckId {
         let id = String::deserialize(deserializer)?;
         let known = ids().into_iter().find(|&known| known == id);
         known.map(Self).ok_or_else(|| {
-            de::Error::custom(format!(
-                "{id} is not a check; the ids are {}",
-                ids().join(", ")
-            ))
+            de::Error::custom(format!("{id} is not a check; the ids are {}", ids().join(", ")))
         })
     }
 }
@@ -52,9 +49,7 @@ impl<'de> Deserialize<'de> for Size {
 impl<'de> Deserialize<'de> for CoresPerCpu {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         let ratio = Ratio::from_quantity(&f64::deserialize(deserializer)?.to_string());
-        ratio
-            .map(Self)
-            .ok_or_else(|| de::Error::custom("must be above 0"))
+        ratio.map(Self).ok_or_else(|| de::Error::custom("must be above 0"))
     }
 }
 

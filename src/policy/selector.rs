@@ -45,11 +45,7 @@ enum Operator {
 
 impl Selector {
     pub fn matches(&self, labels: &Labels) -> bool {
-        let holds = |Requirement {
-                         key,
-                         operator,
-                         values,
-                     }: &Requirement| {
+        let holds = |Requirement { key, operator, values }: &Requirement| {
             let value = labels.get(key);
             match operator {
                 Operator::In => value.is_some_and(|value| values.contains(value)),
@@ -58,9 +54,7 @@ impl Selector {
                 Operator::DoesNotExist => value.is_none(),
             }
         };
-        self.match_labels
-            .iter()
-            .all(|(key, value)| labels.get(key) == Some(value))
+        self.match_labels.iter().all(|(key, value)| labels.get(key) == Some(value))
             && self.match_expressions.iter().all(holds)
     }
 

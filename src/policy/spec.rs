@@ -135,21 +135,11 @@ impl PolicySpec {
     pub(super) fn validate(&self) -> Result<(), String> {
         for role in [Role::Driver, Role::Executor] {
             let bounds = self.bounds(role);
-            if bounds
-                .min_cores
-                .zip(bounds.max_cores)
-                .is_some_and(|(min, max)| min > max)
-            {
+            if bounds.min_cores.zip(bounds.max_cores).is_some_and(|(min, max)| min > max) {
                 return Err(format!("spec.{role}.minCores: must not be above maxCores"));
             }
-            if bounds
-                .min_memory
-                .zip(bounds.max_memory)
-                .is_some_and(|(min, max)| min.0 > max.0)
-            {
-                return Err(format!(
-                    "spec.{role}.minMemory: must not be above maxMemory"
-                ));
+            if bounds.min_memory.zip(bounds.max_memory).is_some_and(|(min, max)| min.0 > max.0) {
+                return Err(format!("spec.{role}.minMemory: must not be above maxMemory"));
             }
         }
         for (index, exemption) in self.exemptions.iter().enumerate() {
@@ -159,9 +149,7 @@ impl PolicySpec {
                 ("reason", exemption.reason.is_empty()),
             ];
             if let Some((field, _)) = empty.into_iter().find(|&(_, empty)| empty) {
-                return Err(format!(
-                    "spec.exemptions[{index}].{field}: must not be empty"
-                ));
+                return Err(format!("spec.exemptions[{index}].{field}: must not be empty"));
             }
         }
         self.namespace_selector.validate()

@@ -91,12 +91,8 @@ pub async fn run(options: Options, client: Option<kube::Client>, app: App) -> an
     let webhook = Webhook::new(app.webhook, tls, stopping.clone(), metrics);
     let mut connections = Connections::new(WEBHOOK_CONNECTIONS);
     connections.register(metrics);
-    let admin = Arc::new(Admin {
-        registry,
-        certificate,
-        stopping: stopping.clone(),
-        app_ready: app.ready,
-    });
+    let admin =
+        Arc::new(Admin { registry, certificate, stopping: stopping.clone(), app_ready: app.ready });
 
     let listener = bind(options.listen).with_context(|| format!("--listen {}", options.listen))?;
     let admin_listener = bind(options.admin_listen)

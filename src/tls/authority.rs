@@ -135,9 +135,7 @@ fn is_signed_by(leaf: &[u8], ca: &[u8]) -> bool {
 
 fn pem(certificate: &CertificateDer) -> String {
     let lines = certificate.chunks(48);
-    let body: String = lines
-        .map(|line| BASE64_STANDARD.encode(line) + "\n")
-        .collect();
+    let body: String = lines.map(|line| BASE64_STANDARD.encode(line) + "\n").collect();
     format!("-----BEGIN CERTIFICATE-----\n{body}-----END CERTIFICATE-----\n")
 }
 

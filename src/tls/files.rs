@@ -27,10 +27,7 @@ pub struct Files {
 impl Files {
     /// `tls.crt` and `tls.key` in `directory`, made along with `ca.crt` unless one of them is there.
     pub fn for_localhost(directory: &Path) -> anyhow::Result<Self> {
-        let files = Self {
-            cert: directory.join("tls.crt"),
-            key: directory.join("tls.key"),
-        };
+        let files = Self { cert: directory.join("tls.crt"), key: directory.join("tls.key") };
         fs::create_dir_all(directory)?;
         // Two processes that start together must not each write half of the files.
         let lock = File::open(directory)?;

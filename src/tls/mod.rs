@@ -52,12 +52,7 @@ pub struct Options {
     ca_lifetime: SignedDuration,
 
     /// The mutating and validating webhook configurations that must trust the Secret's CA
-    #[arg(
-        long,
-        value_name = "NAME",
-        default_value = "sparkfit",
-        requires = "tls_secret"
-    )]
+    #[arg(long, value_name = "NAME", default_value = "sparkfit", requires = "tls_secret")]
     webhook_configuration: String,
 }
 

@@ -45,10 +45,9 @@ impl FromStr for SecretName {
 
     fn from_str(text: &str) -> anyhow::Result<Self> {
         match text.split('/').collect::<Vec<_>>()[..] {
-            [namespace, name] if !namespace.is_empty() && !name.is_empty() => Ok(Self {
-                namespace: namespace.to_owned(),
-                name: name.to_owned(),
-            }),
+            [namespace, name] if !namespace.is_empty() && !name.is_empty() => {
+                Ok(Self { namespace: namespace.to_owned(), name: name.to_owned() })
+            }
             _ => bail!("expected NAMESPACE/NAME"),
         }
     }
@@ -151,9 +150,7 @@ impl Keeper {
             // Unlike a POST, an apply is allowed by a role that is limited to this one name.
             let empty = json!({"apiVersion": "v1", "kind": "Secret", "metadata": {"name": name}});
             let params = PatchParams::apply(FIELD_MANAGER);
-            self.secrets
-                .patch(name, &params, &Patch::Apply(empty))
-                .await?
+            self.secrets.patch(name, &params, &Patch::Apply(empty)).await?
         };
 
         let data = secret.data.get_or_insert_default();

@@ -73,11 +73,8 @@ impl<A: Amount> Allowance<A> {
     }
 
     pub(super) fn requests_its_limits(&self) -> bool {
-        let mut all = self
-            .neighbours
-            .iter()
-            .map(|neighbour| neighbour.amounts)
-            .chain([self.container()]);
+        let mut all =
+            self.neighbours.iter().map(|neighbour| neighbour.amounts).chain([self.container()]);
         self.pod_limit.is_none()
             && all.all(|pair| pair.limit.is_some() && pair.request == pair.limit)
     }

@@ -17,17 +17,11 @@ pub type Fix = Vec<Edit>;
 
 impl Place {
     pub fn set(&self, value: impl Into<String>) -> Edit {
-        Edit {
-            place: self.clone(),
-            value: Some(value.into()),
-        }
+        Edit { place: self.clone(), value: Some(value.into()) }
     }
 
     pub fn remove(&self) -> Edit {
-        Edit {
-            place: self.clone(),
-            value: None,
-        }
+        Edit { place: self.clone(), value: None }
     }
 }
 
@@ -71,19 +65,12 @@ impl Workload {
     pub fn cap_executors(&self, count: u64) -> Option<Edit> {
         let scale = self.scale.as_ref()?;
         let each = match scale {
-            Scale::Cores(_) | Scale::Unbounded { in_cores: true, .. } => self
-                .pod(Role::Executor)?
-                .cores
-                .as_ref()
-                .map_or(1, |cores| cores.value.0),
+            Scale::Cores(_) | Scale::Unbounded { in_cores: true, .. } => {
+                self.pod(Role::Executor)?.cores.as_ref().map_or(1, |cores| cores.value.0)
+            }
             _ => 1,
         };
-        Some(
-            scale
-                .origin()?
-                .place
-                .set(count.saturating_mul(each).to_string()),
-        )
+        Some(scale.origin()?.place.set(count.saturating_mul(each).to_string()))
     }
 }
 
@@ -104,18 +91,9 @@ impl Pod {
             return None;
         }
         let follows = cores.is_some() && self.request_follows_cores() && fitting.cpu() <= most;
-        let request = self
-            .cpu
-            .request
-            .as_ref()
-            .filter(|request| request.value > most && !follows);
+        let request = self.cpu.request.as_ref().filter(|request| request.value > most && !follows);
         let cores = cores.map(|cores| cores.set(fitting));
-        Some(
-            cores
-                .into_iter()
-                .chain(request.map(|request| request.set_quantity(most)))
-                .collect(),
-        )
+        Some(cores.into_iter().chain(request.map(|request| request.set_quantity(most))).collect())
     }
 
     /// Gives the JVM this heap in a container with this limit.
@@ -125,20 +103,14 @@ impl Pod {
             edits.push(current.origin.place.set(heap.to_spark()));
         }
         let Some(sizing) = &self.sizing else {
-            let current = self
-                .memory
-                .stated_limit()
-                .filter(|current| current.value != limit);
+            let current = self.memory.stated_limit().filter(|current| current.value != limit);
             edits.extend(current.map(|current| current.set_quantity(limit)));
             return edits;
         };
         if sizing.heap != Some(heap) && edits.iter().all(|edit| edit.place != sizing.heap_place) {
             edits.push(sizing.heap_place.set(heap.to_spark()));
         }
-        let overhead = limit
-            .minus(heap.round_up())
-            .minus(sizing.extras)
-            .round_down();
+        let overhead = limit.minus(heap.round_up()).minus(sizing.extras).round_down();
         if !sizing.standard_overhead || overhead != heap.overhead() {
             edits.push(sizing.overhead_place.set(overhead.to_spark()));
         }

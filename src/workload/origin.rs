@@ -27,11 +27,7 @@ pub struct Origin {
 
 impl Origin {
     pub fn new(name: impl Into<Cow<'static, str>>, place: Place) -> Self {
-        Self {
-            name: name.into(),
-            place,
-            carrier: Carrier::Other,
-        }
+        Self { name: name.into(), place, carrier: Carrier::Other }
     }
 
     /// The origin of a value that is written at `place`.
@@ -44,10 +40,7 @@ impl Origin {
     }
 
     pub fn of<T>(self, value: T) -> Sourced<T> {
-        Sourced {
-            value,
-            origin: self,
-        }
+        Sourced { value, origin: self }
     }
 }
 

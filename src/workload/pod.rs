@@ -118,12 +118,7 @@ impl Pod {
 
     /// Off-heap and PySpark memory.
     pub fn extras(&self) -> Memory {
-        Memory::total(
-            self.off_heap
-                .iter()
-                .chain(&self.pyspark)
-                .map(|extra| extra.value),
-        )
+        Memory::total(self.off_heap.iter().chain(&self.pyspark).map(|extra| extra.value))
     }
 
     /// The CPU that a policy's maximum counts: the larger of the cores and the request.
@@ -154,8 +149,6 @@ impl Pod {
 
     /// The fewest cores with which a task can still be scheduled.
     pub fn fewest_cores(&self) -> Cores {
-        self.task_cpus
-            .map_or(Cores::ONE, Cpu::whole_above)
-            .max(Cores::ONE)
+        self.task_cpus.map_or(Cores::ONE, Cpu::whole_above).max(Cores::ONE)
     }
 }

@@ -25,9 +25,7 @@ impl Workload {
                 (None, Some(Scale::Cores(cap))) => Some(cap.value),
                 (None, _) => None,
             },
-            executor_heap: executors
-                .zip(heap)
-                .map(|(count, heap)| heap.value.times(count)),
+            executor_heap: executors.zip(heap).map(|(count, heap)| heap.value.times(count)),
             reserved_cpu: self.reserved(|pod| &pod.cpu),
             reserved_memory: self.reserved(|pod| &pod.memory),
         }
@@ -36,17 +34,10 @@ impl Workload {
     fn reserved<A: Amount>(&self, allowance: fn(&Pod) -> &Allowance<A>) -> Option<A> {
         let pods = self.pods.iter().filter(|pod| pod.stage != Stage::Elsewhere);
         let amounts = pods.map(|pod| {
-            let count = if pod.role == Role::Driver {
-                1
-            } else {
-                self.executor_count()?
-            };
+            let count = if pod.role == Role::Driver { 1 } else { self.executor_count()? };
             allowance(pod).request.as_ref()?;
             Some(allowance(pod).whole_pod().request?.times(count))
         });
-        amounts
-            .collect::<Option<Vec<A>>>()?
-            .into_iter()
-            .reduce(A::plus)
+        amounts.collect::<Option<Vec<A>>>()?.into_iter().reduce(A::plus)
     }
 }

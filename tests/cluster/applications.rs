@@ -9,11 +9,7 @@ use crate::support::objects::{apache, application, kubeflow, merged};
 fn install_crds(cluster: &Cluster) {
     for (group, version, kind) in [
         ("sparkoperator.k8s.io", "v1beta2", "SparkApplication"),
-        (
-            "sparkoperator.k8s.io",
-            "v1beta2",
-            "ScheduledSparkApplication",
-        ),
+        ("sparkoperator.k8s.io", "v1beta2", "ScheduledSparkApplication"),
         ("spark.apache.org", "v1", "SparkApplication"),
     ] {
         let plural = format!("{}s", kind.to_lowercase());
@@ -31,9 +27,7 @@ fn install_crds(cluster: &Cluster) {
         });
         cluster.kubectl_apply(&crd).success();
     }
-    cluster
-        .kubectl(&["wait", "--for=condition=Established", "crd", "--all"], "")
-        .success();
+    cluster.kubectl(&["wait", "--for=condition=Established", "crd", "--all"], "").success();
 }
 
 /// Each kind with 4 executor cores under this limit, and the field that holds the limit.
@@ -66,10 +60,7 @@ fn each_kind_is_refused_with_the_field_to_change() {
         assert!(!refused.status.success());
         assert_contains(&refused.stderr, &format!(r#"{field}: "4""#));
         cluster.kubectl_apply(fixed).success();
-        assert!(
-            !cluster.kubectl_apply(bad).status.success(),
-            "the update causes the finding"
-        );
+        assert!(!cluster.kubectl_apply(bad).status.success(), "the update causes the finding");
     }
     let starved = merged(
         kubeflow(&json!({"executor": {"memory": "4g", "memoryLimit": "2g"}})),
@@ -77,10 +68,7 @@ fn each_kind_is_refused_with_the_field_to_change() {
     );
     let refused = cluster.kubectl_apply(&starved);
     assert!(!refused.status.success());
-    assert_contains(
-        &refused.stderr,
-        r#"Fix: spec.executor.memoryLimit: "4505Mi""#,
-    );
+    assert_contains(&refused.stderr, r#"Fix: spec.executor.memoryLimit: "4505Mi""#);
 }
 
 #[test]

@@ -7,36 +7,21 @@ use crate::support::objects::{executor, merged, throttled_executor};
 use crate::support::{PATIENCE, assert_contains, eventually};
 
 fn named(pod: Value, name: &str, application: &str) -> Value {
-    merged(
-        pod,
-        &json!({"metadata": {"name": name, "labels": {"spark-app-selector": application}}}),
-    )
+    merged(pod, &json!({"metadata": {"name": name, "labels": {"spark-app-selector": application}}}))
 }
 
 #[test]
 fn each_application_and_check_gets_one_event_on_its_driver_or_else_its_executor() {
     let cluster = Cluster::start();
     let mut webhook = cluster.start_webhook(&[]);
+    cluster.api.dry_run(&pods("default"), &named(throttled_executor(), "dry", "dry")).unwrap();
     cluster
-        .api
-        .dry_run(&pods("default"), &named(throttled_executor(), "dry", "dry"))
-        .unwrap();
-    cluster
-        .submit(
-            "default",
-            &submission("refused", None, "spark.executor.memory=1.5g"),
-        )
+        .submit("default", &submission("refused", None, "spark.executor.memory=1.5g"))
         .unwrap_err();
-    let driver = cluster
-        .create("default", &submission("job", None, "")[0])
-        .unwrap()
-        .body;
+    let driver = cluster.create("default", &submission("job", None, "")[0]).unwrap().body;
     for index in 0..10 {
         cluster
-            .create_for(
-                &driver,
-                named(throttled_executor(), &format!("job-{index}"), "job"),
-            )
+            .create_for(&driver, named(throttled_executor(), &format!("job-{index}"), "job"))
             .unwrap();
         if index == 5 {
             // Another replica must not repeat it.
@@ -48,10 +33,7 @@ fn each_application_and_check_gets_one_event_on_its_driver_or_else_its_executor(
         }
     }
     cluster
-        .create(
-            "default",
-            &named(executor("1", "1g", "1", "1200Mi"), "alone", "client"),
-        )
+        .create("default", &named(executor("1", "1g", "1", "1200Mi"), "alone", "client"))
         .unwrap();
 
     let mut events = eventually("the last Event", PATIENCE, || {
@@ -59,26 +41,14 @@ fn each_application_and_check_gets_one_event_on_its_driver_or_else_its_executor(
             .filter(|events| events.iter().any(|event| event["reason"] == "Warned"))
     });
     events.sort_by_key(|event| event["reason"].to_string());
-    let on: Vec<_> = events
-        .iter()
-        .map(|event| [&event["reason"], &event["involvedObject"]["name"]])
-        .collect();
-    assert_eq!(
-        on,
-        [
-            ["Refused", "refused"],
-            ["Repaired", "job"],
-            ["Warned", "alone"]
-        ]
-    );
+    let on: Vec<_> =
+        events.iter().map(|event| [&event["reason"], &event["involvedObject"]["name"]]).collect();
+    assert_eq!(on, [["Refused", "refused"], ["Repaired", "job"], ["Warned", "alone"]]);
     for (pod, message) in [
         ("refused", "Fix: --conf spark.executor.memory=1536m"),
         ("job", "CPU limit from 2 to 3"),
         ("alone", "[thin-headroom]"),
     ] {
-        assert_contains(
-            &cluster.kubectl(&["describe", "pod", pod], "").success(),
-            message,
-        );
+        assert_contains(&cluster.kubectl(&["describe", "pod", pod], "").success(), message);
     }
 }

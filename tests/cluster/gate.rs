@@ -26,16 +26,9 @@ fn every_recorded_job_gets_its_expected_result_and_the_golden_message() {
 
     let mut messages = String::new();
     for job in recordings::jobs() {
-        let steps = [
-            "driver-pod",
-            "executor-template",
-            "driver-conf",
-            "executor-conf",
-        ];
-        let objects: Vec<Value> = steps
-            .iter()
-            .filter_map(|step| recorded_object(&job, step))
-            .collect();
+        let steps = ["driver-pod", "executor-template", "driver-conf", "executor-conf"];
+        let objects: Vec<Value> =
+            steps.iter().filter_map(|step| recorded_object(&job, step)).collect();
         let Err(refusal) = cluster.submit(&job.name, &objects) else {
             assert_eq!(job.expect.submit, Submit::Admit, "{}", job.name);
             continue;
@@ -47,17 +40,12 @@ fn every_recorded_job_gets_its_expected_result_and_the_golden_message() {
             job.name
         );
         for id in &job.expect.submit_checks {
-            assert!(
-                check_ids(&refusal.message).contains(&id.as_str()),
-                "{refusal:?}"
-            );
+            assert!(check_ids(&refusal.message).contains(&id.as_str()), "{refusal:?}");
         }
         writeln!(messages, "# {}\n{}\n", job.name, refusal.message).unwrap();
     }
-    expect_file![repo_path(
-        "tests/fixtures/messages/recorded-submissions.txt"
-    )]
-    .assert_eq(&messages);
+    expect_file![repo_path("tests/fixtures/messages/recorded-submissions.txt")]
+        .assert_eq(&messages);
 }
 
 #[test]
@@ -78,19 +66,12 @@ fn with_each_real_spark_a_bad_job_exits_1_and_leaves_no_pod_and_a_healthy_one_go
         };
         let refused = submit("3");
         assert_eq!(refused.status.code(), Some(1), "{spark:?}");
-        assert_contains(
-            &refused.stderr,
-            "[cores-over-limit] executors would run 3 tasks at once",
-        );
+        assert_contains(&refused.stderr, "[cores-over-limit] executors would run 3 tasks at once");
         assert!(!refused.stderr.contains("have permission"));
         assert_eq!(cluster.api.list(&pods(namespace)).len(), 0, "{spark:?}");
 
         submit("2").success();
-        assert_eq!(
-            cluster.spark_pods(namespace, "driver").len(),
-            1,
-            "{spark:?}"
-        );
+        assert_eq!(cluster.spark_pods(namespace, "driver").len(), 1, "{spark:?}");
     }
 }
 
@@ -102,10 +83,7 @@ fn what_cannot_be_looked_up_is_reported_and_never_refuses_by_itself() {
         submission("job", None, "spark.kubernetes.executor.podTemplateFile=/x");
     let volume = json!({"name": "pod-template-volume", "configMap": {"name": "template"}});
     let driver = cluster
-        .create(
-            "default",
-            &merged(driver, &json!({"spec": {"volumes": [volume]}})),
-        )
+        .create("default", &merged(driver, &json!({"spec": {"volumes": [volume]}})))
         .unwrap()
         .body;
     let count = std::cell::Cell::new(0);
@@ -118,10 +96,7 @@ fn what_cannot_be_looked_up_is_reported_and_never_refuses_by_itself() {
         if let Some(properties) = properties {
             settings["data"]["spark.properties"] = properties.into();
         }
-        cluster.create_for(
-            &merged(driver.clone(), &json!({"metadata": owner})),
-            settings,
-        )
+        cluster.create_for(&merged(driver.clone(), &json!({"metadata": owner})), settings)
     };
     let warnings = |owner| gate(owner, None).unwrap().warnings.join("\n");
 
@@ -129,15 +104,9 @@ fn what_cannot_be_looked_up_is_reported_and_never_refuses_by_itself() {
         &warnings(json!({"name": "absent"})),
         "[unreadable-value] the driver pod was not read",
     );
-    assert_contains(
-        &warnings(json!({"name": "../secrets/a"})),
-        "it does not exist",
-    );
+    assert_contains(&warnings(json!({"name": "../secrets/a"})), "it does not exist");
     assert_contains(&warnings(json!({"uid": "stale"})), "has another uid");
-    assert_contains(
-        &warnings(json!({})),
-        "the executor pod template was not read",
-    );
+    assert_contains(&warnings(json!({})), "the executor pod template was not read");
     let template = json!({"kind": "ConfigMap", "metadata": {"name": "template"}, "data": {"podspec-configmap-key": "password: [hunter2"}});
     cluster.create("default", &template).unwrap();
     let malformed = warnings(json!({}));
@@ -147,24 +116,17 @@ fn what_cannot_be_looked_up_is_reported_and_never_refuses_by_itself() {
     );
     // What is known is still judged.
     assert_contains(
-        &gate(json!({"name": "absent"}), Some(THROTTLED))
-            .unwrap_err()
-            .message,
+        &gate(json!({"name": "absent"}), Some(THROTTLED)).unwrap_err().message,
         "[cores-over-limit]",
     );
 
-    cluster
-        .kubectl(&["delete", "clusterrolebinding", "sparkfit"], "")
-        .success();
+    cluster.kubectl(&["delete", "clusterrolebinding", "sparkfit"], "").success();
     eventually("the look-up to be forbidden", PATIENCE, || {
         warnings(json!({})).contains("forbidden").then_some(())
     });
     assert!(
-        metric_sum(
-            &webhook.metrics(),
-            "sparkfit_lookup_failures_total",
-            &[("resource", "pods")]
-        ) > 0.0
+        metric_sum(&webhook.metrics(), "sparkfit_lookup_failures_total", &[("resource", "pods")])
+            > 0.0
     );
 }
 
@@ -183,9 +145,7 @@ fn no_other_config_map_reaches_the_webhook() {
         json!({"metadata": {"name": "empty"}, "data": null}),
         json!({"metadata": {"name": "other"}, "data": {"spark.properties": null, "a": "b"}}),
     ] {
-        cluster
-            .create_for(&driver, merged(settings.clone(), &change))
-            .unwrap();
+        cluster.create_for(&driver, merged(settings.clone(), &change)).unwrap();
     }
     assert_eq!(reviews(), before);
     cluster.create_for(&driver, settings).unwrap_err();
@@ -201,19 +161,11 @@ fn a_look_up_that_hangs_is_given_up_and_does_not_count_against_the_driver() {
     cluster.freeze_api_server();
     // The settings give the driver no CPU limit, but its pod may well have one.
     let settings = json!({"data": {"spark.properties": "spark.kubernetes.executor.limit.cores=1"}});
-    let review = recordings::job("all-defaults")
-        .review("driver-conf")
-        .unwrap();
+    let review = recordings::job("all-defaults").review("driver-conf").unwrap();
     let response = webhook.review(
         "/mutate",
-        &merged(
-            review,
-            &json!({"request": {"namespace": "capped", "object": settings}}),
-        ),
+        &merged(review, &json!({"request": {"namespace": "capped", "object": settings}})),
     );
     assert_eq!(response["allowed"], true, "{response}");
-    assert_contains(
-        response["warnings"][0].as_str().unwrap(),
-        "did not answer in time",
-    );
+    assert_contains(response["warnings"][0].as_str().unwrap(), "did not answer in time");
 }

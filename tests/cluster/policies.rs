@@ -24,14 +24,8 @@ const SOON: Duration = Duration::from_secs(15);
 fn soon(cluster: &Cluster, expected: Option<&str>) {
     eventually(&format!("a limit of {expected:?}"), SOON, || {
         let created = cluster.api.dry_run(&pods("default"), &throttled_executor());
-        let refused_by_us = created
-            .as_ref()
-            .err()
-            .is_none_or(|refusal| refusal.code == 400);
-        let limit = created
-            .as_ref()
-            .ok()
-            .and_then(|reply| limit(&reply.body, "cpu").as_str());
+        let refused_by_us = created.as_ref().err().is_none_or(|refusal| refusal.code == 400);
+        let limit = created.as_ref().ok().and_then(|reply| limit(&reply.body, "cpu").as_str());
         (refused_by_us && limit == expected).then_some(())
     });
 }
@@ -52,26 +46,14 @@ fn verdicts_follow_policies_labels_and_expiry_within_seconds() {
     let webhook = cluster.start_webhook(&[]);
     let selector = json!({"matchLabels": {"team": "a"}});
     soon(&cluster, Some("3"));
-    assert_eq!(
-        apply(&cluster, "team", &json!({"action": "warn"}))["status"],
-        "True"
-    );
+    assert_eq!(apply(&cluster, "team", &json!({"action": "warn"}))["status"], "True");
     soon(&cluster, Some("2"));
-    apply(
-        &cluster,
-        "team",
-        &json!({"action": "deny", "namespaceSelector": selector}),
-    );
+    apply(&cluster, "team", &json!({"action": "deny", "namespaceSelector": selector}));
     soon(&cluster, Some("3"));
-    cluster
-        .kubectl(&["label", "namespace", "default", "team=a"], "")
-        .success();
+    cluster.kubectl(&["label", "namespace", "default", "team=a"], "").success();
     soon(&cluster, None);
     assert_contains(
-        &cluster
-            .create("default", &throttled_executor())
-            .unwrap_err()
-            .message,
+        &cluster.create("default", &throttled_executor()).unwrap_err().message,
         "(Policy: team)",
     );
 
@@ -80,11 +62,8 @@ fn verdicts_follow_policies_labels_and_expiry_within_seconds() {
     apply(&cluster, "exemptions", &json!({"exemptions": [exemption]}));
     soon(&cluster, Some("2"));
     assert!(
-        metric_sum(
-            &webhook.metrics(),
-            "sparkfit_decisions_total",
-            &[("outcome", "exempted")]
-        ) > 0.0
+        metric_sum(&webhook.metrics(), "sparkfit_decisions_total", &[("outcome", "exempted")])
+            > 0.0
     );
     soon(&cluster, None);
 
@@ -99,26 +78,14 @@ fn kubectl_rejects_mistakes_by_field_and_explains_the_rest() {
     for (spec, complaint) in [
         (json!({"actoin": "warn"}), "spec.actoin"),
         (json!({"action": "block"}), "spec.action"),
-        (
-            json!({"checks": {"cores-over-limt": "warn"}}),
-            "cores-over-limt",
-        ),
-        (
-            json!({"executor": {"minCores": 4, "maxCores": 2}}),
-            "spec.executor.minCores",
-        ),
+        (json!({"checks": {"cores-over-limt": "warn"}}), "cores-over-limt"),
+        (json!({"executor": {"minCores": 4, "maxCores": 2}}), "spec.executor.minCores"),
         (
             json!({"executor": {"minMemory": "2Gi", "maxMemory": "1500Mi"}}),
             "spec.executor.minMemory",
         ),
-        (
-            json!({"driver": {"maxMemory": "16g"}}),
-            "spec.driver.maxMemory",
-        ),
-        (
-            json!({"application": {"maxCores": -1}}),
-            "spec.application.maxCores",
-        ),
+        (json!({"driver": {"maxMemory": "16g"}}), "spec.driver.maxMemory"),
+        (json!({"application": {"maxCores": -1}}), "spec.application.maxCores"),
         (json!({"maxCoresPerCpu": 0}), "spec.maxCoresPerCpu"),
         (
             json!({"namespaceSelector": {"matchExpressions": [{"key": "a", "operator": "In"}]}}),
@@ -140,22 +107,11 @@ fn kubectl_rejects_mistakes_by_field_and_explains_the_rest() {
 
     let examples = format!("--filename={}", repo_path("manifests/policies").display());
     cluster.kubectl(&["apply", &examples], "").success();
-    cluster
-        .kubectl(&["wait", "--for=condition=Ready", &examples], "")
-        .success();
-    let table = cluster
-        .kubectl(&["get", "srp", "observe-only"], "")
-        .success();
-    assert!(
-        ["ACTION", "warn", "READY", "True"]
-            .iter()
-            .all(|word| table.contains(word)),
-        "{table}"
-    );
+    cluster.kubectl(&["wait", "--for=condition=Ready", &examples], "").success();
+    let table = cluster.kubectl(&["get", "srp", "observe-only"], "").success();
+    assert!(["ACTION", "warn", "READY", "True"].iter().all(|word| table.contains(word)), "{table}");
     assert_contains(
-        &cluster
-            .kubectl(&["explain", "srp.spec.executor.maxCores"], "")
-            .success(),
+        &cluster.kubectl(&["explain", "srp.spec.executor.maxCores"], "").success(),
         "the larger of",
     );
 }
@@ -168,10 +124,7 @@ fn a_missing_crd_means_none_and_an_unusable_policy_spoils_no_other() {
     eventually("the CRD to go", PATIENCE, || cluster.api.get(CRD).err());
     let webhook = Webhook::start(&[
         "--kubeconfig",
-        cluster
-            .kubeconfig_for("sparkfit", "sparkfit")
-            .to_str()
-            .unwrap(),
+        cluster.kubeconfig_for("sparkfit", "sparkfit").to_str().unwrap(),
     ]);
 
     // A laxer schema stands for a policy that another release stored.
@@ -179,53 +132,35 @@ fn a_missing_crd_means_none_and_an_unusable_policy_spoils_no_other() {
     crd["spec"]["versions"][0]["schema"]["openAPIV3Schema"] =
         json!({"type": "object", "x-kubernetes-preserve-unknown-fields": true});
     cluster.kubectl_apply(&crd).success();
-    cluster
-        .kubectl(&["wait", "--for=condition=Established", "crd", "--all"], "")
-        .success();
+    cluster.kubectl(&["wait", "--for=condition=Established", "crd", "--all"], "").success();
     let ready = apply(
         &cluster,
         "broken",
         &json!({"priority": 9, "action": "warn", "executor": {"maxMemory": "lots"}}),
     );
     assert_eq!(ready["status"], "False");
-    assert_contains(
-        ready["message"].as_str().unwrap(),
-        "spec.executor.maxMemory",
-    );
+    assert_contains(ready["message"].as_str().unwrap(), "spec.executor.maxMemory");
 
     apply(&cluster, "strict", &json!({"action": "deny"}));
-    assert_eq!(
-        webhook.review("/mutate", &creation(&throttled_executor()))["allowed"],
-        false
-    );
+    assert_eq!(webhook.review("/mutate", &creation(&throttled_executor()))["allowed"], false);
 }
 
 #[test]
 fn a_new_policy_only_warns_about_the_executors_of_an_older_driver() {
     let cluster = Cluster::start();
     let _webhook = cluster.start_webhook(&[]);
-    let driver = |name| {
-        cluster
-            .create("default", &submission(name, None, "")[0])
-            .unwrap()
-            .body
-    };
+    let driver = |name| cluster.create("default", &submission(name, None, "")[0]).unwrap().body;
     let old = driver("old");
     apply(&cluster, "cap", &json!({"executor": {"maxCores": 1}}));
     // Kubernetes keeps whole seconds.
     sleep(Duration::from_secs(1));
 
     assert_contains(
-        &cluster
-            .create_for(&driver("new"), healthy_executor())
-            .unwrap_err()
-            .message,
+        &cluster.create_for(&driver("new"), healthy_executor()).unwrap_err().message,
         "policy cap allows at most 1",
     );
     cluster.create("default", &healthy_executor()).unwrap_err();
-    let spared = cluster
-        .create_for(&old, executor("3", "1g", "2", "2Gi"))
-        .unwrap();
+    let spared = cluster.create_for(&old, executor("3", "1g", "2", "2Gi")).unwrap();
     assert_contains(&spared.warnings.concat(), "older than the policy");
     assert_eq!(limit(&spared.body, "cpu"), "3");
 }
@@ -239,10 +174,7 @@ fn a_real_submit_of_13_cores_passes_a_cap_of_13_and_not_of_12() {
         Spark::V3_5.submit(
             &cluster,
             "default",
-            [
-                ("spark.executor.instances", "3"),
-                ("spark.executor.cores", "4"),
-            ],
+            [("spark.executor.instances", "3"), ("spark.executor.cores", "4")],
         )
     };
     submit_under(13).success();
@@ -258,11 +190,7 @@ fn a_real_submit_of_13_cores_passes_a_cap_of_13_and_not_of_12() {
 fn real_spark_started_from_shrunk_settings_builds_executors_that_need_no_repair() {
     let cluster = Cluster::start();
     let _webhook = cluster.start_webhook(&[]);
-    apply(
-        &cluster,
-        "shrink",
-        &json!({"action": "patch", "repair": "shrink-spark"}),
-    );
+    apply(&cluster, "shrink", &json!({"action": "patch", "repair": "shrink-spark"}));
     let conf = [
         ("spark.executor.cores", "4"),
         ("spark.kubernetes.executor.limit.cores", "2"),
@@ -274,19 +202,10 @@ fn real_spark_started_from_shrunk_settings_builds_executors_that_need_no_repair(
     let mut driver =
         Spark::V3_5.run_driver_pod(&cluster, &cluster.spark_pods("default", "driver")[0]);
     let pod = cluster.first_executor("default", &mut driver);
-    assert_eq!(
-        pod["metadata"]["annotations"]["sparkfit.dev/repaired"],
-        Value::Null
-    );
+    assert_eq!(pod["metadata"]["annotations"]["sparkfit.dev/repaired"], Value::Null);
     assert_eq!([limit(&pod, "cpu"), limit(&pod, "memory")], ["2", "2Gi"]);
     let env = spark_container(&pod)["env"].as_array().unwrap();
-    for (name, value) in [
-        ("SPARK_EXECUTOR_CORES", "2"),
-        ("SPARK_EXECUTOR_MEMORY", "1664m"),
-    ] {
-        assert!(
-            env.contains(&json!({"name": name, "value": value})),
-            "{name}"
-        );
+    for (name, value) in [("SPARK_EXECUTOR_CORES", "2"), ("SPARK_EXECUTOR_MEMORY", "1664m")] {
+        assert!(env.contains(&json!({"name": name, "value": value})), "{name}");
     }
 }

@@ -9,12 +9,8 @@ use crate::support::oracle::{self, Built, Case};
 
 /// From the submitted settings as `check` sees them, or from `spark.properties` as the gate does.
 fn forecast(case: &Case, version: &str, at_gate: bool) -> Workload {
-    let settings: Settings = case
-        .input
-        .conf
-        .iter()
-        .chain(case.added.iter().filter(|_| at_gate))
-        .collect();
+    let settings: Settings =
+        case.input.conf.iter().chain(case.added.iter().filter(|_| at_gate)).collect();
     let mut job = Job::new(settings, Some(version));
     if !at_gate {
         job.language = match case.input.language {
@@ -42,10 +38,7 @@ fn is_sized(pod: &Pod) -> bool {
 }
 
 fn assert_equal(ours: &Pod, real: &oracle::Pod, context: &str) {
-    let cpu = |text: &Option<String>| {
-        text.as_deref()
-            .map(|text| Cpu::from_quantity(text).unwrap())
-    };
+    let cpu = |text: &Option<String>| text.as_deref().map(|text| Cpu::from_quantity(text).unwrap());
     let (cpus, memory) = (ours.cpu.container(), ours.memory.container());
     assert_eq!(
         [cpus.request, cpus.limit],
@@ -82,13 +75,10 @@ fn it_equals_real_spark_to_the_mib_and_the_millicore() {
             for at_gate in [false, matches!(case.driver, Built::Pod(_))] {
                 let workload = forecast(case, version, at_gate);
                 let context = format!("Spark {version}, line {line}: {:?}", case.input.conf);
-                let invalid = workload
-                    .all_flaws()
-                    .any(|(_, flaws)| !flaws.invalid.is_empty());
-                for (role, built) in [
-                    (Role::Driver, &case.driver),
-                    (Role::Executor, &case.executor),
-                ] {
+                let invalid = workload.all_flaws().any(|(_, flaws)| !flaws.invalid.is_empty());
+                for (role, built) in
+                    [(Role::Driver, &case.driver), (Role::Executor, &case.executor)]
+                {
                     let pod = workload.pod(role).unwrap();
                     match built {
                         // The builders skip the launcher and the JVM, which reject more. Where
@@ -109,10 +99,7 @@ fn it_equals_real_spark_to_the_mib_and_the_millicore() {
                 }
             }
         }
-        println!(
-            "Spark {version}: {} pods compared, from both views",
-            compared / 2
-        );
+        println!("Spark {version}: {} pods compared, from both views", compared / 2);
         assert!(compared > 4 * 150, "{compared}");
     }
 }

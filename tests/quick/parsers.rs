@@ -35,65 +35,39 @@ fn judge(subject: &Subject) {
     let bounded = Policy::from_manifest(&policy("test", &spec), Timestamp::MIN).unwrap();
     for policies in [Policies::default(), Policies::from_iter([bounded.into()])] {
         let rules = policies.rules("default", None, Mode::Enforce, Timestamp::MIN);
-        for ruling in subject
-            .decide(Context {
-                namespace: &Namespace::default(),
-                rules: &rules,
-            })
-            .rulings
+        for ruling in
+            subject.decide(Context { namespace: &Namespace::default(), rules: &rules }).rulings
         {
-            assert!(
-                !ruling.explain(" ").contains(char::is_control),
-                "{ruling:?}"
-            );
+            assert!(!ruling.explain(" ").contains(char::is_control), "{ruling:?}");
         }
     }
 }
 
 #[test]
 fn any_text_is_read_or_rejected() {
-    for_all(
-        3000,
-        &prop_oneof![awkward_text(), any::<String>()],
-        |text| {
-            if let Some(size) = Memory::from_quantity(&text) {
-                assert_eq!(Memory::from_quantity(&size.to_quantity()), Some(size));
-            }
-            if let Some(cpu) = Cpu::from_quantity(&text) {
-                assert_eq!(Cpu::from_quantity(&cpu.to_quantity()), Some(cpu));
-            }
-            if let Some(meant) = spark_size::meaning(&text) {
-                assert_eq!(jvm_size::parse(&meant.to_spark()), Some(meant));
-            }
-            let _ = (
-                jvm_size::parse(&text),
-                spark_size::parse(&text, Bare::Mib, true),
-            );
-            let _ = (
-                properties::parse(&text),
-                yaml::objects(&text),
-                yaml::template(&text),
-            );
-            let _ = (
-                Review::parse(text.as_bytes()),
-                Command::from_shell_words(&text),
-            );
-        },
-    );
+    for_all(3000, &prop_oneof![awkward_text(), any::<String>()], |text| {
+        if let Some(size) = Memory::from_quantity(&text) {
+            assert_eq!(Memory::from_quantity(&size.to_quantity()), Some(size));
+        }
+        if let Some(cpu) = Cpu::from_quantity(&text) {
+            assert_eq!(Cpu::from_quantity(&cpu.to_quantity()), Some(cpu));
+        }
+        if let Some(meant) = spark_size::meaning(&text) {
+            assert_eq!(jvm_size::parse(&meant.to_spark()), Some(meant));
+        }
+        let _ = (jvm_size::parse(&text), spark_size::parse(&text, Bare::Mib, true));
+        let _ = (properties::parse(&text), yaml::objects(&text), yaml::template(&text));
+        let _ = (Review::parse(text.as_bytes()), Command::from_shell_words(&text));
+    });
 }
 
 #[test]
 fn any_value_of_any_setting_is_judged() {
     let cases = oracle::cases(oracle::VERSIONS[0]);
-    let keys: Vec<String> = cases
-        .into_iter()
-        .flat_map(|case| case.input.conf.into_keys())
-        .collect();
+    let keys: Vec<String> =
+        cases.into_iter().flat_map(|case| case.input.conf.into_keys()).collect();
     for_all(500, &vec((select(keys), awkward_text()), 1..8), |pairs| {
-        judge(&Subject::submission(Job::new(
-            pairs.into_iter().collect(),
-            None,
-        )));
+        judge(&Subject::submission(Job::new(pairs.into_iter().collect(), None)));
     });
 }
 
@@ -105,9 +79,8 @@ fn pointers(value: &Value, path: &str, all: &mut Vec<String>) {
             .zip(0..)
             .for_each(|(item, index)| pointers(item, &format!("{path}/{index}"), all)),
         Value::Object(fields) => {
-            for (key, field) in fields
-                .iter()
-                .filter(|(key, _)| !key.contains('/') && *key != "managedFields")
+            for (key, field) in
+                fields.iter().filter(|(key, _)| !key.contains('/') && *key != "managedFields")
             {
                 pointers(field, &format!("{path}/{key}"), all);
             }
@@ -121,10 +94,7 @@ fn a_review_with_any_field_of_its_object_damaged_is_still_answered() {
     let role = json!({"cores": 2, "coreLimit": "1", "memory": "1g", "memoryLimit": "2g", "env": [{"name": "A", "value": "b"}]});
     let application =
         kubeflow(&json!({"driver": role, "executor": role, "sparkConf": {"spark.task.cpus": "1"}}));
-    let recorded = recordings::job("sidecar-first")
-        .reviews()
-        .into_iter()
-        .map(|(_, review)| review);
+    let recorded = recordings::job("sidecar-first").reviews().into_iter().map(|(_, review)| review);
     let reviews: Vec<Value> = recorded.chain([creation(&application)]).collect();
     let junk = prop_oneof![
         awkward_text().prop_map(Value::from),
@@ -139,23 +109,17 @@ fn a_review_with_any_field_of_its_object_damaged_is_still_answered() {
             json!(true)
         ]),
     ];
-    for_all(
-        1000,
-        &(any::<Index>(), any::<Index>(), junk),
-        |(review, field, junk)| {
-            let mut review = review.get(&reviews).clone();
-            let mut fields = Vec::new();
-            pointers(&review["request"]["object"], "/request/object", &mut fields);
-            *review
-                .pointer_mut(&fields[field.index(fields.len())])
-                .unwrap() = junk;
-            let subject = match Review::parse(review.to_string().as_bytes()).unwrap().object {
-                Object::ConfigMap(config_map) => {
-                    Subject::at_gate(&config_map, Related::unread("a test"))
-                }
-                object => Subject::of(&object),
-            };
-            subject.inspect(judge);
-        },
-    );
+    for_all(1000, &(any::<Index>(), any::<Index>(), junk), |(review, field, junk)| {
+        let mut review = review.get(&reviews).clone();
+        let mut fields = Vec::new();
+        pointers(&review["request"]["object"], "/request/object", &mut fields);
+        *review.pointer_mut(&fields[field.index(fields.len())]).unwrap() = junk;
+        let subject = match Review::parse(review.to_string().as_bytes()).unwrap().object {
+            Object::ConfigMap(config_map) => {
+                Subject::at_gate(&config_map, Related::unread("a test"))
+            }
+            object => Subject::of(&object),
+        };
+        subject.inspect(judge);
+    });
 }

@@ -23,11 +23,7 @@ impl Certificate {
             (made.cert.pem(), dir.join("tls.crt"), dir.join("tls.key"));
         fs::write(&cert_file, &pem).unwrap();
         fs::write(&key_file, made.signing_key.serialize_pem()).unwrap();
-        Self {
-            pem,
-            cert_file,
-            key_file,
-        }
+        Self { pem, cert_file, key_file }
     }
 }
 
@@ -56,9 +52,7 @@ pub fn client_trusting(pem: &str) -> Agent {
 pub fn metric_sum(metrics: &str, name: &str, labels: &[(&str, &str)]) -> f64 {
     let has_labels = |series: &str| {
         labels.iter().all(|(key, value)| {
-            ['{', ',']
-                .iter()
-                .any(|before| series.contains(&format!("{before}{key}=\"{value}\"")))
+            ['{', ','].iter().any(|before| series.contains(&format!("{before}{key}=\"{value}\"")))
         })
     };
     metrics

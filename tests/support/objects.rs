@@ -16,10 +16,7 @@ pub fn spark_pod(role: &str, container: &Value) -> Value {
 
 /// An executor with these cores and this heap, under a CPU and a memory limit.
 pub fn executor(cores: &str, heap: &str, cpu: &str, memory: &str) -> Value {
-    let env = env(&[
-        ("SPARK_EXECUTOR_CORES", cores),
-        ("SPARK_EXECUTOR_MEMORY", heap),
-    ]);
+    let env = env(&[("SPARK_EXECUTOR_CORES", cores), ("SPARK_EXECUTOR_MEMORY", heap)]);
     let resources = json!({"requests": {"cpu": "500m", "memory": memory}, "limits": {"cpu": cpu, "memory": memory}});
     spark_pod("executor", &json!({"env": env, "resources": resources}))
 }
@@ -42,17 +39,11 @@ pub fn client_driver(command: &[&str]) -> Value {
 }
 
 pub fn env(pairs: &[(&str, &str)]) -> Value {
-    pairs
-        .iter()
-        .map(|(name, value)| json!({"name": name, "value": value}))
-        .collect()
+    pairs.iter().map(|(name, value)| json!({"name": name, "value": value})).collect()
 }
 
 pub fn with_var(mut pod: Value, var: Value) -> Value {
-    pod["spec"]["containers"][0]["env"]
-        .as_array_mut()
-        .unwrap()
-        .push(var);
+    pod["spec"]["containers"][0]["env"].as_array_mut().unwrap().push(var);
     pod
 }
 
@@ -64,11 +55,7 @@ pub fn merged(mut object: Value, patch: &Value) -> Value {
 
 /// Spark puts its container last.
 pub fn spark_container(pod: &Value) -> &Value {
-    pod["spec"]["containers"]
-        .as_array()
-        .unwrap()
-        .last()
-        .unwrap()
+    pod["spec"]["containers"].as_array().unwrap().last().unwrap()
 }
 
 pub fn limit<'a>(pod: &'a Value, resource: &str) -> &'a Value {

@@ -77,7 +77,5 @@ pub fn fixture(version: &str) -> PathBuf {
 
 pub fn cases(version: &str) -> Vec<Case> {
     let text = fs::read_to_string(fixture(version)).unwrap();
-    text.lines()
-        .map(|line| serde_json::from_str(line).unwrap())
-        .collect()
+    text.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
 }

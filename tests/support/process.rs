@@ -53,12 +53,7 @@ impl Process {
             .stderr(stderr.reopen().unwrap())
             .spawn()
             .unwrap_or_else(|error| panic!("cannot start {name}: {error}"));
-        Self {
-            name,
-            child,
-            stdout,
-            stderr,
-        }
+        Self { name, child, stdout, stderr }
     }
 
     pub fn pid(&self) -> u32 {
@@ -101,11 +96,7 @@ impl Process {
     pub fn wait(&mut self, deadline: Duration) -> Output {
         let description = format!("{} to exit", self.name);
         let status = eventually(&description, deadline, || self.exit_status());
-        Output {
-            status,
-            stdout: self.stdout(),
-            stderr: self.stderr(),
-        }
+        Output { status, stdout: self.stdout(), stderr: self.stderr() }
     }
 
     /// The most memory that the running program has had resident, in bytes. Linux only.
@@ -123,13 +114,7 @@ impl Process {
     /// The user and system time that the running program has used. Linux only.
     pub fn cpu_time(&self) -> Duration {
         let stat = fs::read_to_string(format!("/proc/{}/stat", self.pid())).unwrap();
-        let times = stat
-            .rsplit_once(") ")
-            .unwrap()
-            .1
-            .split(' ')
-            .skip(11)
-            .take(2);
+        let times = stat.rsplit_once(") ").unwrap().1.split(' ').skip(11).take(2);
         let ticks: u64 = times.map(|ticks| ticks.parse::<u64>().unwrap()).sum();
         Duration::from_millis(ticks * 1000 / clock_ticks_per_second())
     }
@@ -152,13 +137,7 @@ impl Output {
     /// The standard output of a program that must have succeeded.
     #[track_caller]
     pub fn success(self) -> String {
-        assert!(
-            self.status.success(),
-            "{}\n{}{}",
-            self.status,
-            self.stdout,
-            self.stderr
-        );
+        assert!(self.status.success(), "{}\n{}{}", self.status, self.stdout, self.stderr);
         self.stdout
     }
 }

@@ -80,10 +80,7 @@ impl Job {
             .map(|file| {
                 let name = file.file_stem().unwrap().to_string_lossy();
                 let (_number, step) = name.split_once('-').unwrap();
-                (
-                    step.to_owned(),
-                    serde_json::from_slice(&fs::read(file).unwrap()).unwrap(),
-                )
+                (step.to_owned(), serde_json::from_slice(&fs::read(file).unwrap()).unwrap())
             })
             .collect()
     }
@@ -104,12 +101,7 @@ impl Job {
             }
         }
         for field in ["resources", "env"] {
-            assert_eq!(
-                spark_container(pod)[field],
-                expected[field],
-                "{}",
-                self.name
-            );
+            assert_eq!(spark_container(pod)[field], expected[field], "{}", self.name);
         }
         let annotated = pod["metadata"]["annotations"]["sparkfit.dev/repaired"].is_string();
         assert_eq!(annotated, self.expect.executor != "admit", "{}", self.name);
@@ -117,9 +109,7 @@ impl Job {
 
     /// The AdmissionReview of one step, if the job got that far.
     pub fn review(&self, step: &str) -> Option<Value> {
-        self.reviews()
-            .into_iter()
-            .find_map(|(name, review)| (name == step).then_some(review))
+        self.reviews().into_iter().find_map(|(name, review)| (name == step).then_some(review))
     }
 }
 

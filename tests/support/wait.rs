@@ -19,10 +19,7 @@ pub fn eventually<T>(
             return value;
         }
         let waited = start.elapsed();
-        assert!(
-            waited < deadline,
-            "gave up after {deadline:?} waiting for: {description}"
-        );
+        assert!(waited < deadline, "gave up after {deadline:?} waiting for: {description}");
         // Short waits end promptly, and long ones leave the CPU to what they wait for.
         sleep((waited / 10).clamp(Duration::from_millis(5), Duration::from_millis(200)));
     }

@@ -26,13 +26,7 @@ impl Webhook {
         let certificate = Certificate::create_in(dir.path());
         let mut process = Process::spawn(
             sparkfit()
-                .args([
-                    "serve",
-                    "--listen",
-                    "127.0.0.1:0",
-                    "--admin-listen",
-                    "127.0.0.1:0",
-                ])
+                .args(["serve", "--listen", "127.0.0.1:0", "--admin-listen", "127.0.0.1:0"])
                 .arg("--tls-cert")
                 .arg(&certificate.cert_file)
                 .arg("--tls-key")
@@ -41,9 +35,7 @@ impl Webhook {
         );
         let listening = eventually("the webhook to listen", PATIENCE, || {
             process.assert_running();
-            log_lines(&process)
-                .into_iter()
-                .find(|line| line["message"] == "listening")
+            log_lines(&process).into_iter().find(|line| line["message"] == "listening")
         });
         let address_in = |field: &str| listening[field].as_str().unwrap().parse().unwrap();
         let mut webhook = Self {
@@ -75,10 +67,7 @@ impl Webhook {
     /// Posts bytes as JSON, and returns the status and the body.
     #[track_caller]
     pub fn post(&self, path: &str, body: &[u8]) -> (u16, String) {
-        let request = self
-            .client
-            .post(self.url(path))
-            .content_type("application/json");
+        let request = self.client.post(self.url(path)).content_type("application/json");
         status_and_body(request.send(body).unwrap())
     }
 
@@ -116,17 +105,12 @@ impl Webhook {
 
 fn log_lines(process: &Process) -> Vec<Value> {
     let log = process.stderr();
-    let finished_lines = log
-        .split_inclusive('\n')
-        .filter(|line| line.ends_with('\n'));
+    let finished_lines = log.split_inclusive('\n').filter(|line| line.ends_with('\n'));
     finished_lines
         .map(|line| serde_json::from_str(line).unwrap_or_else(|_| panic!("not JSON: {line}")))
         .collect()
 }
 
 fn status_and_body(response: ureq::http::Response<ureq::Body>) -> (u16, String) {
-    (
-        response.status().as_u16(),
-        response.into_body().read_to_string().unwrap(),
-    )
+    (response.status().as_u16(), response.into_body().read_to_string().unwrap())
 }

@@ -53,15 +53,11 @@ pub struct Options {
 }
 
 fn namespace(text: &str) -> Result<String, &'static str> {
-    cluster::is_name(text)
-        .then(|| text.into())
-        .ok_or("not a namespace's name")
+    cluster::is_name(text).then(|| text.into()).ok_or("not a namespace's name")
 }
 
 pub fn run(options: &Options) -> anyhow::Result<Status> {
-    let runtime = tokio::runtime::Builder::new_current_thread()
-        .enable_all()
-        .build()?;
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
     let report = runtime.block_on(audit(options));
     show_progress(format_args!(""));
     let report = report?;
@@ -69,20 +65,11 @@ pub fn run(options: &Options) -> anyhow::Result<Status> {
         Format::Text => report.write_text(out),
         Format::Json => report.write_json(out),
     })?;
-    Ok(if report.intervenes() {
-        Status::Findings
-    } else {
-        Status::Clean
-    })
+    Ok(if report.intervenes() { Status::Findings } else { Status::Clean })
 }
 
 async fn audit(options: &Options) -> anyhow::Result<Report> {
-    let draft = options
-        .policy
-        .as_deref()
-        .map(policy::read_file)
-        .transpose()?
-        .unwrap_or_default();
+    let draft = options.policy.as_deref().map(policy::read_file).transpose()?.unwrap_or_default();
     let client = Client::try_from(config(options).await.context("cannot load a kubeconfig")?)?;
     let survey = Survey::take(&client, options.namespace.as_deref(), &draft).await?;
     let mut report = Report::new(survey.gaps.clone());
@@ -90,19 +77,13 @@ async fn audit(options: &Options) -> anyhow::Result<Report> {
     let running = ListParams::default()
         .labels("spark-role in (driver,executor)")
         .fields("status.phase!=Succeeded,status.phase!=Failed");
-    let pods = cluster::list(
-        &client,
-        survey::path(options.namespace.as_deref(), "pods"),
-        running,
-    );
+    let pods = cluster::list(&client, survey::path(options.namespace.as_deref(), "pods"), running);
     let read =
         pods.map_ok(async |pod: PodManifest| Ok((subject(&client, &pod).await, pod.metadata.0)));
     let mut read = pin!(read.try_buffered(CONCURRENT_READS));
     let (now, mut seen) = (Timestamp::now(), 0);
-    while let Some((subject, metadata)) = read
-        .try_next()
-        .await
-        .map_err(|error| anyhow!("cannot list pods: {}", cause(&error)))?
+    while let Some((subject, metadata)) =
+        read.try_next().await.map_err(|error| anyhow!("cannot list pods: {}", cause(&error)))?
     {
         let Some(subject) = subject else { continue };
         let namespace = survey.namespace(&metadata.namespace);
@@ -112,13 +93,7 @@ async fn audit(options: &Options) -> anyhow::Result<Report> {
             Mode::Enforce,
             now,
         );
-        report.add(
-            &metadata,
-            &subject.decide(Context {
-                namespace,
-                rules: &rules,
-            }),
-        );
+        report.add(&metadata, &subject.decide(Context { namespace, rules: &rules }));
         seen += 1;
         if seen % 100 == 1 {
             show_progress(format_args!("Judging pod {seen}..."));
@@ -128,10 +103,8 @@ async fn audit(options: &Options) -> anyhow::Result<Report> {
 }
 
 async fn config(options: &Options) -> anyhow::Result<Config> {
-    let choice = KubeConfigOptions {
-        context: options.context.clone(),
-        ..KubeConfigOptions::default()
-    };
+    let choice =
+        KubeConfigOptions { context: options.context.clone(), ..KubeConfigOptions::default() };
     Ok(match (&options.kubeconfig, &options.context) {
         (Some(path), _) => {
             Config::from_custom_kubeconfig(Kubeconfig::read_from(path)?, &choice).await?
@@ -164,17 +137,11 @@ async fn subject(client: &Client, manifest: &PodManifest) -> Option<Subject> {
                 };
                 return Subject::at_gate(
                     &settings,
-                    Related {
-                        driver: Ok(manifest.clone()),
-                        template,
-                    },
+                    Related { driver: Ok(manifest.clone()), template },
                 );
             }
             Ok(_) => {}
-            Err(why) => pod
-                .flaws
-                .unreadable
-                .push(Unreadable::new("spark.properties", why)),
+            Err(why) => pod.flaws.unreadable.push(Unreadable::new("spark.properties", why)),
         }
     }
     Some(Subject::Pod(Box::new(pod)))

@@ -32,11 +32,7 @@ struct Application {
 
 impl Report {
     pub fn new(notes: Vec<String>) -> Self {
-        Self {
-            schema_version: json::SCHEMA_VERSION,
-            applications: BTreeMap::new(),
-            notes,
-        }
+        Self { schema_version: json::SCHEMA_VERSION, applications: BTreeMap::new(), notes }
     }
 
     pub fn add(&mut self, pod: &Metadata, decision: &Decision) {
@@ -71,19 +67,13 @@ impl Report {
             writeln!(out)?;
         }
         let count = |wanted: fn(Outcome) -> bool| {
-            self.applications
-                .values()
-                .filter(|it| it.gravest().is_some_and(wanted))
-                .count()
+            self.applications.values().filter(|it| it.gravest().is_some_and(wanted)).count()
         };
         writeln!(
             out,
             "{} in {}: {} would be refused, {} repaired.",
             counted(
-                self.applications
-                    .values()
-                    .map(|application| application.pods)
-                    .sum(),
+                self.applications.values().map(|application| application.pods).sum(),
                 "Spark pod"
             ),
             counted(self.applications.len() as u64, "application"),
@@ -103,27 +93,16 @@ impl Report {
             })
         };
         let widths = [0, 1, 2].map(|column| {
-            rows()
-                .map(|(cells, _)| cells[column].len())
-                .fold(header[column].len(), usize::max)
+            rows().map(|(cells, _)| cells[column].len()).fold(header[column].len(), usize::max)
         });
         let padded = |cells: [&str; 3]| {
-            [0, 1, 2]
-                .map(|column| format!("{:1$}", cells[column], widths[column]))
-                .join("  ")
+            [0, 1, 2].map(|column| format!("{:1$}", cells[column], widths[column])).join("  ")
         };
 
-        writeln!(
-            out,
-            "{BOLD}{}   PODS  VERDICT   FINDINGS{BOLD:#}",
-            padded(header)
-        )?;
+        writeln!(out, "{BOLD}{}   PODS  VERDICT   FINDINGS{BOLD:#}", padded(header))?;
         for (cells, application) in rows() {
-            let mut checks: Vec<&str> = application
-                .findings()
-                .iter()
-                .map(|finding| finding.check)
-                .collect();
+            let mut checks: Vec<&str> =
+                application.findings().iter().map(|finding| finding.check).collect();
             checks.dedup();
             let style = terminal::style(application.gravest());
             let (names, verdict) = (
@@ -142,17 +121,10 @@ impl Report {
 
     /// Advice alone is only named in the table, since most applications get some.
     fn write_details(&self, out: &mut dyn Write) -> io::Result<()> {
-        for ((namespace, id), application) in self
-            .applications
-            .iter()
-            .filter(|(_, it)| it.gravest().is_some())
+        for ((namespace, id), application) in
+            self.applications.iter().filter(|(_, it)| it.gravest().is_some())
         {
-            writeln!(
-                out,
-                "\n{BOLD}{}/{}{BOLD:#}",
-                text::name(namespace),
-                text::name(id)
-            )?;
+            writeln!(out, "\n{BOLD}{}/{}{BOLD:#}", text::name(namespace), text::name(id))?;
             for finding in application.findings() {
                 terminal::write_finding(out, finding)?;
             }
@@ -169,22 +141,15 @@ impl Application {
                 (it.check, it.role) == (of_pod.check, of_pod.role) && it.outcome <= of_pod.outcome
             })
         };
-        let mut findings: Vec<&Finding> = self
-            .of_pods
-            .iter()
-            .filter(|it| !explained(it))
-            .chain(&self.of_settings)
-            .collect();
+        let mut findings: Vec<&Finding> =
+            self.of_pods.iter().filter(|it| !explained(it)).chain(&self.of_settings).collect();
         findings.sort();
         findings
     }
 
     fn gravest(&self) -> Option<Outcome> {
         Outcome::gravest(
-            self.of_settings
-                .iter()
-                .chain(&self.of_pods)
-                .map(|finding| finding.outcome),
+            self.of_settings.iter().chain(&self.of_pods).map(|finding| finding.outcome),
         )
     }
 }

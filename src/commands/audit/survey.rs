@@ -36,32 +36,19 @@ impl Survey {
         // A field selector on the name also lets in a user who may see only that namespace.
         let named = only.map_or_else(all, |name| all().fields(&format!("metadata.name={name}")));
         survey
-            .read(
-                client,
-                path(None, "namespaces"),
-                named,
-                |survey, object: core::Namespace| {
-                    let namespace = survey.namespaces.entry(object.name_any()).or_default();
-                    namespace.labels = Some(Arc::new(object.metadata.labels.unwrap_or_default()));
-                },
-            )
+            .read(client, path(None, "namespaces"), named, |survey, object: core::Namespace| {
+                let namespace = survey.namespaces.entry(object.name_any()).or_default();
+                namespace.labels = Some(Arc::new(object.metadata.labels.unwrap_or_default()));
+            })
             .await?;
         if let Some(name) = only.filter(|_| survey.namespaces.is_empty() && survey.gaps.is_empty())
         {
             bail!("there is no namespace {name}");
         }
         survey
-            .read(
-                client,
-                path(only, "limitranges"),
-                all(),
-                |survey, object: core::LimitRange| {
-                    survey
-                        .namespace_of(&object)
-                        .limit_ranges
-                        .push(LimitRange::from(&object));
-                },
-            )
+            .read(client, path(only, "limitranges"), all(), |survey, object: core::LimitRange| {
+                survey.namespace_of(&object).limit_ranges.push(LimitRange::from(&object));
+            })
             .await?;
         survey
             .read(
@@ -69,10 +56,7 @@ impl Survey {
                 path(only, "resourcequotas"),
                 all(),
                 |survey, object: core::ResourceQuota| {
-                    survey
-                        .namespace_of(&object)
-                        .quotas
-                        .push(Quota::enforced(&object));
+                    survey.namespace_of(&object).quotas.push(Quota::enforced(&object));
                 },
             )
             .await?;
@@ -80,18 +64,15 @@ impl Survey {
         let mut policies: Vec<_> = draft.iter().cloned().collect();
         let stored = DynamicObject::url_path(&policy::api_resource(), None);
         survey
-            .read(
-                client,
-                stored,
-                all(),
-                |survey, object: DynamicObject| match Policy::from_stored(&object) {
-                    _ if draft.iter().any(|draft| draft.name == object.name_any()) => {}
-                    Ok(policy) => policies.push(Arc::new(policy)),
-                    Err(cause) => survey
-                        .gaps
-                        .push(format!("Policy {} is unusable: {cause}", object.name_any())),
-                },
-            )
+            .read(client, stored, all(), |survey, object: DynamicObject| match Policy::from_stored(
+                &object,
+            ) {
+                _ if draft.iter().any(|draft| draft.name == object.name_any()) => {}
+                Ok(policy) => policies.push(Arc::new(policy)),
+                Err(cause) => {
+                    survey.gaps.push(format!("Policy {} is unusable: {cause}", object.name_any()))
+                }
+            })
             .await?;
         survey.policies = policies.into_iter().collect();
         Ok(survey)
@@ -102,9 +83,7 @@ impl Survey {
     }
 
     fn namespace_of(&mut self, object: &impl Resource) -> &mut Namespace {
-        self.namespaces
-            .entry(object.namespace().unwrap_or_default())
-            .or_default()
+        self.namespaces.entry(object.namespace().unwrap_or_default()).or_default()
     }
 
     /// A developer may be allowed to see pods and little else, so a 403 is only a gap.
@@ -121,9 +100,9 @@ impl Survey {
             ready(Ok(()))
         });
         match listed.await {
-            Err(error) if has_code(&error, 403) => self
-                .gaps
-                .push(format!("Judged without {resource}: {}", cause(&error))),
+            Err(error) if has_code(&error, 403) => {
+                self.gaps.push(format!("Judged without {resource}: {}", cause(&error)))
+            }
             Err(error) if !has_code(&error, 404) => {
                 bail!("cannot list {resource}: {}", cause(&error))
             }

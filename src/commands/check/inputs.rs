@@ -37,35 +37,25 @@ impl Inputs {
         for path in paths {
             let (source, text) = match path.to_str() {
                 Some("-") => ("standard input".into(), file::read_from(io::stdin())),
-                _ => (
-                    text::printable(&path.to_string_lossy()).into_owned(),
-                    file::read(path),
-                ),
+                _ => (text::printable(&path.to_string_lossy()).into_owned(), file::read(path)),
             };
-            let read = text
-                .map_err(Into::into)
-                .and_then(|text| inputs.add_file(&source, path, &text));
-            inputs
-                .errors
-                .extend(read.err().map(|error| format!("{source}: {error:#}")));
+            let read =
+                text.map_err(Into::into).and_then(|text| inputs.add_file(&source, path, &text));
+            inputs.errors.extend(read.err().map(|error| format!("{source}: {error:#}")));
         }
         inputs
     }
 
     fn add_file(&mut self, source: &str, path: &Path, text: &str) -> anyhow::Result<()> {
         if holds_settings(path, text) {
-            self.settings.push((
-                source.into(),
-                properties::parse(text)?.into_iter().collect(),
-            ));
+            self.settings.push((source.into(), properties::parse(text)?.into_iter().collect()));
             return Ok(());
         }
         for yaml::Document { line, value } in yaml::objects(text)? {
             let added = self
                 .add_object(source, value)
                 .with_context(|| format!("{source}: the object at line {line}"));
-            self.errors
-                .extend(added.err().map(|error| format!("{error:#}")));
+            self.errors.extend(added.err().map(|error| format!("{error:#}")));
         }
         Ok(())
     }
@@ -76,20 +66,12 @@ impl Inputs {
         let (kind, namespace, object) = match &value {
             Value::Null => return Ok(()),
             Value::Object(_) if value["kind"] == review::KIND => {
-                let Review {
-                    namespace, object, ..
-                } = Review::parse(value.to_string().as_bytes())?;
+                let Review { namespace, object, .. } = Review::parse(value.to_string().as_bytes())?;
                 (kind(&value["request"]["object"]), Some(namespace), object)
             }
             Value::Object(_) => {
-                self.surroundings
-                    .add(&value)
-                    .map_err(|cause| anyhow!(cause))?;
-                (
-                    kind(&value),
-                    None,
-                    Object::from_manifest(value).map_err(|cause| anyhow!(cause))?,
-                )
+                self.surroundings.add(&value).map_err(|cause| anyhow!(cause))?;
+                (kind(&value), None, Object::from_manifest(value).map_err(|cause| anyhow!(cause))?)
             }
             _ => bail!("expected a Kubernetes object, or Spark settings"),
         };
@@ -101,27 +83,17 @@ impl Inputs {
             .or(object.metadata().map(|metadata| &*metadata.namespace))
             .unwrap_or_default()
             .into();
-        self.objects.push(Found {
-            source: source.into(),
-            kind,
-            namespace,
-            object,
-        });
+        self.objects.push(Found { source: source.into(), kind, namespace, object });
         Ok(())
     }
 
     pub fn candidates(&mut self, options: &Options) -> Vec<Candidate> {
         let index = Index::of(&self.objects);
-        let mut candidates: Vec<Candidate> = self
-            .objects
-            .iter()
-            .filter_map(|found| found.candidate(&index))
-            .collect();
+        let mut candidates: Vec<Candidate> =
+            self.objects.iter().filter_map(|found| found.candidate(&index)).collect();
         let files = std::mem::take(&mut self.settings);
         if options.command.is_empty() {
-            let stated = files
-                .into_iter()
-                .filter(|(_, settings)| !settings.is_empty());
+            let stated = files.into_iter().filter(|(_, settings)| !settings.is_empty());
             candidates.extend(
                 stated.map(|(source, settings)| submission::from_file(source, settings, options)),
             );
@@ -143,11 +115,8 @@ impl Found {
             }
             object => Subject::of(object),
         };
-        let name = format!(
-            "{} {}",
-            self.kind,
-            text::name(self.object.metadata()?.name_or_prefix())
-        );
+        let name =
+            format!("{} {}", self.kind, text::name(self.object.metadata()?.name_or_prefix()));
         Some(Candidate {
             source: self.source.clone(),
             name: Some(name.trim_end().into()),
@@ -164,14 +133,7 @@ struct Index<'a>(HashMap<[&'a str; 3], &'a Object>);
 impl<'a> Index<'a> {
     fn of(objects: &'a [Found]) -> Self {
         let entry = |found: &'a Found| {
-            Some((
-                [
-                    &*found.kind,
-                    &found.namespace,
-                    &found.object.metadata()?.name,
-                ],
-                &found.object,
-            ))
+            Some(([&*found.kind, &found.namespace, &found.object.metadata()?.name], &found.object))
         };
         Self(objects.iter().filter_map(entry).collect())
     }
@@ -188,10 +150,7 @@ impl<'a> Index<'a> {
                 _ => Err(ABSENT.into()),
             }
         });
-        Some(Related {
-            driver: gate::as_owner((**pod).clone(), owner),
-            template,
-        })
+        Some(Related { driver: gate::as_owner((**pod).clone(), owner), template })
     }
 }
 
@@ -205,10 +164,7 @@ fn holds_settings(path: &Path, text: &str) -> bool {
                 .lines()
                 .map(str::trim_start)
                 .find(|line| !line.is_empty() && !line.starts_with('#'));
-            first
-                .into_iter()
-                .chain(text.lines())
-                .any(|line| line.starts_with("spark."))
+            first.into_iter().chain(text.lines()).any(|line| line.starts_with("spark."))
         }
     }
 }

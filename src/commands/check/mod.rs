@@ -64,12 +64,8 @@ struct Candidate {
 }
 
 pub fn run(options: &Options) -> anyhow::Result<Status> {
-    let policies = options
-        .policy
-        .as_deref()
-        .map(policy::read_file)
-        .transpose()?
-        .unwrap_or_default();
+    let policies =
+        options.policy.as_deref().map(policy::read_file).transpose()?.unwrap_or_default();
     let mut inputs = Inputs::read(&options.files);
     let candidates = inputs.candidates(options);
 
@@ -82,27 +78,13 @@ pub fn run(options: &Options) -> anyhow::Result<Status> {
             }
             _ => {}
         }
-        let rules = policies.rules(
-            &name,
-            namespace.labels.as_deref(),
-            Mode::Enforce,
-            Timestamp::now(),
-        );
-        let decision = candidate.subject.decide(Context {
-            namespace: &namespace,
-            rules: &rules,
-        });
-        Judged {
-            source: candidate.source,
-            name: candidate.name,
-            notes: candidate.notes,
-            decision,
-        }
+        let rules =
+            policies.rules(&name, namespace.labels.as_deref(), Mode::Enforce, Timestamp::now());
+        let decision = candidate.subject.decide(Context { namespace: &namespace, rules: &rules });
+        Judged { source: candidate.source, name: candidate.name, notes: candidate.notes, decision }
     };
-    let report = Report {
-        results: candidates.into_iter().map(judge).collect(),
-        errors: inputs.errors,
-    };
+    let report =
+        Report { results: candidates.into_iter().map(judge).collect(), errors: inputs.errors };
 
     output::print(|out| match options.output {
         Format::Text => report.write_text(out),

@@ -27,11 +27,7 @@ impl Report {
     pub fn status(&self) -> Status {
         if !self.errors.is_empty() {
             Status::Unreadable
-        } else if self
-            .results
-            .iter()
-            .any(|judged| judged.decision.intervenes())
-        {
+        } else if self.results.iter().any(|judged| judged.decision.intervenes()) {
             Status::Findings
         } else {
             Status::Clean
@@ -54,11 +50,8 @@ impl Report {
 
     pub fn write_json(&self, out: &mut dyn Write) -> io::Result<()> {
         let results: Vec<Value> = self.results.iter().map(Judged::to_json).collect();
-        let errors: Vec<_> = self
-            .errors
-            .iter()
-            .map(|error| crate::text::printable(error))
-            .collect();
+        let errors: Vec<_> =
+            self.errors.iter().map(|error| crate::text::printable(error)).collect();
         let report = json!({"schemaVersion": json::SCHEMA_VERSION, "results": results, "errors": errors, "notes": self.note().as_slice()});
         json::write(out, &report)
     }
@@ -73,11 +66,7 @@ impl Judged {
     }
 
     fn write_text(&self, out: &mut dyn Write) -> io::Result<()> {
-        let name = self
-            .name
-            .as_ref()
-            .map(|name| format!(", {name}"))
-            .unwrap_or_default();
+        let name = self.name.as_ref().map(|name| format!(", {name}")).unwrap_or_default();
         let version = self
             .decision
             .version

@@ -22,14 +22,9 @@ pub fn from_command(
     options: &Options,
     errors: &mut Vec<String>,
 ) -> anyhow::Result<Candidate> {
-    let (program, args) = options
-        .command
-        .split_first()
-        .context("there is no command after the --")?;
-    ensure!(
-        submit::is_launcher(program),
-        "the command after the -- must start with spark-submit"
-    );
+    let (program, args) =
+        options.command.split_first().context("there is no command after the --")?;
+    ensure!(submit::is_launcher(program), "the command after the -- must start with spark-submit");
     let command = Command::parse(program, args);
     if let Some(error) = command.error {
         bail!(error);
@@ -41,18 +36,14 @@ pub fn from_command(
         installed_defaults().filter(|_| command.loads_defaults && defaults.is_empty())
     {
         settings = read_settings(&path)?;
-        notes.push(format!(
-            "Defaults were read from {}.",
-            text::printable(&path.to_string_lossy())
-        ));
+        notes
+            .push(format!("Defaults were read from {}.", text::printable(&path.to_string_lossy())));
     }
     for (source, file) in defaults {
         if command.loads_defaults {
             settings.overlay(file);
         } else {
-            notes.push(format!(
-                "{source} was not used: --properties-file replaces the defaults."
-            ));
+            notes.push(format!("{source} was not used: --properties-file replaces the defaults."));
         }
     }
     for path in &command.properties_files {
@@ -60,10 +51,7 @@ pub fn from_command(
     }
     settings.overlay(command.settings);
     ensure!(
-        matches!(
-            settings.text(keys::DEPLOY_MODE),
-            None | Some("client" | "cluster")
-        ),
+        matches!(settings.text(keys::DEPLOY_MODE), None | Some("client" | "cluster")),
         "{} must be client or cluster",
         settings.place(keys::DEPLOY_MODE).name()
     );
@@ -84,18 +72,8 @@ pub fn from_file(source: String, settings: Settings, options: &Options) -> Candi
 }
 
 fn candidate(source: String, job: Job, notes: Vec<String>) -> Candidate {
-    let namespace = job
-        .settings
-        .text(keys::NAMESPACE)
-        .unwrap_or_default()
-        .into();
-    Candidate {
-        source,
-        name: None,
-        namespace,
-        subject: Subject::submission(job),
-        notes,
-    }
+    let namespace = job.settings.text(keys::NAMESPACE).unwrap_or_default().into();
+    Candidate { source, name: None, namespace, subject: Subject::submission(job), notes }
 }
 
 fn job(
@@ -113,9 +91,7 @@ fn job(
     };
     let mode = if in_cluster { "cluster" } else { "client" };
     if !settings.has(keys::MASTER) {
-        notes.push(format!(
-            "No master is set: assuming Kubernetes in {mode} mode."
-        ));
+        notes.push(format!("No master is set: assuming Kubernetes in {mode} mode."));
     } else if master == Master::Kubernetes && !settings.has(keys::DEPLOY_MODE) {
         notes.push(format!("No deploy mode is set: assuming {mode} mode."));
     }
@@ -149,10 +125,9 @@ fn job(
 fn read_templates(job: &mut Job) -> Vec<String> {
     let mut errors = Vec::new();
     let on_kubernetes = Master::of_submission(&job.settings) == Master::Kubernetes;
-    for (role, is_pod) in [
-        (Role::Driver, matches!(job.launch, Launch::Cluster)),
-        (Role::Executor, on_kubernetes),
-    ] {
+    for (role, is_pod) in
+        [(Role::Driver, matches!(job.launch, Launch::Cluster)), (Role::Executor, on_kubernetes)]
+    {
         let Some(location) = job.template_file(role).filter(|_| is_pod) else {
             continue;
         };
@@ -183,17 +158,12 @@ fn read_settings(path: &Path) -> anyhow::Result<Settings> {
     let pairs = file::read(path)
         .map_err(|error| anyhow!(error))
         .and_then(|text| Ok(properties::parse(&text)?));
-    Ok(pairs
-        .with_context(|| path.display().to_string())?
-        .into_iter()
-        .collect())
+    Ok(pairs.with_context(|| path.display().to_string())?.into_iter().collect())
 }
 
 /// The `spark-defaults.conf` that the launcher would find.
 fn installed_defaults() -> Option<PathBuf> {
     let in_home = || Some(PathBuf::from(env::var_os("SPARK_HOME")?).join("conf"));
-    let folder = env::var_os("SPARK_CONF_DIR")
-        .map(PathBuf::from)
-        .or_else(in_home)?;
+    let folder = env::var_os("SPARK_CONF_DIR").map(PathBuf::from).or_else(in_home)?;
     Some(folder.join("spark-defaults.conf")).filter(|path| path.is_file())
 }

@@ -44,10 +44,9 @@ impl Surroundings {
                 stated("namespace")?,
                 LimitRange::from(&from_value::<core::LimitRange>(&typed()?)?),
             )),
-            Some("ResourceQuota") => self.quotas.push((
-                stated("namespace")?,
-                Quota::declared(&from_value(&typed()?)?),
-            )),
+            Some("ResourceQuota") => {
+                self.quotas.push((stated("namespace")?, Quota::declared(&from_value(&typed()?)?)))
+            }
             _ => {}
         }
         Ok(())
@@ -59,9 +58,7 @@ impl Surroundings {
             objects.iter().map(|(name, _)| name.as_str())
         }
         fn within<T: Clone>(objects: &[(String, T)], namespace: &str) -> Vec<T> {
-            let applying = objects
-                .iter()
-                .filter(|(name, _)| name.is_empty() || name == namespace);
+            let applying = objects.iter().filter(|(name, _)| name.is_empty() || name == namespace);
             applying.map(|(_, object)| object.clone()).collect()
         }
         let mut given = [stated]

@@ -11,11 +11,7 @@ pub(super) fn job(mut fields: Fields) -> Job {
     let version = fields.known::<Text>("runtimeVersions.sparkVersion");
     let mut job = Job::new(settings, version.as_deref());
 
-    let mut has = |field| {
-        fields
-            .known::<Text>(field)
-            .is_some_and(|files| !files.is_empty())
-    };
+    let mut has = |field| fields.known::<Text>(field).is_some_and(|files| !files.is_empty());
     job.language = match (has("jars"), has("pyFiles"), has("sparkRFiles")) {
         (false, true, _) => Language::Python,
         (false, false, true) => Language::R,

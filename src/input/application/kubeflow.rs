@@ -47,17 +47,9 @@ pub(super) fn job(mut fields: Fields) -> Job {
     let mut job = Job::new(settings, version.as_deref());
 
     let file = fields.known::<Text>("mainApplicationFile");
-    job.language = file
-        .and_then(|file| Language::of_file(&file))
-        .unwrap_or_default();
-    if fields
-        .known::<Text>("mode")
-        .is_some_and(|mode| mode.ends_with("client"))
-    {
-        job.launch = Launch::Elsewhere {
-            cpu: None,
-            memory: None,
-        };
+    job.language = file.and_then(|file| Language::of_file(&file)).unwrap_or_default();
+    if fields.known::<Text>("mode").is_some_and(|mode| mode.ends_with("client")) {
+        job.launch = Launch::Elsewhere { cpu: None, memory: None };
     }
     for role in [Role::Driver, Role::Executor] {
         fields.template(&mut job, role, &format!("{role}.template"));
@@ -71,13 +63,7 @@ fn settings(fields: &mut Fields) -> Settings {
         "spec" => |key| place_for("spec", key),
         _ => |key| place_for("spec.template", key),
     });
-    copy(
-        fields,
-        "memoryOverheadFactor",
-        keys::OVERHEAD_FACTOR,
-        Type::Number,
-        &mut settings,
-    );
+    copy(fields, "memoryOverheadFactor", keys::OVERHEAD_FACTOR, Type::Number, &mut settings);
     copy(fields, "image", keys::IMAGE, Type::Text, &mut settings);
     fields.copy_map("sparkConf", "", &mut settings);
     settings.set(keys::MASTER, "k8s://");
@@ -90,11 +76,7 @@ fn settings(fields: &mut Fields) -> Settings {
     }
     if let Some(enabled) = switch {
         let place = Place::Count(fields.path("dynamicAllocation.enabled").into());
-        settings.set_at(
-            keys::DYNAMIC_ENABLED,
-            enabled.is_ok().then_some("true"),
-            place,
-        );
+        settings.set_at(keys::DYNAMIC_ENABLED, enabled.is_ok().then_some("true"), place);
         copy(
             fields,
             "dynamicAllocation.maxExecutors",
@@ -106,15 +88,10 @@ fn settings(fields: &mut Fields) -> Settings {
     if !settings.has(keys::INSTANCES) {
         settings.set(keys::INSTANCES, "1");
     }
-    for (role, container) in [
-        (Role::Driver, "spark-kubernetes-driver"),
-        (Role::Executor, "spark-kubernetes-executor"),
-    ] {
-        fields.copy_map(
-            &format!("{role}.envVars"),
-            keys::of(role).env_prefix,
-            &mut settings,
-        );
+    for (role, container) in
+        [(Role::Driver, "spark-kubernetes-driver"), (Role::Executor, "spark-kubernetes-executor")]
+    {
+        fields.copy_map(&format!("{role}.envVars"), keys::of(role).env_prefix, &mut settings);
         settings.set(keys::of(role).template_container, container);
     }
     settings
@@ -123,27 +100,18 @@ fn settings(fields: &mut Fields) -> Settings {
 fn copy(fields: &mut Fields, field: &str, key: &str, kind: Type, settings: &mut Settings) {
     let value = match kind {
         Type::Text => fields.get::<String>(field),
-        Type::Number => fields
-            .get::<Quantity>(field)
-            .map(|quantity| quantity.map(|quantity| quantity.0)),
-        Type::Count => fields
-            .get::<i64>(field)
-            .map(|count| count.map(|count| count.to_string())),
+        Type::Number => {
+            fields.get::<Quantity>(field).map(|quantity| quantity.map(|quantity| quantity.0))
+        }
+        Type::Count => fields.get::<i64>(field).map(|count| count.map(|count| count.to_string())),
     };
     if let Some(value) = value {
-        settings.set_at(
-            key,
-            value.as_deref().ok(),
-            field_place(fields.root, field, kind),
-        );
+        settings.set_at(key, value.as_deref().ok(), field_place(fields.root, field, kind));
     }
 }
 
 fn place_for(root: &str, key: &str) -> Place {
-    match FIELDS
-        .into_iter()
-        .find(|&(_, candidate, _)| candidate == key)
-    {
+    match FIELDS.into_iter().find(|&(_, candidate, _)| candidate == key) {
         Some((field, _, kind)) => field_place(root, field, kind),
         None => map_entry(&format!("{root}.sparkConf"), key),
     }
@@ -161,9 +129,8 @@ fn additions(fields: &mut Fields, role: Role, flaws: &mut Flaws) -> Additions {
     let field = |name: &str| format!("{role}.{name}");
     let memory_limit = fields.get::<String>(&field("memoryLimit")).map(|text| {
         let origin = Origin::at(Place::Field(fields.path(&field("memoryLimit")).into()));
-        let limit = text
-            .ok()
-            .and_then(|text| flaws.accept(origin, Some(&text), memory_limit(&text)));
+        let limit =
+            text.ok().and_then(|text| flaws.accept(origin, Some(&text), memory_limit(&text)));
         limit.map_or(MemoryLimit::Unknown, MemoryLimit::Known)
     });
     Additions {
@@ -175,9 +142,7 @@ fn additions(fields: &mut Fields, role: Role, flaws: &mut Flaws) -> Additions {
         },
         volumes_path: fields.path("volumes"),
         volumes: fields.known("volumes").unwrap_or_default(),
-        sidecars: fields
-            .known::<Containers>(&field("sidecars"))
-            .unwrap_or_default(),
+        sidecars: fields.known::<Containers>(&field("sidecars")).unwrap_or_default(),
         priority_class: fields
             .known::<Text>(&field("priorityClassName"))
             .map(|class| class.to_string()),
@@ -196,9 +161,7 @@ fn memory_limit(text: &str) -> values::Parsed<Memory> {
     };
     values::quantity(
         &quantity,
-        &spark_size::meaning(text)
-            .unwrap_or(Memory::mib(2048))
-            .to_quantity(),
+        &spark_size::meaning(text).unwrap_or(Memory::mib(2048)).to_quantity(),
     )
 }
 

@@ -57,11 +57,7 @@ struct Mistyped;
 
 impl<'a> Fields<'a> {
     fn new(spec: &'a Value, root: &'static str) -> Self {
-        Self {
-            spec,
-            root,
-            unreadable: Vec::new(),
-        }
+        Self { spec, root, unreadable: Vec::new() }
     }
 
     fn path(&self, field: &str) -> String {
@@ -79,9 +75,7 @@ impl<'a> Fields<'a> {
             };
             path = format!("{path}.{name}");
         }
-        from_value::<Option<T>>(value)
-            .map_err(|why| self.mistyped(path, why))
-            .transpose()
+        from_value::<Option<T>>(value).map_err(|why| self.mistyped(path, why)).transpose()
     }
 
     fn known<T: Deserialize<'a>>(&mut self, field: &str) -> Option<T> {
@@ -119,19 +113,14 @@ impl<'a> Fields<'a> {
             }
             Some(Err(Mistyped)) => job.parts_mut(role).template = super::Template::Unread,
             None if job.template_file(role).is_some() => {
-                job.set_template(
-                    role,
-                    Err("it is a file that only the operator can read".into()),
-                );
+                job.set_template(role, Err("it is a file that only the operator can read".into()));
             }
             None => {}
         }
     }
 
     fn finish(self, mut job: Job) -> Job {
-        job.flaws
-            .unreadable
-            .extend(self.unreadable.into_iter().take(10));
+        job.flaws.unreadable.extend(self.unreadable.into_iter().take(10));
         job
     }
 }
@@ -143,18 +132,10 @@ fn map_entry(path: &str, key: &str) -> Place {
 /// With `sparkConf` unread, no default can be trusted.
 fn mark_all_unknown(settings: &mut Settings) {
     let of_role = |keys: &keys::RoleKeys| {
-        [
-            keys.cores,
-            keys.memory,
-            keys.overhead,
-            keys.cpu_request,
-            keys.cpu_limit,
-        ]
+        [keys.cores, keys.memory, keys.overhead, keys.cpu_request, keys.cpu_limit]
     };
-    for key in of_role(&keys::DRIVER)
-        .into_iter()
-        .chain(of_role(&keys::EXECUTOR))
-        .chain([keys::INSTANCES])
+    for key in
+        of_role(&keys::DRIVER).into_iter().chain(of_role(&keys::EXECUTOR)).chain([keys::INSTANCES])
     {
         settings.set_at(key, None, settings.place(key));
     }

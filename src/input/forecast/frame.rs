@@ -43,23 +43,12 @@ impl<'a> Frame<'a> {
             (Launch::Elsewhere { .. }, _) if role == Role::Driver => (Stage::Elsewhere, None),
             (Launch::Pod(manifest), _) if role == Role::Driver => {
                 let index = pod::find(manifest).map_or(0, |(_, index)| index);
-                (
-                    Stage::Actual,
-                    Some(SparkContainer {
-                        manifest,
-                        index,
-                        site: &Site::Pod,
-                    }),
-                )
+                (Stage::Actual, Some(SparkContainer { manifest, index, site: &Site::Pod }))
             }
             (_, Template::Unread) => (Stage::Forecast, None),
             (_, Template::None) => (
                 Stage::Forecast,
-                Some(SparkContainer {
-                    manifest: &NO_TEMPLATE,
-                    index: 0,
-                    site: &Site::Pod,
-                }),
+                Some(SparkContainer { manifest: &NO_TEMPLATE, index: 0, site: &Site::Pod }),
             ),
             (_, Template::Read(manifest, site)) => {
                 let name = settings.text(keys.template_container);
@@ -70,55 +59,27 @@ impl<'a> Frame<'a> {
                     .position(|container| Some(&*container.name) == name);
                 (
                     Stage::Forecast,
-                    Some(SparkContainer {
-                        manifest,
-                        index: named.unwrap_or(0),
-                        site,
-                    }),
+                    Some(SparkContainer { manifest, index: named.unwrap_or(0), site }),
                 )
             }
         };
 
-        let mut vars = base
-            .and_then(SparkContainer::get)
-            .map_or_else(Vec::new, |base| base.env.to_vec());
-        vars.extend(
-            own_vars
-                .iter()
-                .map(|(name, value)| EnvVar::new(name, value.as_deref())),
-        );
+        let mut vars =
+            base.and_then(SparkContainer::get).map_or_else(Vec::new, |base| base.env.to_vec());
+        vars.extend(own_vars.iter().map(|(name, value)| EnvVar::new(name, value.as_deref())));
         let from_settings = vars.len();
         if stage == Stage::Forecast {
             let value = |name| settings.text(&[keys.env_prefix, name].concat());
             vars.extend(
-                settings
-                    .keys_under(keys.env_prefix)
-                    .map(|name| EnvVar::new(name, value(name))),
+                settings.keys_under(keys.env_prefix).map(|name| EnvVar::new(name, value(name))),
             );
             vars.extend(
-                settings
-                    .keys_under(keys.secret_env_prefix)
-                    .map(|name| EnvVar::new(name, None)),
+                settings.keys_under(keys.secret_env_prefix).map(|name| EnvVar::new(name, None)),
             );
         }
-        let starts = Starts {
-            settings: from_settings,
-            additions: vars.len(),
-        };
-        vars.extend(
-            parts
-                .additions
-                .iter()
-                .flat_map(|added| added.container.env.iter().cloned()),
-        );
-        Self {
-            job,
-            role,
-            stage,
-            base,
-            vars,
-            starts,
-        }
+        let starts = Starts { settings: from_settings, additions: vars.len() };
+        vars.extend(parts.additions.iter().flat_map(|added| added.container.env.iter().cloned()));
+        Self { job, role, stage, base, vars, starts }
     }
 
     /// The pod before Spark sizes it.
@@ -131,20 +92,15 @@ impl<'a> Frame<'a> {
             let driver_is_stackable =
                 matches!(&self.job.launch, Launch::Pod(driver) if driver.metadata.is_stackable());
             let generated = driver_is_stackable || base.manifest.metadata.is_stackable();
-            pod.template_limit = Some(TemplateLimit {
-                limit: limit.clone(),
-                generated,
-            })
-            .filter(|_| limit.value.units() > 0);
+            pod.template_limit = Some(TemplateLimit { limit: limit.clone(), generated })
+                .filter(|_| limit.value.units() > 0);
         }
         pod
     }
 
     /// Whether something after Spark's own variable of this name replaces it.
     pub fn overrides(&self, name: &str) -> bool {
-        self.vars[self.starts.settings..]
-            .iter()
-            .any(|var| &*var.name == name)
+        self.vars[self.starts.settings..].iter().any(|var| &*var.name == name)
     }
 
     pub fn with_env(&self, read: impl FnOnce(&Env)) {
@@ -155,9 +111,9 @@ impl<'a> Frame<'a> {
                 (Some(added), _) if index >= self.starts.additions => {
                     Place::Field(format!("{}.env[{name}]", added.path).into())
                 }
-                (_, Some(base)) if index < self.starts.settings && !settings.has(&setting) => base
-                    .site
-                    .container_field(base.index, &format!("env[{name}]")),
+                (_, Some(base)) if index < self.starts.settings && !settings.has(&setting) => {
+                    base.site.container_field(base.index, &format!("env[{name}]"))
+                }
                 _ => settings.place(&setting),
             };
             // The setting beats this variable, and sizes the pod as well.
@@ -168,17 +124,9 @@ impl<'a> Frame<'a> {
             };
             Origin::new(place.name(), place_to_change).carried_by(Carrier::Env(name))
         };
-        let container_name = self
-            .base
-            .and_then(SparkContainer::get)
-            .map_or("", |base| &base.name);
+        let container_name = self.base.and_then(SparkContainer::get).map_or("", |base| &base.name);
         // Spark adds variables of its own that are not listed here.
-        read(&Env {
-            vars: &self.vars,
-            container_name,
-            open: true,
-            origin: &origin,
-        });
+        read(&Env { vars: &self.vars, container_name, open: true, origin: &origin });
     }
 
     /// Adds what comes after Spark's sizing.
@@ -208,9 +156,7 @@ impl<'a> Frame<'a> {
         for &(kind, name) in &mounts {
             let option = |option| format!("{prefix}{kind}.{name}.options.{option}");
             if kind == "emptyDir" && settings.text(&option("medium")) == Some("Memory") {
-                let size = settings
-                    .text(&option("sizeLimit"))
-                    .and_then(container::tmpfs_size);
+                let size = settings.text(&option("sizeLimit")).and_then(container::tmpfs_size);
                 let size_place = settings.place(&option("sizeLimit"));
                 pod.tmpfs.push(Tmpfs {
                     name: text::name(name).into_owned(),
@@ -232,9 +178,7 @@ impl<'a> Frame<'a> {
         let has_scratch = mounted
             .chain(mounts.iter().map(|&(_, name)| name))
             .any(|name| name.starts_with(LOCAL_DIR_PREFIX));
-        let in_memory = settings
-            .read(keys::TMPFS, &mut pod.flaws, values::boolean)
-            .value_or(false);
+        let in_memory = settings.read(keys::TMPFS, &mut pod.flaws, values::boolean).value_or(false);
         if in_memory == Some(true) && !has_scratch {
             let place = settings.place(keys::TMPFS);
             let name = format!("{LOCAL_DIR_PREFIX}1");
@@ -265,21 +209,13 @@ fn add(pod: &mut Pod, added: &Additions) {
     let size_place = |name: &str| {
         Place::Field(format!("{}[{name}].emptyDir.sizeLimit", added.volumes_path).into())
     };
-    pod.tmpfs.extend(container::tmpfs(
-        &added.container,
-        &added.volumes,
-        size_place,
-    ));
+    pod.tmpfs.extend(container::tmpfs(&added.container, &added.volumes, size_place));
     for sidecar in added.sidecars.iter() {
         pod.cpu.neighbours.push(container::neighbour(sidecar, true));
-        pod.memory
-            .neighbours
-            .push(container::neighbour(sidecar, true));
+        pod.memory.neighbours.push(container::neighbour(sidecar, true));
     }
     if added.priority_class.is_some() {
-        pod.quota_traits
-            .priority_class
-            .clone_from(&added.priority_class);
+        pod.quota_traits.priority_class.clone_from(&added.priority_class);
     }
     if added.has_affinity {
         pod.quota_traits.has_affinity = None;

@@ -26,10 +26,7 @@ impl Forecast<'_> {
         let ignored = settings.keys_under("spark.").filter_map(|rest| {
             let key = format!("spark.{rest}");
             let why = self.why_ignored(&key)?;
-            Some(Ignored {
-                place: settings.place(&key),
-                why,
-            })
+            Some(Ignored { place: settings.place(&key), why })
         });
         ignored.take(MAX_REPORTED).collect()
     }
@@ -47,10 +44,8 @@ impl Forecast<'_> {
             || key == keys::OVERHEAD_FACTOR;
 
         if key == keys::CORES_MAX {
-            let why = format!(
-                "on Kubernetes, {} caps a job",
-                settings.place(keys::INSTANCES).name()
-            );
+            let why =
+                format!("on Kubernetes, {} caps a job", settings.place(keys::INSTANCES).name());
             (self.master == Master::Kubernetes).then_some(why)
         } else if key == keys::INSTANCES {
             let dynamic = settings
@@ -85,18 +80,13 @@ impl Forecast<'_> {
         let words: Vec<&str> = lower.split('.').skip(1).collect();
         let any = |kind: &[&str]| words.iter().any(|word| kind.contains(word));
         let known = |word: &&str| {
-            [&FILLER_WORDS[..], &CPU_WORDS, &MEMORY_WORDS]
-                .iter()
-                .any(|kind| kind.contains(word))
+            [&FILLER_WORDS[..], &CPU_WORDS, &MEMORY_WORDS].iter().any(|kind| kind.contains(word))
         };
         if !words.iter().all(known) {
             return None;
         }
-        let keys = keys::of(if any(&["driver", "drivers"]) {
-            Role::Driver
-        } else {
-            Role::Executor
-        });
+        let keys =
+            keys::of(if any(&["driver", "drivers"]) { Role::Driver } else { Role::Executor });
         let name = |key| self.job.settings.place(key).name();
         if any(&CPU_WORDS) {
             Some(format!(

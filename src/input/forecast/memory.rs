@@ -17,28 +17,21 @@ pub struct Extras {
 
 impl Default for Extras {
     fn default() -> Self {
-        Self {
-            off_heap: None,
-            pyspark: None,
-            sized: Some(Memory::default()),
-        }
+        Self { off_heap: None, pyspark: None, sized: Some(Memory::default()) }
     }
 }
 
 impl Forecast<'_> {
     pub(super) fn extras(self, flaws: &mut Flaws) -> Extras {
         let settings = &self.job.settings;
-        let off_heap = match settings
-            .read(keys::OFF_HEAP_ENABLED, flaws, values::boolean)
-            .value_or(false)
-        {
-            Some(true) => self.off_heap(flaws),
-            Some(false) => Read::Unset,
-            None => Read::Unknown,
-        };
-        let pyspark = settings.read(keys::PYSPARK_MEMORY, flaws, |text| {
-            values::size(text, Bare::Mib, self.version)
-        });
+        let off_heap =
+            match settings.read(keys::OFF_HEAP_ENABLED, flaws, values::boolean).value_or(false) {
+                Some(true) => self.off_heap(flaws),
+                Some(false) => Read::Unset,
+                None => Read::Unknown,
+            };
+        let pyspark = settings
+            .read(keys::PYSPARK_MEMORY, flaws, |text| values::size(text, Bare::Mib, self.version));
         let python = self.job.language == Language::Python;
         // Only a cluster-mode submit tells the driver that the application is Python.
         let known_as_python = if self.in_cluster_mode() {
@@ -48,11 +41,7 @@ impl Forecast<'_> {
         };
 
         let sized = |extra: &Read<Memory>, added: bool| {
-            if added {
-                extra.clone().value_or(Memory::default())
-            } else {
-                Some(Memory::default())
-            }
+            if added { extra.clone().value_or(Memory::default()) } else { Some(Memory::default()) }
         };
         let sized = sized(&off_heap, self.version.sizes_pods_for_off_heap())
             .zip(sized(&pyspark, known_as_python));
@@ -67,12 +56,8 @@ impl Forecast<'_> {
 
     fn off_heap(self, flaws: &mut Flaws) -> Read<Memory> {
         let settings = &self.job.settings;
-        let too_small = || {
-            values::reject(
-                "off-heap memory is enabled, so Spark needs at least 1m of it",
-                "1g",
-            )
-        };
+        let too_small =
+            || values::reject("off-heap memory is enabled, so Spark needs at least 1m of it", "1g");
         let size = settings.read(keys::OFF_HEAP_SIZE, flaws, |text| {
             Some(values::size(text, Bare::Bytes, self.version)?)
                 .filter(|size| size.units() > 0)
@@ -96,15 +81,8 @@ impl Forecast<'_> {
             } else {
                 String::new()
             };
-            let rest = if extras.units() > 0 {
-                " + off-heap and PySpark memory"
-            } else {
-                ""
-            };
-            let name = format!(
-                "{} + {overhead} of overhead{explicit}{rest}",
-                heap_place.name()
-            );
+            let rest = if extras.units() > 0 { " + off-heap and PySpark memory" } else { "" };
+            let name = format!("{} + {overhead} of overhead{explicit}{rest}", heap_place.name());
             Some(
                 Origin::new(name, overhead_place.clone())
                     .of(Memory::total([heap, overhead, extras])),
@@ -127,10 +105,7 @@ impl Forecast<'_> {
         clippy::cast_precision_loss,
         reason = "Spark's own arithmetic"
     )]
-    #[expect(
-        clippy::float_cmp,
-        reason = "only the default itself counts as standard"
-    )]
+    #[expect(clippy::float_cmp, reason = "only the default itself counts as standard")]
     fn overhead(
         self,
         role: Role,
@@ -139,9 +114,7 @@ impl Forecast<'_> {
     ) -> (Option<Memory>, bool) {
         let (settings, keys) = (&self.job.settings, keys::of(role));
         let size = |key, flaws: &mut Flaws| {
-            settings.read(key, flaws, |text| {
-                values::size(text, Bare::Mib, self.version)
-            })
+            settings.read(key, flaws, |text| values::size(text, Bare::Mib, self.version))
         };
         let explicit = size(keys.overhead, flaws).or_else(|| size(keys.yarn_overhead, flaws));
 
@@ -157,11 +130,8 @@ impl Forecast<'_> {
         };
         // Both roles use the shared factor, and its flaws need saying only once.
         let mut unsaid = Flaws::default();
-        let shared_flaws = if role == Role::Executor && self.in_cluster_mode() {
-            &mut unsaid
-        } else {
-            flaws
-        };
+        let shared_flaws =
+            if role == Role::Executor && self.in_cluster_mode() { &mut unsaid } else { flaws };
         let shared_factor = settings.read(keys::OVERHEAD_FACTOR, shared_flaws, |text| {
             values::shared_factor(text, self.version)
         });
@@ -170,18 +140,12 @@ impl Forecast<'_> {
             return (explicit.known().map(|overhead| overhead.value), false);
         }
         let non_jvm = self.in_cluster_mode() && self.job.language != Language::Jvm;
-        let factor = own_factor
-            .or_else(|| shared_factor)
-            .value_or(if non_jvm { 0.4 } else { 0.1 });
+        let factor = own_factor.or_else(|| shared_factor).value_or(if non_jvm { 0.4 } else { 0.1 });
         let Some((factor, minimum)) = factor.zip(minimum.value_or(Memory::MIN_OVERHEAD)) else {
             return (None, false);
         };
         let share = |heap: Memory| {
-            Memory::mib(
-                ((factor * heap.whole_mib() as f64) as i32)
-                    .unsigned_abs()
-                    .into(),
-            )
+            Memory::mib(((factor * heap.whole_mib() as f64) as i32).unsigned_abs().into())
         };
         (
             heap.map(|heap| share(heap).max(minimum)),

@@ -31,12 +31,7 @@ struct Forecast<'a> {
 impl Job {
     pub fn forecast(&self, version: Version, namespace: &Namespace) -> Workload {
         let master = Master::of_driver(&self.settings);
-        let forecast = Forecast {
-            job: self,
-            version,
-            namespace,
-            master,
-        };
+        let forecast = Forecast { job: self, version, namespace, master };
         let mut workload = Workload {
             pods: vec![forecast.driver()],
             scale: None,
@@ -59,10 +54,7 @@ impl Job {
         }
         if master == Master::Mesos && !version.has_mesos() {
             let reason = format!("Spark {version} cannot run on Mesos");
-            workload
-                .flaws
-                .invalid
-                .push(Invalid::new(self.settings.origin(keys::MASTER), reason));
+            workload.flaws.invalid.push(Invalid::new(self.settings.origin(keys::MASTER), reason));
         }
         workload.flaws.ignored = forecast.ignored_settings();
         self.excuse_converted_sizes(&mut workload);
@@ -79,12 +71,7 @@ impl Forecast<'_> {
         let settings = &self.job.settings;
         let frame = Frame::new(self.job, Role::Driver, &[]);
         let mut pod = frame.pod();
-        pod.cores = settings.read_or(
-            keys::DRIVER.cores,
-            Cores::ONE,
-            &mut pod.flaws,
-            values::cores,
-        );
+        pod.cores = settings.read_or(keys::DRIVER.cores, Cores::ONE, &mut pod.flaws, values::cores);
         pod.min_heap = driver::min_heap(settings);
         let heap = settings.read(keys::DRIVER.memory, &mut pod.flaws, |text| {
             if self.in_cluster_mode() {
@@ -92,9 +79,7 @@ impl Forecast<'_> {
             }
             values::jvm_heap(text)
         });
-        let default = settings
-            .origin(keys::DRIVER.memory)
-            .of(driver::DEFAULT_HEAP);
+        let default = settings.origin(keys::DRIVER.memory).of(driver::DEFAULT_HEAP);
 
         if let Launch::Elsewhere { cpu, memory } = &self.job.launch {
             pod.cpu.limit = cpu.clone().map_or(Limit::Unknown, Limit::Set);
@@ -117,30 +102,24 @@ impl Forecast<'_> {
         let mut flaws = Flaws::default();
         let cores = match self.master {
             // Without the setting, an executor takes all that its worker offers.
-            Master::Standalone | Master::Mesos => settings
-                .read(keys::EXECUTOR.cores, &mut flaws, values::cores)
-                .known(),
+            Master::Standalone | Master::Mesos => {
+                settings.read(keys::EXECUTOR.cores, &mut flaws, values::cores).known()
+            }
             _ => settings.read_or(keys::EXECUTOR.cores, Cores::ONE, &mut flaws, values::cores),
         };
-        let heap = settings.read_or(
-            keys::EXECUTOR.memory,
-            DEFAULT_EXECUTOR_HEAP,
-            &mut flaws,
-            |text| values::pod_heap(text, self.version),
-        );
+        let heap =
+            settings.read_or(keys::EXECUTOR.memory, DEFAULT_EXECUTOR_HEAP, &mut flaws, |text| {
+                values::pod_heap(text, self.version)
+            });
         let task_cpus = self.task_cpus(cores.as_ref(), &mut flaws);
         let extras = self.extras(&mut flaws);
         let slots = self.task_slots(cores.clone(), task_cpus, &mut flaws);
 
         let own_vars = [
-            (
-                keys::EXECUTOR_CORES_VAR,
-                slots.as_ref().map(|cores| cores.value.0.to_string()),
-            ),
+            (keys::EXECUTOR_CORES_VAR, slots.as_ref().map(|cores| cores.value.0.to_string())),
             (
                 keys::EXECUTOR_MEMORY_VAR,
-                heap.as_ref()
-                    .map(|heap| format!("{}m", heap.value.whole_mib())),
+                heap.as_ref().map(|heap| format!("{}m", heap.value.whole_mib())),
             ),
         ];
         let frame = Frame::new(self.job, Role::Executor, &own_vars);
@@ -159,23 +138,14 @@ impl Forecast<'_> {
         }
         (pod.off_heap, pod.pyspark) = (extras.off_heap, extras.pyspark);
 
-        for key in [
-            keys::EXECUTOR.default_java_options,
-            keys::EXECUTOR.java_options,
-        ] {
+        for key in [keys::EXECUTOR.default_java_options, keys::EXECUTOR.java_options] {
             // They come before Spark's own -Xmx, so they can only be wrong, and never win.
             Jvm::default().setting(settings, key, &mut pod.flaws);
         }
-        let slots = if frame.overrides(keys::EXECUTOR_CORES_VAR) {
-            Read::Unset
-        } else {
-            slots.into()
-        };
-        let heap = if frame.overrides(keys::EXECUTOR_MEMORY_VAR) {
-            Read::Unset
-        } else {
-            heap.into()
-        };
+        let slots =
+            if frame.overrides(keys::EXECUTOR_CORES_VAR) { Read::Unset } else { slots.into() };
+        let heap =
+            if frame.overrides(keys::EXECUTOR_MEMORY_VAR) { Read::Unset } else { heap.into() };
         frame.with_env(|env| executor::read_jvm(&mut pod, env, slots, heap));
         pod
     }
@@ -203,9 +173,7 @@ impl Forecast<'_> {
     ) -> Option<Sourced<Cores>> {
         let settings = &self.job.settings;
         if self.version.has_recovery_mode()
-            && settings
-                .read(keys::RECOVERY_MODE, flaws, values::boolean)
-                .value_or(false)?
+            && settings.read(keys::RECOVERY_MODE, flaws, values::boolean).value_or(false)?
         {
             return Some(Origin::at(settings.place(keys::TASK_CPUS)).of(task_cpus?.whole_above()));
         }
@@ -215,45 +183,29 @@ impl Forecast<'_> {
     /// Spark overwrites a template's CPU request and memory, and its CPU limit only when told to.
     fn size(self, pod: &mut Pod, heap: Option<Memory>, extras: &Extras) {
         let (settings, keys) = (&self.job.settings, keys::of(pod.role));
-        if settings
-            .text(keys.excluded_steps)
-            .is_some_and(|steps| steps.contains(".Basic"))
-        {
-            let why = format!(
-                "{} leaves it to a step that is not Spark's",
-                keys.excluded_steps
-            );
-            pod.flaws.unreadable.push(Unreadable::new(
-                format!("the size of the {} pod", pod.role),
-                why,
-            ));
+        if settings.text(keys.excluded_steps).is_some_and(|steps| steps.contains(".Basic")) {
+            let why = format!("{} leaves it to a step that is not Spark's", keys.excluded_steps);
+            pod.flaws
+                .unreadable
+                .push(Unreadable::new(format!("the size of the {} pod", pod.role), why));
             (pod.cpu, pod.memory, pod.template_limit) = Default::default();
             return;
         }
-        let mut cpu = |key| {
-            settings.read(key, &mut pod.flaws, |text| {
-                values::quantity::<Cpu>(text, "1")
-            })
-        };
+        let mut cpu =
+            |key| settings.read(key, &mut pod.flaws, |text| values::quantity::<Cpu>(text, "1"));
         let (request, limit) = (cpu(keys.cpu_request), cpu(keys.cpu_limit));
         let from_cores = |cores: &Sourced<Cores>| {
             Origin::new(cores.origin.name.clone(), settings.place(keys.cpu_request))
                 .of(cores.value.cpu())
         };
-        pod.cpu.request = request
-            .or_else(|| pod.cores.as_ref().map(from_cores).into())
-            .known();
+        pod.cpu.request = request.or_else(|| pod.cores.as_ref().map(from_cores).into()).known();
 
         let place = settings.place(keys.cpu_limit);
         pod.cpu.limit = match (limit, std::mem::take(&mut pod.cpu.limit)) {
             (Read::Set(limit), _) => Limit::Set(limit),
-            (Read::Unset, Limit::Set(limit)) => Limit::Set(
-                Origin {
-                    place,
-                    ..limit.origin
-                }
-                .of(limit.value),
-            ),
+            (Read::Unset, Limit::Set(limit)) => {
+                Limit::Set(Origin { place, ..limit.origin }.of(limit.value))
+            }
             (Read::Unset, Limit::Absent(_)) => Limit::Absent(place),
             (Read::Unknown, _) | (Read::Unset, Limit::Unknown) => Limit::Unknown,
         };

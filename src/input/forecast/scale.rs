@@ -21,10 +21,7 @@ impl Forecast<'_> {
         ];
         let mut by_count = None;
         for (switch, max) in dynamic {
-            by_count = match settings
-                .read(switch, flaws, values::boolean)
-                .value_or(false)
-            {
+            by_count = match settings.read(switch, flaws, values::boolean).value_or(false) {
                 Some(false) => continue,
                 None => Some(Scale::Unknown),
                 Some(true) => Some(match settings.read(max, flaws, values::count) {
@@ -41,17 +38,12 @@ impl Forecast<'_> {
         }
 
         if matches!(self.master, Master::Standalone | Master::Mesos) {
-            return match (
-                settings.read(keys::CORES_MAX, flaws, values::cores),
-                by_count,
-            ) {
+            return match (settings.read(keys::CORES_MAX, flaws, values::cores), by_count) {
                 (Read::Set(cores), _) => Scale::Cores(cores),
                 (Read::Unset, Some(Scale::Executors(count))) => Scale::Executors(count),
-                (Read::Unset, _) => unbounded(
-                    format!("there is no {}", keys::CORES_MAX),
-                    keys::CORES_MAX,
-                    true,
-                ),
+                (Read::Unset, _) => {
+                    unbounded(format!("there is no {}", keys::CORES_MAX), keys::CORES_MAX, true)
+                }
                 (Read::Unknown, _) => Scale::Unknown,
             };
         }

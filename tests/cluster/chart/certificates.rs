@@ -134,21 +134,11 @@ fn gitops_tools_see_no_drift_in_what_the_replicas_wrote() {
     let cluster = &release.cluster;
     let replicas = release.start::<1>();
     let bundle = agreed_bundle(&release, &replicas).unwrap();
-    let manifest = cluster
-        .helm(&["get", "manifest", "sparkfit", "--namespace=sparkfit"])
-        .success();
+    let manifest = cluster.helm(&["get", "manifest", "sparkfit", "--namespace=sparkfit"]).success();
     for mode in ["--server-side=true", "--server-side=false"] {
-        cluster
-            .kubectl(&["apply", mode, "-f=-"], &manifest)
-            .success();
-        cluster
-            .kubectl(&["diff", mode, "-f=-"], &manifest)
-            .success();
+        cluster.kubectl(&["apply", mode, "-f=-"], &manifest).success();
+        cluster.kubectl(&["diff", mode, "-f=-"], &manifest).success();
     }
     assert_eq!(agreed_bundle(&release, &replicas).unwrap(), bundle);
-    assert_eq!(
-        count(&replicas, "published the CA bundle"),
-        2,
-        "once for each"
-    );
+    assert_eq!(count(&replicas, "published the CA bundle"), 2, "once for each");
 }

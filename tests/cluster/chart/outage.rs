@@ -43,14 +43,9 @@ fn assert_failed_open(api: &Api, hooks: &[&str]) {
 #[test]
 fn with_every_replica_killed_everything_is_still_created() {
     let Release { cluster, .. } = &killed(&[]);
-    Spark::V3_5
-        .submit(cluster, "default", NO_SETTINGS)
-        .success();
+    Spark::V3_5.submit(cluster, "default", NO_SETTINGS).success();
     assert_eq!(cluster.spark_pods("default", "driver").len(), 1);
-    cluster
-        .api
-        .create(&pods("default"), &pod("executor"))
-        .unwrap();
+    cluster.api.create(&pods("default"), &pod("executor")).unwrap();
     assert_failed_open(&cluster.api, &["drivers", "submissions", "executors"]);
 }
 
@@ -126,11 +121,9 @@ fn failing_closed_never_blocks_a_resize_or_an_applications_update() {
     let refusal = api.create(applications, &application("new")).unwrap_err();
     assert!(refusal.message.contains("applications.sparkfit.dev"));
     let release_it = json!({"metadata": {"finalizers": null}});
-    api.patch(&format!("{applications}/old"), &release_it)
-        .unwrap();
+    api.patch(&format!("{applications}/old"), &release_it).unwrap();
     let resize = json!({"spec": {"containers": [{"name": "main", "resources": resources("2")}]}});
-    api.strategic_patch(&format!("{}/driver/resize", pods("default")), &resize)
-        .unwrap();
+    api.strategic_patch(&format!("{}/driver/resize", pods("default")), &resize).unwrap();
     assert_failed_open(api, &["application-updates", "resizes"]);
 }
 
@@ -177,9 +170,7 @@ fn after_an_api_server_restart_the_watches_recover() {
     // The second wipe comes just after a round, so only a watch can notice it in time.
     for deadline in [PATIENCE, Duration::from_secs(45)] {
         api.patch(CONFIGURATIONS[0], &wipe).unwrap();
-        eventually("the bundle", deadline, || {
-            agreed_bundle(&release, &replicas)
-        });
+        eventually("the bundle", deadline, || agreed_bundle(&release, &replicas));
     }
     release.wait_until_called();
 

@@ -17,9 +17,7 @@ fn a_crowd_neither_starves_reviews_nor_passes_the_memory_limit() {
     let [ordinary, medium, large] = [64 << 10, 512 << 10, LIMIT].map(review_of_size);
 
     release.loses_no_review_during(|| {
-        let silent: Vec<_> = (0..100)
-            .map(|_| TcpStream::connect(replica.address))
-            .collect();
+        let silent: Vec<_> = (0..100).map(|_| TcpStream::connect(replica.address)).collect();
         let mut held: Vec<_> = (0..100).map(|_| connect()).collect();
         for (count, body) in [(1000, &ordinary), (24, &medium)] {
             held.extend((0..count).map(|_| {
@@ -29,9 +27,8 @@ fn a_crowd_neither_starves_reviews_nor_passes_the_memory_limit() {
             }));
         }
         let replies: Vec<_> = thread::scope(|scope| {
-            let clients: Vec<_> = (0..100)
-                .map(|_| scope.spawn(|| connect().post(&large).unwrap()))
-                .collect();
+            let clients: Vec<_> =
+                (0..100).map(|_| scope.spawn(|| connect().post(&large).unwrap())).collect();
             clients.into_iter().map(|it| it.join().unwrap()).collect()
         });
         drop((silent, held));

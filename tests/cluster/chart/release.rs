@@ -34,10 +34,7 @@ pub struct Replica {
 impl Release {
     /// Installs the chart in a new cluster, with more arguments for Helm.
     pub fn install(args: &[&str]) -> Self {
-        let release = Self {
-            cluster: Cluster::start(),
-            service: Service::start(),
-        };
+        let release = Self { cluster: Cluster::start(), service: Service::start() };
         release.upgrade(args);
         release
     }
@@ -67,9 +64,7 @@ impl Release {
     /// Starts replicas at the same moment, and adds each to the Service once it is ready.
     pub fn start<const N: usize>(&self) -> [Replica; N] {
         self.launch().map(|replica| {
-            eventually("a replica to be ready", PATIENCE, || {
-                replica.is_ready().then_some(())
-            });
+            eventually("a replica to be ready", PATIENCE, || replica.is_ready().then_some(()));
             self.service.add(replica.address);
             replica
         })
@@ -92,9 +87,7 @@ impl Release {
             .args(args)
             .arg("--kubeconfig")
             .arg(self.cluster.kubeconfig_for("sparkfit", account));
-        [(); N]
-            .map(|()| Process::spawn(&mut command))
-            .map(Replica::listening)
+        [(); N].map(|()| Process::spawn(&mut command)).map(Replica::listening)
     }
 
     /// Waits until a driver pod gets an answer through both configurations.
@@ -166,11 +159,7 @@ impl Replica {
             serde_json::from_str(line).ok()
         });
         let address_in = |field: &str| line[field].as_str().unwrap().parse().unwrap();
-        Self {
-            process,
-            address: address_in("listen"),
-            admin_address: address_in("admin_listen"),
-        }
+        Self { process, address: address_in("listen"), admin_address: address_in("admin_listen") }
     }
 
     pub fn is_ready(&self) -> bool {

@@ -21,9 +21,7 @@ fn render(values: &str) -> Vec<Value> {
 }
 
 fn hooks(objects: &[Value]) -> impl Iterator<Item = &Value> {
-    let lists = objects
-        .iter()
-        .filter_map(|each| each["webhooks"].as_array());
+    let lists = objects.iter().filter_map(|each| each["webhooks"].as_array());
     lists.flatten()
 }
 
@@ -40,10 +38,7 @@ fn install_yaml_is_current() {
 
 #[test]
 fn cert_manager_yaml_is_current() {
-    let args = [
-        "--set=certificate.source=certManager",
-        "--show-only=templates/cert-manager.yaml",
-    ];
+    let args = ["--set=certificate.source=certManager", "--show-only=templates/cert-manager.yaml"];
     expect_file![repo_path("certs/cert-manager.yaml")].assert_eq(&helm_template(&args).success());
 }
 

@@ -12,10 +12,7 @@ pub struct Service {
 impl Service {
     pub fn start() -> Self {
         let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).unwrap();
-        let service = Self {
-            address: listener.local_addr().unwrap(),
-            endpoints: Arc::default(),
-        };
+        let service = Self { address: listener.local_addr().unwrap(), endpoints: Arc::default() };
         let endpoints = Arc::downgrade(&service.endpoints);
         thread::spawn(move || {
             for (turn, client) in listener.incoming().flatten().enumerate() {

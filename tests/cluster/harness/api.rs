@@ -43,11 +43,7 @@ const JSON: &str = "application/json";
 
 impl Api {
     pub(super) fn new(url: &str, ca: &str, token: &str) -> Self {
-        Self {
-            url: url.to_owned(),
-            token: token.to_owned(),
-            client: client_trusting(ca),
-        }
+        Self { url: url.to_owned(), token: token.to_owned(), client: client_trusting(ca) }
     }
 
     pub fn get(&self, path: &str) -> Result<Reply, Refusal> {
@@ -75,22 +71,12 @@ impl Api {
     /// Sends an array as a JSON Patch, and an object as a merge patch.
     pub fn patch(&self, path: &str, change: &Value) -> Result<Reply, Refusal> {
         let kind = if change.is_array() { "json" } else { "merge" };
-        self.send(
-            Method::PATCH,
-            path,
-            &format!("application/{kind}-patch+json"),
-            Some(change),
-        )
+        self.send(Method::PATCH, path, &format!("application/{kind}-patch+json"), Some(change))
     }
 
     /// Sends a strategic merge patch, which merges containers by name, as a resize needs.
     pub fn strategic_patch(&self, path: &str, change: &Value) -> Result<Reply, Refusal> {
-        self.send(
-            Method::PATCH,
-            path,
-            "application/strategic-merge-patch+json",
-            Some(change),
-        )
+        self.send(Method::PATCH, path, "application/strategic-merge-patch+json", Some(change))
     }
 
     pub fn delete(&self, path: &str) -> Result<Reply, Refusal> {
@@ -104,9 +90,7 @@ impl Api {
 
     pub(super) fn is_ready(&self) -> bool {
         let request = self.client.get(format!("{}/readyz", self.url));
-        let response = request
-            .header("Authorization", format!("Bearer {}", self.token))
-            .call();
+        let response = request.header("Authorization", format!("Bearer {}", self.token)).call();
         response.is_ok_and(|response| response.status().is_success())
     }
 
@@ -125,33 +109,18 @@ impl Api {
             .body(body.map(Value::to_string).unwrap_or_default())
             .unwrap();
         let response = self.client.run(request);
-        let (head, body) = response
-            .unwrap_or_else(|error| panic!("{path}: {error}"))
-            .into_parts();
+        let (head, body) = response.unwrap_or_else(|error| panic!("{path}: {error}")).into_parts();
 
         let code = head.status.as_u16();
         let text = body.into_with_config().read_to_string().unwrap();
         let body = serde_json::from_str(&text).unwrap_or(Value::String(text));
         let warnings = head.headers.get_all("Warning").iter();
-        let warnings = warnings
-            .map(|header| warning_text(header.as_bytes()))
-            .collect();
+        let warnings = warnings.map(|header| warning_text(header.as_bytes())).collect();
         if head.status.is_success() {
-            return Ok(Reply {
-                code,
-                body,
-                warnings,
-            });
+            return Ok(Reply { code, body, warnings });
         }
-        let message = body["message"]
-            .as_str()
-            .map_or_else(|| body.to_string(), str::to_owned);
-        Err(Refusal {
-            code,
-            message,
-            body,
-            warnings,
-        })
+        let message = body["message"].as_str().map_or_else(|| body.to_string(), str::to_owned);
+        Err(Refusal { code, message, body, warnings })
     }
 }
 

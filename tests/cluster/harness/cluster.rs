@@ -62,11 +62,7 @@ impl Cluster {
         let accounts = format!("/api/v1/namespaces/{name}/serviceaccounts");
         for (path, name) in [("/api/v1/namespaces", name), (&accounts, "default")] {
             if let Err(refusal) = self.api.create(path, &json!({"metadata": {"name": name}})) {
-                assert_eq!(
-                    refusal.body["reason"], "AlreadyExists",
-                    "{}",
-                    refusal.message
-                );
+                assert_eq!(refusal.body["reason"], "AlreadyExists", "{}", refusal.message);
             }
         }
     }
@@ -74,24 +70,17 @@ impl Cluster {
     /// Creates a ResourceQuota with nothing used, and the status without which it does not apply.
     pub fn quota(&self, namespace: &str, name: &str, spec: &Value) {
         let quotas = format!("/api/v1/namespaces/{namespace}/resourcequotas");
-        self.api
-            .create(&quotas, &json!({"metadata": {"name": name}, "spec": spec}))
-            .unwrap();
+        self.api.create(&quotas, &json!({"metadata": {"name": name}, "spec": spec})).unwrap();
         let resources = spec["hard"].as_object().unwrap().keys();
         let used: Value = resources.map(|resource| (resource, "0")).collect();
         let status = json!({"status": {"hard": spec["hard"], "used": used}});
-        self.api
-            .patch(&format!("{quotas}/{name}/status"), &status)
-            .unwrap();
+        self.api.patch(&format!("{quotas}/{name}/status"), &status).unwrap();
     }
 
     /// Creates an object of a core kind, in a namespace.
     pub fn create(&self, namespace: &str, object: &Value) -> Result<Reply, Refusal> {
         let resource = object["kind"].as_str().unwrap().to_lowercase();
-        self.api.create(
-            &format!("/api/v1/namespaces/{namespace}/{resource}s"),
-            object,
-        )
+        self.api.create(&format!("/api/v1/namespaces/{namespace}/{resource}s"), object)
     }
 
     pub fn kubectl_apply(&self, object: &Value) -> Output {
@@ -99,8 +88,7 @@ impl Cluster {
     }
 
     pub fn events(&self, namespace: &str) -> Vec<Value> {
-        self.api
-            .list(&format!("/api/v1/namespaces/{namespace}/events"))
+        self.api.list(&format!("/api/v1/namespaces/{namespace}/events"))
     }
 
     pub fn kubectl(&self, args: &[&str], stdin: &str) -> Output {
@@ -116,20 +104,13 @@ impl Cluster {
         let path = format!("/api/v1/namespaces/{namespace}/serviceaccounts/{account}/token");
         let issued = self.api.create(&path, &json!({"spec": {}})).unwrap().body;
         let file = self.dir().join(format!("{namespace}.{account}.kubeconfig"));
-        self.write_kubeconfig(
-            &file,
-            namespace,
-            issued["status"]["token"].as_str().unwrap(),
-        );
+        self.write_kubeconfig(&file, namespace, issued["status"]["token"].as_str().unwrap());
         file
     }
 
     fn run_client(&self, program: &str, args: &[&str], stdin: &str) -> Output {
         let mut command = tools::kubernetes(program, self.dir());
-        Process::run(
-            command.env("KUBECONFIG", &self.kubeconfig).args(args),
-            stdin,
-        )
+        Process::run(command.env("KUBECONFIG", &self.kubeconfig).args(args), stdin)
     }
 
     fn write_kubeconfig(&self, file: &Path, namespace: &str, token: &str) {

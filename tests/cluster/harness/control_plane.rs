@@ -24,11 +24,8 @@ impl ControlPlane {
         let (etcd, etcd_url) = start_etcd(dir);
         let certificate = Certificate::create_in(dir);
         let admin_token = format!("{:032x}", fastrand::u128(..));
-        fs::write(
-            dir.join("tokens.csv"),
-            format!("{admin_token},admin,admin,system:masters\n"),
-        )
-        .unwrap();
+        fs::write(dir.join("tokens.csv"), format!("{admin_token},admin,admin,system:masters\n"))
+            .unwrap();
 
         let port = free_port();
         let mut command = tools::kubernetes("kube-apiserver", dir);
@@ -115,8 +112,6 @@ fn start_etcd(dir: &Path) -> (Process, String) {
 pub fn free_port() -> u16 {
     eventually("a free port", PATIENCE, || {
         let port = fastrand::u16(10_000..32_000);
-        TcpListener::bind((Ipv4Addr::LOCALHOST, port))
-            .ok()
-            .map(|_| port)
+        TcpListener::bind((Ipv4Addr::LOCALHOST, port)).ok().map(|_| port)
     })
 }

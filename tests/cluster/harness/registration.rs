@@ -40,19 +40,14 @@ impl Cluster {
         let manifest = fs::read_to_string(repo_path("manifests/install.yaml")).unwrap();
         let objects: Vec<Value> = serde_saphyr::from_multiple(&manifest).unwrap();
         let all = |kind| objects.iter().filter(move |object| object["kind"] == kind);
-        let first = |kind| {
-            all(kind)
-                .next()
-                .unwrap_or_else(|| panic!("install.yaml has no {kind}"))
-        };
+        let first = |kind| all(kind).next().unwrap_or_else(|| panic!("install.yaml has no {kind}"));
 
         let account = &first("ServiceAccount")["metadata"];
         let namespace = account["namespace"].as_str().unwrap();
         self.namespace(namespace);
         self.apply(PREREQUISITES.into_iter().flat_map(all));
         if all("CustomResourceDefinition").next().is_some() {
-            self.kubectl(&["wait", "--for=condition=Established", "crd", "--all"], "")
-                .success();
+            self.kubectl(&["wait", "--for=condition=Established", "crd", "--all"], "").success();
         }
 
         let kubeconfig = self.kubeconfig_for(namespace, account["name"].as_str().unwrap());
@@ -65,18 +60,14 @@ impl Cluster {
             Hooks::ValidatingOnly => &[VALIDATING],
         };
         for kind in [MUTATING, VALIDATING] {
-            let collection = format!(
-                "/apis/admissionregistration.k8s.io/v1/{}s",
-                kind.to_lowercase()
-            );
+            let collection =
+                format!("/apis/admissionregistration.k8s.io/v1/{}s", kind.to_lowercase());
             let name = first(kind)["metadata"]["name"].as_str().unwrap();
             if let Err(refusal) = self.api.delete(&format!("{collection}/{name}")) {
                 assert_eq!(refusal.code, 404, "{}", refusal.message);
             }
             if kinds.contains(&kind) {
-                self.api
-                    .create(&collection, &pointed_at(&webhook, first(kind)))
-                    .unwrap();
+                self.api.create(&collection, &pointed_at(&webhook, first(kind))).unwrap();
             }
         }
         for kind in kinds {
@@ -95,22 +86,14 @@ impl Cluster {
 
     /// The API server loads a configuration whole, so a call to one of its hooks proves them all.
     fn wait_until_called(&self, configuration: &Value) {
-        let phase = if configuration["kind"] == MUTATING {
-            "admit"
-        } else {
-            "validating"
-        };
+        let phase = if configuration["kind"] == MUTATING { "admit" } else { "validating" };
         let calls = || -> f64 {
             let metrics = self.api.metrics();
             let hooks = configuration["webhooks"].as_array().unwrap().iter();
             hooks
                 .map(|hook| {
                     let labels = [("name", hook["name"].as_str().unwrap()), ("type", phase)];
-                    metric_sum(
-                        &metrics,
-                        "apiserver_admission_webhook_request_total",
-                        &labels,
-                    )
+                    metric_sum(&metrics, "apiserver_admission_webhook_request_total", &labels)
                 })
                 .sum()
         };

@@ -39,10 +39,7 @@ impl Cluster {
 
     /// Creates an object that a stored driver pod owns.
     pub fn create_for(&self, driver: &Value, object: Value) -> Result<Reply, Refusal> {
-        self.create(
-            driver["metadata"]["namespace"].as_str().unwrap(),
-            &owned_by(driver, object),
-        )
+        self.create(driver["metadata"]["namespace"].as_str().unwrap(), &owned_by(driver, object))
     }
 }
 

@@ -15,14 +15,8 @@ use crate::support::{Output, PATIENCE, Process, eventually, repo_path};
 /// These JVMs live for seconds, so start-up time is all that counts.
 const QUICK_JVM: &str = "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -XX:-UsePerfData";
 /// Spark's launcher opens these itself since 3.3.
-const OPENED_PACKAGES: [&str; 6] = [
-    "java.lang",
-    "java.lang.invoke",
-    "java.net",
-    "java.nio",
-    "java.util",
-    "sun.nio.ch",
-];
+const OPENED_PACKAGES: [&str; 6] =
+    ["java.lang", "java.lang.invoke", "java.net", "java.nio", "java.util", "sun.nio.ch"];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Spark {
@@ -50,9 +44,7 @@ impl Spark {
     }
 
     pub fn with_version(version: &str) -> Self {
-        let spark = Self::ALL
-            .into_iter()
-            .find(|spark| spark.version() == version);
+        let spark = Self::ALL.into_iter().find(|spark| spark.version() == version);
         spark.unwrap_or_else(|| panic!("Spark {version} is not among the tested versions"))
     }
 
@@ -76,10 +68,7 @@ impl Spark {
         let mut command = self.new_job(cluster, namespace);
         command
             .args(["--deploy-mode", "cluster"])
-            .args(conf_args([(
-                "spark.kubernetes.submission.waitAppCompletion",
-                "false",
-            )]))
+            .args(conf_args([("spark.kubernetes.submission.waitAppCompletion", "false")]))
             .args(conf_args(conf));
         match application {
             Application::Java => {
@@ -97,10 +86,7 @@ impl Spark {
         namespace: &str,
         conf: impl IntoIterator<Item = (impl Display, impl Display)>,
     ) -> Process {
-        self.start_driver(
-            cluster,
-            self.new_job(cluster, namespace).args(conf_args(conf)),
-        )
+        self.start_driver(cluster, self.new_job(cluster, namespace).args(conf_args(conf)))
     }
 
     /// Does a kubelet's work for a submitted driver pod: starts its driver from the `spark.properties`
@@ -123,19 +109,17 @@ impl Spark {
         let mut command = self.spark_submit(cluster);
         let file = dir.join("spark.properties");
         fs::write(&file, properties).unwrap();
-        command.arg("--properties-file").arg(file).args(conf_args([(
-            "spark.kubernetes.driver.master",
-            &cluster.api.url,
-        )]));
+        command
+            .arg("--properties-file")
+            .arg(file)
+            .args(conf_args([("spark.kubernetes.driver.master", &cluster.api.url)]));
         // The application's jar would be in the image.
         command.args(conf_args([("spark.jars", "")]));
         if let Some(template) = executor_template {
             let file = dir.join("executor.yaml");
             fs::write(&file, template).unwrap();
-            command.args(conf_args([(
-                "spark.kubernetes.executor.podTemplateFile",
-                file.display(),
-            )]));
+            command
+                .args(conf_args([("spark.kubernetes.executor.podTemplateFile", file.display())]));
         }
         self.start_driver(cluster, &mut command)
     }
@@ -165,28 +149,17 @@ impl Spark {
                 ]))
                 .arg("--driver-class-path")
                 .arg(classes)
-                .args([
-                    "--deploy-mode",
-                    "client",
-                    "--class",
-                    "IdleDriver",
-                    "spark-internal",
-                ]),
+                .args(["--deploy-mode", "client", "--class", "IdleDriver", "spark-internal"]),
         )
     }
 
     fn new_job(self, cluster: &Cluster, namespace: &str) -> Command {
         let mut command = self.spark_submit(cluster);
-        command
-            .args(["--master", &format!("k8s://{}", cluster.api.url)])
-            .args(conf_args([
-                ("spark.app.name", "job"),
-                ("spark.kubernetes.namespace", namespace),
-                (
-                    "spark.kubernetes.container.image",
-                    &format!("apache/spark:{}", self.version()),
-                ),
-            ]));
+        command.args(["--master", &format!("k8s://{}", cluster.api.url)]).args(conf_args([
+            ("spark.app.name", "job"),
+            ("spark.kubernetes.namespace", namespace),
+            ("spark.kubernetes.container.image", &format!("apache/spark:{}", self.version())),
+        ]));
         command
     }
 
@@ -236,10 +209,7 @@ impl Spark {
 impl Cluster {
     /// The pods with a `spark-role`, such as `driver` or `executor`.
     pub fn spark_pods(&self, namespace: &str, role: &str) -> Vec<Value> {
-        self.api.list(&format!(
-            "{}?labelSelector=spark-role%3D{role}",
-            pods(namespace)
-        ))
+        self.api.list(&format!("{}?labelSelector=spark-role%3D{role}", pods(namespace)))
     }
 
     /// Waits for an executor pod in the namespace, and fails at once if the driver exits first.
@@ -264,12 +234,7 @@ fn jvm_options(cluster: &Cluster) -> Vec<String> {
     // A killed JVM leaves its temporary files behind.
     let folders =
         ["java.io.tmpdir", "user.home"].map(|name| format!("-D{name}={}", cluster.dir().display()));
-    QUICK_JVM
-        .split(' ')
-        .map(str::to_owned)
-        .chain(opens)
-        .chain(folders)
-        .collect()
+    QUICK_JVM.split(' ').map(str::to_owned).chain(opens).chain(folders).collect()
 }
 
 fn scratch_dir(cluster: &Cluster) -> PathBuf {
@@ -280,13 +245,6 @@ fn scratch_dir(cluster: &Cluster) -> PathBuf {
 fn mounted(cluster: &Cluster, pod: &Value, volume: &str, key: &str) -> Option<String> {
     let volumes = pod["spec"]["volumes"].as_array()?;
     let name = volumes.iter().find(|each| each["name"] == volume)?["configMap"]["name"].as_str()?;
-    let path = format!(
-        "{}/{name}",
-        config_maps(pod["metadata"]["namespace"].as_str()?)
-    );
-    Some(
-        cluster.api.get(&path).unwrap().body["data"][key]
-            .as_str()?
-            .to_owned(),
-    )
+    let path = format!("{}/{name}", config_maps(pod["metadata"]["namespace"].as_str()?));
+    Some(cluster.api.get(&path).unwrap().body["data"][key].as_str()?.to_owned())
 }

@@ -7,11 +7,7 @@ use std::process::Command;
 
 /// The folder of one finished install, such as `kubernetes` or `spark-4.3.0`.
 pub fn installed(name: &str) -> PathBuf {
-    let variable = |name| {
-        env::var_os(name)
-            .filter(|value| !value.is_empty())
-            .map(PathBuf::from)
-    };
+    let variable = |name| env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from);
     let tools = variable("SPARKFIT_TOOLS").unwrap_or_else(|| {
         let cache = variable("XDG_CACHE_HOME").or_else(|| Some(variable("HOME")?.join(".cache")));
         cache.expect("HOME is set").join("sparkfit-tests")

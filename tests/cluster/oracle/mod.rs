@@ -50,8 +50,5 @@ fn build(spark: Spark, cluster: &Cluster, inputs: &[Input]) -> Vec<Case> {
 }
 
 fn json_lines(items: &[impl Serialize]) -> String {
-    items
-        .iter()
-        .map(|item| serde_json::to_string(item).unwrap() + "\n")
-        .collect()
+    items.iter().map(|item| serde_json::to_string(item).unwrap() + "\n").collect()
 }

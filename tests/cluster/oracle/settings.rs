@@ -41,18 +41,9 @@ const DOUBTFUL: &[&[(&str, &str)]] = &[
     &[("spark.driver.cores", "0")],
     &[("spark.executor.pyspark.memory", "1.5g")],
     &[("spark.memory.offHeap.enabled", "yes")],
-    &[
-        ("spark.memory.offHeap.enabled", "true"),
-        ("spark.memory.offHeap.size", "0"),
-    ],
-    &[
-        ("spark.memory.offHeap.enabled", "true"),
-        ("spark.memory.offHeap.size", "2048"),
-    ],
-    &[
-        ("spark.memory.offHeap.enabled", "true"),
-        ("spark.memory.offHeap.size", "1GiB"),
-    ],
+    &[("spark.memory.offHeap.enabled", "true"), ("spark.memory.offHeap.size", "0")],
+    &[("spark.memory.offHeap.enabled", "true"), ("spark.memory.offHeap.size", "2048")],
+    &[("spark.memory.offHeap.enabled", "true"), ("spark.memory.offHeap.size", "1GiB")],
     &[("spark.kubernetes.local.dirs.tmpfs", "1")],
     &[
         ("spark.kubernetes.executor.request.cores", "2"),
@@ -62,19 +53,10 @@ const DOUBTFUL: &[&[(&str, &str)]] = &[
 
 /// Every seventh job takes the next doubtful entry.
 pub fn generate(seed: u64) -> Input {
-    let mut job = Settings {
-        rng: Rng::with_seed(seed),
-        conf: BTreeMap::new(),
-    };
+    let mut job = Settings { rng: Rng::with_seed(seed), conf: BTreeMap::new() };
     let language = pick(
         &mut job.rng,
-        &[
-            Language::Java,
-            Language::Java,
-            Language::Python,
-            Language::Python,
-            Language::R,
-        ],
+        &[Language::Java, Language::Java, Language::Python, Language::Python, Language::R],
     );
     for role in ["driver", "executor"] {
         job.cores(role);
@@ -89,18 +71,9 @@ pub fn generate(seed: u64) -> Input {
 
     if seed.is_multiple_of(7) {
         let entry = DOUBTFUL[usize::try_from(seed / 7).unwrap() % DOUBTFUL.len()];
-        job.conf.extend(
-            entry
-                .iter()
-                .map(|&(key, value)| (key.to_owned(), value.to_owned())),
-        );
+        job.conf.extend(entry.iter().map(|&(key, value)| (key.to_owned(), value.to_owned())));
     }
-    Input {
-        language,
-        conf: job.conf,
-        driver_template,
-        executor_template,
-    }
+    Input { language, conf: job.conf, driver_template, executor_template }
 }
 
 struct Settings {
@@ -123,14 +96,10 @@ impl Settings {
             request = cores * 1000;
             padded(rng, &cores.to_string())
         });
-        self.maybe(
-            35,
-            &format!("spark.kubernetes.{role}.request.cores"),
-            |rng| {
-                request = pick(rng, &[100, 250, 500, 1000, 1500, 2000, 3600]);
-                cpu(rng, request)
-            },
-        );
+        self.maybe(35, &format!("spark.kubernetes.{role}.request.cores"), |rng| {
+            request = pick(rng, &[100, 250, 500, 1000, 1500, 2000, 3600]);
+            cpu(rng, request)
+        });
         // Never under the request: newer versions would build no executor to compare.
         self.maybe(40, &format!("spark.kubernetes.{role}.limit.cores"), |rng| {
             let spare = pick(rng, &[0, 0, 1, 200, 500, 1000, 4000]);
@@ -141,17 +110,10 @@ impl Settings {
     fn memory(&mut self, role: &str) {
         self.maybe(85, &format!("spark.{role}.memory"), |rng| {
             // The default factor overtakes the minimum overhead between 3,849 and 3,850 MiB.
-            let usual = pick(
-                rng,
-                &[512, 1024, 2048, 3849, 3850, 4096, 5800, 10_000, 65_536],
-            );
+            let usual = pick(rng, &[512, 1024, 2048, 3849, 3850, 4096, 5800, 10_000, 65_536]);
             let any = rng.u64(450..40_000);
             let mib = pick(rng, &[usual, any]);
-            if percent(rng, 8) {
-                mib.to_string()
-            } else {
-                size(rng, mib)
-            }
+            if percent(rng, 8) { mib.to_string() } else { size(rng, mib) }
         });
         self.maybe(25, &format!("spark.{role}.memoryOverhead"), |rng| {
             let mib = pick(rng, &[0, 0, 100, 384, 512, 1000, 4096]);
@@ -175,11 +137,7 @@ impl Settings {
             self.maybe(100, "spark.memory.offHeap.size", |rng| {
                 let mib = pick(rng, &[1, 300, 1024, 5000]);
                 let bytes = (mib << 20) + rng.u64(..1 << 20);
-                if percent(rng, 25) {
-                    bytes.to_string()
-                } else {
-                    size(rng, mib)
-                }
+                if percent(rng, 25) { bytes.to_string() } else { size(rng, mib) }
             });
         }
     }
@@ -199,25 +157,19 @@ impl Settings {
         self.maybe(10, "spark.executorEnv.SPARK_EXECUTOR_MEMORY", |rng| {
             pick(rng, &["512m", "4g", "3G", "2097152k", "512Mi"]).to_owned()
         });
-        self.maybe(10, "spark.executorEnv.SPARK_EXECUTOR_CORES", |rng| {
-            rng.u8(1..=8).to_string()
-        });
+        self.maybe(10, "spark.executorEnv.SPARK_EXECUTOR_CORES", |rng| rng.u8(1..=8).to_string());
     }
 
     fn local_dirs(&mut self) {
         self.maybe(20, "spark.kubernetes.local.dirs.tmpfs", mostly_true);
-        self.maybe(25, "spark.local.dir", |rng| {
-            pick(rng, &["/a", "/a,/b", "/a,/b,/c"]).to_owned()
-        });
+        self.maybe(25, "spark.local.dir", |rng| pick(rng, &["/a", "/a,/b", "/a,/b,/c"]).to_owned());
     }
 
     fn template(&mut self, role: &str) -> Option<String> {
         percent(&mut self.rng, 35).then(|| {
-            self.maybe(
-                50,
-                &format!("spark.kubernetes.{role}.podTemplateContainerName"),
-                |rng| pick(rng, &["main", "main", "sidecar", "absent"]).to_owned(),
-            );
+            self.maybe(50, &format!("spark.kubernetes.{role}.podTemplateContainerName"), |rng| {
+                pick(rng, &["main", "main", "sidecar", "absent"]).to_owned()
+            });
             templates::generate(&mut self.rng)
         })
     }

@@ -28,11 +28,7 @@ pub fn size(rng: &mut Rng, mib: u64) -> String {
 
 /// As [`size`], for settings that take a bare number as MiB.
 pub fn size_or_bare_mib(rng: &mut Rng, mib: u64) -> String {
-    if percent(rng, 20) {
-        padded(rng, &mib.to_string())
-    } else {
-        size(rng, mib)
-    }
+    if percent(rng, 20) { padded(rng, &mib.to_string()) } else { size(rng, mib) }
 }
 
 /// A Kubernetes quantity of CPU.

@@ -22,15 +22,10 @@ pub fn generate(rng: &mut Rng) -> String {
     if percent(rng, 30) {
         // A mount named `spark-local-dir-*` replaces Spark's own scratch volumes.
         let name = pick(rng, &["shm", "spark-local-dir-fast"]);
-        let options = pick(
-            rng,
-            &["", "medium: Memory", "medium: Memory, sizeLimit: 256Mi"],
-        );
+        let options = pick(rng, &["", "medium: Memory", "medium: Memory, sizeLimit: 256Mi"]);
         volumes = format!("  volumes: [{{name: {name}, emptyDir: {{{options}}}}}]\n");
         if percent(rng, 80) {
-            main.push(format!(
-                "volumeMounts: [{{name: {name}, mountPath: /scratch}}]"
-            ));
+            main.push(format!("volumeMounts: [{{name: {name}, mountPath: /scratch}}]"));
         }
     }
 

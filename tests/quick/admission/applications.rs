@@ -32,34 +32,13 @@ fn kubeflows_fields_become_settings_and_beat_spark_conf() {
             json!({"executor": {"cores": 2, "coreRequest": "1", "template": template}}),
             "refused cores-over-limit",
         ),
-        (
-            json!({"executor": {"memory": "4g", "memoryLimit": "2g"}}),
-            "refused heap-over-limit",
-        ),
-        (
-            json!({"executor": {"memory": "512m", "memoryLimit": "1024m"}}),
-            "admitted",
-        ),
-        (
-            json!({"driver": {"memory": "4g", "memoryLimit": "3Gi"}}),
-            "refused heap-over-limit",
-        ),
-        (
-            json!({"executor": {"env": heap_var}}),
-            "refused heap-over-limit",
-        ),
-        (
-            json!({"executor": {"memory": "4Gi"}, "sparkVersion": "3.5.1"}),
-            "warned invalid-value",
-        ),
-        (
-            json!({"executor": {"cores": "four", "coreLimit": "1"}}),
-            "warned unreadable-value",
-        ),
-        (
-            json!({"executor": [], "sparkConf": 3, "unknown": true}),
-            "warned unreadable-value",
-        ),
+        (json!({"executor": {"memory": "4g", "memoryLimit": "2g"}}), "refused heap-over-limit"),
+        (json!({"executor": {"memory": "512m", "memoryLimit": "1024m"}}), "admitted"),
+        (json!({"driver": {"memory": "4g", "memoryLimit": "3Gi"}}), "refused heap-over-limit"),
+        (json!({"executor": {"env": heap_var}}), "refused heap-over-limit"),
+        (json!({"executor": {"memory": "4Gi"}, "sparkVersion": "3.5.1"}), "warned invalid-value"),
+        (json!({"executor": {"cores": "four", "coreLimit": "1"}}), "warned unreadable-value"),
+        (json!({"executor": [], "sparkConf": 3, "unknown": true}), "warned unreadable-value"),
     ] {
         assert_eq!(webhook.verdict(&kubeflow(&spec)), expected, "{spec}");
     }
@@ -75,10 +54,7 @@ fn each_kinds_fix_is_one_of_its_own_fields() {
     );
     let conf = json!({"spark.executor.cores": "4", "spark.kubernetes.executor.limit.cores": "2"});
     for (object, fix) in [
-        (
-            throttled(),
-            r#"Fix: spec.executor.cores: 2, or spec.executor.coreLimit: "4""#,
-        ),
+        (throttled(), r#"Fix: spec.executor.cores: 2, or spec.executor.coreLimit: "4""#),
         (scheduled, r#"spec.template.executor.coreLimit: "4""#),
         (
             apache(&json!({"sparkConf": conf})),
@@ -101,18 +77,9 @@ fn an_update_is_refused_only_for_what_it_causes_or_worsens() {
         change(json!({"image": "spark:4.0.0", "suspend": true}), ""),
         "warned cores-over-limit"
     );
-    assert_eq!(
-        change(json!({"executor": {"cores": 3}}), ""),
-        "warned cores-over-limit"
-    );
-    assert_eq!(
-        change(json!({"executor": {"cores": 5}}), ""),
-        "refused cores-over-limit"
-    );
-    assert_eq!(
-        change(json!({"executor": {"cores": 5}}), "status"),
-        "admitted"
-    );
+    assert_eq!(change(json!({"executor": {"cores": 3}}), ""), "warned cores-over-limit");
+    assert_eq!(change(json!({"executor": {"cores": 5}}), ""), "refused cores-over-limit");
+    assert_eq!(change(json!({"executor": {"cores": 5}}), "status"), "admitted");
 }
 
 #[test]
@@ -120,10 +87,7 @@ fn an_application_is_never_patched_and_a_newer_version_is_passed_over() {
     let webhook = Webhook::with_policies(&[policy("patch", &json!({"action": "patch"}))], &[]);
     assert_eq!(webhook.verdict(&throttled()), "warned cores-over-limit");
     assert_eq!(
-        webhook.verdict(&merged(
-            throttled(),
-            &json!({"apiVersion": "sparkoperator.k8s.io/v2"})
-        )),
+        webhook.verdict(&merged(throttled(), &json!({"apiVersion": "sparkoperator.k8s.io/v2"}))),
         "admitted"
     );
 }

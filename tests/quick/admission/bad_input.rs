@@ -11,11 +11,8 @@ use crate::support::{Webhook, assert_contains, recordings};
 #[test]
 fn a_body_that_is_no_review_gets_a_400_that_names_the_cause() {
     let webhook = Webhook::start(&[]);
-    let deep_field = format!(
-        r#"{{"request": {{"uid": "1", "x": {}{}}}}}"#,
-        "[".repeat(600),
-        "]".repeat(600)
-    );
+    let deep_field =
+        format!(r#"{{"request": {{"uid": "1", "x": {}{}}}}}"#, "[".repeat(600), "]".repeat(600));
     for (body, cause) in [
         (&b""[..], "not JSON"),
         (b"{\"request\": ", "not JSON"),
@@ -24,10 +21,7 @@ fn a_body_that_is_no_review_gets_a_400_that_names_the_cause() {
         (b"{}", "it has no request"),
         (br#"{"kind": "Pod"}"#, "it has another kind"),
         (br#"{"request": {}}"#, "it has no request.uid"),
-        (
-            br#"{"request": {"uid": "1", "dryRun": "hunter2"}}"#,
-            "expected a boolean",
-        ),
+        (br#"{"request": {"uid": "1", "dryRun": "hunter2"}}"#, "expected a boolean"),
         ("[".repeat(100_000).as_bytes(), "nested too deeply"),
         (deep_field.as_bytes(), "nested too deeply"),
     ] {
@@ -52,20 +46,14 @@ fn an_odd_review_gets_a_proper_response() {
         odd(json!({"kind": null, "operation": null, "userInfo": null, "namespace": null})),
         repaired
     );
-    assert_eq!(
-        odd(json!({"new": 1e300, "object": {"spec": {"new": [[{}]]}}})),
-        repaired
-    );
+    assert_eq!(odd(json!({"new": 1e300, "object": {"spec": {"new": [[{}]]}}})), repaired);
     assert_eq!(
         odd(json!({"object": {"metadata": {"annotations": {"a": "x".repeat(3 << 20)}}}})),
         repaired
     );
     assert_eq!(odd(json!({"object": null})), "admitted");
     assert_eq!(odd(json!({"object": {"spec": null}})), "admitted");
-    assert_eq!(
-        odd(json!({"object": {"spec": {"containers": 7}}})),
-        "warned unreadable-value"
-    );
+    assert_eq!(odd(json!({"object": {"spec": {"containers": 7}}})), "warned unreadable-value");
     assert_eq!(
         odd(json!({"object": {"spec": {"volumes": vec![json!({}); 600_000]}}})),
         "warned unreadable-value"
@@ -79,17 +67,12 @@ fn an_odd_review_gets_a_proper_response() {
 #[test]
 fn references_that_double_at_each_step_are_not_expanded() {
     let webhook = Webhook::start(&[]);
-    let mut pod = with_var(
-        healthy_executor(),
-        json!({"name": "A", "value": "x".repeat(1000)}),
-    );
+    let mut pod = with_var(healthy_executor(), json!({"name": "A", "value": "x".repeat(1000)}));
     for _ in 0..60 {
         pod = with_var(pod, json!({"name": "A", "value": "$(A)$(A)"}));
     }
-    let response = webhook.create(&with_var(
-        pod,
-        json!({"name": "_JAVA_OPTIONS", "value": "$(A)"}),
-    ));
+    let response =
+        webhook.create(&with_var(pod, json!({"name": "_JAVA_OPTIONS", "value": "$(A)"})));
     assert_eq!(summary(&response), "warned unreadable-value");
     assert_contains(&said(&response), "expand too far");
 }
@@ -97,17 +80,9 @@ fn references_that_double_at_each_step_are_not_expanded() {
 #[test]
 fn settings_that_cannot_be_parsed_refuse_nothing() {
     let webhook = Webhook::start(&[]);
-    let mut review = recordings::job("conf-cores-over-limit")
-        .review("driver-conf")
-        .unwrap();
-    for properties in [
-        r"spark.executor.cores=\uZZZZ".into(),
-        "spark.a=b\n".repeat(200_000),
-    ] {
+    let mut review = recordings::job("conf-cores-over-limit").review("driver-conf").unwrap();
+    for properties in [r"spark.executor.cores=\uZZZZ".into(), "spark.a=b\n".repeat(200_000)] {
         review["request"]["object"]["data"]["spark.properties"] = Value::String(properties);
-        assert_eq!(
-            summary(&webhook.review("/mutate", &review)),
-            "warned unreadable-value"
-        );
+        assert_eq!(summary(&webhook.review("/mutate", &review)), "warned unreadable-value");
     }
 }

@@ -17,19 +17,13 @@ use crate::support::{Webhook, check_ids};
 fn said(response: &Value) -> String {
     let warnings = response["warnings"].as_array().into_iter().flatten();
     let lines = [&response["status"]["message"]].into_iter().chain(warnings);
-    lines
-        .filter_map(Value::as_str)
-        .collect::<Vec<_>>()
-        .join("\n")
+    lines.filter_map(Value::as_str).collect::<Vec<_>>().join("\n")
 }
 
 /// Such as `admitted`, or `repaired cores-over-limit`.
 fn summary(response: &Value) -> String {
     let said = said(response);
-    let verdict = match (
-        response["allowed"].as_bool().unwrap(),
-        response["patch"].is_string(),
-    ) {
+    let verdict = match (response["allowed"].as_bool().unwrap(), response["patch"].is_string()) {
         (false, _) => "refused",
         (true, true) => "repaired",
         (true, false) if said.is_empty() => "admitted",

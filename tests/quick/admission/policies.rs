@@ -34,41 +34,23 @@ fn each_action_does_what_it_says() {
         ("ignore", "admitted", "admitted"),
     ] {
         let webhook = under(&json!({"action": action}));
-        assert!(
-            webhook.verdict(&throttled_executor()).starts_with(executor),
-            "{action}"
-        );
-        assert!(
-            webhook.verdict(&oversized_driver()).starts_with(driver),
-            "{action}"
-        );
+        assert!(webhook.verdict(&throttled_executor()).starts_with(executor), "{action}");
+        assert!(webhook.verdict(&oversized_driver()).starts_with(driver), "{action}");
     }
 }
 
 #[test]
 fn warn_mode_caps_every_action() {
-    let strict = policy(
-        "strict",
-        &json!({"action": "deny", "executor": {"maxCores": 1}}),
-    );
+    let strict = policy("strict", &json!({"action": "deny", "executor": {"maxCores": 1}}));
     let webhook = Webhook::with_policies(&[strict], &["--mode", "warn"]);
-    assert_eq!(
-        webhook.verdict(&throttled_executor()),
-        "warned cores-over-limit pod-out-of-bounds"
-    );
-    assert_eq!(
-        webhook.verdict(&oversized_driver()),
-        "warned heap-over-limit"
-    );
+    assert_eq!(webhook.verdict(&throttled_executor()), "warned cores-over-limit pod-out-of-bounds");
+    assert_eq!(webhook.verdict(&oversized_driver()), "warned heap-over-limit");
 }
 
 #[test]
 fn priority_wins_then_the_name_and_checks_beat_action() {
     let policies = [
-        policy(
-            "low",
-            &json!({"action": "deny", "checks": {"thin-headroom": "deny"}}),
-        ),
+        policy("low", &json!({"action": "deny", "checks": {"thin-headroom": "deny"}})),
         policy("b", &json!({"priority": 5, "action": "ignore"})),
         policy(
             "a",
@@ -76,70 +58,37 @@ fn priority_wins_then_the_name_and_checks_beat_action() {
         ),
     ];
     let webhook = Webhook::with_policies(&policies, &[]);
-    assert_eq!(
-        webhook.verdict(&throttled_executor()),
-        "warned cores-over-limit"
-    );
-    assert_contains(
-        &said(&webhook.create(&executor("2", "4g", "2", "2Gi"))),
-        "(Policy: a)",
-    );
-    assert_eq!(
-        webhook.verdict(&executor("2", "4g", "2", "2Gi")),
-        "refused heap-over-limit"
-    );
-    assert_eq!(
-        webhook.verdict(&executor("2", "1g", "2", "1200Mi")),
-        "refused thin-headroom"
-    );
+    assert_eq!(webhook.verdict(&throttled_executor()), "warned cores-over-limit");
+    assert_contains(&said(&webhook.create(&executor("2", "4g", "2", "2Gi"))), "(Policy: a)");
+    assert_eq!(webhook.verdict(&executor("2", "4g", "2", "2Gi")), "refused heap-over-limit");
+    assert_eq!(webhook.verdict(&executor("2", "1g", "2", "1200Mi")), "refused thin-headroom");
 }
 
 #[test]
 fn a_trial_policy_neither_enforces_its_bounds_nor_lifts_anothers() {
     let policies = [
-        policy(
-            "trial",
-            &json!({"priority": 9, "action": "warn", "executor": {"maxCores": 1}}),
-        ),
+        policy("trial", &json!({"priority": 9, "action": "warn", "executor": {"maxCores": 1}})),
         policy("cap", &json!({"executor": {"maxCores": 4}})),
     ];
     let webhook = Webhook::with_policies(&policies, &[]);
-    assert_eq!(
-        webhook.verdict(&healthy_executor()),
-        "warned pod-out-of-bounds"
-    );
+    assert_eq!(webhook.verdict(&healthy_executor()), "warned pod-out-of-bounds");
     let refusal = webhook.create(&executor("5", "1g", "5", "2Gi"));
     assert_eq!(refusal["allowed"], false);
-    assert_contains(
-        said(&refusal).lines().next().unwrap(),
-        "policy cap allows at most 4",
-    );
+    assert_contains(said(&refusal).lines().next().unwrap(), "policy cap allows at most 4");
 }
 
 #[test]
 fn a_repair_never_passes_a_bound() {
     let webhook = under(&json!({"executor": {"maxMemory": "4505Mi"}}));
-    assert_eq!(
-        limit(
-            &webhook.repaired(&executor("2", "4g", "2", "2Gi")),
-            "memory"
-        ),
-        "4505Mi"
-    );
-    assert_eq!(
-        webhook.verdict(&executor("2", "4097m", "2", "2Gi")),
-        "refused heap-over-limit"
-    );
+    assert_eq!(limit(&webhook.repaired(&executor("2", "4g", "2", "2Gi")), "memory"), "4505Mi");
+    assert_eq!(webhook.verdict(&executor("2", "4097m", "2", "2Gi")), "refused heap-over-limit");
 }
 
 #[test]
 fn oversubscription_moves_the_threshold_and_the_repair() {
     let webhook = under(&json!({"maxCoresPerCpu": 1.5}));
     assert_eq!(webhook.verdict(&throttled_executor()), "admitted");
-    assert_eq!(
-        limit(&webhook.repaired(&executor("4", "1g", "2", "2Gi")), "cpu"),
-        "2667m"
-    );
+    assert_eq!(limit(&webhook.repaired(&executor("4", "1g", "2", "2Gi")), "cpu"), "2667m");
 }
 
 #[test]
@@ -157,17 +106,10 @@ fn an_exemption_holds_in_its_namespace_until_it_expires_and_leaves_a_trace() {
         "[cores-over-limit] Exempted by policy team: a crawler"
     );
     assert_eq!(
-        metric_sum(
-            &webhook.metrics(),
-            "sparkfit_decisions_total",
-            &[("outcome", "exempted")]
-        ),
+        metric_sum(&webhook.metrics(), "sparkfit_decisions_total", &[("outcome", "exempted")]),
         1.0
     );
-    assert_eq!(
-        webhook.verdict(&oversized_driver()),
-        "refused heap-over-limit"
-    );
+    assert_eq!(webhook.verdict(&oversized_driver()), "refused heap-over-limit");
 }
 
 #[test]
@@ -175,20 +117,11 @@ fn shrink_spark_lowers_sparks_values_and_no_limit_moves() {
     let webhook = under(&json!({"repair": "shrink-spark"}));
     let pod = executor("4", "4g", "2500m", "2Gi");
     let expected = executor("2", "1664m", "2500m", "2Gi");
-    assert_eq!(
-        spark_container(&webhook.repaired(&pod)),
-        spark_container(&expected)
-    );
+    assert_eq!(spark_container(&webhook.repaired(&pod)), spark_container(&expected));
 
-    let pinned = with_var(
-        healthy_executor(),
-        json!({"name": "_JAVA_OPTIONS", "value": "-Xmx4g"}),
-    );
+    let pinned = with_var(healthy_executor(), json!({"name": "_JAVA_OPTIONS", "value": "-Xmx4g"}));
     assert_eq!(webhook.verdict(&pinned), "refused heap-over-limit");
-    assert_eq!(
-        webhook.verdict(&executor("2", "1g", "2", "895Mi")),
-        "refused heap-over-limit"
-    );
+    assert_eq!(webhook.verdict(&executor("2", "1g", "2", "895Mi")), "refused heap-over-limit");
     let custom = merged(
         throttled_executor(),
         &json!({"metadata": {"labels": {"spark-exec-resourceprofile-id": "1"}}}),
@@ -199,9 +132,7 @@ fn shrink_spark_lowers_sparks_values_and_no_limit_moves() {
 #[test]
 fn at_the_gate_shrink_spark_rewrites_only_its_own_lines() {
     let webhook = under(&json!({"action": "patch", "repair": "shrink-spark"}));
-    let mut review = recordings::job("cores-over-limit-spark4")
-        .review("driver-conf")
-        .unwrap();
+    let mut review = recordings::job("cores-over-limit-spark4").review("driver-conf").unwrap();
     let config_map = review["request"]["object"].clone();
     let before = config_map["data"]["spark.properties"].as_str().unwrap();
     let after = patched(&config_map, &webhook.review("/mutate", &review));
@@ -221,27 +152,12 @@ fn a_bad_policy_file_stops_the_start_and_names_the_field() {
     for (spec, field) in [
         (json!({"actoin": "warn"}), "actoin"),
         (json!({"action": "block"}), "spec.action"),
-        (
-            json!({"checks": {"cores-over-limt": "warn"}}),
-            "cores-over-limt is not a check",
-        ),
-        (
-            json!({"executor": {"minCores": 4, "maxCores": 2}}),
-            "spec.executor.minCores",
-        ),
-        (
-            json!({"driver": {"maxMemory": "16 gigs"}}),
-            "spec.driver.maxMemory",
-        ),
+        (json!({"checks": {"cores-over-limt": "warn"}}), "cores-over-limt is not a check"),
+        (json!({"executor": {"minCores": 4, "maxCores": 2}}), "spec.executor.minCores"),
+        (json!({"driver": {"maxMemory": "16 gigs"}}), "spec.driver.maxMemory"),
         (json!({"maxCoresPerCpu": 0}), "spec.maxCoresPerCpu"),
-        (
-            json!({"namespaceSelector": {"matchLabel": {}}}),
-            "spec.namespaceSelector.matchLabel",
-        ),
-        (
-            json!({"exemptions": [{"namespace": "a", "checks": ["idle-cpu"]}]}),
-            "reason",
-        ),
+        (json!({"namespaceSelector": {"matchLabel": {}}}), "spec.namespaceSelector.matchLabel"),
+        (json!({"exemptions": [{"namespace": "a", "checks": ["idle-cpu"]}]}), "reason"),
     ] {
         let file = NamedTempFile::new().unwrap();
         fs::write(&file, policy("bad", &spec).to_string()).unwrap();

@@ -11,10 +11,7 @@ use crate::support::{Webhook, recordings, repo_path};
 #[test]
 fn every_recorded_executor_gets_its_expected_result() {
     let webhook = Webhook::start(&[]);
-    for job in recordings::jobs()
-        .iter()
-        .filter(|job| !job.expect.executor.is_null())
-    {
+    for job in recordings::jobs().iter().filter(|job| !job.expect.executor.is_null()) {
         let mut review = job.review("executor-pod").unwrap();
         let response = webhook.review("/mutate", &review);
         assert_eq!(response["allowed"], true, "{}", job.name);
@@ -22,26 +19,16 @@ fn every_recorded_executor_gets_its_expected_result() {
         job.assert_executor(&pod);
 
         review["request"]["object"] = pod;
-        assert!(
-            webhook.review("/mutate", &review)["patch"].is_null(),
-            "{}",
-            job.name
-        );
-        assert_eq!(
-            summary(&webhook.review("/validate", &review)),
-            "admitted",
-            "{}",
-            job.name
-        );
+        assert!(webhook.review("/mutate", &review)["patch"].is_null(), "{}", job.name);
+        assert_eq!(summary(&webhook.review("/validate", &review)), "admitted", "{}", job.name);
     }
 }
 
 #[test]
 fn no_step_of_a_healthy_job_is_refused_even_with_nothing_to_look_up() {
     let webhook = Webhook::start(&[]);
-    for job in recordings::jobs()
-        .iter()
-        .filter(|job| job.expect.submit == recordings::Submit::Admit)
+    for job in
+        recordings::jobs().iter().filter(|job| job.expect.submit == recordings::Submit::Admit)
     {
         for (step, review) in job.reviews() {
             let response = webhook.review("/mutate", &review);
@@ -59,11 +46,7 @@ fn pods_get_the_golden_messages() {
     let webhook = Webhook::start(&[]);
     let mut messages = String::new();
     for job in recordings::jobs() {
-        for (step, review) in job
-            .reviews()
-            .iter()
-            .filter(|(step, _)| step.ends_with("-pod"))
-        {
+        for (step, review) in job.reviews().iter().filter(|(step, _)| step.ends_with("-pod")) {
             let response = webhook.review("/mutate", review);
             if summary(&response) != "admitted" {
                 writeln!(

@@ -19,11 +19,8 @@ fn cpu() -> impl Strategy<Value = String> {
 }
 
 fn memory() -> impl Strategy<Value = String> {
-    prop_oneof![
-        (0..9000u32, select(&["Mi", "M"][..])),
-        (1..9u32, select(&["Gi", "G", "Ei"][..]))
-    ]
-    .prop_map(|(number, unit)| format!("{number}{unit}"))
+    prop_oneof![(0..9000u32, select(&["Mi", "M"][..])), (1..9u32, select(&["Gi", "G", "Ei"][..]))]
+        .prop_map(|(number, unit)| format!("{number}{unit}"))
 }
 
 fn heap() -> impl Strategy<Value = String> {
@@ -101,10 +98,6 @@ fn every_patch_applies_leaves_a_pod_that_passes_and_changes_nothing_the_second_t
             }
             assert_eq!(repaired["spec"]["resources"], pod["spec"]["resources"]);
         });
-        assert!(
-            repairs.get() > 40,
-            "only {} pods were repaired under {spec}",
-            repairs.get()
-        );
+        assert!(repairs.get() > 40, "only {} pods were repaired under {spec}", repairs.get());
     }
 }

@@ -11,11 +11,7 @@ use crate::support::objects::{
 use crate::support::{Webhook, recordings};
 
 fn findings(webhook: &Webhook) -> Vec<Value> {
-    webhook
-        .logs()
-        .into_iter()
-        .filter(|line| line["message"] == "finding")
-        .collect()
+    webhook.logs().into_iter().filter(|line| line["message"] == "finding").collect()
 }
 
 #[test]
@@ -23,28 +19,12 @@ fn a_finding_is_logged_with_its_namespace_application_and_user() {
     let webhook = Webhook::start(&[]);
     webhook.create(&healthy_executor());
     webhook.create(&throttled_executor());
-    let [line] = &findings(&webhook)[..] else {
-        panic!("{}", webhook.process.stderr())
-    };
-    let fields = [
-        "check",
-        "outcome",
-        "role",
-        "namespace",
-        "application",
-        "user",
-    ]
-    .map(|field| &line[field]);
+    let [line] = &findings(&webhook)[..] else { panic!("{}", webhook.process.stderr()) };
+    let fields =
+        ["check", "outcome", "role", "namespace", "application", "user"].map(|field| &line[field]);
     assert_eq!(
         fields,
-        [
-            "cores-over-limit",
-            "repaired",
-            "executor",
-            "default",
-            "spark-1",
-            "developer"
-        ]
+        ["cores-over-limit", "repaired", "executor", "default", "spark-1", "developer"]
     );
 }
 
@@ -57,23 +37,10 @@ fn an_object_that_is_reviewed_three_times_is_reported_once() {
     }
     assert_eq!(findings(&webhook).len(), 1);
     let metrics = webhook.metrics();
-    let labels = [
-        ("check", "thin-headroom"),
-        ("role", "executor"),
-        ("outcome", "warned"),
-    ];
-    assert_eq!(
-        metric_sum(&metrics, "sparkfit_decisions_total", &labels),
-        1.0
-    );
-    assert_eq!(
-        metric_sum(&metrics, "sparkfit_reviews_total", &[("hook", "mutate")]),
-        2.0
-    );
-    assert_eq!(
-        metric_sum(&metrics, "sparkfit_review_duration_seconds_count", &[]),
-        3.0
-    );
+    let labels = [("check", "thin-headroom"), ("role", "executor"), ("outcome", "warned")];
+    assert_eq!(metric_sum(&metrics, "sparkfit_decisions_total", &labels), 1.0);
+    assert_eq!(metric_sum(&metrics, "sparkfit_reviews_total", &[("hook", "mutate")]), 2.0);
+    assert_eq!(metric_sum(&metrics, "sparkfit_review_duration_seconds_count", &[]), 3.0);
 }
 
 #[test]
@@ -81,20 +48,12 @@ fn no_secret_reaches_a_message_or_the_log() {
     let webhook = Webhook::start(&[]);
     let var = |name, value| json!({"name": name, "value": value});
     let pod = with_var(throttled_executor(), var("PASSWORD", "hunter2"));
-    let mut gate = recordings::job("all-defaults")
-        .review("driver-conf")
-        .unwrap();
+    let mut gate = recordings::job("all-defaults").review("driver-conf").unwrap();
     gate["request"]["object"]["data"]["spark.properties"] =
         "spark.ssl.keyPassword=hunter2\nspark.executor.cores=2 --conf a=hunter2".into();
     for review in [
-        creation(&with_var(
-            pod.clone(),
-            var("_JAVA_OPTIONS", "-Dpassword=hunter2 -Xmx8g"),
-        )),
-        creation(&with_var(
-            pod.clone(),
-            var("SPARK_EXECUTOR_MEMORY", "$(PASSWORD)"),
-        )),
+        creation(&with_var(pod.clone(), var("_JAVA_OPTIONS", "-Dpassword=hunter2 -Xmx8g"))),
+        creation(&with_var(pod.clone(), var("SPARK_EXECUTOR_MEMORY", "$(PASSWORD)"))),
         creation(&merged(pod, &json!({"spec": {"volumes": "hunter2"}}))),
         creation(&client_driver(&[
             "spark-submit",
@@ -103,9 +62,7 @@ fn no_secret_reaches_a_message_or_the_log() {
             "--driver-memory",
             "9g",
         ])),
-        creation(&kubeflow(
-            &json!({"executor": {"env": "hunter2", "cores": "hunter2"}}),
-        )),
+        creation(&kubeflow(&json!({"executor": {"env": "hunter2", "cores": "hunter2"}}))),
         gate,
     ] {
         let said = said(&webhook.review("/mutate", &review));

@@ -23,20 +23,10 @@ fn every_command_case_gets_its_verdict() {
     }
     let cases = fs::read(repo_path("tests/fixtures/command-cases.json")).unwrap();
     for case in serde_json::from_slice::<Vec<Case>>(&cases).unwrap() {
-        let output = Folder::with(&[]).run(
-            ["--", "spark-submit"]
-                .map(String::from)
-                .iter()
-                .chain(&case.args),
-            "",
-        );
+        let output = Folder::with(&[])
+            .run(["--", "spark-submit"].map(String::from).iter().chain(&case.args), "");
         let found = |id: &String| check_ids(&output.stdout).contains(&id.as_str());
-        assert_eq!(
-            output.status.code(),
-            Some(case.exit),
-            "{}: {output:?}",
-            case.why
-        );
+        assert_eq!(output.status.code(), Some(case.exit), "{}: {output:?}", case.why);
         assert!(
             case.checks.iter().all(found) && !case.not_checks.iter().any(found),
             "{}: {output:?}",
@@ -68,10 +58,7 @@ fn every_recorded_job_gets_the_gates_verdict_as_a_command_and_as_reviews() {
 
         for output in [
             folder.check(&command),
-            folder.run(
-                ["namespace.json", "-"],
-                &reviews.collect::<Value>().to_string(),
-            ),
+            folder.run(["namespace.json", "-"], &reviews.collect::<Value>().to_string()),
         ] {
             assert_eq!(
                 output.status.code(),
@@ -100,10 +87,7 @@ fn the_text_and_the_json_are_the_golden_ones() {
 fn a_flag_beats_conf_which_beats_the_properties_file_which_replaces_the_defaults() {
     let folder = Folder::with(&[
         ("job.conf", "spark.executor.cores 3"),
-        (
-            "spark-defaults.conf",
-            "spark.executor.cores 2\nspark.executor.instances 7",
-        ),
+        ("spark-defaults.conf", "spark.executor.cores 2\nspark.executor.instances 7"),
     ]);
     for (args, cores, executors) in [
         ("", 2, 7),
@@ -125,9 +109,7 @@ fn a_flag_beats_conf_which_beats_the_properties_file_which_replaces_the_defaults
         );
     }
     let installed = Process::run(
-        sparkfit()
-            .env("SPARK_CONF_DIR", folder.0.path())
-            .args(["check", "--", "spark-submit"]),
+        sparkfit().env("SPARK_CONF_DIR", folder.0.path()).args(["check", "--", "spark-submit"]),
         "",
     );
     assert_contains(&installed.stdout, "7 executors: 14 cores");
@@ -158,9 +140,7 @@ fn a_client_mode_driver_must_fit_its_container() {
 #[test]
 fn a_template_at_a_url_is_not_read_and_a_missing_one_is_an_error() {
     let with = |location| {
-        check(&format!(
-            "-- spark-submit -c spark.kubernetes.driver.podTemplateFile={location}"
-        ))
+        check(&format!("-- spark-submit -c spark.kubernetes.driver.podTemplateFile={location}"))
     };
     assert_contains(
         &with("s3a://bucket/driver.yaml").success(),
@@ -174,19 +154,10 @@ fn a_template_at_a_url_is_not_read_and_a_missing_one_is_an_error() {
 #[test]
 fn a_command_that_spark_would_reject_exits_2() {
     for (line, cause) in [
-        (
-            "-- spark-submit --executor-core 2",
-            "no option --executor-core",
-        ),
+        ("-- spark-submit --executor-core 2", "no option --executor-core"),
         ("-- spark-submit --conf", "--conf needs a value"),
-        (
-            "-- spark-submit --deploy-mode server",
-            "--deploy-mode must be client or cluster",
-        ),
-        (
-            "-- spark-submit --properties-file absent.conf",
-            "absent.conf: No such file",
-        ),
+        ("-- spark-submit --deploy-mode server", "--deploy-mode must be client or cluster"),
+        ("-- spark-submit --properties-file absent.conf", "absent.conf: No such file"),
         ("-- ls", "must start with spark-submit"),
         ("--spark-version 2.4 -- spark-submit", "from 3.0 to"),
     ] {

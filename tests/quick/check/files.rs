@@ -29,10 +29,7 @@ spark.kubernetes.executor.limit.cores 2
 
 /// As Windows, editors and people save them.
 fn resaved(text: &str) -> Vec<Vec<u8>> {
-    let utf16 = format!("\u{feff}{text}")
-        .encode_utf16()
-        .flat_map(u16::to_le_bytes)
-        .collect();
+    let utf16 = format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect();
     let as_text = [
         text.replace('\n', "\r\n"),
         text.replace('\n', "  \n"),
@@ -40,11 +37,7 @@ fn resaved(text: &str) -> Vec<Vec<u8>> {
         format!("\n\n{text}\n\n"),
         text.trim_end().into(),
     ];
-    as_text
-        .map(String::into_bytes)
-        .into_iter()
-        .chain([utf16])
-        .collect()
+    as_text.map(String::into_bytes).into_iter().chain([utf16]).collect()
 }
 
 #[test]
@@ -73,10 +66,7 @@ fn a_file_as_people_save_it_gives_the_same_findings() {
         folder.write(name, clean);
         let expected = folder.result(name)["findings"].take();
         assert_eq!(expected[0]["check"], "cores-over-limit");
-        for saved in resaved(clean)
-            .into_iter()
-            .chain(forms.into_iter().map(String::into_bytes))
-        {
+        for saved in resaved(clean).into_iter().chain(forms.into_iter().map(String::into_bytes)) {
             // With no extension, the contents must tell.
             for name in [name, "unnamed"] {
                 folder.write(name, &saved);
@@ -98,21 +88,13 @@ fn an_unreadable_file_exits_2_with_its_line_and_the_others_are_still_checked() {
         .collect::<Vec<_>>()
         .concat();
     for (name, text, cause) in [
-        (
-            "bad.yaml",
-            "kind: Pod\nspec: [1,\nx: }".into(),
-            "bad.yaml: line 2",
-        ),
+        ("bad.yaml", "kind: Pod\nspec: [1,\nx: }".into(), "bad.yaml: line 2"),
         (
             "bad.yaml",
             "kind: Service\n---\nkind: Pod\nspec: {containers: 1}".into(),
             "line 3: spec.containers: expected a list",
         ),
-        (
-            "bad.yaml",
-            "some words".into(),
-            "expected a Kubernetes object",
-        ),
+        ("bad.yaml", "some words".into(), "expected a Kubernetes object"),
         ("bad.yaml", format!("a0: &a0 x\n{bomb}"), "bad.yaml: line "),
         ("bad.json", "[".repeat(10_000), "bad.json: line 1"),
         (
@@ -120,16 +102,8 @@ fn an_unreadable_file_exits_2_with_its_line_and_the_others_are_still_checked() {
             "{}\n\n{\"kind\": \"Pod\", \"spec\": 1}".into(),
             "line 3: spec: expected a map",
         ),
-        (
-            "bad.conf",
-            "spark.a=1\nspark.b=\\uXYZ".into(),
-            "bad.conf: line 2",
-        ),
-        (
-            "big.yaml",
-            " ".repeat(17 << 20),
-            "larger than the limit of 16 MiB",
-        ),
+        ("bad.conf", "spark.a=1\nspark.b=\\uXYZ".into(), "bad.conf: line 2"),
+        ("big.yaml", " ".repeat(17 << 20), "larger than the limit of 16 MiB"),
     ] {
         let output =
             Folder::with(&[(name, &text), ("pod.yaml", POD)]).check(&format!("{name} pod.yaml"));
@@ -141,16 +115,8 @@ fn an_unreadable_file_exits_2_with_its_line_and_the_others_are_still_checked() {
 
 #[test]
 fn input_with_no_spark_in_it_says_so() {
-    for text in [
-        "",
-        "# nothing\n",
-        "kind: Service\n",
-        &POD.replace("spark-role", "role"),
-    ] {
-        assert_contains(
-            &Folder::with(&[]).run(["-"], text).success(),
-            "No Spark in the input",
-        );
+    for text in ["", "# nothing\n", "kind: Service\n", &POD.replace("spark-role", "role")] {
+        assert_contains(&Folder::with(&[]).run(["-"], text).success(), "No Spark in the input");
     }
 }
 
@@ -165,24 +131,18 @@ fn control_characters_never_reach_the_terminal() {
     for format in ["text", "json"] {
         // Otherwise escapes would be stripped on their way to a pipe, and hide a fault.
         let mut command = crate::support::sparkfit();
-        command
-            .current_dir(&folder.0)
-            .env("CLICOLOR_FORCE", "1")
-            .args([
-                "check",
-                "-o",
-                format,
-                evil,
-                "a.conf",
-                &format!("{evil}.absent"),
-            ]);
+        command.current_dir(&folder.0).env("CLICOLOR_FORCE", "1").args([
+            "check",
+            "-o",
+            format,
+            evil,
+            "a.conf",
+            &format!("{evil}.absent"),
+        ]);
         let output = crate::support::Process::run(&mut command, "");
         let all = output.stdout + &output.stderr;
         assert_contains(&all, "invalid-value");
-        assert!(
-            !all.contains("\u{1b}]") && !all.contains(['\u{7}', '\u{9b}']),
-            "{all:?}"
-        );
+        assert!(!all.contains("\u{1b}]") && !all.contains(['\u{7}', '\u{9b}']), "{all:?}");
     }
 }
 
@@ -203,20 +163,10 @@ fn a_namespace_among_the_inputs_decides_which_policies_and_limits_apply() {
     ]);
     for (args, expected) in [
         ("-- spark-submit", &["pod-out-of-bounds"][..]),
-        (
-            "a.yaml -- spark-submit",
-            &["never-fits", "pod-out-of-bounds"],
-        ),
-        (
-            "a.yaml b.yaml -- spark-submit -c spark.kubernetes.namespace=b",
-            &[],
-        ),
+        ("a.yaml -- spark-submit", &["never-fits", "pod-out-of-bounds"]),
+        ("a.yaml b.yaml -- spark-submit -c spark.kubernetes.namespace=b", &[]),
     ] {
         let output = folder.check(&format!("--policy policy.json {args}"));
-        assert_eq!(
-            check_ids(&output.stdout),
-            [expected, &["executor-sizing"]].concat(),
-            "{args}"
-        );
+        assert_eq!(check_ids(&output.stdout), [expected, &["executor-sizing"]].concat(), "{args}");
     }
 }

@@ -17,22 +17,15 @@ const PROMPT: &str = "$ sparkfit check ";
 
 fn commands(id: &str) -> Vec<String> {
     let text = fs::read_to_string(repo_path(&format!("tests/fixtures/checks/{id}.txt"))).expect(id);
-    text.lines()
-        .filter_map(|line| line.strip_prefix(PROMPT))
-        .map(String::from)
-        .collect()
+    text.lines().filter_map(|line| line.strip_prefix(PROMPT)).map(String::from).collect()
 }
 
 fn folder_of_inputs() -> Folder {
     let folder = Folder::with(&[]);
-    for entry in fs::read_dir(repo_path("tests/fixtures/checks/inputs"))
-        .unwrap()
-        .map(Result::unwrap)
+    for entry in
+        fs::read_dir(repo_path("tests/fixtures/checks/inputs")).unwrap().map(Result::unwrap)
     {
-        folder.write(
-            entry.file_name().to_str().unwrap(),
-            fs::read(entry.path()).unwrap(),
-        );
+        folder.write(entry.file_name().to_str().unwrap(), fs::read(entry.path()).unwrap());
     }
     folder
 }
@@ -40,18 +33,11 @@ fn folder_of_inputs() -> Folder {
 fn findings(folder: &Folder, command: &str, id: &str) -> Vec<Value> {
     let all: Vec<Value> =
         serde_json::from_value(folder.result(command)["findings"].take()).unwrap();
-    all.into_iter()
-        .filter(|finding| finding["check"] == id)
-        .collect()
+    all.into_iter().filter(|finding| finding["check"] == id).collect()
 }
 
 fn fixes(finding: &Value) -> Vec<&str> {
-    finding["fixes"]
-        .as_array()
-        .unwrap()
-        .iter()
-        .map(|fix| fix.as_str().unwrap())
-        .collect()
+    finding["fixes"].as_array().unwrap().iter().map(|fix| fix.as_str().unwrap()).collect()
 }
 
 #[test]
@@ -86,9 +72,9 @@ fn each_fix_clears_its_finding() {
                 .flat_map(|finding| fixes(finding).into_iter().map(move |fix| (finding, fix)))
             {
                 let folder = folder_of_inputs();
-                let fixed = fix.split(" and ").fold(command.clone(), |command, edit| {
-                    follow(&folder, &command, edit)
-                });
+                let fixed = fix
+                    .split(" and ")
+                    .fold(command.clone(), |command, edit| follow(&folder, &command, edit));
                 let after = findings(&folder, &fixed, id);
                 assert!(
                     after.len() < before.len() && !after.contains(finding),
@@ -103,14 +89,10 @@ fn each_fix_clears_its_finding() {
 fn follow(folder: &Folder, command: &str, edit: &str) -> String {
     let mut words = shlex::split(command).unwrap();
     let position = |words: &[String], start: &str| {
-        words
-            .iter()
-            .position(|word| word.starts_with(start))
-            .expect(edit)
+        words.iter().position(|word| word.starts_with(start)).expect(edit)
     };
-    if let Some((setting, role)) = edit
-        .strip_suffix(" pod template")
-        .and_then(|rest| rest.split_once(" in the "))
+    if let Some((setting, role)) =
+        edit.strip_suffix(" pod template").and_then(|rest| rest.split_once(" in the "))
     {
         let file = words[position(&words, &format!("spark.kubernetes.{role}.podTemplateFile="))]
             .split_once('=')

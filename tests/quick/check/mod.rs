@@ -29,10 +29,7 @@ impl Folder {
     }
 
     fn run(&self, args: impl IntoIterator<Item = impl AsRef<OsStr>>, stdin: &str) -> Output {
-        Process::run(
-            sparkfit().current_dir(&self.0).arg("check").args(args),
-            stdin,
-        )
+        Process::run(sparkfit().current_dir(&self.0).arg("check").args(args), stdin)
     }
 
     /// `line` is split as a shell would.
@@ -46,12 +43,7 @@ impl Folder {
         let output = self.check(&format!("--output json {line}"));
         assert_eq!(output.stderr, "", "{line}");
         let report: Value = serde_json::from_str(&output.stdout).unwrap();
-        report["results"]
-            .as_array()
-            .unwrap()
-            .last()
-            .expect(line)
-            .clone()
+        report["results"].as_array().unwrap().last().expect(line).clone()
     }
 }
 

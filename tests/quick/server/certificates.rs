@@ -22,11 +22,7 @@ fn serve(directory: &Path, args: &str) -> Process {
         Command::new(env!("CARGO_BIN_EXE_sparkfit"))
             .env_clear()
             .current_dir(directory)
-            .args([
-                "serve",
-                "--listen=127.0.0.1:0",
-                "--admin-listen=127.0.0.1:0",
-            ])
+            .args(["serve", "--listen=127.0.0.1:0", "--admin-listen=127.0.0.1:0"])
             .args(args.split_whitespace()),
     )
 }
@@ -78,19 +74,14 @@ fn a_mounted_secret_is_reloaded_after_its_symlink_swap() {
 
     symlink("new", path("next")).unwrap();
     fs::rename(path("next"), path("data")).unwrap();
-    eventually("the new certificate", PROMISED_RELOAD, || {
-        presents(address, &new.pem)
-    });
+    eventually("the new certificate", PROMISED_RELOAD, || presents(address, &new.pem));
 }
 
 #[test]
 fn a_half_written_or_mismatched_pair_keeps_the_last_good_one() {
     let webhook = Webhook::start(&[]);
     let directory = TempDir::new().unwrap();
-    let (old, new) = (
-        &webhook.certificate,
-        Certificate::create_in(directory.path()),
-    );
+    let (old, new) = (&webhook.certificate, Certificate::create_in(directory.path()));
     for (text, complaint) in [
         (&new.pem[..200], "not complete PEM"),
         (&new.pem, "the key does not go with the certificate"),
@@ -102,18 +93,10 @@ fn a_half_written_or_mismatched_pair_keeps_the_last_good_one() {
         presents(webhook.address, &old.pem).unwrap();
         assert_eq!(webhook.admin("/readyz").0, 200);
     }
-    assert!(
-        metric_sum(
-            &webhook.metrics(),
-            "sparkfit_certificate_failures_total",
-            &[]
-        ) >= 2.0
-    );
+    assert!(metric_sum(&webhook.metrics(), "sparkfit_certificate_failures_total", &[]) >= 2.0);
 
     fs::copy(&new.key_file, &old.key_file).unwrap();
-    eventually("the new certificate", PROMISED_RELOAD, || {
-        presents(webhook.address, &new.pem)
-    });
+    eventually("the new certificate", PROMISED_RELOAD, || presents(webhook.address, &new.pem));
 }
 
 #[test]

@@ -29,10 +29,7 @@ fn a_review_of_any_size_up_to_the_limit_is_answered() {
     let mut connection = connect(&webhook);
     for size in [64 << 10, (64 << 10) + 1, (512 << 10) + 1, LIMIT] {
         let body = review_of_size(size);
-        for reply in [
-            connection.post(&body).unwrap(),
-            post_chunked(&webhook, &body),
-        ] {
+        for reply in [connection.post(&body).unwrap(), post_chunked(&webhook, &body)] {
             assert_eq!(reply.status, 200, "{size} bytes: {}", reply.body);
             assert!(reply.body.contains(r#""allowed":true"#), "{}", reply.body);
         }
