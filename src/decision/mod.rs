@@ -5,6 +5,7 @@ mod ruling;
 mod subject;
 
 pub use self::repair::Repair;
+use self::repair::Repaired;
 pub use self::ruling::{Outcome, Ruling};
 pub use self::subject::Subject;
 use crate::checks::{self, Context, Finding};
@@ -36,7 +37,7 @@ enum Entrance {
 
 impl Decision {
     pub fn refuses(&self) -> bool {
-        self.count(Outcome::Refused) > 0
+        self.refused().next().is_some()
     }
 
     /// Whether anything is refused, or repaired now or later.
@@ -62,8 +63,8 @@ impl Decision {
         explained(Outcome::Refused).chain(warnings).collect::<Vec<_>>().join("\n")
     }
 
-    fn count(&self, outcome: Outcome) -> usize {
-        self.rulings.iter().filter(|ruling| ruling.outcome == outcome).count()
+    fn refused(&self) -> impl Iterator<Item = &Ruling> {
+        self.rulings.iter().filter(|ruling| ruling.refuses())
     }
 
     /// The decision of a validating webhook, which cannot repair. It keeps only what the mutating
@@ -77,27 +78,53 @@ impl Decision {
                 ruling.outcome = entrance.without_repair(ruling);
                 ruling.note = None;
             }
-            unrepaired || ruling.outcome == Outcome::Refused
+            unrepaired || ruling.refuses()
         });
     }
 
-    /// Spares the executor of a job that was running before some policy came: `earlier` is the
-    /// decision without that policy, and what only this one found becomes a warning.
+    /// Spares the executor of a job that was running before some policy came or changed: `earlier`
+    /// is the decision without that policy, and what only this one found becomes a warning.
     pub fn spare(self, mut earlier: Self) -> Self {
-        if earlier.refuses() {
+        let alike = |a: &Ruling, b: &Ruling| a.finding.message == b.finding.message;
+        // Where the policy has a say, its older form may have let the executor through.
+        let stands =
+            |old: &Ruling| self.refused().any(|new| alike(old, new) && old.policy == new.policy);
+        if earlier.refuses() && (!self.refuses() || earlier.refused().any(stands)) {
             return self;
         }
         for mut ruling in self.rulings.into_iter().filter(|ruling| ruling.outcome.intervenes()) {
-            let said = |other: &Ruling| {
-                other.finding.message == ruling.finding.message && other.outcome.is_reported()
-            };
-            if !earlier.rulings.iter().any(said) {
-                ruling.outcome = Outcome::Warned;
-                ruling.note = Some("Admitted because its driver is older than the policy.".into());
+            if !earlier.rulings.iter().any(|old| alike(old, &ruling) && old.outcome.is_reported()) {
+                ruling.outcome = Outcome::Refused;
                 earlier.rulings.push(ruling);
             }
         }
+        for ruling in earlier.rulings.iter_mut().filter(|ruling| ruling.refuses()) {
+            ruling.outcome = Outcome::Warned;
+            ruling.note = Some("Admitted because its driver is older than the policy.".into());
+        }
         earlier
+    }
+
+    /// Takes the repairs, unless the workload would be refused even with them.
+    fn adopt(&mut self, repaired: Repaired, entrance: Entrance, strategy: Strategy) {
+        let Repaired { repairs, rulings: mut remaining, .. } = repaired;
+        entrance.spare_the_slow(&mut remaining);
+        if remaining.iter().any(Ruling::refuses) {
+            return;
+        }
+        let here = entrance == Entrance::Pod
+            || (entrance == Entrance::Gate && strategy == Strategy::ShrinkSpark);
+        let remains =
+            |old: &Ruling| remaining.iter().any(|new| new.finding.is_same_as(&old.finding));
+        self.rulings.retain(|old| old.refuses() && !remains(old));
+        for ruling in &mut self.rulings {
+            ruling.outcome = if here { Outcome::Repaired } else { Outcome::RepairedLater };
+            ruling.note = repair::note(&self.workload, &repairs, ruling);
+        }
+        self.rulings.extend(remaining);
+        if here {
+            self.repairs = repairs;
+        }
     }
 }
 
@@ -108,43 +135,27 @@ fn decide(
     excused: Option<&[Finding]>,
     context: Context,
 ) -> Decision {
-    let judge = |workload: &Workload| -> Vec<Ruling> {
-        let findings = checks::run_all(workload, context).into_iter();
-        let mut rulings: Vec<Ruling> =
-            findings.filter_map(|finding| Ruling::new(finding, context.rules)).collect();
-        for ruling in rulings.iter_mut().filter(|ruling| ruling.outcome == Outcome::Refused) {
-            if excused.is_some_and(|old| !ruling.finding.is_new_or_worse(old.iter())) {
-                ruling.outcome = Outcome::Warned;
-            }
+    let rule = |finding| {
+        let mut ruling = Ruling::new(finding, context.rules)?;
+        if ruling.refuses()
+            && excused.is_some_and(|old| !ruling.finding.is_new_or_worse(old.iter()))
+        {
+            ruling.outcome = Outcome::Warned;
         }
-        rulings
+        Some(ruling)
     };
-    let mut rulings = judge(&workload);
-    let mut repairs = Vec::new();
+    let judge = |workload: &Workload| -> Vec<Ruling> {
+        checks::run_all(workload, context).into_iter().filter_map(rule).collect()
+    };
+    let rulings = judge(&workload);
+    let repaired = repair::attempt(&workload, &rulings, entrance, context, &judge);
 
-    if let Some(repaired) = repair::attempt(&workload, &rulings, entrance, context, &judge) {
-        let mut remaining = repaired.rulings;
-        entrance.spare_the_slow(&mut remaining);
-        if remaining.iter().all(|ruling| ruling.outcome != Outcome::Refused) {
-            let applied_here = match entrance {
-                Entrance::Gate => context.rules.strategy() == Strategy::ShrinkSpark,
-                _ => entrance == Entrance::Pod,
-            };
-            rulings.retain(|old| {
-                old.outcome == Outcome::Refused
-                    && !remaining.iter().any(|new| new.finding.is_same_as(&old.finding))
-            });
-            for ruling in &mut rulings {
-                ruling.outcome =
-                    if applied_here { Outcome::Repaired } else { Outcome::RepairedLater };
-                ruling.note = repair::note(&workload, &repaired.repairs, ruling, applied_here);
-            }
-            rulings.extend(remaining);
-            repairs = if applied_here { repaired.repairs } else { Vec::new() };
-        }
+    let mut decision = Decision { workload, version: None, rulings, repairs: Vec::new() };
+    if let Some(repaired) = repaired {
+        decision.adopt(repaired, entrance, context.rules.strategy());
     }
-    entrance.spare_the_slow(&mut rulings);
-    Decision { workload, version: None, rulings, repairs }
+    entrance.spare_the_slow(&mut decision.rulings);
+    decision
 }
 
 impl Entrance {
@@ -161,7 +172,7 @@ impl Entrance {
     }
 
     fn spare_the_slow(self, rulings: &mut [Ruling]) {
-        for ruling in rulings.iter_mut().filter(|ruling| ruling.outcome == Outcome::Refused) {
+        for ruling in rulings.iter_mut().filter(|ruling| ruling.refuses()) {
             ruling.outcome = self.without_repair(ruling);
         }
     }

@@ -33,18 +33,12 @@ pub(super) fn attempt(
     context: Context,
     judge: &dyn Fn(&Workload) -> Vec<Ruling>,
 ) -> Option<Repaired> {
-    if rulings
-        .iter()
-        .any(|ruling| ruling.outcome == Outcome::Refused && ruling.action == Action::Deny)
-    {
+    if rulings.iter().any(|ruling| ruling.refuses() && ruling.action == Action::Deny) {
         return None;
     }
     let step = |workload: &Workload, rulings: &[Ruling]| {
         let step = Step { workload, rulings, entrance, context, judge };
-        rulings
-            .iter()
-            .filter(|ruling| ruling.outcome == Outcome::Refused)
-            .find_map(|ruling| step.repair(ruling))
+        rulings.iter().filter(|ruling| ruling.refuses()).find_map(|ruling| step.repair(ruling))
     };
     let mut done = step(workload, rulings)?;
     while let Some(mut next) = step(&done.workload, &done.rulings) {
@@ -97,7 +91,7 @@ impl Step<'_> {
             return None;
         }
         let rulings = (self.judge)(&workload);
-        let blocking = || rulings.iter().filter(|ruling| ruling.outcome == Outcome::Refused);
+        let blocking = || rulings.iter().filter(|ruling| ruling.refuses());
         let cleared = !blocking().any(|ruling| ruling.finding.is_same_as(finding));
         let harmful = blocking()
             .any(|new| new.finding.is_new_or_worse(self.rulings.iter().map(|old| &old.finding)));
@@ -179,17 +173,16 @@ fn follower(pod: &Pod, change: &Change) -> Option<Change> {
 }
 
 /// What was changed for a ruling, or for the finding whose repair cleared it too.
-pub(super) fn note(
-    workload: &Workload,
-    repairs: &[Repair],
-    ruling: &Ruling,
-    applied: bool,
-) -> Option<String> {
+pub(super) fn note(workload: &Workload, repairs: &[Repair], ruling: &Ruling) -> Option<String> {
     let pod = workload.pod(ruling.finding.role?)?;
     let of_pod = || repairs.iter().filter(|repair| repair.role == pod.role);
     let has_own = of_pod().any(|repair| repair.check == ruling.finding.check.id);
     let relevant = of_pod().filter(|repair| !has_own || repair.check == ruling.finding.check.id);
     let changes: Vec<String> = relevant.map(|repair| repair.change.describe(pod)).collect();
-    let lead = if applied { "Repaired" } else { "To be repaired as pods are created" };
+    let lead = if ruling.outcome == Outcome::Repaired {
+        "Repaired"
+    } else {
+        "To be repaired as pods are created"
+    };
     Some(format!("{lead}: {}.", changes.join(", ")))
 }

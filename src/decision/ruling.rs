@@ -97,6 +97,10 @@ impl Ruling {
         })
     }
 
+    pub fn refuses(&self) -> bool {
+        self.outcome == Outcome::Refused
+    }
+
     /// `[check-id]` and the message, with the policy's name unless the message has it.
     pub fn statement(&self) -> String {
         let mut statement = format!("[{}] {}", self.finding.check.id, self.finding.message);

@@ -1,4 +1,4 @@
-use super::{Decision, Entrance, Outcome, decide};
+use super::{Decision, Entrance, decide};
 use crate::checks::{self, Context};
 use crate::input::gate::{self, Related};
 use crate::input::manifest::ConfigMapManifest;
@@ -93,7 +93,7 @@ fn on_mildest_version(
             decide(job.forecast(version, context.namespace), entrance, excused.as_deref(), context);
         Decision { version: Some(version), ..decision }
     };
-    let severity = |decision: &Decision| (decision.count(Outcome::Refused), decision.intervenes());
+    let severity = |decision: &Decision| (decision.refused().count(), decision.intervenes());
     let mut mildest = on(job.versions.likeliest());
     for version in job.versions.others() {
         if !mildest.intervenes() {

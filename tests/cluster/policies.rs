@@ -9,7 +9,8 @@ use serde_json::{Value, json};
 use crate::harness::{Cluster, Spark, pods, submission};
 use crate::support::net::metric_sum;
 use crate::support::objects::{
-    creation, executor, healthy_executor, limit, policy, spark_container, throttled_executor,
+    creation, executor, healthy_executor, limit, merged, policy, spark_container,
+    throttled_executor,
 };
 use crate::support::{PATIENCE, Webhook, assert_contains, eventually, repo_path};
 
@@ -208,4 +209,30 @@ fn real_spark_started_from_shrunk_settings_builds_executors_that_need_no_repair(
     for (name, value) in [("SPARK_EXECUTOR_CORES", "2"), ("SPARK_EXECUTOR_MEMORY", "1664m")] {
         assert!(env.contains(&json!({"name": name, "value": value})), "{name}");
     }
+}
+
+#[test]
+fn going_from_warn_to_enforce_refuses_no_executor_of_a_running_job() {
+    let cluster = Cluster::start();
+    let _webhook = cluster.start_webhook(&[]);
+    let driver = |name| cluster.create("default", &submission(name, None, "")[0]).unwrap().body;
+    apply(&cluster, "rollout", &json!({"action": "warn"}));
+    sleep(Duration::from_secs(1));
+    let running = driver("running");
+    apply(&cluster, "rollout", &json!({"action": "enforce"}));
+    sleep(Duration::from_secs(1));
+
+    // The pod-level limit leaves no repair.
+    let tight = merged(
+        executor("1", "2g", "1", "2Gi"),
+        &json!({"spec": {"resources": {"limits": {"memory": "2Gi"}}}}),
+    );
+    assert_contains(
+        &cluster.create_for(&driver("new"), tight.clone()).unwrap_err().message,
+        "[heap-over-limit]",
+    );
+    assert_contains(
+        &cluster.create_for(&running, tight).unwrap().warnings.concat(),
+        "older than the policy",
+    );
 }
