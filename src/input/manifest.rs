@@ -1,17 +1,14 @@
 //! The few fields of Kubernetes objects that bear on a verdict. Everything else is skipped unread.
 
-use std::fmt;
-use std::ops::Deref;
-
 use jiff::Timestamp;
-use serde::de::{self, IgnoredAny};
-use serde::{Deserialize, Deserializer};
+use serde::Deserialize;
+use serde::de::IgnoredAny;
 
+use super::capped::Capped;
 use super::lenient::{Nullable, Text};
 use crate::workload::Role;
 
-/// A container takes a hundred times more memory than `{}` does, so their number is capped.
-const MAX_CONTAINERS: usize = 1000;
+pub type Containers = Capped<Container, 1000>;
 
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default)]
@@ -30,7 +27,7 @@ pub struct Metadata {
     pub creation_timestamp: Text,
     pub labels: Nullable<Labels>,
     pub annotations: Option<Annotations>,
-    pub owner_references: Nullable<Vec<OwnerReference>>,
+    pub owner_references: Nullable<Capped<OwnerReference, 1000>>,
 }
 
 #[derive(Clone, Debug, Default, Deserialize)]
@@ -69,7 +66,7 @@ pub struct OwnerReference {
 pub struct PodSpec {
     pub containers: Nullable<Containers>,
     pub init_containers: Nullable<Containers>,
-    pub volumes: Nullable<Vec<Volume>>,
+    pub volumes: Nullable<Capped<Volume, 10_000>>,
     pub resources: Option<Resources>,
     pub priority_class_name: Option<Text>,
     pub active_deadline_seconds: Option<IgnoredAny>,
@@ -245,40 +242,5 @@ impl EnvVar {
             value: value.unwrap_or_default().into(),
             value_from: value.is_none().then(Box::default),
         }
-    }
-}
-
-#[derive(Clone, Debug, Default)]
-pub struct Containers(Vec<Container>);
-
-impl Deref for Containers {
-    type Target = [Container];
-
-    fn deref(&self) -> &[Container] {
-        &self.0
-    }
-}
-
-impl<'de> Deserialize<'de> for Containers {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        deserializer.deserialize_seq(Self::default())
-    }
-}
-
-impl<'de> de::Visitor<'de> for Containers {
-    type Value = Self;
-
-    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "a list of at most {MAX_CONTAINERS} containers")
-    }
-
-    fn visit_seq<A: de::SeqAccess<'de>>(mut self, mut list: A) -> Result<Self, A::Error> {
-        while let Some(container) = list.next_element()? {
-            if self.0.len() == MAX_CONTAINERS {
-                return Err(de::Error::invalid_length(MAX_CONTAINERS + 1, &self));
-            }
-            self.0.push(container);
-        }
-        Ok(self)
     }
 }

@@ -4,6 +4,7 @@
 //! from which Spark's pods are forecast.
 
 pub mod application;
+mod capped;
 mod container;
 mod driver;
 mod env;

@@ -18,7 +18,7 @@ const MAX_DEPTH: usize = 500;
 /// The reply repeats it.
 const MAX_UID_BYTES: usize = 1024;
 /// A value takes far more memory than its text does, above all in an application's untyped JSON.
-const MAX_VALUES: usize = 1_000_000;
+const MAX_VALUES: usize = 400_000;
 const MAX_APPLICATION_VALUES: usize = 20_000;
 
 pub struct Review {

@@ -1,7 +1,8 @@
 //! Reads a request's body into memory, within a budget.
 //!
 //! A body of ordinary size is read at once. A larger one first waits for a place in the lane for
-//! its size, so it can hold up only its own kind.
+//! its size, so it can hold up only its own kind. Each lane handles one at a time, since a parsed
+//! body can be many times its size.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -10,7 +11,7 @@ use axum::body::Bytes;
 use axum::http::StatusCode;
 use http_body_util::BodyExt;
 use hyper::body::{Body, Incoming};
-use tokio::sync::{OwnedSemaphorePermit, Semaphore};
+use tokio::sync::{Mutex, OwnedMutexGuard, OwnedSemaphorePermit, Semaphore};
 use tokio::time::{Instant, timeout_at};
 
 const KIB: usize = 1024;
@@ -47,13 +48,32 @@ impl Rejection {
 }
 
 /// The right to hold a large body, until it is dropped.
-pub type Place = OwnedSemaphorePermit;
+pub struct Place {
+    _permit: OwnedSemaphorePermit,
+    turn: Arc<Mutex<()>>,
+}
 
-pub struct Budget([(usize, Arc<Semaphore>); LANES.len()]);
+impl Place {
+    pub async fn wait_for_turn(&self) -> OwnedMutexGuard<()> {
+        self.turn.clone().lock_owned().await
+    }
+}
+
+struct Lane {
+    room: usize,
+    places: Arc<Semaphore>,
+    turn: Arc<Mutex<()>>,
+}
+
+pub struct Budget([Lane; LANES.len()]);
 
 impl Budget {
     pub fn new() -> Self {
-        Self(LANES.map(|(size, places)| (size, Arc::new(Semaphore::new(places)))))
+        Self(LANES.map(|(room, places)| Lane {
+            room,
+            places: Arc::new(Semaphore::new(places)),
+            turn: Arc::default(),
+        }))
     }
 
     pub async fn read(&self, mut body: Incoming) -> Result<(Bytes, Option<Place>), Rejection> {
@@ -88,10 +108,11 @@ impl Budget {
         if size <= ORDINARY {
             return Ok((ORDINARY, None));
         }
-        let lane = self.0.iter().find(|(room, _)| size <= *room);
-        let (room, places) = lane.ok_or(Rejection::TooLarge)?;
-        match timeout_at(deadline, places.clone().acquire_owned()).await {
-            Ok(Ok(place)) => Ok((*room, Some(place))),
+        let lane = self.0.iter().find(|lane| size <= lane.room).ok_or(Rejection::TooLarge)?;
+        match timeout_at(deadline, lane.places.clone().acquire_owned()).await {
+            Ok(Ok(permit)) => {
+                Ok((lane.room, Some(Place { _permit: permit, turn: lane.turn.clone() })))
+            }
             _ => Err(Rejection::Busy),
         }
     }

@@ -1,8 +1,8 @@
 //! The HTTPS and admin listeners, and their lifecycle.
 //!
 //! Memory is bounded by three things together: the number of connections, each one's buffers
-//! (`webhook`), and the lanes that large bodies take turns in (`body`). Their worst case, with
-//! every body doubled while it is parsed, is about 200 MiB; the chart's limit is 256 MiB.
+//! (`webhook`), and the lanes that large bodies take turns in (`body`). They are sized for the
+//! chart's limit of 256 MiB.
 
 mod admin;
 mod body;

@@ -113,9 +113,10 @@ impl Webhook {
                 let mut request: Request = Request::from_parts(head, body.into());
                 DefaultBodyLimit::disable().apply(&mut request);
                 let handler = self.router.call(request);
+                let turn = place.wait_for_turn().await;
                 // Parsing megabytes would hold up every review that shares the worker thread.
                 spawn_blocking(move || {
-                    let _place = place;
+                    let _held = (place, turn);
                     Handle::current().block_on(handler)
                 })
                 .await?

@@ -27,6 +27,14 @@ pub fn review_of_size(size: usize) -> Vec<u8> {
     text.replace("PADDING", &padding).into_bytes()
 }
 
+/// A review of this size whose many tiny values take far more memory than their text.
+pub fn dense_review(size: usize) -> Vec<u8> {
+    let count = (size / 3).min(195_000) - 4000;
+    let env = format!(r#""env":[{}"#, "{},".repeat(count));
+    let padded = String::from_utf8(review_of_size(size - 3 * count)).unwrap();
+    padded.replace(r#""env":["#, &env).into_bytes()
+}
+
 /// The usual soft limit on open files is 1,024, or lower.
 pub fn allow_many_connections() {
     let maximum = getrlimit(Resource::Nofile).maximum;

@@ -55,7 +55,11 @@ fn an_odd_review_gets_a_proper_response() {
     assert_eq!(odd(json!({"object": {"spec": null}})), "admitted");
     assert_eq!(odd(json!({"object": {"spec": {"containers": 7}}})), "warned unreadable-value");
     assert_eq!(
-        odd(json!({"object": {"spec": {"volumes": vec![json!({}); 600_000]}}})),
+        odd(json!({"object": {"spec": {"unknown": vec![0; 400_000]}}})),
+        "warned unreadable-value"
+    );
+    assert_eq!(
+        odd(json!({"object": {"spec": {"containers": vec![json!({}); 1001]}}})),
         "warned unreadable-value"
     );
     assert_eq!(
