@@ -26,20 +26,15 @@ fn grown(review: &Value, times: usize) -> Value {
 fn by_size() {
     let webhook = Webhook::start(&[]);
     let review = recordings::job("three-executors").review("executor-pod").unwrap();
+    let reviews = [1, 10].map(|times| [grown(&review, times)]);
+    let measure =
+        |reviews: &[Value; 1]| Target::of(&webhook).measure(reviews, r#""allowed":true"#, ROUND);
+    let rounds = [(); ROUNDS].map(|()| reviews.each_ref().map(measure));
     println!("| Review, kB | CPU time, µs | p50, ms |\n|--:|--:|--:|");
-    for times in [1, 10] {
-        let reviews = [grown(&review, times)];
-        let rounds = [(); ROUNDS]
-            .map(|()| Target::of(&webhook).measure(&reviews, r#""allowed":true"#, ROUND));
-        let (rate, p50) = (
-            median(rounds.iter().map(|it| it.per_cpu_second)),
-            median(rounds.iter().map(|it| it.p50_ms)),
-        );
-        println!(
-            "| {:.1} | {:.0} | {p50:.2} |",
-            reviews[0].to_string().len() as f64 / 1000.0,
-            1e6 / rate
-        );
+    for (index, [review]) in reviews.iter().enumerate() {
+        let micros = median(rounds.iter().map(|round| 1e6 / round[index].per_cpu_second));
+        let p50 = median(rounds.iter().map(|round| round[index].p50_ms));
+        println!("| {:.1} | {micros:.0} | {p50:.2} |", review.to_string().len() as f64 / 1000.0);
     }
 }
 

@@ -35,8 +35,11 @@ pub fn run() {
     );
     let rate = |index: usize| median(rounds.iter().map(|round| round[index].per_cpu_second));
     for (index, (name, _)) in setups.into_iter().enumerate() {
-        let (change, memory) =
-            (100.0 * (rate(index) / rate(0) - 1.0), mib(clusters[index].1.process.peak_rss()));
+        let change = 100.0
+            * (median(
+                rounds.iter().map(|round| round[index].per_cpu_second / round[0].per_cpu_second),
+            ) - 1.0);
+        let memory = mib(clusters[index].1.process.peak_rss());
         println!("| {name} | {:.0} | {change:+.0}% | {memory:.1} |", rate(index));
     }
 }

@@ -1,17 +1,25 @@
 //! Bounds on JSON text, checked before any of it is built in memory.
 
 pub fn is_deeper_than(json: &str, most: usize) -> bool {
-    // Counting is far quicker than following strings, and settles it for an ordinary review.
-    // Sums that fit a byte let the compiler take many bytes at a step.
-    let count = |chunk: &[u8]| chunk.iter().map(|&byte| u8::from(opens(byte))).sum::<u8>();
-    if json.as_bytes().chunks(128).map(count).map(usize::from).sum::<usize>() <= most {
-        return false;
-    }
-    let mut depth = 0usize;
-    outside_strings(json).any(|byte| {
-        depth = (depth + usize::from(opens(byte)))
-            .saturating_sub(usize::from(matches!(byte, b']' | b'}')));
+    let mut depth = 0_usize;
+    let step = |byte| {
+        depth = (depth + usize::from(opens(byte))).saturating_sub(closes(byte).into());
         depth > most
+    };
+    looks_deeper_than(json, most) && outside_strings(json).any(step)
+}
+
+/// Counts brackets many bytes at a step, heedless of strings. Closing ones in a string can hide
+/// some depth, which is harmless: the parser skips unknown fields without recursing.
+fn looks_deeper_than(json: &str, most: usize) -> bool {
+    let mut depth = 0_usize;
+    json.as_bytes().chunks(128).any(|chunk| {
+        let count = |kind: fn(u8) -> bool| {
+            usize::from(chunk.iter().map(|&byte| u8::from(kind(byte))).sum::<u8>())
+        };
+        let peak = depth + count(opens);
+        depth = peak.saturating_sub(count(closes));
+        peak > most
     })
 }
 
@@ -22,6 +30,10 @@ pub fn has_more_values_than(json: &str, most: usize) -> bool {
 
 fn opens(byte: u8) -> bool {
     matches!(byte, b'[' | b'{')
+}
+
+fn closes(byte: u8) -> bool {
+    matches!(byte, b']' | b'}')
 }
 
 fn outside_strings(json: &str) -> impl Iterator<Item = u8> {

@@ -1,8 +1,7 @@
 //! Reads a request's body into memory, within a budget.
 //!
 //! A body of ordinary size is read at once. A larger one first waits for a place in the lane for
-//! its size, so it can hold up only its own kind. Each lane handles one at a time, since a parsed
-//! body can be many times its size.
+//! its size, so it can hold up only its own kind.
 
 use std::sync::Arc;
 use std::time::Duration;

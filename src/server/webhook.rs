@@ -29,6 +29,9 @@ use super::connections::{Phase, Progress};
 
 /// One TLS record. It also bounds a request's head.
 pub const READ_BUFFER: usize = 16 * 1024;
+/// A larger body would hold up every review that shares its worker thread, and may take many times
+/// its size once parsed. So it is handled elsewhere, and only one of each lane at a time.
+const SLOW_TO_PARSE: usize = 192 * 1024;
 
 pub struct Webhook {
     acceptor: TlsAcceptor,
@@ -105,21 +108,20 @@ impl Webhook {
 
         progress.enter(Phase::Handling);
         let Ok(mut response) = match body {
-            Ok((body, None)) => {
-                let request: Request = Request::from_parts(head, body.into());
-                self.router.call(request).await
-            }
-            Ok((body, Some(place))) => {
+            Ok((body, Some(place))) if body.len() > SLOW_TO_PARSE => {
                 let mut request: Request = Request::from_parts(head, body.into());
                 DefaultBodyLimit::disable().apply(&mut request);
                 let handler = self.router.call(request);
                 let turn = place.wait_for_turn().await;
-                // Parsing megabytes would hold up every review that shares the worker thread.
                 spawn_blocking(move || {
                     let _held = (place, turn);
                     Handle::current().block_on(handler)
                 })
                 .await?
+            }
+            Ok((body, _place)) => {
+                let request: Request = Request::from_parts(head, body.into());
+                self.router.call(request).await
             }
             Err(rejection) => Ok(self.reject(&rejection)),
         };

@@ -9,9 +9,7 @@ use crate::support::recordings::Job;
 /// The object of a recorded step as its client sent it, for any namespace.
 pub fn recorded_object(job: &Job, step: &str) -> Option<Value> {
     let object = job.review(step)?["request"]["object"].take();
-    let filled_in =
-        json!({"metadata": {"namespace": null, "managedFields": null}, "spec": {"priority": null}});
-    Some(merged(object, &filled_in))
+    Some(merged(object, &json!({"metadata": {"namespace": null, "managedFields": null}})))
 }
 
 /// A cluster-mode driver pod with this CPU limit, and its ConfigMap.
