@@ -27,6 +27,11 @@ impl Version {
         self >= Self(3, 1)
     }
 
+    /// Before that, an executor's JVM gets the setting as it was written.
+    pub(super) fn respells_executor_heap(self) -> bool {
+        self >= Self(3, 1)
+    }
+
     pub(super) fn has_role_overhead_factor(self) -> bool {
         self >= Self(3, 3)
     }

@@ -109,7 +109,12 @@ impl Forecast<'_> {
         };
         let heap =
             settings.read_or(keys::EXECUTOR.memory, DEFAULT_EXECUTOR_HEAP, &mut flaws, |text| {
-                values::pod_heap(text, self.version)
+                let sized = values::pod_heap(text, self.version)?;
+                if self.version.respells_executor_heap() {
+                    Ok(sized)
+                } else {
+                    values::jvm_heap(text)
+                }
             });
         let task_cpus = self.task_cpus(cores.as_ref(), &mut flaws);
         let extras = self.extras(&mut flaws);
@@ -133,7 +138,7 @@ impl Forecast<'_> {
         pod.task_cpus = task_cpus;
         pod.min_heap = driver::min_heap(settings);
         if pod.stage == Stage::Forecast {
-            self.size(&mut pod, heap.as_ref().map(|heap| heap.value), &extras);
+            self.size(&mut pod, heap.as_ref().map(|heap| heap.value.round_down()), &extras);
             frame.finish(&mut pod, self.namespace);
         }
         (pod.off_heap, pod.pyspark) = (extras.off_heap, extras.pyspark);
