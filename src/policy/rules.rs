@@ -56,7 +56,7 @@ impl<'a> Rules<'a> {
         // Kubernetes keeps whole seconds, and a tie must not stop a running job.
         let older = self.policies().filter(|policy| policy.since.as_second() < moment.as_second());
         let matching: Vec<_> = older.collect();
-        (matching.len() < self.matching.len()).then(|| Self { matching, ..*self })
+        (matching.len() < self.matching.len()).then_some(Self { matching, ..*self })
     }
 
     /// For the webhook, which shows no advice and so need not compose any.

@@ -70,7 +70,7 @@ impl Survey {
                 _ if draft.iter().any(|draft| draft.name == object.name_any()) => {}
                 Ok(policy) => policies.push(Arc::new(policy)),
                 Err(cause) => {
-                    survey.gaps.push(format!("Policy {} is unusable: {cause}", object.name_any()))
+                    survey.gaps.push(format!("Policy {} is unusable: {cause}", object.name_any()));
                 }
             })
             .await?;
@@ -101,7 +101,7 @@ impl Survey {
         });
         match listed.await {
             Err(error) if has_code(&error, 403) => {
-                self.gaps.push(format!("Judged without {resource}: {}", cause(&error)))
+                self.gaps.push(format!("Judged without {resource}: {}", cause(&error)));
             }
             Err(error) if !has_code(&error, 404) => {
                 bail!("cannot list {resource}: {}", cause(&error))

@@ -45,7 +45,7 @@ impl Surroundings {
                 LimitRange::from(&from_value::<core::LimitRange>(&typed()?)?),
             )),
             Some("ResourceQuota") => {
-                self.quotas.push((stated("namespace")?, Quota::declared(&from_value(&typed()?)?)))
+                self.quotas.push((stated("namespace")?, Quota::declared(&from_value(&typed()?)?)));
             }
             _ => {}
         }
