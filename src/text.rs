@@ -27,6 +27,11 @@ pub fn name(text: &str) -> Cow<'_, str> {
     }
 }
 
+/// `Fix: this, or that`, if there is one.
+pub fn fix_line(alternatives: &[String]) -> Option<String> {
+    (!alternatives.is_empty()).then(|| format!("Fix: {}", alternatives.join(", or ")))
+}
+
 /// `1 executor`, `3 executors`.
 pub fn counted(count: u64, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })

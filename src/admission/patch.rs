@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 use crate::amount::Amount;
 use crate::checks::Change;
 use crate::decision::{Decision, Repair};
-use crate::input::manifest::{ConfigMapManifest, Container, Metadata, PodManifest};
+use crate::input::manifest::{ConfigMapManifest, Container, EnvVar, Metadata, PodManifest};
 use crate::input::{Object, pod, properties};
 use crate::workload::{Carrier, Edit, Place, Pod, Role};
 
@@ -101,7 +101,7 @@ impl<'a> ContainerPatch<'a> {
 
     /// Replaces the whole entry that wins, which may have had a `valueFrom`.
     fn variable(&mut self, name: &str, value: &str) -> Option<()> {
-        let position = self.container.env.iter().rposition(|var| &*var.name == name)?;
+        let position = EnvVar::winner(&self.container.env, name)?;
         let path = self.path(&["env", &position.to_string()]);
         self.operations.push(PatchOperation::Replace(ReplaceOperation {
             path,

@@ -11,8 +11,11 @@ pub static CHECK: Check =
     Check { id: "application-too-large", default: Action::Enforce, run: Run::Whole(run) };
 
 fn run(workload: &Workload, context: Context) -> Vec<Finding> {
+    if !workload.whole {
+        return Vec::new();
+    }
     let mut findings = Vec::new();
-    for (index, policy) in context.rules.policies().enumerate().filter(|_| workload.whole) {
+    for (index, policy) in context.rules.policies().enumerate() {
         let application =
             Application { workload, policy: &policy.name, bounds: policy.spec.application };
         findings.extend(

@@ -29,10 +29,7 @@ fn run(pod: &Pod, _: Context) -> Option<Finding> {
 
     let mut fix = Fix::new();
     if let Some(cores) = cores {
-        let better = cores.value.clamp(FEWEST_CORES, MOST_CORES);
-        let limit = pod.cpu.binding_limit().filter(|limit| limit.value < better.cpu());
-        fix.push(cores.set(better));
-        fix.extend(limit.map(|limit| limit.set_quantity(better.cpu())));
+        fix.extend(pod.set_cores(cores.value.clamp(FEWEST_CORES, MOST_CORES)));
     }
     if heap.is_some() {
         fix.extend(pod.set_memory(LEAST_HEAP, LEAST_HEAP.with_overhead().plus(pod.extras())));

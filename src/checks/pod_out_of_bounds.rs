@@ -46,16 +46,12 @@ impl Bound<'_> {
 
     fn min_cores(&self, least: Cores) -> Option<Finding> {
         let cores = self.pod.cores.as_ref().filter(|cores| cores.value < least)?;
-        let limit = self.pod.cpu.binding_limit().filter(|limit| limit.value < least.cpu());
         let finding = self.finding(
             "minCores",
             &format!("have {cores}"),
             &format!("demands at least {}", least.0),
         );
-        let fix = [cores.set(least)]
-            .into_iter()
-            .chain(limit.map(|limit| limit.set_quantity(least.cpu())));
-        Some(finding.ranked(least.0 - cores.value.0).fix(fix))
+        Some(finding.ranked(least.0 - cores.value.0).fix(self.pod.set_cores(least)))
     }
 
     fn max_cores(&self, most: Cores) -> Option<Finding> {

@@ -40,11 +40,11 @@ pub struct Target {
     pub is_driver: bool,
 }
 
-pub struct Note {
-    pub check: &'static str,
+struct Note {
+    check: &'static str,
     /// `Refused`, `Repaired` or `Warned`.
-    pub reason: &'static str,
-    pub message: String,
+    reason: &'static str,
+    message: String,
 }
 
 pub struct Events {

@@ -10,7 +10,7 @@ use serde::de::DeserializeOwned;
 use tokio::time::{Instant, timeout_at};
 use tracing::warn;
 
-use super::{Failures, cause, has_code, is_name};
+use super::{Failures, cause, has_code, is_name, path};
 use crate::input::gate::{self, Related};
 use crate::input::manifest::{ConfigMapManifest, OwnerReference, PodManifest};
 use crate::recent::Recent;
@@ -120,7 +120,7 @@ pub async fn get<T: DeserializeOwned>(
     if !is_name(namespace) || !is_name(name) {
         return Ok(None);
     }
-    let collection = Request::new(format!("/api/v1/namespaces/{namespace}/{resource}"));
+    let collection = Request::new(path(Some(namespace), resource));
     let request = collection.get(name, &GetParams::default()).map_err(kube::Error::BuildRequest)?;
     match client.request(request).await {
         Err(error) if has_code(&error, 404) => Ok(None),

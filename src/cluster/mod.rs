@@ -11,7 +11,7 @@ use prometheus_client::metrics::counter::Counter;
 use prometheus_client::metrics::family::Family;
 use prometheus_client::registry::Registry;
 
-pub use self::events::{Events, Note, Target};
+pub use self::events::{Events, Target};
 pub use self::facts::Facts;
 pub use self::lookup::{Lookups, get};
 pub use self::pages::list;
@@ -51,6 +51,14 @@ pub fn cause(error: &kube::Error) -> String {
 
 pub fn has_code(error: &kube::Error, code: u16) -> bool {
     matches!(error, kube::Error::Api(status) if status.code == code)
+}
+
+/// A core collection, in one namespace or in all.
+pub fn path(namespace: Option<&str>, resource: &str) -> String {
+    match namespace {
+        Some(namespace) => format!("/api/v1/namespaces/{namespace}/{resource}"),
+        None => format!("/api/v1/{resource}"),
+    }
 }
 
 /// Whether `name` is safe in a URL's path. Names come from the objects under review.

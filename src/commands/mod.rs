@@ -4,12 +4,14 @@ mod audit;
 mod check;
 mod serve;
 
+use std::path::Path;
 use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser, Subcommand};
 use clap_complete::Shell;
 
 use crate::output::{self, Status};
+use crate::policy::{self, Policies};
 use crate::text;
 
 #[derive(Parser)]
@@ -54,6 +56,11 @@ fn completions(shell: Shell) -> anyhow::Result<Status> {
     clap_complete::generate(shell, &mut Cli::command(), "sparkfit", &mut script);
     output::print(|out| out.write_all(&script))?;
     Ok(Status::Clean)
+}
+
+/// The policies of `--policy`, or none.
+fn read_policies(file: Option<&Path>) -> anyhow::Result<Policies> {
+    file.map_or_else(|| Ok(Policies::default()), policy::read_file)
 }
 
 fn complain(message: &str) {

@@ -12,7 +12,7 @@ use tracing_subscriber::filter::Targets;
 use tracing_subscriber::prelude::*;
 
 use crate::admission::Admission;
-use crate::policy::{self, Mode};
+use crate::policy::Mode;
 use crate::server;
 
 #[derive(clap::Args)]
@@ -53,12 +53,11 @@ pub fn run(options: Options) -> ExitCode {
 }
 
 async fn serve(options: Options) -> anyhow::Result<()> {
-    let policies = options.policy.as_deref().map(policy::read_file).transpose()?;
+    let policies = super::read_policies(options.policy.as_deref())?;
     let client = client(options.kubeconfig.as_deref()).await?;
     let mut registry = Registry::default();
     let metrics = registry.sub_registry_with_prefix("sparkfit");
-    let admission =
-        Admission::start(client.as_ref(), policies.unwrap_or_default(), options.mode, metrics);
+    let admission = Admission::start(client.as_ref(), policies, options.mode, metrics);
     let app = server::App {
         webhook: admission.clone().router(),
         registry,

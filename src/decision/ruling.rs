@@ -78,8 +78,8 @@ impl Ruling {
             Action::Ignore => return None,
         };
         let mut note = None;
-        if let Some((grantor, exemption)) =
-            rules.exemption(&finding).filter(|_| outcome.is_reported())
+        if outcome.is_reported()
+            && let Some((grantor, exemption)) = rules.exemption(&finding)
         {
             (outcome, policy) = (Outcome::Exempted, Some(grantor));
             note = Some(format!(
@@ -113,8 +113,7 @@ impl Ruling {
 
     /// The statement, the note and the fix, on lines that `separator` parts.
     pub fn explain(&self, separator: &str) -> String {
-        let remedies: Vec<String> = self.finding.remedies().collect();
-        let fix = (!remedies.is_empty()).then(|| format!("Fix: {}", remedies.join(", or ")));
+        let fix = text::fix_line(&self.finding.remedies().collect::<Vec<_>>());
         let lines: Vec<String> =
             [Some(self.statement()), self.note.clone(), fix].into_iter().flatten().collect();
         lines.join(separator)

@@ -48,9 +48,8 @@ impl<'a> Env<'a> {
         }
     }
 
-    /// Names repeat, and the last wins.
     pub fn position(&self, name: &str) -> Option<usize> {
-        last(self.vars, name)
+        EnvVar::winner(self.vars, name)
     }
 
     /// A variable that a check needs. If it cannot be read, that is a flaw of `pod`.
@@ -101,10 +100,6 @@ impl<'a> Env<'a> {
     }
 }
 
-fn last(vars: &[EnvVar], name: &str) -> Option<usize> {
-    vars.iter().rposition(|var| &*var.name == name)
-}
-
 struct Expansion<'e, 'a> {
     env: &'e Env<'a>,
     pod: &'e mut Pod,
@@ -143,7 +138,7 @@ impl<'a> Expansion<'_, 'a> {
                 return Err(TOO_LARGE);
             }
             let found = reference.split_once(')');
-            match found.map(|(name, after)| (last(&self.env.vars[..end], name), after)) {
+            match found.map(|(name, after)| (EnvVar::winner(&self.env.vars[..end], name), after)) {
                 Some((Some(index), after)) => {
                     expanded.push_str(&self.value(index)?);
                     rest = after;

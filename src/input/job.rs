@@ -4,7 +4,7 @@ use super::container::Site;
 use super::manifest::{Container, Containers, PodManifest, Volume};
 use super::{Settings, Versions, keys};
 use crate::amount::{Cpu, Memory};
-use crate::workload::{Flaws, Role, Sourced, Unreadable};
+use crate::workload::{Flaws, Limit, Role, Sourced, Unreadable};
 
 #[derive(Clone, Debug)]
 pub struct Job {
@@ -64,13 +64,7 @@ pub(super) struct Additions {
     pub sidecars: Containers,
     pub priority_class: Option<String>,
     pub has_affinity: bool,
-    pub memory_limit: Option<MemoryLimit>,
-}
-
-#[derive(Clone, Debug)]
-pub(super) enum MemoryLimit {
-    Known(Sourced<Memory>),
-    Unknown,
+    pub memory_limit: Option<Limit<Memory>>,
 }
 
 impl Language {

@@ -80,3 +80,6 @@ pub const EXECUTOR_CORES_VAR: &str = "SPARK_EXECUTOR_CORES";
 pub const EXECUTOR_MEMORY_VAR: &str = "SPARK_EXECUTOR_MEMORY";
 pub const DRIVER_CORES_VAR: &str = "SPARK_DRIVER_CORES";
 pub const DRIVER_MEMORY_VAR: &str = "SPARK_DRIVER_MEMORY";
+
+/// The start of the name of each volume that Spark takes for scratch space.
+pub const LOCAL_DIR_PREFIX: &str = "spark-local-dir-";

@@ -235,6 +235,11 @@ impl Quantities {
 }
 
 impl EnvVar {
+    /// Names repeat, and the last wins.
+    pub fn winner(vars: &[Self], name: &str) -> Option<usize> {
+        vars.iter().rposition(|var| &*var.name == name)
+    }
+
     /// A variable with this value, or with one that cannot be read.
     pub fn new(name: &str, value: Option<&str>) -> Self {
         Self {

@@ -108,7 +108,7 @@ fn use_spark_terms(pod: &mut Pod) {
         Limit::Unknown => {}
     }
     for volume in &mut pod.tmpfs {
-        if volume.name.starts_with("spark-local-dir-") && volume.size.is_none() {
+        if volume.name.starts_with(keys::LOCAL_DIR_PREFIX) && volume.size.is_none() {
             volume.switch_off = Some(Place::conf(keys::TMPFS).set("false"));
         }
     }
@@ -176,8 +176,9 @@ fn read_client_driver(pod: &mut Pod, container: &Container) {
             None => (None, true),
         },
     };
-    let args_unreadable = command.is_none() && container.has_var(PYSPARK_ARGS_VAR);
-    let Command { settings, properties_files, .. } = command.clone().unwrap_or_default();
+    let has_command = command.is_some();
+    let args_unreadable = !has_command && container.has_var(PYSPARK_ARGS_VAR);
+    let Command { settings, properties_files, .. } = command.unwrap_or_default();
     // What was not read might set the heap, and it would beat the variable.
     let partial = args_unreadable || !properties_files.is_empty();
 
@@ -189,7 +190,7 @@ fn read_client_driver(pod: &mut Pod, container: &Container) {
     cores = cores.or_else(|| env.read(keys::DRIVER_CORES_VAR, pod, values::cores));
     if partial {
         heap = heap.or_else(|| Read::Unknown);
-    } else if command.is_some() {
+    } else if has_command {
         pod.min_heap = driver::min_heap(&settings);
     }
     pod.cores = cores.known();

@@ -7,7 +7,7 @@ use anstyle::{AnsiColor, Style};
 use super::bars;
 use super::json::Finding;
 use crate::decision::Outcome;
-use crate::text::counted;
+use crate::text::{counted, fix_line};
 use crate::workload::{Role, Scale, Stage, Workload};
 
 pub const BOLD: Style = Style::new().bold();
@@ -78,7 +78,7 @@ pub fn write_finding(out: &mut dyn Write, finding: &Finding) -> io::Result<()> {
     let style = style(Some(*outcome));
     writeln!(out, "{style}{:9}{style:#}{BOLD}[{check}]{BOLD:#} {message}", outcome.name())?;
     let policy = finding.policy.as_ref().map(|policy| format!("Policy: {policy}"));
-    let fix = (!finding.fixes.is_empty()).then(|| format!("Fix: {}", finding.fixes.join(", or ")));
+    let fix = fix_line(&finding.fixes);
     [policy, finding.note.clone(), fix]
         .into_iter()
         .flatten()

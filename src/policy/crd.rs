@@ -25,7 +25,7 @@ struct SparkResourcePolicy {
 }
 
 /// What sparkfit made of the policy.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[derive(Debug, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default, rename_all = "camelCase")]
 pub struct PolicyStatus {
     /// Ready is true while the policy applies, and otherwise says why it cannot.

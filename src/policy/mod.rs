@@ -12,7 +12,7 @@ use std::sync::Arc;
 
 use jiff::Timestamp;
 
-pub use self::crd::{GROUP, KIND, PolicyStatus, api_resource, definition};
+pub use self::crd::{PolicyStatus, api_resource, definition};
 pub use self::load::read_file;
 pub use self::rules::{Mode, Rules};
 use self::scalars::CheckId;

@@ -27,6 +27,7 @@ use tracing::info;
 
 use super::authority::{Keys, Terms};
 use super::certificate::{Certificate, Pair};
+use crate::cluster::has_code;
 
 const FIELD_MANAGER: &str = "sparkfit";
 const ROUND_DEADLINE: Duration = Duration::from_secs(10);
@@ -217,5 +218,5 @@ async fn publish(
 }
 
 fn is_lost_race(error: &anyhow::Error) -> bool {
-    matches!(error.downcast_ref(), Some(kube::Error::Api(status)) if status.code == 409)
+    error.downcast_ref().is_some_and(|error| has_code(error, 409))
 }

@@ -83,6 +83,13 @@ impl Pod {
         }
     }
 
+    /// Gives Spark these cores, and raises a CPU limit that would throttle them.
+    pub fn set_cores(&self, count: Cores) -> Fix {
+        let cores = self.cores.as_ref().map(|cores| cores.set(count));
+        let limit = self.cpu.binding_limit().filter(|limit| limit.value < count.cpu());
+        cores.into_iter().chain(limit.map(|limit| limit.set_quantity(count.cpu()))).collect()
+    }
+
     /// Lowers the cores and the CPU request to `most`, where they are above it.
     pub fn cap_cpu(&self, most: Cpu) -> Option<Fix> {
         let fitting = most.whole_below().max(Cores::ONE);

@@ -6,30 +6,6 @@ use crate::harness::Cluster;
 use crate::support::assert_contains;
 use crate::support::objects::{apache, application, kubeflow, merged};
 
-fn install_crds(cluster: &Cluster) {
-    for (group, version, kind) in [
-        ("sparkoperator.k8s.io", "v1beta2", "SparkApplication"),
-        ("sparkoperator.k8s.io", "v1beta2", "ScheduledSparkApplication"),
-        ("spark.apache.org", "v1", "SparkApplication"),
-    ] {
-        let plural = format!("{}s", kind.to_lowercase());
-        let schema = json!({"openAPIV3Schema": {"type": "object", "x-kubernetes-preserve-unknown-fields": true}});
-        let crd = json!({
-            "apiVersion": "apiextensions.k8s.io/v1",
-            "kind": "CustomResourceDefinition",
-            "metadata": {"name": format!("{plural}.{group}"), "annotations": {"api-approved.kubernetes.io": "unapproved, for a test"}},
-            "spec": {
-                "group": group,
-                "scope": "Namespaced",
-                "names": {"kind": kind, "plural": plural},
-                "versions": [{"name": version, "served": true, "storage": true, "schema": schema}],
-            },
-        });
-        cluster.kubectl_apply(&crd).success();
-    }
-    cluster.kubectl(&["wait", "--for=condition=Established", "crd", "--all"], "").success();
-}
-
 /// Each kind with 4 executor cores under this limit, and the field that holds the limit.
 fn each_kind(limit: &str) -> [(Value, &'static str); 3] {
     let spec = json!({"executor": {"cores": 4, "coreLimit": limit}});
@@ -54,7 +30,7 @@ fn each_kind_is_refused_with_the_field_to_change() {
     let cluster = Cluster::start();
     // The CRDs may come later than the webhook.
     let _webhook = cluster.start_webhook(&[]);
-    install_crds(&cluster);
+    cluster.install_operator_crds();
     for ((bad, field), (fixed, _)) in each_kind("2").iter().zip(&each_kind("4")) {
         let refused = cluster.kubectl_apply(bad);
         assert!(!refused.status.success());
@@ -74,7 +50,7 @@ fn each_kind_is_refused_with_the_field_to_change() {
 #[test]
 fn an_application_that_was_already_bad_can_get_a_new_image_and_be_suspended() {
     let cluster = Cluster::start();
-    install_crds(&cluster);
+    cluster.install_operator_crds();
     for (bad, _) in each_kind("2") {
         cluster.kubectl_apply(&bad).success();
     }

@@ -133,7 +133,7 @@ fn a_missing_crd_means_none_and_an_unusable_policy_spoils_no_other() {
     crd["spec"]["versions"][0]["schema"]["openAPIV3Schema"] =
         json!({"type": "object", "x-kubernetes-preserve-unknown-fields": true});
     cluster.kubectl_apply(&crd).success();
-    cluster.kubectl(&["wait", "--for=condition=Established", "crd", "--all"], "").success();
+    cluster.wait_for_crds();
     let ready = apply(
         &cluster,
         "broken",

@@ -16,7 +16,7 @@ use std::process::Command;
 pub use process::{Output, Process, Signal};
 pub use property::for_all;
 pub use wait::{PATIENCE, eventually};
-pub use webhook::Webhook;
+pub use webhook::{Webhook, listening};
 
 /// The built binary, in an empty environment.
 pub fn sparkfit() -> Command {

@@ -33,15 +33,11 @@ impl Webhook {
                 .arg(&certificate.key_file)
                 .args(extra_args),
         );
-        let listening = eventually("the webhook to listen", PATIENCE, || {
-            process.assert_running();
-            log_lines(&process).into_iter().find(|line| line["message"] == "listening")
-        });
-        let address_in = |field: &str| listening[field].as_str().unwrap().parse().unwrap();
+        let [address, admin_address] = listening(&mut process);
         let mut webhook = Self {
             process,
-            address: address_in("listen"),
-            admin_address: address_in("admin_listen"),
+            address,
+            admin_address,
             client: client_trusting(&certificate.pem),
             certificate,
             _dir: dir,
@@ -101,6 +97,15 @@ impl Webhook {
     pub fn logs(&self) -> Vec<Value> {
         log_lines(&self.process)
     }
+}
+
+/// Waits until a `sparkfit serve` listens, and gives its HTTPS and its admin address.
+pub fn listening(process: &mut Process) -> [SocketAddr; 2] {
+    let line = eventually("the webhook to listen", PATIENCE, || {
+        process.assert_running();
+        log_lines(process).into_iter().find(|line| line["message"] == "listening")
+    });
+    ["listen", "admin_listen"].map(|field| line[field].as_str().unwrap().parse().unwrap())
 }
 
 fn log_lines(process: &Process) -> Vec<Value> {

@@ -23,7 +23,7 @@ use crate::input::gate::{self, Related};
 use crate::input::manifest::{ConfigMapManifest, PodManifest};
 use crate::input::pod::{self, Terms};
 use crate::output::{self, Format, Status};
-use crate::policy::{self, Mode};
+use crate::policy::Mode;
 use crate::workload::{Role, Unreadable};
 
 /// Drivers whose settings are being read at one time.
@@ -69,7 +69,7 @@ pub fn run(options: &Options) -> anyhow::Result<Status> {
 }
 
 async fn audit(options: &Options) -> anyhow::Result<Report> {
-    let draft = options.policy.as_deref().map(policy::read_file).transpose()?.unwrap_or_default();
+    let draft = super::read_policies(options.policy.as_deref())?;
     let client = Client::try_from(config(options).await.context("cannot load a kubeconfig")?)?;
     let survey = Survey::take(&client, options.namespace.as_deref(), &draft).await?;
     let mut report = Report::new(survey.gaps.clone());
@@ -77,7 +77,7 @@ async fn audit(options: &Options) -> anyhow::Result<Report> {
     let running = ListParams::default()
         .labels("spark-role in (driver,executor)")
         .fields("status.phase!=Succeeded,status.phase!=Failed");
-    let pods = cluster::list(&client, survey::path(options.namespace.as_deref(), "pods"), running);
+    let pods = cluster::list(&client, cluster::path(options.namespace.as_deref(), "pods"), running);
     let read =
         pods.map_ok(async |pod: PodManifest| Ok((subject(&client, &pod).await, pod.metadata.0)));
     let mut read = pin!(read.try_buffered(CONCURRENT_READS));

@@ -11,7 +11,7 @@ use kube::api::{DynamicObject, ListParams};
 use kube::{Client, Resource, ResourceExt};
 use serde::de::DeserializeOwned;
 
-use crate::cluster::{self, cause, has_code};
+use crate::cluster::{self, cause, has_code, path};
 use crate::namespace::{LimitRange, Namespace, Quota};
 use crate::policy::{self, Policies, Policy};
 
@@ -109,12 +109,5 @@ impl Survey {
             _ => {}
         }
         Ok(())
-    }
-}
-
-pub fn path(namespace: Option<&str>, resource: &str) -> String {
-    match namespace {
-        Some(namespace) => format!("/api/v1/namespaces/{namespace}/{resource}"),
-        None => format!("/api/v1/{resource}"),
     }
 }

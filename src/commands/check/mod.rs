@@ -16,7 +16,7 @@ use crate::checks::Context;
 use crate::decision::Subject;
 use crate::input::{Version, Versions};
 use crate::output::{self, Format, Status};
-use crate::policy::{self, Mode};
+use crate::policy::Mode;
 
 #[derive(clap::Args)]
 #[command(arg_required_else_help = true)]
@@ -64,8 +64,7 @@ struct Candidate {
 }
 
 pub fn run(options: &Options) -> anyhow::Result<Status> {
-    let policies =
-        options.policy.as_deref().map(policy::read_file).transpose()?.unwrap_or_default();
+    let policies = super::read_policies(options.policy.as_deref())?;
     let mut inputs = Inputs::read(&options.files);
     let candidates = inputs.candidates(options);
 

@@ -8,11 +8,11 @@ use serde::de::IgnoredAny;
 
 use super::{Fields, map_entry};
 use crate::amount::{Amount, Memory, spark_size};
-use crate::input::job::{Additions, MemoryLimit};
+use crate::input::job::Additions;
 use crate::input::lenient::{Nullable, Text};
 use crate::input::manifest::{Container, Containers};
 use crate::input::{Job, Language, Launch, Settings, keys, values};
-use crate::workload::{Flaws, Origin, Place, Role, Workload};
+use crate::workload::{Flaws, Limit, Origin, Place, Role, Workload};
 
 #[derive(Clone, Copy)]
 enum Type {
@@ -131,7 +131,7 @@ fn additions(fields: &mut Fields, role: Role, flaws: &mut Flaws) -> Additions {
         let origin = Origin::at(Place::Field(fields.path(&field("memoryLimit")).into()));
         let limit =
             text.ok().and_then(|text| flaws.accept(origin, Some(&text), memory_limit(&text)));
-        limit.map_or(MemoryLimit::Unknown, MemoryLimit::Known)
+        limit.map_or(Limit::Unknown, Limit::Set)
     });
     Additions {
         path: fields.path(role.name()),

@@ -5,14 +5,14 @@ use std::sync::LazyLock;
 use crate::amount::Amount;
 use crate::input::container::{self, Site, SparkContainer};
 use crate::input::env::Env;
-use crate::input::job::{Additions, MemoryLimit};
+use crate::input::job::Additions;
+use crate::input::keys::LOCAL_DIR_PREFIX;
 use crate::input::manifest::{EnvVar, PodManifest};
 use crate::input::{Job, Launch, Template, keys, pod, values};
 use crate::namespace::Namespace;
 use crate::text;
 use crate::workload::{Carrier, Limit, Origin, Place, Pod, Role, Stage, TemplateLimit, Tmpfs};
 
-const LOCAL_DIR_PREFIX: &str = "spark-local-dir-";
 const KUBEFLOW_LABEL: &str =
     "spark.kubernetes.executor.label.sparkoperator.k8s.io/launched-by-spark-operator";
 
@@ -222,9 +222,6 @@ fn add(pod: &mut Pod, added: &Additions) {
     }
     if let Some(limit) = &added.memory_limit {
         pod.sizing = None;
-        pod.memory.limit = match limit {
-            MemoryLimit::Known(limit) => Limit::Set(limit.clone()),
-            MemoryLimit::Unknown => Limit::Unknown,
-        };
+        pod.memory.limit = limit.clone();
     }
 }

@@ -74,8 +74,7 @@ impl Forecast<'_> {
         let (heap_place, overhead_place) =
             (settings.place(keys.memory), settings.place(keys.overhead));
 
-        let total = || {
-            let (heap, overhead, extras) = (heap?, overhead?, extras.sized?);
+        let total = heap.zip(overhead).zip(extras.sized).map(|((heap, overhead), extras)| {
             let explicit = if settings.has(keys.overhead) {
                 format!(" from {}", overhead_place.name())
             } else {
@@ -83,13 +82,10 @@ impl Forecast<'_> {
             };
             let rest = if extras.units() > 0 { " + off-heap and PySpark memory" } else { "" };
             let name = format!("{} + {overhead} of overhead{explicit}{rest}", heap_place.name());
-            Some(
-                Origin::new(name, overhead_place.clone())
-                    .of(Memory::total([heap, overhead, extras])),
-            )
-        };
-        pod.memory.request = total();
-        pod.memory.limit = total().map_or(Limit::Unknown, Limit::Set);
+            Origin::new(name, overhead_place.clone()).of(Memory::total([heap, overhead, extras]))
+        });
+        pod.memory.limit = total.clone().map_or(Limit::Unknown, Limit::Set);
+        pod.memory.request = total;
         pod.sizing = Some(Sizing {
             heap_place,
             overhead_place,

@@ -91,15 +91,7 @@ fn failing_closed_stops_only_new_submissions() {
 fn failing_closed_never_blocks_a_resize_or_an_applications_update() {
     let release = Release::install(&["--set=failClosed=true"]);
     let api = &release.cluster.api;
-    let schema = json!({"type": "object", "x-kubernetes-preserve-unknown-fields": true});
-    let version = json!({"name": "v1", "served": true, "storage": true, "schema": {"openAPIV3Schema": schema}});
-    let names = json!({"kind": "SparkApplication", "plural": "sparkapplications"});
-    let crd = json!({
-        "metadata": {"name": "sparkapplications.spark.apache.org"},
-        "spec": {"group": "spark.apache.org", "scope": "Namespaced", "names": names, "versions": [version]},
-    });
-    let crds = "/apis/apiextensions.k8s.io/v1/customresourcedefinitions";
-    api.create(crds, &crd).unwrap();
+    release.cluster.install_operator_crds();
     let applications = "/apis/spark.apache.org/v1/namespaces/default/sparkapplications";
     let application = |name| {
         let metadata = json!({"name": name, "finalizers": ["sparkfit.dev/test"]});

@@ -1,7 +1,6 @@
 //! A Helm release whose replicas run on loopback, as its ServiceAccount and with its arguments.
 
 use std::net::SocketAddr;
-use std::process::Command;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::thread;
 
@@ -11,7 +10,7 @@ use serde_json::{Value, json};
 use super::service::Service;
 use crate::harness::{Cluster, pods};
 use crate::support::net::{client_trusting, metric_sum};
-use crate::support::{PATIENCE, Process, eventually, repo_path};
+use crate::support::{PATIENCE, Process, eventually, listening, repo_path, sparkfit};
 
 pub const DNS_NAME: &str = "sparkfit.sparkfit.svc";
 pub const SECRET: &str = "/api/v1/namespaces/sparkfit/secrets/sparkfit-certificates";
@@ -80,9 +79,8 @@ impl Release {
             arg if arg.contains("listen=") => format!("{}:0", arg.rsplit_once(':').unwrap().0),
             arg => arg.replace("=/certs/", "=certs/"),
         });
-        let mut command = Command::new(env!("CARGO_BIN_EXE_sparkfit"));
+        let mut command = sparkfit();
         command
-            .env_clear()
             .current_dir(self.cluster.dir())
             .args(args)
             .arg("--kubeconfig")
@@ -152,14 +150,8 @@ impl Release {
 
 impl Replica {
     fn listening(mut process: Process) -> Self {
-        let line: Value = eventually("a replica to listen", PATIENCE, || {
-            process.assert_running();
-            let log = process.stderr();
-            let line = log.lines().find(|line| line.contains(r#""listening""#))?;
-            serde_json::from_str(line).ok()
-        });
-        let address_in = |field: &str| line[field].as_str().unwrap().parse().unwrap();
-        Self { process, address: address_in("listen"), admin_address: address_in("admin_listen") }
+        let [address, admin_address] = listening(&mut process);
+        Self { process, address, admin_address }
     }
 
     pub fn is_ready(&self) -> bool {

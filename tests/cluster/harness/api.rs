@@ -64,10 +64,6 @@ impl Api {
         self.create(&format!("{path}?dryRun=All"), object)
     }
 
-    pub fn replace(&self, path: &str, object: &Value) -> Result<Reply, Refusal> {
-        self.send(Method::PUT, path, JSON, Some(object))
-    }
-
     /// Sends an array as a JSON Patch, and an object as a merge patch.
     pub fn patch(&self, path: &str, change: &Value) -> Result<Reply, Refusal> {
         let kind = if change.is_array() { "json" } else { "merge" };

@@ -87,6 +87,10 @@ impl Cluster {
         self.kubectl(&["apply", "--filename=-"], &object.to_string())
     }
 
+    pub fn wait_for_crds(&self) {
+        self.kubectl(&["wait", "--for=condition=Established", "crd", "--all"], "").success();
+    }
+
     pub fn events(&self, namespace: &str) -> Vec<Value> {
         self.api.list(&format!("/api/v1/namespaces/{namespace}/events"))
     }

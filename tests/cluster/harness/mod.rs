@@ -3,6 +3,7 @@
 pub mod api;
 mod cluster;
 mod control_plane;
+mod operators;
 mod registration;
 mod replay;
 mod spark;
@@ -13,4 +14,4 @@ pub use cluster::Cluster;
 pub use control_plane::free_port;
 pub use registration::Hooks;
 pub use replay::{recorded_object, submission};
-pub use spark::{Application, Spark};
+pub use spark::Spark;

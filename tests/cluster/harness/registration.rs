@@ -46,9 +46,7 @@ impl Cluster {
         let namespace = account["namespace"].as_str().unwrap();
         self.namespace(namespace);
         self.apply(PREREQUISITES.into_iter().flat_map(all));
-        if all("CustomResourceDefinition").next().is_some() {
-            self.kubectl(&["wait", "--for=condition=Established", "crd", "--all"], "").success();
-        }
+        self.wait_for_crds();
 
         let kubeconfig = self.kubeconfig_for(namespace, account["name"].as_str().unwrap());
         let args = [&["--kubeconfig", kubeconfig.to_str().unwrap()], extra_args].concat();

@@ -25,13 +25,6 @@ pub enum Spark {
     V4_3,
 }
 
-/// The kind of a submitted application. Its file is never opened, since no driver pod runs.
-#[derive(Clone, Copy, Debug)]
-pub enum Application {
-    Java,
-    Python,
-}
-
 impl Spark {
     pub const ALL: [Self; 3] = [Self::V3_2, Self::V3_5, Self::V4_3];
 
@@ -55,27 +48,13 @@ impl Spark {
         namespace: &str,
         conf: impl IntoIterator<Item = (impl Display, impl Display)>,
     ) -> Output {
-        self.submit_application(Application::Java, cluster, namespace, conf)
-    }
-
-    pub fn submit_application(
-        self,
-        application: Application,
-        cluster: &Cluster,
-        namespace: &str,
-        conf: impl IntoIterator<Item = (impl Display, impl Display)>,
-    ) -> Output {
         let mut command = self.new_job(cluster, namespace);
         command
             .args(["--deploy-mode", "cluster"])
             .args(conf_args([("spark.kubernetes.submission.waitAppCompletion", "false")]))
             .args(conf_args(conf));
-        match application {
-            Application::Java => {
-                command.args(["--class", "example.Job", "local:///opt/app/job.jar"])
-            }
-            Application::Python => command.arg("local:///opt/app/job.py"),
-        };
+        // The jar is never opened, since no driver pod runs.
+        command.args(["--class", "example.Job", "local:///opt/app/job.jar"]);
         Process::run(&mut command, "")
     }
 
@@ -95,16 +74,6 @@ impl Spark {
         let properties = mounted(cluster, pod, "spark-conf-volume-driver", "spark.properties");
         let template = mounted(cluster, pod, "pod-template-volume", "podspec-configmap-key");
         let properties = properties.expect("the pod mounts spark.properties");
-        self.driver_from_properties(cluster, &properties, template.as_deref())
-    }
-
-    /// As [`Self::run_driver_pod`], from the files' text. The pod that the settings name must exist.
-    pub fn driver_from_properties(
-        self,
-        cluster: &Cluster,
-        properties: &str,
-        executor_template: Option<&str>,
-    ) -> Process {
         let dir = scratch_dir(cluster);
         let mut command = self.spark_submit(cluster);
         let file = dir.join("spark.properties");
@@ -115,7 +84,7 @@ impl Spark {
             .args(conf_args([("spark.kubernetes.driver.master", &cluster.api.url)]));
         // The application's jar would be in the image.
         command.args(conf_args([("spark.jars", "")]));
-        if let Some(template) = executor_template {
+        if let Some(template) = template {
             let file = dir.join("executor.yaml");
             fs::write(&file, template).unwrap();
             command

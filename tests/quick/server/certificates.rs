@@ -4,23 +4,20 @@ use std::fs;
 use std::net::SocketAddr;
 use std::os::unix::fs::{PermissionsExt, symlink};
 use std::path::Path;
-use std::process::Command;
 use std::time::Duration;
 
 use rcgen::{CertificateParams, KeyPair, date_time_ymd};
-use serde_json::Value;
 use tempfile::TempDir;
 
 use crate::support::net::{Certificate, metric_sum};
 use crate::support::wire::Connection;
-use crate::support::{PATIENCE, Process, Webhook, eventually};
+use crate::support::{PATIENCE, Process, Webhook, eventually, listening, sparkfit};
 
 const PROMISED_RELOAD: Duration = Duration::from_secs(10);
 
 fn serve(directory: &Path, args: &str) -> Process {
     Process::spawn(
-        Command::new(env!("CARGO_BIN_EXE_sparkfit"))
-            .env_clear()
+        sparkfit()
             .current_dir(directory)
             .args(["serve", "--listen=127.0.0.1:0", "--admin-listen=127.0.0.1:0"])
             .args(args.split_whitespace()),
@@ -28,13 +25,8 @@ fn serve(directory: &Path, args: &str) -> Process {
 }
 
 fn address(process: &mut Process) -> SocketAddr {
-    eventually("the webhook to listen", PATIENCE, || {
-        process.assert_running();
-        process.stderr().lines().find_map(|line| {
-            let line: Value = serde_json::from_str(line).ok()?;
-            line["listen"].as_str()?.parse().ok()
-        })
-    })
+    let [address, _admin] = listening(process);
+    address
 }
 
 fn presents(address: SocketAddr, pem: &str) -> Option<()> {
