@@ -6,6 +6,9 @@ use crate::harness::{Cluster, pods, submission};
 use crate::support::objects::{executor, merged, throttled_executor};
 use crate::support::{PATIENCE, assert_contains, eventually};
 
+/// Not `default`, where a starting API server now and then leaves an Event of its own.
+const NAMESPACE: &str = "jobs";
+
 fn named(pod: Value, name: &str, application: &str) -> Value {
     merged(pod, &json!({"metadata": {"name": name, "labels": {"spark-app-selector": application}}}))
 }
@@ -13,12 +16,13 @@ fn named(pod: Value, name: &str, application: &str) -> Value {
 #[test]
 fn each_application_and_check_gets_one_event_on_its_driver_or_else_its_executor() {
     let cluster = Cluster::start();
+    cluster.namespace(NAMESPACE);
     let mut webhook = cluster.start_webhook(&[]);
-    cluster.api.dry_run(&pods("default"), &named(throttled_executor(), "dry", "dry")).unwrap();
+    cluster.api.dry_run(&pods(NAMESPACE), &named(throttled_executor(), "dry", "dry")).unwrap();
     cluster
-        .submit("default", &submission("refused", None, "spark.executor.memory=1.5g"))
+        .submit(NAMESPACE, &submission("refused", None, "spark.executor.memory=1.5g"))
         .unwrap_err();
-    let driver = cluster.create("default", &submission("job", None, "")[0]).unwrap().body;
+    let driver = cluster.create(NAMESPACE, &submission("job", None, "")[0]).unwrap().body;
     for index in 0..10 {
         cluster
             .create_for(&driver, named(throttled_executor(), &format!("job-{index}"), "job"))
@@ -26,18 +30,18 @@ fn each_application_and_check_gets_one_event_on_its_driver_or_else_its_executor(
         if index == 5 {
             // Another replica must not repeat it.
             eventually("two Events", PATIENCE, || {
-                (cluster.events("default").len() == 2).then_some(())
+                (cluster.events(NAMESPACE).len() == 2).then_some(())
             });
             drop(webhook);
             webhook = cluster.start_webhook(&[]);
         }
     }
     cluster
-        .create("default", &named(executor("1", "1g", "1", "1200Mi"), "alone", "client"))
+        .create(NAMESPACE, &named(executor("1", "1g", "1", "1200Mi"), "alone", "client"))
         .unwrap();
 
     let mut events = eventually("the last Event", PATIENCE, || {
-        Some(cluster.events("default"))
+        Some(cluster.events(NAMESPACE))
             .filter(|events| events.iter().any(|event| event["reason"] == "Warned"))
     });
     events.sort_by_key(|event| event["reason"].to_string());
@@ -49,6 +53,9 @@ fn each_application_and_check_gets_one_event_on_its_driver_or_else_its_executor(
         ("job", "CPU limit from 2 to 3"),
         ("alone", "[thin-headroom]"),
     ] {
-        assert_contains(&cluster.kubectl(&["describe", "pod", pod], "").success(), message);
+        assert_contains(
+            &cluster.kubectl(&["describe", "pod", pod, "--namespace", NAMESPACE], "").success(),
+            message,
+        );
     }
 }
