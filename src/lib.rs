@@ -1,24 +1,34 @@
 //! sparkfit compares what Spark will use with what its containers are allowed.
 //!
-//! ```text
-//! input -> workload -> checks -> policy -> decision -> admission | commands
-//! ```
-//!
-//! Everything up to `decision` is synchronous and pure. What it needs to know of a cluster
-//! reaches it as a `namespace`, and `cluster` keeps those current.
+//! Each module uses only those listed before it. Down to `decision` they are pure: they know no
+//! cluster, runtime, file or clock. docs/development.md follows one review through them.
 
-pub mod admission;
-pub mod amount;
-pub mod checks;
-pub mod cluster;
-pub mod commands;
-pub mod decision;
-pub mod input;
-pub mod namespace;
-pub mod output;
-pub mod policy;
-mod recent;
-pub mod server;
 pub mod text;
-pub mod tls;
+
+pub mod amount;
+
+pub mod manifest;
+
 pub mod workload;
+
+pub mod namespace;
+
+pub mod spark;
+
+pub mod entrances;
+
+pub mod checks;
+
+pub mod policy;
+
+pub mod decision;
+
+pub mod report;
+
+pub mod cluster;
+
+pub mod webhook;
+
+pub mod server;
+
+pub mod commands;

@@ -17,9 +17,9 @@ use tokio::sync::mpsc;
 use tokio::time::{sleep, timeout};
 use tracing::warn;
 
+use super::recent::Recent;
 use super::{cause, has_code, is_name, lookup};
-use crate::input::manifest::PodManifest;
-use crate::recent::Recent;
+use crate::manifest::PodManifest;
 
 const QUEUE: usize = 1024;
 const WRITERS: usize = 8;

@@ -10,10 +10,10 @@ use serde::de::DeserializeOwned;
 use tokio::time::{Instant, timeout_at};
 use tracing::warn;
 
+use super::recent::Recent;
 use super::{Failures, cause, has_code, is_name, path};
-use crate::input::gate::{self, Related};
-use crate::input::manifest::{ConfigMapManifest, OwnerReference, PodManifest};
-use crate::recent::Recent;
+use crate::entrances::gate::{self, Related};
+use crate::manifest::{ConfigMapManifest, OwnerReference, PodManifest};
 use crate::text;
 
 /// For all of one review's look-ups. The shortest timeout that the chart allows is twice this.

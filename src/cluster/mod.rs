@@ -6,6 +6,8 @@ mod lookup;
 mod mirror;
 mod pages;
 mod policies;
+pub mod recent;
+pub mod survey;
 
 use prometheus_client::metrics::counter::Counter;
 use prometheus_client::metrics::family::Family;
@@ -41,7 +43,7 @@ impl Failures {
 pub fn cause(error: &kube::Error) -> String {
     match error {
         kube::Error::Api(status) => text::printable(&status.message).into_owned(),
-        kube::Error::SerdeError(error) => crate::input::lenient::without_values(error),
+        kube::Error::SerdeError(error) => crate::manifest::lenient::without_values(error),
         other => {
             let root = anyhow::Chain::new(other).next_back().map(ToString::to_string);
             root.unwrap_or_default()

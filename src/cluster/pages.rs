@@ -7,7 +7,7 @@ use kube::core::Request;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
-use crate::input::lenient::Nullable;
+use crate::manifest::lenient::Nullable;
 
 const PAGE_SIZE: u32 = 250;
 

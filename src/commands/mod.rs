@@ -2,6 +2,7 @@
 
 mod audit;
 mod check;
+pub mod file;
 mod serve;
 
 use std::path::Path;
@@ -10,8 +11,8 @@ use std::process::ExitCode;
 use clap::{CommandFactory, Parser, Subcommand};
 use clap_complete::Shell;
 
-use crate::output::{self, Status};
 use crate::policy::{self, Policies};
+use crate::report::{self, Status};
 use crate::text;
 
 #[derive(Parser)]
@@ -54,7 +55,7 @@ pub fn run() -> ExitCode {
 fn completions(shell: Shell) -> anyhow::Result<Status> {
     let mut script = Vec::new();
     clap_complete::generate(shell, &mut Cli::command(), "sparkfit", &mut script);
-    output::print(|out| out.write_all(&script))?;
+    report::print(|out| out.write_all(&script))?;
     Ok(Status::Clean)
 }
 

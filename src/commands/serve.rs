@@ -11,9 +11,9 @@ use tracing::Level;
 use tracing_subscriber::filter::Targets;
 use tracing_subscriber::prelude::*;
 
-use crate::admission::Admission;
 use crate::policy::Mode;
 use crate::server;
+use crate::webhook::Admission;
 
 #[derive(clap::Args)]
 pub struct Options {

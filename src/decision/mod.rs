@@ -2,15 +2,14 @@
 
 mod repair;
 mod ruling;
-mod subject;
 
 pub use self::repair::Repair;
 use self::repair::Repaired;
 pub use self::ruling::{Outcome, Ruling};
-pub use self::subject::Subject;
 use crate::checks::{self, Context, Finding};
-use crate::input::Version;
+pub use crate::entrances::subject::Subject;
 use crate::policy::{Action, Strategy};
+use crate::spark::Version;
 use crate::workload::{Role, Workload};
 
 #[derive(Debug)]
@@ -26,7 +25,7 @@ pub struct Decision {
 
 /// Where a workload is judged, which decides what can be repaired and who would see a refusal.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-enum Entrance {
+pub(crate) enum Entrance {
     Pod,
     Resize,
     /// The driver pod exists, and its settings can still be rewritten.
@@ -63,7 +62,7 @@ impl Decision {
         explained(Outcome::Refused).chain(warnings).collect::<Vec<_>>().join("\n")
     }
 
-    fn refused(&self) -> impl Iterator<Item = &Ruling> {
+    pub(crate) fn refused(&self) -> impl Iterator<Item = &Ruling> {
         self.rulings.iter().filter(|ruling| ruling.refuses())
     }
 
@@ -129,7 +128,7 @@ impl Decision {
 }
 
 /// `excused` holds the findings that the object had before an update.
-fn decide(
+pub(crate) fn decide(
     workload: Workload,
     entrance: Entrance,
     excused: Option<&[Finding]>,

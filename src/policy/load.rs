@@ -12,9 +12,9 @@ use serde_json::{Value, json};
 
 use super::crd::{GROUP, KIND, VERSION};
 use super::{Policies, Policy, PolicySpec, PolicyStatus};
-use crate::input::lenient::Nullable;
-use crate::input::manifest::Named;
-use crate::input::{file, yaml};
+use crate::commands::file;
+use crate::manifest::lenient::Nullable;
+use crate::manifest::{Named, yaml};
 use crate::text;
 
 #[derive(Default, Deserialize)]

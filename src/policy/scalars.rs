@@ -8,7 +8,7 @@ use serde::{Deserialize, Deserializer, de};
 use super::Action;
 use crate::amount::{Amount, Memory, Ratio};
 use crate::checks;
-use crate::input::lenient::Text;
+use crate::manifest::lenient::Text;
 
 /// The id of a check that exists.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]

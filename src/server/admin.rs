@@ -18,8 +18,8 @@ use prometheus_client::registry::Registry;
 use tokio::net::TcpListener;
 
 use super::connections::Connections;
+use super::tls::Certificate;
 use super::webhook::READ_BUFFER;
-use crate::tls::Certificate;
 
 const OPEN_METRICS: &str = "application/openmetrics-text; version=1.0.0; charset=utf-8";
 

@@ -7,6 +7,7 @@
 mod admin;
 mod body;
 mod connections;
+pub mod tls;
 mod webhook;
 
 use std::net::SocketAddr;
@@ -28,7 +29,6 @@ use tracing::info;
 use self::admin::Admin;
 use self::connections::Connections;
 use self::webhook::Webhook;
-use crate::tls;
 
 /// With the admin port's, these stay under the usual limit of 1,024 open files.
 const WEBHOOK_CONNECTIONS: usize = 900;

@@ -4,18 +4,18 @@
 
 mod allowance;
 mod edits;
-mod flaw;
 mod origin;
 mod pod;
+mod problem;
 mod totals;
 
 use std::fmt;
 
 pub use self::allowance::{Allowance, Limit, Neighbour, Pair};
 pub use self::edits::{Edit, Fix};
-pub use self::flaw::{Flaws, Ignored, Invalid, Unreadable};
 pub use self::origin::{Carrier, Origin, Place, Sourced};
 pub use self::pod::{Pod, QuotaTraits, ResourceField, Sizing, Stage, TemplateLimit, Tmpfs};
+pub use self::problem::{Flaws, Ignored, Invalid, Unreadable};
 pub use self::totals::Totals;
 use crate::amount::Cores;
 

@@ -2,7 +2,7 @@
 
 use serde_json::json;
 use sparkfit::amount::Amount;
-use sparkfit::input::pod::{self, Terms};
+use sparkfit::entrances::pod::{self, Terms};
 use tempfile::TempDir;
 
 use crate::harness::tools;

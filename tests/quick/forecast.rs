@@ -1,8 +1,9 @@
 //! Our forecast against the pods that real Spark built.
 
 use sparkfit::amount::{Amount, Cpu, Memory, jvm_size, spark_size};
-use sparkfit::input::{Job, Language, Settings, yaml};
+use sparkfit::manifest::yaml;
 use sparkfit::namespace::Namespace;
+use sparkfit::spark::{Job, Language, Settings};
 use sparkfit::workload::{Pod, Role, Workload};
 
 use crate::support::oracle::{self, Built, Case};

@@ -9,11 +9,13 @@ use sparkfit::amount::spark_size::{self, Bare};
 use sparkfit::amount::{Amount, Cpu, Memory, jvm_size};
 use sparkfit::checks::Context;
 use sparkfit::decision::Subject;
-use sparkfit::input::gate::Related;
-use sparkfit::input::submit::Command;
-use sparkfit::input::{Job, Object, Review, properties, yaml};
+use sparkfit::entrances::gate::Related;
+use sparkfit::entrances::{Object, Review};
+use sparkfit::manifest::{properties, yaml};
 use sparkfit::namespace::Namespace;
 use sparkfit::policy::{Mode, Policies, Policy};
+use sparkfit::spark::Job;
+use sparkfit::spark::launcher::Command;
 
 use crate::support::objects::{creation, kubeflow, policy};
 use crate::support::{for_all, oracle, recordings};

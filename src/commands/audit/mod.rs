@@ -1,7 +1,6 @@
 //! `sparkfit audit`
 
 mod report;
-mod survey;
 
 use std::io::{self, IsTerminal};
 use std::path::PathBuf;
@@ -15,15 +14,16 @@ use kube::config::{KubeConfigOptions, Kubeconfig};
 use kube::{Client, Config};
 
 use self::report::Report;
-use self::survey::Survey;
+
 use crate::checks::Context;
+use crate::cluster::survey::Survey;
 use crate::cluster::{self, cause};
 use crate::decision::Subject;
-use crate::input::gate::{self, Related};
-use crate::input::manifest::{ConfigMapManifest, PodManifest};
-use crate::input::pod::{self, Terms};
-use crate::output::{self, Format, Status};
+use crate::entrances::gate::{self, Related};
+use crate::entrances::pod::{self, Terms};
+use crate::manifest::{ConfigMapManifest, PodManifest};
 use crate::policy::Mode;
+use crate::report::{Format, Status, print};
 use crate::workload::{Role, Unreadable};
 
 /// Drivers whose settings are being read at one time.
@@ -61,7 +61,7 @@ pub fn run(options: &Options) -> anyhow::Result<Status> {
     let report = runtime.block_on(audit(options));
     show_progress(format_args!(""));
     let report = report?;
-    output::print(|out| match options.output {
+    print(|out| match options.output {
         Format::Text => report.write_text(out),
         Format::Json => report.write_json(out),
     })?;

@@ -6,9 +6,9 @@ use std::io::{self, Write};
 use serde::{Serialize, Serializer};
 
 use crate::decision::{Decision, Outcome};
-use crate::input::manifest::Metadata;
-use crate::output::json::{self, Finding};
-use crate::output::terminal::{self, BOLD, DIM};
+use crate::manifest::Metadata;
+use crate::report::json::{self, Finding};
+use crate::report::terminal::{self, BOLD, DIM};
 use crate::text::{self, counted};
 
 #[derive(Serialize)]

@@ -9,10 +9,12 @@ use serde_json::Value;
 
 use super::surroundings::Surroundings;
 use super::{Candidate, Options, submission};
+use crate::commands::file;
 use crate::decision::Subject;
-use crate::input::gate::{self, Related};
-use crate::input::manifest::ConfigMapManifest;
-use crate::input::{Object, Review, Settings, file, properties, review, yaml};
+use crate::entrances::gate::{self, Related};
+use crate::entrances::{Object, Review, review};
+use crate::manifest::{ConfigMapManifest, properties, yaml};
+use crate::spark::Settings;
 use crate::text;
 
 #[derive(Default)]

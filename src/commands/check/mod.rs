@@ -14,9 +14,9 @@ use self::report::{Judged, Report};
 use crate::amount::{Amount, Cpu, Memory};
 use crate::checks::Context;
 use crate::decision::Subject;
-use crate::input::{Version, Versions};
-use crate::output::{self, Format, Status};
 use crate::policy::Mode;
+use crate::report::{Format, Status, print};
+use crate::spark::{Version, Versions};
 
 #[derive(clap::Args)]
 #[command(arg_required_else_help = true)]
@@ -85,7 +85,7 @@ pub fn run(options: &Options) -> anyhow::Result<Status> {
     let report =
         Report { results: candidates.into_iter().map(judge).collect(), errors: inputs.errors };
 
-    output::print(|out| match options.output {
+    print(|out| match options.output {
         Format::Text => report.write_text(out),
         Format::Json => report.write_json(out),
     })?;

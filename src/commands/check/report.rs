@@ -5,9 +5,9 @@ use std::io::{self, Write};
 use serde_json::{Value, json};
 
 use crate::decision::Decision;
-use crate::output::Status;
-use crate::output::json::{self, Finding};
-use crate::output::terminal::{self, BOLD, DIM};
+use crate::report::Status;
+use crate::report::json::{self, Finding};
+use crate::report::terminal::{self, BOLD, DIM};
 
 const NO_SPARK: &str = "No Spark in the input: no driver or executor pod (labelled spark-role), SparkApplication or Spark setting.";
 

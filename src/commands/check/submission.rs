@@ -6,12 +6,11 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, anyhow, bail, ensure};
 
 use super::{Candidate, Options};
+use crate::commands::file;
 use crate::decision::Subject;
-use crate::input::manifest::PodManifest;
-use crate::input::submit::{self, Command};
-use crate::input::{
-    Job, Launch, Master, Settings, Version, Versions, file, keys, properties, yaml,
-};
+use crate::manifest::{PodManifest, properties, yaml};
+use crate::spark::launcher::{self, Command};
+use crate::spark::{Job, Launch, Master, Settings, Version, Versions, keys};
 use crate::text;
 use crate::workload::{Origin, Place, Role};
 
@@ -24,7 +23,10 @@ pub fn from_command(
 ) -> anyhow::Result<Candidate> {
     let (program, args) =
         options.command.split_first().context("there is no command after the --")?;
-    ensure!(submit::is_launcher(program), "the command after the -- must start with spark-submit");
+    ensure!(
+        launcher::is_launcher(program),
+        "the command after the -- must start with spark-submit"
+    );
     let command = Command::parse(program, args);
     if let Some(error) = command.error {
         bail!(error);

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use k8s_openapi::api::core::v1 as core;
 use serde_json::{Value, json};
 
-use crate::input::lenient::{Text, from_value};
+use crate::manifest::lenient::{Text, from_value};
 use crate::namespace::{Labels, LimitRange, NAME_LABEL, Namespace, Quota};
 
 /// Each with the name of its namespace, which is empty if it states none.

@@ -1,0 +1,114 @@
+//! YAML and JSON documents, within limits on depth, size and aliases.
+
+use serde_json::Value;
+use serde_saphyr::{DuplicateKeyPolicy, NonFiniteFloatPolicy, Spanned, UserMessageFormatter};
+
+use super::PodManifest;
+use super::lenient::from_value;
+
+/// A template has to fit in a ConfigMap.
+const MAX_TEMPLATE_BYTES: usize = 1 << 20;
+/// Templates are read inside a review, so they get far less room than files do.
+const MAX_TEMPLATE_NODES: usize = 50_000;
+const MAX_FILE_NODES: usize = 2_000_000;
+const MAX_DEPTH: usize = 64;
+
+/// Why a text cannot be read.
+#[derive(Debug, thiserror::Error)]
+#[error("line {line}: {cause}")]
+pub struct SyntaxError {
+    pub line: u64,
+    pub cause: String,
+}
+
+pub struct Document {
+    pub line: u64,
+    pub value: Value,
+}
+
+/// The objects in a file, with lists opened. An item of a list has the list's line.
+pub fn objects(text: &str) -> Result<Vec<Document>, SyntaxError> {
+    let mut objects = Vec::new();
+    let documents = json(text).map_or_else(|| parse(text, MAX_FILE_NODES, 64 << 20), Ok)?;
+    for Document { line, value } in documents {
+        open_lists(value, &mut |value| objects.push(Document { line, value }));
+    }
+    Ok(objects)
+}
+
+/// Not all JSON is YAML: `jq` prints objects back to back, and a string may hold any character.
+fn json(text: &str) -> Option<Vec<Document>> {
+    let mut values = serde_json::Deserializer::from_str(text).into_iter();
+    let (mut documents, mut line, mut counted) = (Vec::new(), 1, 0);
+    loop {
+        let start = text.len() - text[values.byte_offset()..].trim_start().len();
+        let Some(value) = values.next() else {
+            return Some(documents);
+        };
+        line += text[counted..start].matches('\n').count() as u64;
+        counted = start;
+        documents.push(Document { line, value: value.ok()? });
+    }
+}
+
+fn open_lists(mut value: Value, found: &mut impl FnMut(Value)) {
+    let item_kind =
+        value["kind"].as_str().and_then(|kind| kind.strip_suffix("List")).map(Value::from);
+    let items = if item_kind.is_some() { value.get_mut("items") } else { Some(&mut value) };
+    let Some(items) = items.and_then(Value::as_array_mut).map(std::mem::take) else {
+        return found(value);
+    };
+    for mut item in items {
+        // The API server leaves these out of the items of a typed list.
+        if let Some((fields, kind)) = item.as_object_mut().zip(item_kind.clone()) {
+            fields.entry("kind").or_insert(kind);
+            fields.entry("apiVersion").or_insert_with(|| value["apiVersion"].clone());
+        }
+        open_lists(item, found);
+    }
+}
+
+/// Spark reads only the first document of a template. The error quotes nothing from it.
+pub fn template(text: &str) -> Result<PodManifest, String> {
+    if text.len() > MAX_TEMPLATE_BYTES {
+        return Err("it is larger than 1 MiB".into());
+    }
+    let documents = parse(text, MAX_TEMPLATE_NODES, 4 * MAX_TEMPLATE_BYTES).map_err(|error| {
+        format!("its YAML is malformed, or too deep or large, at line {}", error.line)
+    })?;
+    from_value(&documents.first().ok_or("it is empty")?.value)
+}
+
+fn parse(text: &str, max_nodes: usize, max_bytes: usize) -> Result<Vec<Document>, SyntaxError> {
+    let options = serde_saphyr::options! {
+        budget: serde_saphyr::budget! {
+            max_depth: MAX_DEPTH,
+            max_nodes: max_nodes,
+            max_events: 2 * max_nodes,
+            max_documents: max_nodes,
+            max_total_scalar_bytes: max_bytes,
+            max_recorded_anchor_bytes: max_bytes,
+            // The limits above already count what aliases expand to.
+            enforce_alias_anchor_ratio: false,
+        },
+        duplicate_keys: DuplicateKeyPolicy::LastWins,
+        non_finite_float_policy: NonFiniteFloatPolicy::AsString,
+        // Or a namespace called `no` and a container called `y` become booleans.
+        strict_booleans: true,
+        // A snippet would quote the neighbouring lines, and they may hold passwords.
+        with_snippet: false,
+    };
+    let documents: Vec<Spanned<Value>> =
+        serde_saphyr::from_str_multiple_with_options(text, options).map_err(|error| {
+            let message = error.render_with_formatter(&UserMessageFormatter);
+            SyntaxError {
+                line: error.location().map_or(1, |location| location.line()),
+                cause: message.split(" at line ").next().unwrap_or_default().to_owned(),
+            }
+        })?;
+    let document = |spanned: Spanned<Value>| Document {
+        line: spanned.referenced.line(),
+        value: spanned.value,
+    };
+    Ok(documents.into_iter().map(document).collect())
+}

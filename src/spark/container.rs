@@ -1,0 +1,165 @@
+//! What a pod or a pod template gives its Spark container.
+
+use std::collections::HashSet;
+
+use crate::amount::{Amount, Memory};
+use crate::manifest::{Container, PodManifest, Resources, Volume};
+use crate::text;
+use crate::workload::{
+    Allowance, Flaws, Limit, Neighbour, Origin, Pair, Place, Pod, QuotaTraits, Role, Stage, Tmpfs,
+    Unreadable,
+};
+
+/// Where a manifest is written, for naming its fields.
+#[derive(Clone, Debug)]
+pub enum Site {
+    Pod,
+    TemplateFile(Role),
+    /// A template at this path in a SparkApplication.
+    Field(String),
+}
+
+impl Site {
+    pub fn container_field(&self, index: usize, field: &str) -> Place {
+        match self {
+            Self::Field(_) => self.pod_field(&format!("spec.containers[{index}].{field}")),
+            Self::Pod | Self::TemplateFile(_) => self.pod_field(field),
+        }
+    }
+
+    pub fn pod_field(&self, field: &str) -> Place {
+        match self {
+            Self::Pod => Place::Field(field.to_owned().into()),
+            Self::TemplateFile(role) => Place::Template(*role, field.to_owned().into()),
+            Self::Field(template) => Place::Field(format!("{template}.{field}").into()),
+        }
+    }
+}
+
+/// The Spark container of a manifest. A template may have no containers at all.
+#[derive(Clone, Copy)]
+pub struct SparkContainer<'a> {
+    pub manifest: &'a PodManifest,
+    pub index: usize,
+    pub site: &'a Site,
+}
+
+impl<'a> SparkContainer<'a> {
+    pub fn get(self) -> Option<&'a Container> {
+        self.manifest.spec.containers.get(self.index)
+    }
+
+    /// Everything but what runs inside: its resources, its volumes and its place among quotas.
+    pub fn read(self, role: Role, stage: Stage) -> Pod {
+        let spec = &self.manifest.spec;
+        let mut pod = Pod::new(role, stage);
+        pod.cpu = self.allowance(&mut pod.flaws);
+        pod.memory = self.allowance(&mut pod.flaws);
+        let place =
+            |name: &str| self.site.pod_field(&format!("spec.volumes[{name}].emptyDir.sizeLimit"));
+        pod.tmpfs =
+            self.get().map_or_else(Vec::new, |container| tmpfs(container, &spec.volumes, place));
+        let class = spec.priority_class_name.as_deref().map(str::to_owned);
+        pod.quota_traits = QuotaTraits {
+            terminating: Some(spec.active_deadline_seconds.is_some()),
+            // The cluster's default class, if it has one, is given to a pod only as it is created.
+            priority_class: class.or_else(|| (stage == Stage::Actual).then(String::new)),
+            has_affinity: Some(
+                spec.affinity.pod_affinity.or(spec.affinity.pod_anti_affinity).is_some(),
+            ),
+        };
+        pod
+    }
+
+    fn allowance<A: Amount>(self, flaws: &mut Flaws) -> Allowance<A> {
+        let spec = &self.manifest.spec;
+        let own = self.get().and_then(|container| container.resources.as_ref());
+        let field = |side: &str| {
+            self.site.container_field(self.index, &["resources.", side, A::KEY].concat())
+        };
+        let limit = match own.and_then(|own| own.limit(A::KEY)).map(A::from_quantity) {
+            None => Limit::Absent(field("limits.")),
+            Some(Some(limit)) => Limit::Set(self.limit_origin::<A>(field("limits.")).of(limit)),
+            Some(None) => {
+                let why = "it is not a Kubernetes quantity";
+                flaws.unreadable.push(Unreadable::new(field("limits.").name(), why));
+                Limit::Unknown
+            }
+        };
+        let of_pod = pair::<A>(spec.resources.as_ref());
+        let pod_origin =
+            || Origin::at(self.site.pod_field(&format!("spec.resources.limits.{}", A::KEY)));
+        let others = spec.containers.iter().enumerate().filter(|&(index, _)| index != self.index);
+        let init = spec
+            .init_containers
+            .iter()
+            .map(|init| neighbour(init, &*init.restart_policy == "Always"));
+        Allowance {
+            request: with_default_request(pair(own))
+                .request
+                .map(|request| Origin::at(field("requests.")).of(request)),
+            limit,
+            pod_request: of_pod.request,
+            pod_limit: of_pod.limit.map(|limit| pod_origin().of(limit)),
+            neighbours: others.map(|(_, other)| neighbour(other, true)).chain(init).collect(),
+        }
+    }
+
+    fn limit_origin<A: Amount>(self, place: Place) -> Origin {
+        let annotation =
+            self.manifest.metadata.annotations.as_ref().map_or("", |all| &all.limit_ranger);
+        let name = self.get().map_or("", |container| &container.name);
+        // "LimitRanger plugin set: cpu request for container a; cpu, memory limit for container a"
+        let mut defaulted =
+            annotation.split(';').filter_map(|part| part.split_once(" limit for container "));
+        if defaulted.any(|(resources, container)| container == name && resources.contains(A::KEY)) {
+            return Origin::new("the default of the namespace's LimitRange", place);
+        }
+        Origin::at(place)
+    }
+}
+
+pub fn neighbour<A: Amount>(container: &Container, runs_alongside: bool) -> Neighbour<A> {
+    Neighbour { amounts: with_default_request(pair(container.resources.as_ref())), runs_alongside }
+}
+
+fn pair<A: Amount>(resources: Option<&Resources>) -> Pair<A> {
+    Pair {
+        request: resources.and_then(|resources| A::from_quantity(resources.request(A::KEY)?)),
+        limit: resources.and_then(|resources| A::from_quantity(resources.limit(A::KEY)?)),
+    }
+}
+
+/// The API server makes a missing request equal to the limit.
+fn with_default_request<A: Amount>(pair: Pair<A>) -> Pair<A> {
+    Pair { request: pair.request.or(pair.limit), ..pair }
+}
+
+/// The memory-backed `volumes` that `container` mounts.
+pub fn tmpfs(
+    container: &Container,
+    volumes: &[Volume],
+    size_place: impl Fn(&str) -> Place,
+) -> Vec<Tmpfs> {
+    let in_memory = volumes.iter().filter_map(|volume| {
+        let size = &volume.empty_dir.as_ref().filter(|dir| &*dir.medium == "Memory")?.size_limit;
+        Some((&*volume.name, &**size))
+    });
+    let in_memory: Vec<(&str, &str)> = in_memory.collect();
+    if in_memory.is_empty() {
+        return Vec::new();
+    }
+    let mounted: HashSet<&str> = container.volume_mounts.iter().map(|mount| &*mount.name).collect();
+    let in_use = in_memory.into_iter().filter(|(name, _)| mounted.contains(name));
+    in_use
+        .map(|(name, size)| {
+            let name = text::name(name).into_owned();
+            Tmpfs { size: tmpfs_size(size), size_place: size_place(&name), name, switch_off: None }
+        })
+        .collect()
+}
+
+/// Kubernetes takes a size limit of zero to mean none.
+pub fn tmpfs_size(text: &str) -> Option<Memory> {
+    Memory::from_quantity(text).filter(|size| size.units() > 0)
+}

@@ -1,0 +1,235 @@
+//! The pods that a version of Spark will build for a job.
+
+mod ignored;
+mod memory;
+mod pod_builder;
+mod scale;
+
+use self::memory::Extras;
+use self::pod_builder::Frame;
+use super::jvm::Jvm;
+use super::settings::Read;
+use super::submission::Launch;
+use super::{Job, Master, Version, driver, executor, keys, values};
+use crate::amount::{Cores, Cpu, Memory};
+use crate::namespace::Namespace;
+use crate::workload::{
+    Flaws, Invalid, Limit, Origin, Pod, Role, Scale, Sourced, Stage, Unreadable, Workload,
+};
+
+const DEFAULT_EXECUTOR_HEAP: Memory = Memory::mib(1024);
+
+/// One job, on one version, in one namespace.
+#[derive(Clone, Copy)]
+struct Forecast<'a> {
+    job: &'a Job,
+    version: Version,
+    namespace: &'a Namespace,
+    master: Master,
+}
+
+impl Job {
+    pub fn forecast(&self, version: Version, namespace: &Namespace) -> Workload {
+        let master = Master::of_driver(&self.settings);
+        let forecast = Forecast { job: self, version, namespace, master };
+        let mut workload = Workload {
+            pods: vec![forecast.driver()],
+            scale: None,
+            whole: true,
+            flaws: self.flaws.clone(),
+        };
+
+        // A driver pod that uses another cluster manager has executors, but they are not ours.
+        let has_executors = match master {
+            Master::Kubernetes => true,
+            Master::Local => false,
+            Master::Standalone | Master::Mesos | Master::Other => !forecast.in_cluster_mode(),
+        };
+        if has_executors {
+            let scale = forecast.scale(&mut workload.flaws);
+            if !matches!(&scale, Scale::Executors(count) if count.value == 0) {
+                workload.pods.push(forecast.executor());
+            }
+            workload.scale = Some(scale);
+        }
+        if master == Master::Mesos && !version.has_mesos() {
+            let reason = format!("Spark {version} cannot run on Mesos");
+            workload.flaws.invalid.push(Invalid::new(self.settings.origin(keys::MASTER), reason));
+        }
+        workload.flaws.ignored = forecast.ignored_settings();
+        self.excuse_converted_sizes(&mut workload);
+        workload
+    }
+}
+
+impl Forecast<'_> {
+    fn in_cluster_mode(self) -> bool {
+        !matches!(self.job.launch, Launch::Elsewhere { .. })
+    }
+
+    fn driver(self) -> Pod {
+        let settings = &self.job.settings;
+        let frame = Frame::new(self.job, Role::Driver, &[]);
+        let mut pod = frame.pod();
+        pod.cores = settings.read_or(keys::DRIVER.cores, Cores::ONE, &mut pod.flaws, values::cores);
+        pod.min_heap = driver::min_heap(settings);
+        let heap = settings.read(keys::DRIVER.memory, &mut pod.flaws, |text| {
+            if self.in_cluster_mode() {
+                values::pod_heap(text, self.version)?;
+            }
+            values::jvm_heap(text)
+        });
+        let default = settings.origin(keys::DRIVER.memory).of(driver::DEFAULT_HEAP);
+
+        if let Launch::Elsewhere { cpu, memory } = &self.job.launch {
+            pod.cpu.limit = cpu.clone().map_or(Limit::Unknown, Limit::Set);
+            pod.memory.limit = memory.clone().map_or(Limit::Unknown, Limit::Set);
+        } else {
+            let sized = heap.clone().value_or(default.value).map(Memory::round_down);
+            let as_built = pod.clone();
+            self.size(&mut pod, sized, &Extras::default());
+            frame.finish(&mut pod, self.namespace);
+            if pod.stage == Stage::Actual {
+                keep_actual_resources(&mut pod, as_built);
+            }
+        }
+        frame.with_env(|env| driver::read_jvm(&mut pod, settings, env, heap, Some(default)));
+        pod
+    }
+
+    fn executor(self) -> Pod {
+        let settings = &self.job.settings;
+        let mut flaws = Flaws::default();
+        let cores = match self.master {
+            // Without the setting, an executor takes all that its worker offers.
+            Master::Standalone | Master::Mesos => {
+                settings.read(keys::EXECUTOR.cores, &mut flaws, values::cores).known()
+            }
+            _ => settings.read_or(keys::EXECUTOR.cores, Cores::ONE, &mut flaws, values::cores),
+        };
+        let heap =
+            settings.read_or(keys::EXECUTOR.memory, DEFAULT_EXECUTOR_HEAP, &mut flaws, |text| {
+                let sized = values::pod_heap(text, self.version)?;
+                if self.version.respells_executor_heap() {
+                    Ok(sized)
+                } else {
+                    values::jvm_heap(text)
+                }
+            });
+        let task_cpus = self.task_cpus(cores.as_ref(), &mut flaws);
+        let extras = self.extras(&mut flaws);
+        let slots = self.task_slots(cores.clone(), task_cpus, &mut flaws);
+
+        let own_vars = [
+            (keys::EXECUTOR_CORES_VAR, slots.as_ref().map(|cores| cores.value.0.to_string())),
+            (
+                keys::EXECUTOR_MEMORY_VAR,
+                heap.as_ref().map(|heap| format!("{}m", heap.value.whole_mib())),
+            ),
+        ];
+        let frame = Frame::new(self.job, Role::Executor, &own_vars);
+        let mut pod = if self.master == Master::Kubernetes {
+            frame.pod()
+        } else {
+            Pod::new(Role::Executor, Stage::Elsewhere)
+        };
+        pod.flaws.append(flaws);
+        pod.cores = cores;
+        pod.task_cpus = task_cpus;
+        pod.min_heap = driver::min_heap(settings);
+        if pod.stage == Stage::Forecast {
+            self.size(&mut pod, heap.as_ref().map(|heap| heap.value.round_down()), &extras);
+            frame.finish(&mut pod, self.namespace);
+        }
+        (pod.off_heap, pod.pyspark) = (extras.off_heap, extras.pyspark);
+
+        for key in [keys::EXECUTOR.default_java_options, keys::EXECUTOR.java_options] {
+            // They come before Spark's own -Xmx, so they can only be wrong, and never win.
+            Jvm::default().setting(settings, key, &mut pod.flaws);
+        }
+        let slots =
+            if frame.overrides(keys::EXECUTOR_CORES_VAR) { Read::Unset } else { slots.into() };
+        let heap =
+            if frame.overrides(keys::EXECUTOR_MEMORY_VAR) { Read::Unset } else { heap.into() };
+        frame.with_env(|env| executor::read_jvm(&mut pod, env, slots, heap));
+        pod
+    }
+
+    fn task_cpus(self, cores: Option<&Sourced<Cores>>, flaws: &mut Flaws) -> Option<Cpu> {
+        let read = self.job.settings.read(keys::TASK_CPUS, flaws, |text| {
+            let cpus = values::task_cpus(text, self.version)?;
+            match cores.filter(|cores| cores.value.cpu() < cpus) {
+                Some(cores) => Err(values::reject(
+                    format!("no task fits in an executor's {cores}"),
+                    cores.value.0.to_string(),
+                )),
+                None => Ok(cpus),
+            }
+        });
+        read.value_or(Cores::ONE.cpu())
+    }
+
+    /// In recovery mode an executor keeps its CPUs and runs one task.
+    fn task_slots(
+        self,
+        cores: Option<Sourced<Cores>>,
+        task_cpus: Option<Cpu>,
+        flaws: &mut Flaws,
+    ) -> Option<Sourced<Cores>> {
+        let settings = &self.job.settings;
+        if self.version.has_recovery_mode()
+            && settings.read(keys::RECOVERY_MODE, flaws, values::boolean).value_or(false)?
+        {
+            return Some(Origin::at(settings.place(keys::TASK_CPUS)).of(task_cpus?.whole_above()));
+        }
+        cores
+    }
+
+    /// Spark overwrites a template's CPU request and memory, and its CPU limit only when told to.
+    fn size(self, pod: &mut Pod, heap: Option<Memory>, extras: &Extras) {
+        let (settings, keys) = (&self.job.settings, keys::of(pod.role));
+        if settings.text(keys.excluded_steps).is_some_and(|steps| steps.contains(".Basic")) {
+            let why = format!("{} leaves it to a step that is not Spark's", keys.excluded_steps);
+            pod.flaws
+                .unreadable
+                .push(Unreadable::new(format!("the size of the {} pod", pod.role), why));
+            (pod.cpu, pod.memory, pod.template_limit) = Default::default();
+            return;
+        }
+        let mut cpu =
+            |key| settings.read(key, &mut pod.flaws, |text| values::quantity::<Cpu>(text, "1"));
+        let (request, limit) = (cpu(keys.cpu_request), cpu(keys.cpu_limit));
+        let from_cores = |cores: &Sourced<Cores>| {
+            Origin::new(cores.origin.name.clone(), settings.place(keys.cpu_request))
+                .of(cores.value.cpu())
+        };
+        pod.cpu.request = request.or_else(|| pod.cores.as_ref().map(from_cores).into()).known();
+
+        let place = settings.place(keys.cpu_limit);
+        pod.cpu.limit = match (limit, std::mem::take(&mut pod.cpu.limit)) {
+            (Read::Set(limit), _) => Limit::Set(limit),
+            (Read::Unset, Limit::Set(limit)) => {
+                Limit::Set(Origin { place, ..limit.origin }.of(limit.value))
+            }
+            (Read::Unset, Limit::Absent(_)) => Limit::Absent(place),
+            (Read::Unknown, _) | (Read::Unset, Limit::Unknown) => Limit::Unknown,
+        };
+        self.size_memory(pod, heap, extras);
+    }
+}
+
+/// The pod exists, so its resources are facts. The forecast explains those that it got right.
+fn keep_actual_resources(pod: &mut Pod, actual: Pod) {
+    let cpu = actual.cpu.container();
+    if pod.cpu.container().request != cpu.request {
+        pod.cpu.request = actual.cpu.request;
+    }
+    if pod.cpu.container().limit != cpu.limit {
+        pod.cpu.limit = actual.cpu.limit;
+    }
+    if pod.memory.container().limit != actual.memory.container().limit {
+        pod.memory.limit = actual.memory.limit;
+        pod.sizing = None;
+    }
+    pod.memory.request = actual.memory.request;
+}

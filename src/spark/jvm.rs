@@ -1,0 +1,115 @@
+//! The heap that a JVM gets from all of its options.
+//!
+//! The last flag wins, in this order: `JAVA_TOOL_OPTIONS`, `JDK_JAVA_OPTIONS`, the command line,
+//! `_JAVA_OPTIONS`.
+
+use super::env::{Env, Value};
+use super::{Settings, values};
+use crate::amount::Memory;
+use crate::workload::{Carrier, Flaws, Invalid, Origin, Place, Pod, Sourced};
+
+#[derive(Default)]
+pub struct Jvm {
+    max: Option<Sourced<Memory>>,
+    initial: Option<Sourced<Memory>>,
+    min: Option<Sourced<Memory>>,
+}
+
+impl Jvm {
+    /// Reads what comes before the command line.
+    pub fn begin(env: &Env, pod: &mut Pod) -> Self {
+        let mut jvm = Self::default();
+        for name in ["JAVA_TOOL_OPTIONS", "JDK_JAVA_OPTIONS"] {
+            jvm.variable(env.peek(name, pod), &mut pod.flaws);
+        }
+        jvm
+    }
+
+    /// Spark's own `-Xmx`, which is always there, though its value may not be known.
+    pub fn set_max(&mut self, heap: Option<Sourced<Memory>>) {
+        self.max = heap;
+    }
+
+    /// Spark's own `-Xms`.
+    pub fn set_initial(&mut self, heap: Option<Sourced<Memory>>) {
+        self.min.clone_from(&heap);
+        self.initial = heap;
+    }
+
+    pub fn variable(&mut self, value: Option<Value>, flaws: &mut Flaws) {
+        let Some(value) = value else { return };
+        match &value.text {
+            Some(text) => self.options(text, &value.origin.place, value.is_literal(), flaws),
+            None => *self = Self::default(),
+        }
+    }
+
+    /// A role's `defaultJavaOptions` or `extraJavaOptions`.
+    pub fn setting(&mut self, settings: &Settings, key: &str, flaws: &mut Flaws) {
+        let Some(text) = settings.text(key) else {
+            return;
+        };
+        let place = settings.place(key);
+        if !text.contains("-Xmx") {
+            return self.options(text, &place, true, flaws);
+        }
+        let origin = Origin::at(Place::JvmFlag("-Xmx", Box::new(place)));
+        flaws.invalid.push(Invalid::new(
+            origin,
+            "Spark forbids it there, and sets the heap from its memory setting",
+        ));
+    }
+
+    pub fn options(&mut self, text: &str, place: &Place, literal: bool, flaws: &mut Flaws) {
+        const FLAGS: [&str; 5] =
+            ["-Xmx", "-XX:MaxHeapSize=", "-Xms", "-XX:InitialHeapSize=", "-XX:MinHeapSize="];
+        // Each flag counts where it last stands, and only that one is worth a message.
+        let mut last: Vec<(&str, String)> = Vec::new();
+        for word in shlex::Shlex::new(text) {
+            if let Some(flag) = FLAGS.into_iter().find(|flag| word.starts_with(flag)) {
+                last.retain(|(earlier, _)| *earlier != flag);
+                last.push((flag, word[flag.len()..].to_owned()));
+            }
+        }
+        for (flag, size) in last {
+            let origin = Origin::at(Place::JvmFlag(flag, Box::new(place.clone())));
+            let is_max = matches!(flag, "-Xmx" | "-XX:MaxHeapSize=");
+            // A lower bound of 0 leaves the choice to the JVM, and `$` is for a shell to expand.
+            let heap = if (!is_max && size == "0") || size.contains('$') {
+                None
+            } else {
+                flaws.accept(origin, literal.then_some(&size), values::jvm_heap(&size))
+            };
+            match flag {
+                "-Xms" => self.set_initial(heap),
+                "-XX:InitialHeapSize=" => self.initial = heap,
+                "-XX:MinHeapSize=" => self.min = heap,
+                _ => self.max = heap,
+            }
+        }
+    }
+
+    /// Reads what comes after the command line, and gives `pod` its heap.
+    pub fn finish(mut self, env: &Env, pod: &mut Pod) {
+        self.variable(env.get("_JAVA_OPTIONS", pod), &mut pod.flaws);
+        // A repair that lowered the heap would leave such a floor above it.
+        let pinned = self
+            .initial
+            .iter()
+            .chain(&self.min)
+            .any(|floor| matches!(floor.origin.place, Place::JvmFlag(..)));
+        if let Some(max) = self.max.as_mut().filter(|_| pinned) {
+            max.origin.carrier = Carrier::Other;
+        }
+        let floor = self.initial.into_iter().chain(self.min).max_by_key(|floor| floor.value);
+        if let Some((max, floor)) =
+            self.max.as_ref().zip(floor).filter(|(max, floor)| max.value < floor.value)
+        {
+            let reason =
+                format!("it is below the initial heap of {floor}, so the JVM will not start");
+            let rejected = Err::<(), _>(values::reject(reason, floor.value.to_spark()));
+            pod.flaws.accept(max.origin.clone(), Some(&max.value.to_spark()), rejected);
+        }
+        pod.heap = self.max;
+    }
+}

@@ -1,0 +1,21 @@
+//! The model of Spark: its settings and versions, how it starts its JVMs, and the pods that it will
+//! build for a [`Job`].
+
+pub mod container;
+pub mod driver;
+pub mod env;
+pub mod executor;
+mod forecast;
+mod jvm;
+pub mod keys;
+pub mod launcher;
+mod master;
+pub mod settings;
+pub mod submission;
+pub mod values;
+mod version;
+
+pub use self::master::Master;
+pub use self::settings::Settings;
+pub use self::submission::{Job, Language, Launch, Template};
+pub use self::version::{Version, Versions};

@@ -1,0 +1,144 @@
+//! An application as it is submitted: settings and templates, before Spark has built any pod.
+
+use super::container::Site;
+use super::{Settings, Versions, keys};
+use crate::amount::{Cpu, Memory};
+use crate::manifest::{Container, Containers, PodManifest, Volume};
+use crate::workload::{Flaws, Limit, Role, Sourced, Unreadable};
+
+#[derive(Clone, Debug)]
+pub struct Job {
+    pub settings: Settings,
+    pub versions: Versions,
+    pub language: Language,
+    pub launch: Launch,
+    pub driver: Parts,
+    pub executor: Parts,
+    pub flaws: Flaws,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Language {
+    #[default]
+    Jvm,
+    Python,
+    R,
+}
+
+/// Where the driver runs.
+#[derive(Clone, Debug)]
+pub enum Launch {
+    /// In a pod that Spark will build.
+    Cluster,
+    /// In this pod, which Spark has built.
+    Pod(Box<PodManifest>),
+    /// Not in a pod of Spark's: in client mode, perhaps in a container with these limits.
+    Elsewhere { cpu: Option<Sourced<Cpu>>, memory: Option<Sourced<Memory>> },
+}
+
+#[derive(Clone, Debug, Default)]
+pub enum Template {
+    #[default]
+    None,
+    Read(Box<PodManifest>, Site),
+    /// There is one, and it was not read. A flaw says why.
+    Unread,
+}
+
+/// What goes into one role's pod beside the settings.
+#[derive(Clone, Debug, Default)]
+pub struct Parts {
+    pub template: Template,
+    pub additions: Option<Additions>,
+}
+
+/// What Kubeflow's webhook adds to a pod after Spark has built it.
+#[derive(Clone, Debug)]
+pub struct Additions {
+    /// `spec.driver` or `spec.executor`.
+    pub path: String,
+    /// Its `env` and `volumeMounts`.
+    pub container: Container,
+    pub volumes_path: String,
+    pub volumes: Vec<Volume>,
+    pub sidecars: Containers,
+    pub priority_class: Option<String>,
+    pub has_affinity: bool,
+    pub memory_limit: Option<Limit<Memory>>,
+}
+
+impl Language {
+    pub fn of_file(file: &str) -> Option<Self> {
+        match file.rsplit_once('.').map_or(file, |(_, extension)| extension) {
+            "py" | "pyspark-shell" => Some(Self::Python),
+            "R" | "r" | "sparkr-shell" => Some(Self::R),
+            _ => None,
+        }
+    }
+
+    /// As spark-submit records it for the driver.
+    pub fn of_settings(settings: &Settings) -> Self {
+        match settings.text(keys::RESOURCE_TYPE) {
+            Some("python") => Self::Python,
+            Some("r") => Self::R,
+            _ => Self::Jvm,
+        }
+    }
+}
+
+impl Job {
+    /// A cluster-mode job on the version that it states, if that can be trusted.
+    pub fn new(settings: Settings, stated_version: Option<&str>) -> Self {
+        let image = settings.text(keys::EXECUTOR_IMAGE).or(settings.text(keys::IMAGE));
+        Self {
+            versions: Versions::of(stated_version, image),
+            language: Language::of_settings(&settings),
+            settings,
+            launch: Launch::Cluster,
+            driver: Parts::default(),
+            executor: Parts::default(),
+            flaws: Flaws::default(),
+        }
+    }
+
+    /// The file from which a role's pod is built, if there is one.
+    pub fn template_file(&self, role: Role) -> Option<&str> {
+        self.settings.text(keys::of(role).template)
+    }
+
+    /// Gives a role the template that was read from its file, or the reason that it was not.
+    pub fn set_template(&mut self, role: Role, template: Result<PodManifest, String>) {
+        self.place_template(role, template, Site::TemplateFile(role));
+    }
+
+    pub fn place_template(
+        &mut self,
+        role: Role,
+        template: Result<PodManifest, String>,
+        site: Site,
+    ) {
+        self.parts_mut(role).template = match template {
+            Ok(manifest) => Template::Read(Box::new(manifest), site),
+            Err(why) => {
+                self.flaws
+                    .unreadable
+                    .push(Unreadable::new(format!("the {role} pod template"), why));
+                Template::Unread
+            }
+        };
+    }
+
+    pub fn parts(&self, role: Role) -> &Parts {
+        match role {
+            Role::Driver => &self.driver,
+            Role::Executor => &self.executor,
+        }
+    }
+
+    pub fn parts_mut(&mut self, role: Role) -> &mut Parts {
+        match role {
+            Role::Driver => &mut self.driver,
+            Role::Executor => &mut self.executor,
+        }
+    }
+}

@@ -1,0 +1,162 @@
+//! Repairs as a JSON Patch. One that does not apply blocks the object even when the webhook fails
+//! open, so every parent is checked for.
+
+use std::collections::BTreeMap;
+
+use json_patch::jsonptr::PointerBuf;
+use json_patch::{AddOperation, Patch, PatchOperation, ReplaceOperation};
+use serde_json::{Value, json};
+
+use crate::amount::Amount;
+use crate::checks::Change;
+use crate::decision::{Decision, Repair};
+use crate::entrances::{Object, pod};
+use crate::manifest::{ConfigMapManifest, Container, EnvVar, Metadata, PodManifest, properties};
+use crate::workload::{Carrier, Edit, Place, Pod, Role};
+
+const ANNOTATION: &str = "sparkfit.dev/repaired";
+/// An earlier record is kept unless it is longer than any of ours.
+const MAX_EARLIER_RECORD_BYTES: usize = 2048;
+
+pub fn for_repairs(object: &Object, decision: &Decision) -> Option<Patch> {
+    if decision.repairs.is_empty() {
+        return None;
+    }
+    let repairs = decision
+        .repairs
+        .iter()
+        .filter_map(|repair| Some((repair, decision.workload.pod(repair.role)?)));
+    let repairs: Vec<(&Repair, &Pod)> = repairs.collect();
+    let mut operations = match object {
+        Object::Pod(manifest) => on_pod(manifest, &repairs)?,
+        Object::ConfigMap(config_map) => vec![on_settings(config_map, &repairs)?],
+        _ => return None,
+    };
+    operations.push(record(object.metadata()?, &repairs, decision.workload.whole));
+    Some(Patch(operations))
+}
+
+fn on_pod(manifest: &PodManifest, repairs: &[(&Repair, &Pod)]) -> Option<Vec<PatchOperation>> {
+    let (_, index) = pod::find(manifest)?;
+    let mut patch = ContainerPatch::new(index, &manifest.spec.containers[index]);
+    for (Repair { change, .. }, pod) in repairs {
+        match change {
+            Change::CpuLimit(limit) => patch.resource(Side::Limits, *limit),
+            Change::CpuRequest(request) => patch.resource(Side::Requests, *request),
+            Change::MemoryLimit(limit) => patch.resource(Side::Limits, *limit),
+            Change::MemoryRequest(request) => patch.resource(Side::Requests, *request),
+            Change::Cores(_) | Change::Heap(_) | Change::Respell(_) => {
+                let Carrier::Env(name) = change.origin(pod)?.carrier else {
+                    return None;
+                };
+                patch.variable(name, &change.edit(pod)?.value?)?;
+            }
+        }
+    }
+    Some(patch.operations)
+}
+
+#[derive(Clone, Copy)]
+enum Side {
+    Requests,
+    Limits,
+}
+
+struct ContainerPatch<'a> {
+    index: String,
+    container: &'a Container,
+    has_resources: bool,
+    has_side: [bool; 2],
+    operations: Vec<PatchOperation>,
+}
+
+impl<'a> ContainerPatch<'a> {
+    fn new(index: usize, container: &'a Container) -> Self {
+        let resources = container.resources.as_ref();
+        Self {
+            index: index.to_string(),
+            container,
+            has_resources: resources.is_some(),
+            has_side: resources
+                .map_or([false; 2], |own| [own.requests.is_some(), own.limits.is_some()]),
+            operations: Vec::new(),
+        }
+    }
+
+    fn path(&self, rest: &[&str]) -> PointerBuf {
+        PointerBuf::from_tokens(["spec", "containers", &self.index].iter().chain(rest).copied())
+    }
+
+    fn resource<A: Amount>(&mut self, side: Side, amount: A) {
+        let name = ["requests", "limits"][side as usize];
+        let quantity = amount.to_quantity();
+        let operation = match (self.has_resources, self.has_side[side as usize]) {
+            (false, _) => add(self.path(&["resources"]), json!({name: {A::KEY: quantity}})),
+            (true, false) => add(self.path(&["resources", name]), json!({A::KEY: quantity})),
+            (true, true) => add(self.path(&["resources", name, A::KEY]), quantity.into()),
+        };
+        self.operations.push(operation);
+        (self.has_resources, self.has_side[side as usize]) = (true, true);
+    }
+
+    /// Replaces the whole entry that wins, which may have had a `valueFrom`.
+    fn variable(&mut self, name: &str, value: &str) -> Option<()> {
+        let position = EnvVar::winner(&self.container.env, name)?;
+        let path = self.path(&["env", &position.to_string()]);
+        self.operations.push(PatchOperation::Replace(ReplaceOperation {
+            path,
+            value: json!({"name": name, "value": value}),
+        }));
+        Some(())
+    }
+}
+
+/// What is not a setting, such as a template's variable, is repaired on each executor pod.
+fn on_settings(
+    config_map: &ConfigMapManifest,
+    repairs: &[(&Repair, &Pod)],
+) -> Option<PatchOperation> {
+    let edits = repairs.iter().flat_map(|(Repair { change, .. }, pod)| {
+        match (change, pod.memory.container().limit) {
+            // Spark has yet to size these pods, and would shrink the limit along with the heap.
+            (Change::Heap(heap), Some(limit)) if pod.role == Role::Executor => {
+                pod.set_memory(*heap, limit)
+            }
+            _ => change.edit(pod).into_iter().collect(),
+        }
+    });
+    let edits: Vec<Edit> = edits.collect();
+    let values = edits.iter().filter_map(|edit| match &edit.place {
+        Place::Conf(key) => Some((&**key, edit.value.as_deref()?)),
+        _ => None,
+    });
+    let values: BTreeMap<&str, &str> = values.collect();
+    let text = config_map.data.properties.as_ref().filter(|_| !values.is_empty())?;
+    Some(add(
+        PointerBuf::from_tokens(["data", "spark.properties"]),
+        properties::rewrite(text, &values).into(),
+    ))
+}
+
+fn record(metadata: &Metadata, repairs: &[(&Repair, &Pod)], name_roles: bool) -> PatchOperation {
+    let earlier = metadata.annotations.as_ref().map(|annotations| annotations.repaired.to_string());
+    let earlier = earlier.filter(|earlier| (1..MAX_EARLIER_RECORD_BYTES).contains(&earlier.len()));
+    let changes = repairs.iter().map(|(repair, pod)| {
+        let role = if name_roles { format!("{} ", pod.role) } else { String::new() };
+        format!("[{}] {role}{}", repair.check, repair.change.describe(pod))
+    });
+    let text = earlier.into_iter().chain(changes).collect::<Vec<_>>().join("; ");
+    match metadata.annotations {
+        Some(_) => {
+            add(PointerBuf::from_tokens(["metadata", "annotations", ANNOTATION]), text.into())
+        }
+        None => {
+            add(PointerBuf::from_tokens(["metadata", "annotations"]), json!({ANNOTATION: text}))
+        }
+    }
+}
+
+/// On a map, `add` also replaces.
+fn add(path: PointerBuf, value: Value) -> PatchOperation {
+    PatchOperation::Add(AddOperation { path, value })
+}

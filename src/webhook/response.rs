@@ -1,0 +1,104 @@
+//! A decision as the API server wants it.
+
+use std::collections::BTreeMap;
+
+use base64::prelude::{BASE64_STANDARD, Engine};
+use serde::Serialize;
+
+use super::patch;
+use crate::decision::{Decision, Outcome, Ruling};
+use crate::entrances::{Review, review};
+
+/// Once there are many, the API server cuts each warning to this.
+const MAX_WARNING_BYTES: usize = 256;
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Reply<'a> {
+    api_version: &'static str,
+    kind: &'static str,
+    response: Response<'a>,
+}
+
+#[derive(Default, Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Response<'a> {
+    uid: &'a str,
+    allowed: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    status: Option<Status>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    patch: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    patch_type: Option<&'static str>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    warnings: Vec<String>,
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    audit_annotations: BTreeMap<&'static str, String>,
+}
+
+#[derive(Serialize)]
+struct Status {
+    code: u16,
+    message: String,
+}
+
+pub fn write(review: &Review, decision: Option<&Decision>) -> Vec<u8> {
+    let mut response = Response { uid: &review.uid, allowed: true, ..Response::default() };
+    if let Some(decision) = decision {
+        let with = |wanted: fn(Outcome) -> bool| {
+            decision.rulings.iter().filter(move |ruling| wanted(ruling.outcome))
+        };
+        if decision.refuses() {
+            response.allowed = false;
+            // Spark 3 would put a false "doesn't have permission" before a 403's message.
+            response.status = Some(Status { code: 400, message: decision.refusal() });
+        } else {
+            response.warnings = with(Outcome::is_reported).map(warning).collect();
+            response.patch = patch::for_repairs(&review.object, decision)
+                .map(|patch| BASE64_STANDARD.encode(to_json(&patch)));
+            response.patch_type = response.patch.is_some().then_some("JSONPatch");
+        }
+        let exemptions: Vec<String> =
+            with(|outcome| outcome == Outcome::Exempted).map(exemption).collect();
+        if !exemptions.is_empty() {
+            response.audit_annotations.insert("exemption", exemptions.join("; "));
+        }
+    }
+    to_json(&Reply { api_version: review::API_VERSION, kind: review::KIND, response })
+}
+
+fn to_json(value: &impl Serialize) -> Vec<u8> {
+    serde_json::to_vec(value).expect("its keys are strings")
+}
+
+/// One line. If it is too long it loses the other fixes, then the values' origins, then its end.
+fn warning(ruling: &Ruling) -> String {
+    let mut remedies = ruling.finding.remedies();
+    let mut tail = ruling.note.as_ref().map(|note| [" ", note].concat()).unwrap_or_default();
+    tail.extend(remedies.next().iter().flat_map(|first| [" Fix: ", first]));
+
+    let mut text = ruling.statement();
+    if text.len() + tail.len() > MAX_WARNING_BYTES {
+        let pieces = text
+            .split(" (")
+            .map(|piece| piece.split_once(')').map_or(piece, |(_origin, rest)| rest));
+        text = pieces.collect();
+    }
+    text.push_str(&tail);
+    for other in remedies {
+        if text.len() + ", or ".len() + other.len() <= MAX_WARNING_BYTES {
+            text.extend([", or ", &other]);
+        }
+    }
+    if text.len() > MAX_WARNING_BYTES {
+        // Half a fix is worse than none.
+        let fitting = &text[..text.floor_char_boundary(MAX_WARNING_BYTES)];
+        text.truncate(fitting.rfind(" Fix: ").unwrap_or(fitting.len()));
+    }
+    text
+}
+
+fn exemption(ruling: &Ruling) -> String {
+    format!("[{}] {}", ruling.finding.check.id, ruling.note.as_deref().unwrap_or_default())
+}
