@@ -23,7 +23,7 @@ impl Change {
             Self::Cores(_) => pod.cores.as_ref().map(|cores| &cores.origin),
             Self::Heap(_) => pod.heap.as_ref().map(|heap| &heap.origin),
             Self::Respell(edit) => pod
-                .flaws
+                .problems
                 .invalid
                 .iter()
                 .map(|invalid| &invalid.origin)
@@ -62,7 +62,7 @@ impl Change {
             }
             Self::Heap(heap) => set(&mut pod.heap, *heap),
             Self::Respell(edit) => pod
-                .flaws
+                .problems
                 .invalid
                 .retain(|invalid| !invalid.respellable || invalid.origin.place != edit.place),
         }

@@ -12,5 +12,5 @@ fn run(workload: &Workload, _: Context) -> Vec<Finding> {
         let message = format!("{} has no effect: {why}.", place.name());
         CHECK.finding(None, message).about(place.name()).fix([place.remove()])
     };
-    workload.flaws.ignored.iter().map(finding).collect()
+    workload.problems.ignored.iter().map(finding).collect()
 }

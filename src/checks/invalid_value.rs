@@ -9,8 +9,8 @@ pub static CHECK: Check =
 
 fn run(workload: &Workload, _: Context) -> Vec<Finding> {
     let all = workload
-        .all_flaws()
-        .flat_map(|(role, flaws)| flaws.invalid.iter().map(move |invalid| (role, invalid)));
+        .all_problems()
+        .flat_map(|(role, problems)| problems.invalid.iter().map(move |invalid| (role, invalid)));
     all.map(|(role, invalid)| finding(role, invalid)).collect()
 }
 

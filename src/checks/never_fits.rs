@@ -17,7 +17,7 @@ fn run(workload: &Workload, context: Context) -> Vec<Finding> {
     let ranges = forecast().flat_map(|pod| context.namespace.limit_range_breaches(pod));
     let ranges = ranges.map(|breach| (breach.role.subject(), breach));
     let together: Vec<&Pod> =
-        workload.pods.iter().filter(|pod| pod.stage != Stage::Elsewhere).collect();
+        workload.pods.iter().filter(|pod| pod.stage != Stage::NoPod).collect();
     let quotas =
         context.namespace.quota_breaches(&together).into_iter().map(|breach| ("the job", breach));
     ranges.chain(quotas).map(|(subject, breach)| finding(workload, subject, &breach)).collect()

@@ -8,9 +8,9 @@ pub static CHECK: Check =
     Check { id: "unreadable-value", default: Action::Warn, run: Run::Whole(run) };
 
 fn run(workload: &Workload, _: Context) -> Vec<Finding> {
-    let all = workload
-        .all_flaws()
-        .flat_map(|(role, flaws)| flaws.unreadable.iter().map(move |flaw| (role, flaw)));
+    let all = workload.all_problems().flat_map(|(role, problems)| {
+        problems.unreadable.iter().map(move |problem| (role, problem))
+    });
     all.map(|(role, Unreadable { what, why })| {
         let message = format!("{what} was not read, so what depends on it was not checked: {why}.");
         CHECK.finding(role, message).about(what.clone())

@@ -109,7 +109,7 @@ impl Step<'_> {
         let on_pod = matches!(carrier, None | Some(Carrier::Env(_)));
         let rewriting = self.context.rules.strategy() == Strategy::ShrinkSpark;
         let in_settings = rewriting && matches!(carrier, Some(Carrier::Env(_) | Carrier::Setting));
-        let patch = ruling.action == Action::Patch && pod.stage != Stage::Elsewhere;
+        let patch = ruling.action == Action::Patch && pod.stage != Stage::NoPod;
         match (self.entrance, pod.role) {
             (Entrance::Resize, _) => false,
             (Entrance::Pod, Role::Executor) => ruling.action != Action::Deny && on_pod,
@@ -143,7 +143,7 @@ fn carrier(pod: &Pod, change: &Change) -> Option<Carrier> {
 }
 
 fn can_be_made(pod: &Pod, change: &Change) -> bool {
-    let free = |field| !pod.feedback.contains(&field);
+    let free = |field| !pod.computed_from.contains(&field);
     match *change {
         Change::CpuLimit(limit) => free(ResourceField::CpuLimit) && can_hold(&pod.cpu, limit),
         Change::CpuRequest(_) => free(ResourceField::CpuRequest),

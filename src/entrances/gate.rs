@@ -2,7 +2,7 @@
 
 use super::pod;
 use crate::manifest::{ConfigMapManifest, OwnerReference, PodManifest, properties, yaml};
-use crate::spark::{Job, Launch, Settings, Template, keys};
+use crate::spark::{Launch, Settings, Submission, Template, keys};
 use crate::workload::{Role, Unreadable};
 
 /// Kubernetes refuses a larger ConfigMap, but only after mutating webhooks have seen it.
@@ -45,7 +45,10 @@ pub fn as_owner(pod: PodManifest, owner: &OwnerReference) -> Result<PodManifest,
 }
 
 /// `None` if the owner turns out not to be a Spark driver.
-pub fn job(config_map: &ConfigMapManifest, related: Related) -> Option<Result<Job, Unreadable>> {
+pub fn submission(
+    config_map: &ConfigMapManifest,
+    related: Related,
+) -> Option<Result<Submission, Unreadable>> {
     let Related { driver, template } = related;
     if driver.as_ref().is_ok_and(|driver| driver.metadata.role() != Some(Role::Driver)) {
         return None;
@@ -60,14 +63,14 @@ pub fn job(config_map: &ConfigMapManifest, related: Related) -> Option<Result<Jo
     };
     let label =
         driver.as_ref().ok().and_then(|driver| driver.metadata.labels.spark_version.as_deref());
-    let mut job = Job::new(settings, label);
+    let mut submission = Submission::new(settings, label);
 
     if let Some(template) = template {
         let text = template
             .and_then(|found| found.data.0.template.ok_or("its ConfigMap does not hold it".into()));
-        job.set_template(Role::Executor, text.and_then(|text| yaml::template(&text)));
-    } else if job.settings.has(keys::EXECUTOR.template) {
-        job.set_template(
+        submission.set_template(Role::Executor, text.and_then(|text| yaml::template(&text)));
+    } else if submission.settings.has(keys::EXECUTOR.template) {
+        submission.set_template(
             Role::Executor,
             Err("its ConfigMap was not found through the driver pod".into()),
         );
@@ -77,12 +80,12 @@ pub fn job(config_map: &ConfigMapManifest, related: Related) -> Option<Result<Jo
         None => Err("none of its containers shows that it runs Spark".into()),
     };
     match driver.and_then(with_spark) {
-        Ok(driver) => job.launch = Launch::Pod(Box::new(driver)),
+        Ok(driver) => submission.launch = Launch::Pod(Box::new(driver)),
         Err(why) => {
-            job.flaws.unreadable.push(Unreadable::new("the driver pod", why));
+            submission.problems.unreadable.push(Unreadable::new("the driver pod", why));
             // A template or another webhook may have given it what its settings lack.
-            job.driver.template = Template::Unread;
+            submission.driver.template = Template::Unread;
         }
     }
-    Some(Ok(job))
+    Some(Ok(submission))
 }

@@ -150,7 +150,7 @@ fn read_executor(pod: &mut Pod, manifest: &PodManifest, container: &Container) {
 
     for name in [keys::EXECUTOR_CORES_VAR, keys::EXECUTOR_MEMORY_VAR] {
         if env.open && env.position(name).is_none() {
-            pod.flaws
+            pod.problems
                 .unreadable
                 .push(Unreadable::new(name, "it may come from a Secret or ConfigMap in envFrom"));
         }
@@ -182,9 +182,9 @@ fn read_client_driver(pod: &mut Pod, container: &Container) {
     // What was not read might set the heap, and it would beat the variable.
     let partial = args_unreadable || !properties_files.is_empty();
 
-    let mut cores = settings.read(keys::DRIVER.cores, &mut pod.flaws, values::cores);
-    let mut heap = settings.read(keys::DRIVER.memory, &mut pod.flaws, values::jvm_heap);
-    for invalid in pod.flaws.invalid.iter_mut().filter(|_| !literal) {
+    let mut cores = settings.read(keys::DRIVER.cores, &mut pod.problems, values::cores);
+    let mut heap = settings.read(keys::DRIVER.memory, &mut pod.problems, values::jvm_heap);
+    for invalid in pod.problems.invalid.iter_mut().filter(|_| !literal) {
         invalid.text = None;
     }
     cores = cores.or_else(|| env.read(keys::DRIVER_CORES_VAR, pod, values::cores));

@@ -4,8 +4,8 @@ use super::pod::{self, Terms};
 use crate::checks::{self, Context};
 use crate::decision::{Decision, Entrance, decide};
 use crate::manifest::ConfigMapManifest;
-use crate::spark::Job;
-use crate::workload::{Flaws, Pod, Unreadable, Workload};
+use crate::spark::Submission;
+use crate::workload::{Pod, Problems, Unreadable, Workload};
 
 /// What is put up for judgement.
 #[derive(Clone, Debug)]
@@ -16,19 +16,19 @@ pub enum Subject {
         new: Box<Pod>,
     },
     /// A driver's ConfigMap.
-    Gate(Box<Job>),
+    Gate(Box<Submission>),
     /// A SparkApplication or a command line, and what it was before an update.
     Submission {
-        job: Box<Job>,
-        old: Option<Box<Job>>,
+        submission: Box<Submission>,
+        old: Option<Box<Submission>>,
     },
     /// Something that should have been one of those.
     Unreadable(Unreadable),
 }
 
 impl Subject {
-    pub fn submission(job: Job) -> Self {
-        Self::Submission { job: Box::new(job), old: None }
+    pub fn submission(submission: Submission) -> Self {
+        Self::Submission { submission: Box::new(submission), old: None }
     }
 
     /// `None` if it is not Spark's. A ConfigMap needs [`Self::at_gate`].
@@ -41,21 +41,21 @@ impl Subject {
                 new: read(new, Terms::Fields)?,
             }),
             Object::Application(application) => {
-                let job = |object| Box::new(application.kind.job(object));
+                let submission = |object| Box::new(application.kind.submission(object));
                 Some(Self::Submission {
-                    job: job(&application.object),
-                    old: application.old.as_ref().map(job),
+                    submission: submission(&application.object),
+                    old: application.old.as_ref().map(submission),
                 })
             }
-            Object::Unreadable(flaw) => Some(Self::Unreadable(flaw.clone())),
+            Object::Unreadable(problem) => Some(Self::Unreadable(problem.clone())),
             Object::ConfigMap(_) | Object::Other => None,
         }
     }
 
     pub fn at_gate(config_map: &ConfigMapManifest, related: Related) -> Option<Self> {
         Some(
-            gate::job(config_map, related)?
-                .map_or_else(Self::Unreadable, |job| Self::Gate(Box::new(job))),
+            gate::submission(config_map, related)?
+                .map_or_else(Self::Unreadable, |submission| Self::Gate(Box::new(submission))),
         )
     }
 
@@ -67,13 +67,19 @@ impl Subject {
                 let excused = checks::run_all(&alone(old), context);
                 decide(alone(new), Entrance::Resize, Some(&excused), context)
             }
-            Self::Gate(job) => on_mildest_version(job, None, Entrance::Gate, context),
-            Self::Submission { job, old } => {
-                on_mildest_version(job, old.as_deref(), Entrance::Forecast, context)
+            Self::Gate(submission) => on_mildest_version(submission, None, Entrance::Gate, context),
+            Self::Submission { submission, old } => {
+                on_mildest_version(submission, old.as_deref(), Entrance::Forecast, context)
             }
-            Self::Unreadable(flaw) => {
-                let flaws = Flaws { unreadable: vec![flaw.clone()], ..Flaws::default() };
-                decide(Workload { flaws, ..Workload::default() }, Entrance::Forecast, None, context)
+            Self::Unreadable(problem) => {
+                let problems =
+                    Problems { unreadable: vec![problem.clone()], ..Problems::default() };
+                decide(
+                    Workload { problems, ..Workload::default() },
+                    Entrance::Forecast,
+                    None,
+                    context,
+                )
             }
         }
     }
@@ -81,8 +87,8 @@ impl Subject {
 
 /// Where the version is in doubt, only what is wrong on every version is refused.
 fn on_mildest_version(
-    job: &Job,
-    old: Option<&Job>,
+    submission: &Submission,
+    old: Option<&Submission>,
     entrance: Entrance,
     context: Context,
 ) -> Decision {
@@ -90,13 +96,17 @@ fn on_mildest_version(
         // The old job is judged on the new version, so that a new image alone is never refused.
         let excused =
             old.map(|old| checks::run_all(&old.forecast(version, context.namespace), context));
-        let decision =
-            decide(job.forecast(version, context.namespace), entrance, excused.as_deref(), context);
+        let decision = decide(
+            submission.forecast(version, context.namespace),
+            entrance,
+            excused.as_deref(),
+            context,
+        );
         Decision { version: Some(version), ..decision }
     };
     let severity = |decision: &Decision| (decision.refused().count(), decision.intervenes());
-    let mut mildest = on(job.versions.likeliest());
-    for version in job.versions.others() {
+    let mut mildest = on(submission.versions.likeliest());
+    for version in submission.versions.others() {
         if !mildest.intervenes() {
             break;
         }

@@ -84,7 +84,7 @@ fn write_cpu(out: &mut dyn Write, pod: &Pod) -> io::Result<()> {
 fn limit_text<A: Amount>(pod: &Pod, allowance: &Allowance<A>) -> Option<String> {
     match (allowance.binding_limit(), &allowance.limit) {
         (Some(limit), _) => Some(format!("limit {}", limit.value)),
-        (None, _) if pod.stage == Stage::Elsewhere => None,
+        (None, _) if pod.stage == Stage::NoPod => None,
         (None, Limit::Unknown) => Some("limit not known".into()),
         (None, _) => Some("no limit".into()),
     }

@@ -61,8 +61,7 @@ fn write_totals(out: &mut dyn Write, workload: &Workload) -> io::Result<()> {
         totals.reserved_cpu.map(|cpu| cpu.to_string()),
         totals.reserved_memory.map(|memory| memory.to_string()),
     ]);
-    let with_driver =
-        workload.pod(Role::Driver).is_some_and(|driver| driver.stage != Stage::Elsewhere);
+    let with_driver = workload.pod(Role::Driver).is_some_and(|driver| driver.stage != Stage::NoPod);
     match reserved {
         Some(reserved) => writeln!(
             out,

@@ -6,8 +6,8 @@ use crate::amount::{Amount, Memory};
 use crate::manifest::{Container, PodManifest, Resources, Volume};
 use crate::text;
 use crate::workload::{
-    Allowance, Flaws, Limit, Neighbour, Origin, Pair, Place, Pod, QuotaTraits, Role, Stage, Tmpfs,
-    Unreadable,
+    Allowance, Limit, Neighbour, Origin, Pair, Place, Pod, Problems, QuotaTraits, Role, Stage,
+    Tmpfs, Unreadable,
 };
 
 /// Where a manifest is written, for naming its fields.
@@ -53,8 +53,8 @@ impl<'a> SparkContainer<'a> {
     pub fn read(self, role: Role, stage: Stage) -> Pod {
         let spec = &self.manifest.spec;
         let mut pod = Pod::new(role, stage);
-        pod.cpu = self.allowance(&mut pod.flaws);
-        pod.memory = self.allowance(&mut pod.flaws);
+        pod.cpu = self.allowance(&mut pod.problems);
+        pod.memory = self.allowance(&mut pod.problems);
         let place =
             |name: &str| self.site.pod_field(&format!("spec.volumes[{name}].emptyDir.sizeLimit"));
         pod.tmpfs =
@@ -71,7 +71,7 @@ impl<'a> SparkContainer<'a> {
         pod
     }
 
-    fn allowance<A: Amount>(self, flaws: &mut Flaws) -> Allowance<A> {
+    fn allowance<A: Amount>(self, problems: &mut Problems) -> Allowance<A> {
         let spec = &self.manifest.spec;
         let own = self.get().and_then(|container| container.resources.as_ref());
         let field = |side: &str| {
@@ -82,7 +82,7 @@ impl<'a> SparkContainer<'a> {
             Some(Some(limit)) => Limit::Set(self.limit_origin::<A>(field("limits.")).of(limit)),
             Some(None) => {
                 let why = "it is not a Kubernetes quantity";
-                flaws.unreadable.push(Unreadable::new(field("limits.").name(), why));
+                problems.unreadable.push(Unreadable::new(field("limits.").name(), why));
                 Limit::Unknown
             }
         };

@@ -28,10 +28,10 @@ pub fn read_jvm(
     let heap = from_settings.or_else(|| from_env(pod)).or_else(|| default.into()).known();
 
     let mut jvm = Jvm::begin(env, pod);
-    jvm.variable(env.peek("SPARK_SUBMIT_OPTS", pod), &mut pod.flaws);
+    jvm.variable(env.peek("SPARK_SUBMIT_OPTS", pod), &mut pod.problems);
     jvm.set_max(heap);
-    jvm.setting(settings, keys::DRIVER.default_java_options, &mut pod.flaws);
-    jvm.setting(settings, keys::DRIVER.java_options, &mut pod.flaws);
+    jvm.setting(settings, keys::DRIVER.default_java_options, &mut pod.problems);
+    jvm.setting(settings, keys::DRIVER.java_options, &mut pod.problems);
     jvm.finish(env, pod);
     pod.local_threads = master::local_threads(settings);
 }

@@ -27,7 +27,7 @@ pub struct Env<'a> {
 /// A variable's final text.
 pub struct Value<'a> {
     pub origin: Origin,
-    /// `None` if it cannot be read. A flaw says why.
+    /// `None` if it cannot be read. A problem says why.
     pub text: Option<Cow<'a, str>>,
 }
 
@@ -52,11 +52,11 @@ impl<'a> Env<'a> {
         EnvVar::winner(self.vars, name)
     }
 
-    /// A variable that a check needs. If it cannot be read, that is a flaw of `pod`.
+    /// A variable that a check needs. If it cannot be read, that is a problem of `pod`.
     pub fn get(&self, name: &'static str, pod: &mut Pod) -> Option<Value<'a>> {
         let (origin, text) = self.resolve(name, pod)?;
         if let Err(why) = text {
-            pod.flaws.unreadable.push(Unreadable::new(origin.name.clone(), why));
+            pod.problems.unreadable.push(Unreadable::new(origin.name.clone(), why));
         }
         Some(Value { origin, text: text.ok() })
     }
@@ -80,7 +80,7 @@ impl<'a> Env<'a> {
         let Some(text) = value.text.as_deref().map(str::trim) else {
             return Read::Unknown;
         };
-        pod.flaws.accept(value.origin, literal.then_some(text), parse(text)).into()
+        pod.problems.accept(value.origin, literal.then_some(text), parse(text)).into()
     }
 
     /// A word of the container's command, with its `$(VAR)` references expanded where they can be.
@@ -170,7 +170,7 @@ impl<'a> Expansion<'_, 'a> {
             }
             _ => return None,
         };
-        self.pod.feedback.push(source);
+        self.pod.computed_from.push(source);
         amount
     }
 }

@@ -22,7 +22,7 @@ pub fn read_jvm(pod: &mut Pod, env: &Env, cores: Read<Cores>, heap: Read<Memory>
         &options.join(" "),
         &Place::conf(keys::EXECUTOR.java_options),
         true,
-        &mut pod.flaws,
+        &mut pod.problems,
     );
     jvm.set_initial(heap.clone());
     jvm.set_max(heap);

@@ -6,7 +6,7 @@
 use super::env::{Env, Value};
 use super::{Settings, values};
 use crate::amount::Memory;
-use crate::workload::{Carrier, Flaws, Invalid, Origin, Place, Pod, Sourced};
+use crate::workload::{Carrier, Invalid, Origin, Place, Pod, Problems, Sourced};
 
 #[derive(Default)]
 pub struct Jvm {
@@ -20,7 +20,7 @@ impl Jvm {
     pub fn begin(env: &Env, pod: &mut Pod) -> Self {
         let mut jvm = Self::default();
         for name in ["JAVA_TOOL_OPTIONS", "JDK_JAVA_OPTIONS"] {
-            jvm.variable(env.peek(name, pod), &mut pod.flaws);
+            jvm.variable(env.peek(name, pod), &mut pod.problems);
         }
         jvm
     }
@@ -36,31 +36,31 @@ impl Jvm {
         self.initial = heap;
     }
 
-    pub fn variable(&mut self, value: Option<Value>, flaws: &mut Flaws) {
+    pub fn variable(&mut self, value: Option<Value>, problems: &mut Problems) {
         let Some(value) = value else { return };
         match &value.text {
-            Some(text) => self.options(text, &value.origin.place, value.is_literal(), flaws),
+            Some(text) => self.options(text, &value.origin.place, value.is_literal(), problems),
             None => *self = Self::default(),
         }
     }
 
     /// A role's `defaultJavaOptions` or `extraJavaOptions`.
-    pub fn setting(&mut self, settings: &Settings, key: &str, flaws: &mut Flaws) {
+    pub fn setting(&mut self, settings: &Settings, key: &str, problems: &mut Problems) {
         let Some(text) = settings.text(key) else {
             return;
         };
         let place = settings.place(key);
         if !text.contains("-Xmx") {
-            return self.options(text, &place, true, flaws);
+            return self.options(text, &place, true, problems);
         }
         let origin = Origin::at(Place::JvmFlag("-Xmx", Box::new(place)));
-        flaws.invalid.push(Invalid::new(
+        problems.invalid.push(Invalid::new(
             origin,
             "Spark forbids it there, and sets the heap from its memory setting",
         ));
     }
 
-    pub fn options(&mut self, text: &str, place: &Place, literal: bool, flaws: &mut Flaws) {
+    pub fn options(&mut self, text: &str, place: &Place, literal: bool, problems: &mut Problems) {
         const FLAGS: [&str; 5] =
             ["-Xmx", "-XX:MaxHeapSize=", "-Xms", "-XX:InitialHeapSize=", "-XX:MinHeapSize="];
         // Each flag counts where it last stands, and only that one is worth a message.
@@ -78,7 +78,7 @@ impl Jvm {
             let heap = if (!is_max && size == "0") || size.contains('$') {
                 None
             } else {
-                flaws.accept(origin, literal.then_some(&size), values::jvm_heap(&size))
+                problems.accept(origin, literal.then_some(&size), values::jvm_heap(&size))
             };
             match flag {
                 "-Xms" => self.set_initial(heap),
@@ -91,7 +91,7 @@ impl Jvm {
 
     /// Reads what comes after the command line, and gives `pod` its heap.
     pub fn finish(mut self, env: &Env, pod: &mut Pod) {
-        self.variable(env.get("_JAVA_OPTIONS", pod), &mut pod.flaws);
+        self.variable(env.get("_JAVA_OPTIONS", pod), &mut pod.problems);
         // A repair that lowered the heap would leave such a floor above it.
         let pinned = self
             .initial
@@ -108,7 +108,7 @@ impl Jvm {
             let reason =
                 format!("it is below the initial heap of {floor}, so the JVM will not start");
             let rejected = Err::<(), _>(values::reject(reason, floor.value.to_spark()));
-            pod.flaws.accept(max.origin.clone(), Some(&max.value.to_spark()), rejected);
+            pod.problems.accept(max.origin.clone(), Some(&max.value.to_spark()), rejected);
         }
         pod.heap = self.max;
     }

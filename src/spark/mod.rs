@@ -1,5 +1,5 @@
 //! The model of Spark: its settings and versions, how it starts its JVMs, and the pods that it will
-//! build for a [`Job`].
+//! build for a [`Submission`].
 
 pub mod container;
 pub mod driver;
@@ -17,5 +17,5 @@ mod version;
 
 pub use self::master::Master;
 pub use self::settings::Settings;
-pub use self::submission::{Job, Language, Launch, Template};
+pub use self::submission::{Language, Launch, Submission, Template};
 pub use self::version::{Version, Versions};

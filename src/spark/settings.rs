@@ -5,7 +5,7 @@ use std::ops::Bound;
 
 use super::values::Parsed;
 use crate::text;
-use crate::workload::{Carrier, Flaws, Origin, Place, Sourced, Unreadable};
+use crate::workload::{Carrier, Origin, Place, Problems, Sourced, Unreadable};
 
 #[derive(Clone, Debug)]
 pub struct Settings {
@@ -25,7 +25,7 @@ struct Entry {
 #[derive(Clone)]
 pub enum Read<T> {
     Unset,
-    /// It is set, but invalid or unreadable. A flaw says which.
+    /// It is set, but invalid or unreadable. A problem says which.
     Unknown,
     Set(Sourced<T>),
 }
@@ -125,7 +125,7 @@ impl Settings {
     pub fn read<T>(
         &self,
         key: &str,
-        flaws: &mut Flaws,
+        problems: &mut Problems,
         parse: impl FnOnce(&str) -> Parsed<T>,
     ) -> Read<T> {
         if !self.has(key) {
@@ -137,20 +137,20 @@ impl Settings {
         // Spark expands `${...}` in settings, and a shell expands much more.
         if text.contains(['$', '`']) {
             let why = "it refers to a variable that is expanded later";
-            flaws.unreadable.push(Unreadable::new(self.place(key).name(), why));
+            problems.unreadable.push(Unreadable::new(self.place(key).name(), why));
             return Read::Unknown;
         }
-        flaws.accept(self.origin(key), Some(text), parse(text)).into()
+        problems.accept(self.origin(key), Some(text), parse(text)).into()
     }
 
     pub fn read_or<T>(
         &self,
         key: &str,
         default: T,
-        flaws: &mut Flaws,
+        problems: &mut Problems,
         parse: impl FnOnce(&str) -> Parsed<T>,
     ) -> Option<Sourced<T>> {
-        self.read(key, flaws, parse).or_else(|| Read::Set(self.origin(key).of(default))).known()
+        self.read(key, problems, parse).or_else(|| Read::Set(self.origin(key).of(default))).known()
     }
 }
 

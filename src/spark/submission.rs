@@ -4,17 +4,17 @@ use super::container::Site;
 use super::{Settings, Versions, keys};
 use crate::amount::{Cpu, Memory};
 use crate::manifest::{Container, Containers, PodManifest, Volume};
-use crate::workload::{Flaws, Limit, Role, Sourced, Unreadable};
+use crate::workload::{Limit, Problems, Role, Sourced, Unreadable};
 
 #[derive(Clone, Debug)]
-pub struct Job {
+pub struct Submission {
     pub settings: Settings,
     pub versions: Versions,
     pub language: Language,
     pub launch: Launch,
-    pub driver: Parts,
-    pub executor: Parts,
-    pub flaws: Flaws,
+    pub driver: RoleInputs,
+    pub executor: RoleInputs,
+    pub problems: Problems,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -33,7 +33,7 @@ pub enum Launch {
     /// In this pod, which Spark has built.
     Pod(Box<PodManifest>),
     /// Not in a pod of Spark's: in client mode, perhaps in a container with these limits.
-    Elsewhere { cpu: Option<Sourced<Cpu>>, memory: Option<Sourced<Memory>> },
+    Client { cpu: Option<Sourced<Cpu>>, memory: Option<Sourced<Memory>> },
 }
 
 #[derive(Clone, Debug, Default)]
@@ -41,20 +41,20 @@ pub enum Template {
     #[default]
     None,
     Read(Box<PodManifest>, Site),
-    /// There is one, and it was not read. A flaw says why.
+    /// There is one, and it was not read. A problem says why.
     Unread,
 }
 
 /// What goes into one role's pod beside the settings.
 #[derive(Clone, Debug, Default)]
-pub struct Parts {
+pub struct RoleInputs {
     pub template: Template,
-    pub additions: Option<Additions>,
+    pub additions: Option<OperatorAdditions>,
 }
 
 /// What Kubeflow's webhook adds to a pod after Spark has built it.
 #[derive(Clone, Debug)]
-pub struct Additions {
+pub struct OperatorAdditions {
     /// `spec.driver` or `spec.executor`.
     pub path: String,
     /// Its `env` and `volumeMounts`.
@@ -86,7 +86,7 @@ impl Language {
     }
 }
 
-impl Job {
+impl Submission {
     /// A cluster-mode job on the version that it states, if that can be trusted.
     pub fn new(settings: Settings, stated_version: Option<&str>) -> Self {
         let image = settings.text(keys::EXECUTOR_IMAGE).or(settings.text(keys::IMAGE));
@@ -95,9 +95,9 @@ impl Job {
             language: Language::of_settings(&settings),
             settings,
             launch: Launch::Cluster,
-            driver: Parts::default(),
-            executor: Parts::default(),
-            flaws: Flaws::default(),
+            driver: RoleInputs::default(),
+            executor: RoleInputs::default(),
+            problems: Problems::default(),
         }
     }
 
@@ -117,10 +117,10 @@ impl Job {
         template: Result<PodManifest, String>,
         site: Site,
     ) {
-        self.parts_mut(role).template = match template {
+        self.inputs_mut(role).template = match template {
             Ok(manifest) => Template::Read(Box::new(manifest), site),
             Err(why) => {
-                self.flaws
+                self.problems
                     .unreadable
                     .push(Unreadable::new(format!("the {role} pod template"), why));
                 Template::Unread
@@ -128,14 +128,14 @@ impl Job {
         };
     }
 
-    pub fn parts(&self, role: Role) -> &Parts {
+    pub fn inputs(&self, role: Role) -> &RoleInputs {
         match role {
             Role::Driver => &self.driver,
             Role::Executor => &self.executor,
         }
     }
 
-    pub fn parts_mut(&mut self, role: Role) -> &mut Parts {
+    pub fn inputs_mut(&mut self, role: Role) -> &mut RoleInputs {
         match role {
             Role::Driver => &mut self.driver,
             Role::Executor => &mut self.executor,

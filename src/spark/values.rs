@@ -3,7 +3,7 @@
 use super::Version;
 use crate::amount::spark_size::{self, Bare};
 use crate::amount::{Amount, Cores, Cpu, Memory, jvm_size};
-use crate::workload::{Flaws, Invalid, Origin, Sourced};
+use crate::workload::{Invalid, Origin, Problems, Sourced};
 
 pub type Parsed<T> = Result<T, Rejection<T>>;
 
@@ -31,7 +31,7 @@ impl<T> Rejection<T> {
     }
 }
 
-impl Flaws {
+impl Problems {
     /// The value, or what was meant by it. A rejection is recorded, with `shown` if that is safe.
     pub fn accept<T>(
         &mut self,

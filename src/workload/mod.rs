@@ -15,7 +15,7 @@ pub use self::allowance::{Allowance, Limit, Neighbour, Pair};
 pub use self::edits::{Edit, Fix};
 pub use self::origin::{Carrier, Origin, Place, Sourced};
 pub use self::pod::{Pod, QuotaTraits, ResourceField, Sizing, Stage, TemplateLimit, Tmpfs};
-pub use self::problem::{Flaws, Ignored, Invalid, Unreadable};
+pub use self::problem::{Ignored, Invalid, Problems, Unreadable};
 pub use self::totals::Totals;
 use crate::amount::Cores;
 
@@ -59,7 +59,7 @@ pub struct Workload {
     /// The settings were seen, so the pods above are all of the application.
     pub whole: bool,
     /// Those that belong to neither pod.
-    pub flaws: Flaws,
+    pub problems: Problems,
 }
 
 /// How many executors an application may run.
@@ -96,9 +96,9 @@ impl Workload {
         self.pods.iter_mut().find(|pod| pod.role == role)
     }
 
-    pub fn all_flaws(&self) -> impl Iterator<Item = (Option<Role>, &Flaws)> {
-        let of_pods = self.pods.iter().map(|pod| (Some(pod.role), &pod.flaws));
-        of_pods.chain([(None, &self.flaws)])
+    pub fn all_problems(&self) -> impl Iterator<Item = (Option<Role>, &Problems)> {
+        let of_pods = self.pods.iter().map(|pod| (Some(pod.role), &pod.problems));
+        of_pods.chain([(None, &self.problems)])
     }
 
     /// The most executors that may run at once.

@@ -1,4 +1,4 @@
-use super::{Allowance, Edit, Flaws, Place, Role, Sourced};
+use super::{Allowance, Edit, Place, Problems, Role, Sourced};
 use crate::amount::{Amount, Cores, Cpu, Memory};
 
 /// One Spark process and its container. What is not known is `None`.
@@ -26,12 +26,12 @@ pub struct Pod {
     pub min_heap: Option<Memory>,
     /// Resource fields from which the cores or the heap are computed, so that changing one would
     /// move the target.
-    pub feedback: Vec<ResourceField>,
+    pub computed_from: Vec<ResourceField>,
     /// An executor of a custom resource profile, whose tasks have their own needs.
     pub custom_profile: bool,
     /// An operator's own webhook may yet replace the memory limit.
     pub memory_limit_in_doubt: bool,
-    pub flaws: Flaws,
+    pub problems: Problems,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -41,7 +41,7 @@ pub enum Stage {
     /// Spark has yet to build it.
     Forecast,
     /// Spark builds no pod for it: a client-mode driver, or a process on Mesos, YARN or standalone.
-    Elsewhere,
+    NoPod,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -109,10 +109,10 @@ impl Pod {
             local_threads: None,
             task_cpus: None,
             min_heap: None,
-            feedback: Vec::new(),
+            computed_from: Vec::new(),
             custom_profile: false,
             memory_limit_in_doubt: false,
-            flaws: Flaws::default(),
+            problems: Problems::default(),
         }
     }
 
@@ -138,7 +138,7 @@ impl Pod {
         match self.stage {
             // Spark always sets a limit, so here a missing one is only unknown.
             Stage::Forecast => self.memory.binding_limit(),
-            Stage::Actual | Stage::Elsewhere => self.memory.binding_limit().or(self.heap.as_ref()),
+            Stage::Actual | Stage::NoPod => self.memory.binding_limit().or(self.heap.as_ref()),
         }
     }
 

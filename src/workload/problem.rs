@@ -2,13 +2,13 @@ use super::{Origin, Place};
 
 /// What went wrong while values were read. Each kind has a check that reports it.
 #[derive(Clone, Debug, Default)]
-pub struct Flaws {
+pub struct Problems {
     pub invalid: Vec<Invalid>,
     pub unreadable: Vec<Unreadable>,
     pub ignored: Vec<Ignored>,
 }
 
-impl Flaws {
+impl Problems {
     pub fn append(&mut self, other: Self) {
         self.invalid.extend(other.invalid);
         self.unreadable.extend(other.unreadable);

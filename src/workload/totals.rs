@@ -32,7 +32,7 @@ impl Workload {
     }
 
     fn reserved<A: Amount>(&self, allowance: fn(&Pod) -> &Allowance<A>) -> Option<A> {
-        let pods = self.pods.iter().filter(|pod| pod.stage != Stage::Elsewhere);
+        let pods = self.pods.iter().filter(|pod| pod.stage != Stage::NoPod);
         let amounts = pods.map(|pod| {
             let count = if pod.role == Role::Driver { 1 } else { self.executor_count()? };
             allowance(pod).request.as_ref()?;

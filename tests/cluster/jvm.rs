@@ -29,7 +29,7 @@ fn our_heap(vars: &[(&str, &str)]) -> Option<u64> {
     let manifest =
         serde_json::from_value(spark_pod("executor", &json!({"env": env(vars)}))).unwrap();
     let pod = pod::read(&manifest, Terms::Submitter).unwrap();
-    pod.flaws.invalid.is_empty().then(|| pod.heap.unwrap().value.units())
+    pod.problems.invalid.is_empty().then(|| pod.heap.unwrap().value.units())
 }
 
 #[test]

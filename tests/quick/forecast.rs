@@ -3,7 +3,7 @@
 use sparkfit::amount::{Amount, Cpu, Memory, jvm_size, spark_size};
 use sparkfit::manifest::yaml;
 use sparkfit::namespace::Namespace;
-use sparkfit::spark::{Job, Language, Settings};
+use sparkfit::spark::{Language, Settings, Submission};
 use sparkfit::workload::{Pod, Role, Workload};
 
 use crate::support::oracle::{self, Built, Case};
@@ -12,7 +12,7 @@ use crate::support::oracle::{self, Built, Case};
 fn forecast(case: &Case, version: &str, at_gate: bool) -> Workload {
     let settings: Settings =
         case.input.conf.iter().chain(case.added.iter().filter(|_| at_gate)).collect();
-    let mut job = Job::new(settings, Some(version));
+    let mut job = Submission::new(settings, Some(version));
     if !at_gate {
         job.language = match case.input.language {
             oracle::Language::Java => Language::Jvm,
@@ -76,7 +76,8 @@ fn it_equals_real_spark_to_the_mib_and_the_millicore() {
             for at_gate in [false, matches!(case.driver, Built::Pod(_))] {
                 let workload = forecast(case, version, at_gate);
                 let context = format!("Spark {version}, line {line}: {:?}", case.input.conf);
-                let invalid = workload.all_flaws().any(|(_, flaws)| !flaws.invalid.is_empty());
+                let invalid =
+                    workload.all_problems().any(|(_, problems)| !problems.invalid.is_empty());
                 for (role, built) in
                     [(Role::Driver, &case.driver), (Role::Executor, &case.executor)]
                 {
@@ -84,7 +85,7 @@ fn it_equals_real_spark_to_the_mib_and_the_millicore() {
                     match built {
                         // The builders skip the launcher and the JVM, which reject more. Where
                         // such a value has no one meaning, we forecast nothing from it.
-                        Built::Pod(_) if !pod.flaws.invalid.is_empty() && !is_sized(pod) => {}
+                        Built::Pod(_) if !pod.problems.invalid.is_empty() && !is_sized(pod) => {}
                         Built::Pod(real) => {
                             assert_equal(pod, real, &context);
                             compared += 1;

@@ -14,7 +14,7 @@ use sparkfit::entrances::{Object, Review};
 use sparkfit::manifest::{properties, yaml};
 use sparkfit::namespace::Namespace;
 use sparkfit::policy::{Mode, Policies, Policy};
-use sparkfit::spark::Job;
+use sparkfit::spark::Submission;
 use sparkfit::spark::launcher::Command;
 
 use crate::support::objects::{creation, kubeflow, policy};
@@ -69,7 +69,7 @@ fn any_value_of_any_setting_is_judged() {
     let keys: Vec<String> =
         cases.into_iter().flat_map(|case| case.input.conf.into_keys()).collect();
     for_all(500, &vec((select(keys), awkward_text()), 1..8), |pairs| {
-        judge(&Subject::submission(Job::new(pairs.into_iter().collect(), None)));
+        judge(&Subject::submission(Submission::new(pairs.into_iter().collect(), None)));
     });
 }
 

@@ -141,7 +141,7 @@ async fn subject(client: &Client, manifest: &PodManifest) -> Option<Subject> {
                 );
             }
             Ok(_) => {}
-            Err(why) => pod.flaws.unreadable.push(Unreadable::new("spark.properties", why)),
+            Err(why) => pod.problems.unreadable.push(Unreadable::new("spark.properties", why)),
         }
     }
     Some(Subject::Pod(Box::new(pod)))

@@ -77,8 +77,8 @@ impl Inputs {
             }
             _ => bail!("expected a Kubernetes object, or Spark settings"),
         };
-        if let Object::Unreadable(flaw) = &object {
-            bail!("{}", flaw.why);
+        if let Object::Unreadable(problem) = &object {
+            bail!("{}", problem.why);
         }
         let namespace = namespace
             .as_deref()

@@ -72,8 +72,8 @@ pub fn run(options: &Options) -> anyhow::Result<Status> {
         let (name, namespace) = inputs.surroundings.of(&candidate.namespace);
         match (&mut candidate.subject, options.spark_version) {
             (Subject::Pod(pod), _) => namespace.apply_defaults(pod),
-            (Subject::Gate(job) | Subject::Submission { job, .. }, Some(version)) => {
-                job.versions = Versions::Certain(version);
+            (Subject::Gate(submission) | Subject::Submission { submission, .. }, Some(version)) => {
+                submission.versions = Versions::Certain(version);
             }
             _ => {}
         }

@@ -10,7 +10,7 @@ use crate::commands::file;
 use crate::decision::Subject;
 use crate::manifest::{PodManifest, properties, yaml};
 use crate::spark::launcher::{self, Command};
-use crate::spark::{Job, Launch, Master, Settings, Version, Versions, keys};
+use crate::spark::{Launch, Master, Settings, Submission, Version, Versions, keys};
 use crate::text;
 use crate::workload::{Origin, Place, Role};
 
@@ -59,31 +59,31 @@ pub fn from_command(
     );
 
     let in_cluster_by_default = !settings.has(keys::MASTER) && program.contains("spark-submit");
-    let mut job = job(settings, in_cluster_by_default, options, &mut notes);
-    job.language = command.language;
-    errors.extend(read_templates(&mut job));
-    Ok(candidate("spark-submit".into(), job, notes))
+    let mut submission = submission(settings, in_cluster_by_default, options, &mut notes);
+    submission.language = command.language;
+    errors.extend(read_templates(&mut submission));
+    Ok(candidate("spark-submit".into(), submission, notes))
 }
 
 /// A settings file is often written on one machine for another, so its templates may be absent.
 pub fn from_file(source: String, settings: Settings, options: &Options) -> Candidate {
     let mut notes = Vec::new();
-    let mut job = job(settings, true, options, &mut notes);
-    read_templates(&mut job);
-    candidate(source, job, notes)
+    let mut submission = submission(settings, true, options, &mut notes);
+    read_templates(&mut submission);
+    candidate(source, submission, notes)
 }
 
-fn candidate(source: String, job: Job, notes: Vec<String>) -> Candidate {
-    let namespace = job.settings.text(keys::NAMESPACE).unwrap_or_default().into();
-    Candidate { source, name: None, namespace, subject: Subject::submission(job), notes }
+fn candidate(source: String, submission: Submission, notes: Vec<String>) -> Candidate {
+    let namespace = submission.settings.text(keys::NAMESPACE).unwrap_or_default().into();
+    Candidate { source, name: None, namespace, subject: Subject::submission(submission), notes }
 }
 
-fn job(
+fn submission(
     settings: Settings,
     in_cluster_by_default: bool,
     options: &Options,
     notes: &mut Vec<String>,
-) -> Job {
+) -> Submission {
     let master = Master::of_submission(&settings);
     let has_container = options.container_cpu.is_some() || options.container_memory.is_some();
     let in_cluster = match settings.text(keys::DEPLOY_MODE) {
@@ -104,14 +104,14 @@ fn job(
         );
     }
 
-    let mut job = Job::new(settings, None);
-    job.versions = Versions::Certain(if master == Master::Mesos {
+    let mut submission = Submission::new(settings, None);
+    submission.versions = Versions::Certain(if master == Master::Mesos {
         Version::LAST_WITH_MESOS
     } else {
         Version::NEWEST
     });
     if !in_cluster {
-        job.launch = Launch::Elsewhere {
+        submission.launch = Launch::Client {
             cpu: options
                 .container_cpu
                 .map(|cpu| Origin::at(Place::Flag("--container-cpu")).of(cpu)),
@@ -120,17 +120,18 @@ fn job(
                 .map(|memory| Origin::at(Place::Flag("--container-memory")).of(memory)),
         };
     }
-    job
+    submission
 }
 
 /// Returns what went wrong with local files.
-fn read_templates(job: &mut Job) -> Vec<String> {
+fn read_templates(submission: &mut Submission) -> Vec<String> {
     let mut errors = Vec::new();
-    let on_kubernetes = Master::of_submission(&job.settings) == Master::Kubernetes;
-    for (role, is_pod) in
-        [(Role::Driver, matches!(job.launch, Launch::Cluster)), (Role::Executor, on_kubernetes)]
-    {
-        let Some(location) = job.template_file(role).filter(|_| is_pod) else {
+    let on_kubernetes = Master::of_submission(&submission.settings) == Master::Kubernetes;
+    for (role, is_pod) in [
+        (Role::Driver, matches!(submission.launch, Launch::Cluster)),
+        (Role::Executor, on_kubernetes),
+    ] {
+        let Some(location) = submission.template_file(role).filter(|_| is_pod) else {
             continue;
         };
         let template = match local_path(location) {
@@ -139,7 +140,7 @@ fn read_templates(job: &mut Job) -> Vec<String> {
             }
             None => Err("it is a URL, and sparkfit fetches none".into()),
         };
-        job.set_template(role, template);
+        submission.set_template(role, template);
     }
     errors
 }

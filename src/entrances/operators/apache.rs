@@ -2,22 +2,22 @@
 
 use super::{Fields, map_entry};
 use crate::manifest::lenient::Text;
-use crate::spark::{Job, Language, Settings};
+use crate::spark::{Language, Settings, Submission};
 use crate::workload::Role;
 
-pub(super) fn job(mut fields: Fields) -> Job {
+pub(super) fn submission(mut fields: Fields) -> Submission {
     let mut settings = Settings::in_terms(|key| map_entry("spec.sparkConf", key));
     fields.copy_map("sparkConf", "", &mut settings);
     let version = fields.known::<Text>("runtimeVersions.sparkVersion");
-    let mut job = Job::new(settings, version.as_deref());
+    let mut submission = Submission::new(settings, version.as_deref());
 
     let mut has = |field| fields.known::<Text>(field).is_some_and(|files| !files.is_empty());
-    job.language = match (has("jars"), has("pyFiles"), has("sparkRFiles")) {
+    submission.language = match (has("jars"), has("pyFiles"), has("sparkRFiles")) {
         (false, true, _) => Language::Python,
         (false, false, true) => Language::R,
         _ => Language::Jvm,
     };
-    fields.template(&mut job, Role::Driver, "driverSpec.podTemplateSpec");
-    fields.template(&mut job, Role::Executor, "executorSpec.podTemplateSpec");
-    fields.finish(job)
+    fields.template(&mut submission, Role::Driver, "driverSpec.podTemplateSpec");
+    fields.template(&mut submission, Role::Executor, "executorSpec.podTemplateSpec");
+    fields.finish(submission)
 }

@@ -10,9 +10,9 @@ use super::{Fields, map_entry};
 use crate::amount::{Amount, Memory, spark_size};
 use crate::manifest::lenient::{Nullable, Text};
 use crate::manifest::{Container, Containers};
-use crate::spark::submission::Additions;
-use crate::spark::{Job, Language, Launch, Settings, keys, values};
-use crate::workload::{Flaws, Limit, Origin, Place, Role, Workload};
+use crate::spark::submission::OperatorAdditions;
+use crate::spark::{Language, Launch, Settings, Submission, keys, values};
+use crate::workload::{Limit, Origin, Place, Problems, Role, Workload};
 
 #[derive(Clone, Copy)]
 enum Type {
@@ -41,21 +41,22 @@ const FIELDS: [(&str, &str, Type); 15] = [
     ("executor.instances", keys::INSTANCES, Type::Count),
 ];
 
-pub(super) fn job(mut fields: Fields) -> Job {
+pub(super) fn submission(mut fields: Fields) -> Submission {
     let settings = settings(&mut fields);
     let version = fields.known::<Text>("sparkVersion");
-    let mut job = Job::new(settings, version.as_deref());
+    let mut submission = Submission::new(settings, version.as_deref());
 
     let file = fields.known::<Text>("mainApplicationFile");
-    job.language = file.and_then(|file| Language::of_file(&file)).unwrap_or_default();
+    submission.language = file.and_then(|file| Language::of_file(&file)).unwrap_or_default();
     if fields.known::<Text>("mode").is_some_and(|mode| mode.ends_with("client")) {
-        job.launch = Launch::Elsewhere { cpu: None, memory: None };
+        submission.launch = Launch::Client { cpu: None, memory: None };
     }
     for role in [Role::Driver, Role::Executor] {
-        fields.template(&mut job, role, &format!("{role}.template"));
-        job.parts_mut(role).additions = Some(additions(&mut fields, role, &mut job.flaws));
+        fields.template(&mut submission, role, &format!("{role}.template"));
+        submission.inputs_mut(role).additions =
+            Some(additions(&mut fields, role, &mut submission.problems));
     }
-    fields.finish(job)
+    fields.finish(submission)
 }
 
 fn settings(fields: &mut Fields) -> Settings {
@@ -125,15 +126,15 @@ fn field_place(root: &str, field: &str, kind: Type) -> Place {
     }
 }
 
-fn additions(fields: &mut Fields, role: Role, flaws: &mut Flaws) -> Additions {
+fn additions(fields: &mut Fields, role: Role, problems: &mut Problems) -> OperatorAdditions {
     let field = |name: &str| format!("{role}.{name}");
     let memory_limit = fields.get::<String>(&field("memoryLimit")).map(|text| {
         let origin = Origin::at(Place::Field(fields.path(&field("memoryLimit")).into()));
         let limit =
-            text.ok().and_then(|text| flaws.accept(origin, Some(&text), memory_limit(&text)));
+            text.ok().and_then(|text| problems.accept(origin, Some(&text), memory_limit(&text)));
         limit.map_or(Limit::Unknown, Limit::Set)
     });
-    Additions {
+    OperatorAdditions {
         path: fields.path(role.name()),
         container: Container {
             env: Nullable(fields.known(&field("env")).unwrap_or_default()),
@@ -165,15 +166,15 @@ fn memory_limit(text: &str) -> values::Parsed<Memory> {
     )
 }
 
-impl Job {
+impl Submission {
     /// A Kubernetes-style size such as `4Gi` in one of Kubeflow's own memory fields works if the
     /// operator converts it, and which operator will run the job is not known.
     pub(crate) fn excuse_converted_sizes(&self, workload: &mut Workload) {
         for pod in &mut workload.pods {
-            let Some(added) = &self.parts(pod.role).additions else {
+            let Some(added) = &self.inputs(pod.role).additions else {
                 continue;
             };
-            for invalid in &mut pod.flaws.invalid {
+            for invalid in &mut pod.problems.invalid {
                 let field = invalid.origin.name.strip_prefix(&added.path);
                 let binary =
                     |text: &str| text.ends_with('i') && Memory::from_quantity(text).is_some();

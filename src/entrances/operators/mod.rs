@@ -8,7 +8,7 @@ use serde_json::Value;
 
 use crate::manifest::lenient::{Text, from_value};
 use crate::spark::container::Site;
-use crate::spark::{Job, Settings, keys};
+use crate::spark::{Settings, Submission, keys};
 use crate::text;
 use crate::workload::{Place, Role, Unreadable};
 
@@ -34,13 +34,13 @@ impl Kind {
         }
     }
 
-    pub fn job(self, object: &Value) -> Job {
+    pub fn submission(self, object: &Value) -> Submission {
         match self {
-            Self::Kubeflow => kubeflow::job(Fields::new(&object["spec"], "spec")),
+            Self::Kubeflow => kubeflow::submission(Fields::new(&object["spec"], "spec")),
             Self::KubeflowScheduled => {
-                kubeflow::job(Fields::new(&object["spec"]["template"], "spec.template"))
+                kubeflow::submission(Fields::new(&object["spec"]["template"], "spec.template"))
             }
-            Self::Apache => apache::job(Fields::new(&object["spec"], "spec")),
+            Self::Apache => apache::submission(Fields::new(&object["spec"], "spec")),
         }
     }
 }
@@ -106,22 +106,25 @@ impl<'a> Fields<'a> {
     }
 
     /// Gives `job` the template in this field. A template file is on the operator's disk.
-    fn template(&mut self, job: &mut Job, role: Role, field: &str) {
+    fn template(&mut self, submission: &mut Submission, role: Role, field: &str) {
         match self.get(field) {
             Some(Ok(template)) => {
-                job.place_template(role, Ok(template), Site::Field(self.path(field)));
+                submission.place_template(role, Ok(template), Site::Field(self.path(field)));
             }
-            Some(Err(Mistyped)) => job.parts_mut(role).template = crate::spark::Template::Unread,
-            None if job.template_file(role).is_some() => {
-                job.set_template(role, Err("it is a file that only the operator can read".into()));
+            Some(Err(Mistyped)) => {
+                submission.inputs_mut(role).template = crate::spark::Template::Unread
+            }
+            None if submission.template_file(role).is_some() => {
+                submission
+                    .set_template(role, Err("it is a file that only the operator can read".into()));
             }
             None => {}
         }
     }
 
-    fn finish(self, mut job: Job) -> Job {
-        job.flaws.unreadable.extend(self.unreadable.into_iter().take(10));
-        job
+    fn finish(self, mut submission: Submission) -> Submission {
+        submission.problems.unreadable.extend(self.unreadable.into_iter().take(10));
+        submission
     }
 }
 

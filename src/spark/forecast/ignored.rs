@@ -22,7 +22,7 @@ const MEMORY_WORDS: [&str; 11] = [
 
 impl Forecast<'_> {
     pub(super) fn ignored_settings(self) -> Vec<Ignored> {
-        let settings = &self.job.settings;
+        let settings = &self.submission.settings;
         let ignored = settings.keys_under("spark.").filter_map(|rest| {
             let key = format!("spark.{rest}");
             let why = self.why_ignored(&key)?;
@@ -32,7 +32,7 @@ impl Forecast<'_> {
     }
 
     fn why_ignored(self, key: &str) -> Option<String> {
-        let (version, settings) = (self.version, &self.job.settings);
+        let (version, settings) = (self.version, &self.submission.settings);
         let by_cores = matches!(self.master, Master::Standalone | Master::Mesos);
         let off_kubernetes =
             Master::of_submission(settings) != Master::Kubernetes && !self.in_cluster_mode();
@@ -87,7 +87,7 @@ impl Forecast<'_> {
         }
         let keys =
             keys::of(if any(&["driver", "drivers"]) { Role::Driver } else { Role::Executor });
-        let name = |key| self.job.settings.place(key).name();
+        let name = |key| self.submission.settings.place(key).name();
         if any(&CPU_WORDS) {
             Some(format!(
                 "Spark has no such setting; it reads {}, {} and {}",

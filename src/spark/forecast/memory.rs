@@ -5,7 +5,7 @@ use crate::amount::spark_size::Bare;
 use crate::amount::{Amount, Memory};
 use crate::spark::settings::Read;
 use crate::spark::{Language, keys, values};
-use crate::workload::{Flaws, Limit, Origin, Pod, Role, Sizing, Sourced};
+use crate::workload::{Limit, Origin, Pod, Problems, Role, Sizing, Sourced};
 
 /// An executor's memory outside its heap.
 pub struct Extras {
@@ -22,17 +22,20 @@ impl Default for Extras {
 }
 
 impl Forecast<'_> {
-    pub(super) fn extras(self, flaws: &mut Flaws) -> Extras {
-        let settings = &self.job.settings;
-        let off_heap =
-            match settings.read(keys::OFF_HEAP_ENABLED, flaws, values::boolean).value_or(false) {
-                Some(true) => self.off_heap(flaws),
-                Some(false) => Read::Unset,
-                None => Read::Unknown,
-            };
-        let pyspark = settings
-            .read(keys::PYSPARK_MEMORY, flaws, |text| values::size(text, Bare::Mib, self.version));
-        let python = self.job.language == Language::Python;
+    pub(super) fn extras(self, problems: &mut Problems) -> Extras {
+        let settings = &self.submission.settings;
+        let off_heap = match settings
+            .read(keys::OFF_HEAP_ENABLED, problems, values::boolean)
+            .value_or(false)
+        {
+            Some(true) => self.off_heap(problems),
+            Some(false) => Read::Unset,
+            None => Read::Unknown,
+        };
+        let pyspark = settings.read(keys::PYSPARK_MEMORY, problems, |text| {
+            values::size(text, Bare::Mib, self.version)
+        });
+        let python = self.submission.language == Language::Python;
         // Only a cluster-mode submit tells the driver that the application is Python.
         let known_as_python = if self.in_cluster_mode() {
             python
@@ -54,23 +57,23 @@ impl Forecast<'_> {
         }
     }
 
-    fn off_heap(self, flaws: &mut Flaws) -> Read<Memory> {
-        let settings = &self.job.settings;
+    fn off_heap(self, problems: &mut Problems) -> Read<Memory> {
+        let settings = &self.submission.settings;
         let too_small =
             || values::reject("off-heap memory is enabled, so Spark needs at least 1m of it", "1g");
-        let size = settings.read(keys::OFF_HEAP_SIZE, flaws, |text| {
+        let size = settings.read(keys::OFF_HEAP_SIZE, problems, |text| {
             Some(values::size(text, Bare::Bytes, self.version)?)
                 .filter(|size| size.units() > 0)
                 .ok_or_else(too_small)
         });
         let place = settings.place(keys::OFF_HEAP_SIZE);
         let unset = Origin::new(format!("leaving {} unset", place.name()), place);
-        size.or_else(|| flaws.accept(unset, None, Err(too_small())).into())
+        size.or_else(|| problems.accept(unset, None, Err(too_small())).into())
     }
 
     pub(super) fn size_memory(self, pod: &mut Pod, heap: Option<Memory>, extras: &Extras) {
-        let (settings, keys) = (&self.job.settings, keys::of(pod.role));
-        let (overhead, standard_overhead) = self.overhead(pod.role, heap, &mut pod.flaws);
+        let (settings, keys) = (&self.submission.settings, keys::of(pod.role));
+        let (overhead, standard_overhead) = self.overhead(pod.role, heap, &mut pod.problems);
         let (heap_place, overhead_place) =
             (settings.place(keys.memory), settings.place(keys.overhead));
 
@@ -106,36 +109,36 @@ impl Forecast<'_> {
         self,
         role: Role,
         heap: Option<Memory>,
-        flaws: &mut Flaws,
+        problems: &mut Problems,
     ) -> (Option<Memory>, bool) {
-        let (settings, keys) = (&self.job.settings, keys::of(role));
-        let size = |key, flaws: &mut Flaws| {
-            settings.read(key, flaws, |text| values::size(text, Bare::Mib, self.version))
+        let (settings, keys) = (&self.submission.settings, keys::of(role));
+        let size = |key, problems: &mut Problems| {
+            settings.read(key, problems, |text| values::size(text, Bare::Mib, self.version))
         };
-        let explicit = size(keys.overhead, flaws).or_else(|| size(keys.yarn_overhead, flaws));
+        let explicit = size(keys.overhead, problems).or_else(|| size(keys.yarn_overhead, problems));
 
         let minimum = if self.version.has_min_overhead() {
-            size(keys.min_overhead, flaws)
+            size(keys.min_overhead, problems)
         } else {
             Read::Unset
         };
         let own_factor = if self.version.has_role_overhead_factor() {
-            settings.read(keys.overhead_factor, flaws, values::role_factor)
+            settings.read(keys.overhead_factor, problems, values::role_factor)
         } else {
             Read::Unset
         };
-        // Both roles use the shared factor, and its flaws need saying only once.
-        let mut unsaid = Flaws::default();
-        let shared_flaws =
-            if role == Role::Executor && self.in_cluster_mode() { &mut unsaid } else { flaws };
-        let shared_factor = settings.read(keys::OVERHEAD_FACTOR, shared_flaws, |text| {
+        // Both roles use the shared factor, and its problems need saying only once.
+        let mut unsaid = Problems::default();
+        let shared_problems =
+            if role == Role::Executor && self.in_cluster_mode() { &mut unsaid } else { problems };
+        let shared_factor = settings.read(keys::OVERHEAD_FACTOR, shared_problems, |text| {
             values::shared_factor(text, self.version)
         });
 
         if !matches!(explicit, Read::Unset) {
             return (explicit.known().map(|overhead| overhead.value), false);
         }
-        let non_jvm = self.in_cluster_mode() && self.job.language != Language::Jvm;
+        let non_jvm = self.in_cluster_mode() && self.submission.language != Language::Jvm;
         let factor = own_factor.or_else(|| shared_factor).value_or(if non_jvm { 0.4 } else { 0.1 });
         let Some((factor, minimum)) = factor.zip(minimum.value_or(Memory::MIN_OVERHEAD)) else {
             return (None, false);

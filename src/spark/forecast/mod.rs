@@ -6,15 +6,15 @@ mod pod_builder;
 mod scale;
 
 use self::memory::Extras;
-use self::pod_builder::Frame;
+use self::pod_builder::PodBuilder;
 use super::jvm::Jvm;
 use super::settings::Read;
 use super::submission::Launch;
-use super::{Job, Master, Version, driver, executor, keys, values};
+use super::{Master, Submission, Version, driver, executor, keys, values};
 use crate::amount::{Cores, Cpu, Memory};
 use crate::namespace::Namespace;
 use crate::workload::{
-    Flaws, Invalid, Limit, Origin, Pod, Role, Scale, Sourced, Stage, Unreadable, Workload,
+    Invalid, Limit, Origin, Pod, Problems, Role, Scale, Sourced, Stage, Unreadable, Workload,
 };
 
 const DEFAULT_EXECUTOR_HEAP: Memory = Memory::mib(1024);
@@ -22,21 +22,21 @@ const DEFAULT_EXECUTOR_HEAP: Memory = Memory::mib(1024);
 /// One job, on one version, in one namespace.
 #[derive(Clone, Copy)]
 struct Forecast<'a> {
-    job: &'a Job,
+    submission: &'a Submission,
     version: Version,
     namespace: &'a Namespace,
     master: Master,
 }
 
-impl Job {
+impl Submission {
     pub fn forecast(&self, version: Version, namespace: &Namespace) -> Workload {
         let master = Master::of_driver(&self.settings);
-        let forecast = Forecast { job: self, version, namespace, master };
+        let forecast = Forecast { submission: self, version, namespace, master };
         let mut workload = Workload {
             pods: vec![forecast.driver()],
             scale: None,
             whole: true,
-            flaws: self.flaws.clone(),
+            problems: self.problems.clone(),
         };
 
         // A driver pod that uses another cluster manager has executors, but they are not ours.
@@ -46,7 +46,7 @@ impl Job {
             Master::Standalone | Master::Mesos | Master::Other => !forecast.in_cluster_mode(),
         };
         if has_executors {
-            let scale = forecast.scale(&mut workload.flaws);
+            let scale = forecast.scale(&mut workload.problems);
             if !matches!(&scale, Scale::Executors(count) if count.value == 0) {
                 workload.pods.push(forecast.executor());
             }
@@ -54,9 +54,12 @@ impl Job {
         }
         if master == Master::Mesos && !version.has_mesos() {
             let reason = format!("Spark {version} cannot run on Mesos");
-            workload.flaws.invalid.push(Invalid::new(self.settings.origin(keys::MASTER), reason));
+            workload
+                .problems
+                .invalid
+                .push(Invalid::new(self.settings.origin(keys::MASTER), reason));
         }
-        workload.flaws.ignored = forecast.ignored_settings();
+        workload.problems.ignored = forecast.ignored_settings();
         self.excuse_converted_sizes(&mut workload);
         workload
     }
@@ -64,16 +67,17 @@ impl Job {
 
 impl Forecast<'_> {
     fn in_cluster_mode(self) -> bool {
-        !matches!(self.job.launch, Launch::Elsewhere { .. })
+        !matches!(self.submission.launch, Launch::Client { .. })
     }
 
     fn driver(self) -> Pod {
-        let settings = &self.job.settings;
-        let frame = Frame::new(self.job, Role::Driver, &[]);
-        let mut pod = frame.pod();
-        pod.cores = settings.read_or(keys::DRIVER.cores, Cores::ONE, &mut pod.flaws, values::cores);
+        let settings = &self.submission.settings;
+        let builder = PodBuilder::new(self.submission, Role::Driver, &[]);
+        let mut pod = builder.pod();
+        pod.cores =
+            settings.read_or(keys::DRIVER.cores, Cores::ONE, &mut pod.problems, values::cores);
         pod.min_heap = driver::min_heap(settings);
-        let heap = settings.read(keys::DRIVER.memory, &mut pod.flaws, |text| {
+        let heap = settings.read(keys::DRIVER.memory, &mut pod.problems, |text| {
             if self.in_cluster_mode() {
                 values::pod_heap(text, self.version)?;
             }
@@ -81,34 +85,34 @@ impl Forecast<'_> {
         });
         let default = settings.origin(keys::DRIVER.memory).of(driver::DEFAULT_HEAP);
 
-        if let Launch::Elsewhere { cpu, memory } = &self.job.launch {
+        if let Launch::Client { cpu, memory } = &self.submission.launch {
             pod.cpu.limit = cpu.clone().map_or(Limit::Unknown, Limit::Set);
             pod.memory.limit = memory.clone().map_or(Limit::Unknown, Limit::Set);
         } else {
             let sized = heap.clone().value_or(default.value).map(Memory::round_down);
             let as_built = pod.clone();
             self.size(&mut pod, sized, &Extras::default());
-            frame.finish(&mut pod, self.namespace);
+            builder.finish(&mut pod, self.namespace);
             if pod.stage == Stage::Actual {
                 keep_actual_resources(&mut pod, as_built);
             }
         }
-        frame.with_env(|env| driver::read_jvm(&mut pod, settings, env, heap, Some(default)));
+        builder.with_env(|env| driver::read_jvm(&mut pod, settings, env, heap, Some(default)));
         pod
     }
 
     fn executor(self) -> Pod {
-        let settings = &self.job.settings;
-        let mut flaws = Flaws::default();
+        let settings = &self.submission.settings;
+        let mut problems = Problems::default();
         let cores = match self.master {
             // Without the setting, an executor takes all that its worker offers.
             Master::Standalone | Master::Mesos => {
-                settings.read(keys::EXECUTOR.cores, &mut flaws, values::cores).known()
+                settings.read(keys::EXECUTOR.cores, &mut problems, values::cores).known()
             }
-            _ => settings.read_or(keys::EXECUTOR.cores, Cores::ONE, &mut flaws, values::cores),
+            _ => settings.read_or(keys::EXECUTOR.cores, Cores::ONE, &mut problems, values::cores),
         };
         let heap =
-            settings.read_or(keys::EXECUTOR.memory, DEFAULT_EXECUTOR_HEAP, &mut flaws, |text| {
+            settings.read_or(keys::EXECUTOR.memory, DEFAULT_EXECUTOR_HEAP, &mut problems, |text| {
                 let sized = values::pod_heap(text, self.version)?;
                 if self.version.respells_executor_heap() {
                     Ok(sized)
@@ -116,9 +120,9 @@ impl Forecast<'_> {
                     values::jvm_heap(text)
                 }
             });
-        let task_cpus = self.task_cpus(cores.as_ref(), &mut flaws);
-        let extras = self.extras(&mut flaws);
-        let slots = self.task_slots(cores.clone(), task_cpus, &mut flaws);
+        let task_cpus = self.task_cpus(cores.as_ref(), &mut problems);
+        let extras = self.extras(&mut problems);
+        let slots = self.task_slots(cores.clone(), task_cpus, &mut problems);
 
         let own_vars = [
             (keys::EXECUTOR_CORES_VAR, slots.as_ref().map(|cores| cores.value.0.to_string())),
@@ -127,36 +131,36 @@ impl Forecast<'_> {
                 heap.as_ref().map(|heap| format!("{}m", heap.value.whole_mib())),
             ),
         ];
-        let frame = Frame::new(self.job, Role::Executor, &own_vars);
+        let builder = PodBuilder::new(self.submission, Role::Executor, &own_vars);
         let mut pod = if self.master == Master::Kubernetes {
-            frame.pod()
+            builder.pod()
         } else {
-            Pod::new(Role::Executor, Stage::Elsewhere)
+            Pod::new(Role::Executor, Stage::NoPod)
         };
-        pod.flaws.append(flaws);
+        pod.problems.append(problems);
         pod.cores = cores;
         pod.task_cpus = task_cpus;
         pod.min_heap = driver::min_heap(settings);
         if pod.stage == Stage::Forecast {
             self.size(&mut pod, heap.as_ref().map(|heap| heap.value.round_down()), &extras);
-            frame.finish(&mut pod, self.namespace);
+            builder.finish(&mut pod, self.namespace);
         }
         (pod.off_heap, pod.pyspark) = (extras.off_heap, extras.pyspark);
 
         for key in [keys::EXECUTOR.default_java_options, keys::EXECUTOR.java_options] {
             // They come before Spark's own -Xmx, so they can only be wrong, and never win.
-            Jvm::default().setting(settings, key, &mut pod.flaws);
+            Jvm::default().setting(settings, key, &mut pod.problems);
         }
         let slots =
-            if frame.overrides(keys::EXECUTOR_CORES_VAR) { Read::Unset } else { slots.into() };
+            if builder.overrides(keys::EXECUTOR_CORES_VAR) { Read::Unset } else { slots.into() };
         let heap =
-            if frame.overrides(keys::EXECUTOR_MEMORY_VAR) { Read::Unset } else { heap.into() };
-        frame.with_env(|env| executor::read_jvm(&mut pod, env, slots, heap));
+            if builder.overrides(keys::EXECUTOR_MEMORY_VAR) { Read::Unset } else { heap.into() };
+        builder.with_env(|env| executor::read_jvm(&mut pod, env, slots, heap));
         pod
     }
 
-    fn task_cpus(self, cores: Option<&Sourced<Cores>>, flaws: &mut Flaws) -> Option<Cpu> {
-        let read = self.job.settings.read(keys::TASK_CPUS, flaws, |text| {
+    fn task_cpus(self, cores: Option<&Sourced<Cores>>, problems: &mut Problems) -> Option<Cpu> {
+        let read = self.submission.settings.read(keys::TASK_CPUS, problems, |text| {
             let cpus = values::task_cpus(text, self.version)?;
             match cores.filter(|cores| cores.value.cpu() < cpus) {
                 Some(cores) => Err(values::reject(
@@ -174,11 +178,11 @@ impl Forecast<'_> {
         self,
         cores: Option<Sourced<Cores>>,
         task_cpus: Option<Cpu>,
-        flaws: &mut Flaws,
+        problems: &mut Problems,
     ) -> Option<Sourced<Cores>> {
-        let settings = &self.job.settings;
+        let settings = &self.submission.settings;
         if self.version.has_recovery_mode()
-            && settings.read(keys::RECOVERY_MODE, flaws, values::boolean).value_or(false)?
+            && settings.read(keys::RECOVERY_MODE, problems, values::boolean).value_or(false)?
         {
             return Some(Origin::at(settings.place(keys::TASK_CPUS)).of(task_cpus?.whole_above()));
         }
@@ -187,17 +191,17 @@ impl Forecast<'_> {
 
     /// Spark overwrites a template's CPU request and memory, and its CPU limit only when told to.
     fn size(self, pod: &mut Pod, heap: Option<Memory>, extras: &Extras) {
-        let (settings, keys) = (&self.job.settings, keys::of(pod.role));
+        let (settings, keys) = (&self.submission.settings, keys::of(pod.role));
         if settings.text(keys.excluded_steps).is_some_and(|steps| steps.contains(".Basic")) {
             let why = format!("{} leaves it to a step that is not Spark's", keys.excluded_steps);
-            pod.flaws
+            pod.problems
                 .unreadable
                 .push(Unreadable::new(format!("the size of the {} pod", pod.role), why));
             (pod.cpu, pod.memory, pod.template_limit) = Default::default();
             return;
         }
         let mut cpu =
-            |key| settings.read(key, &mut pod.flaws, |text| values::quantity::<Cpu>(text, "1"));
+            |key| settings.read(key, &mut pod.problems, |text| values::quantity::<Cpu>(text, "1"));
         let (request, limit) = (cpu(keys.cpu_request), cpu(keys.cpu_limit));
         let from_cores = |cores: &Sourced<Cores>| {
             Origin::new(cores.origin.name.clone(), settings.place(keys.cpu_request))

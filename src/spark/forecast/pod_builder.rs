@@ -9,8 +9,8 @@ use crate::namespace::Namespace;
 use crate::spark::container::{self, Site, SparkContainer};
 use crate::spark::env::Env;
 use crate::spark::keys::{self, LOCAL_DIR_PREFIX};
-use crate::spark::submission::Additions;
-use crate::spark::{Job, Launch, Template, values};
+use crate::spark::submission::OperatorAdditions;
+use crate::spark::{Launch, Submission, Template, values};
 use crate::text;
 use crate::workload::{Carrier, Limit, Origin, Place, Pod, Role, Stage, TemplateLimit, Tmpfs};
 
@@ -19,8 +19,8 @@ const KUBEFLOW_LABEL: &str =
 
 static NO_TEMPLATE: LazyLock<PodManifest> = LazyLock::new(PodManifest::default);
 
-pub struct Frame<'a> {
-    job: &'a Job,
+pub struct PodBuilder<'a> {
+    submission: &'a Submission,
     role: Role,
     stage: Stage,
     /// The template's Spark container, or the driver pod's. `None` if the template was not read.
@@ -36,12 +36,17 @@ struct Starts {
     additions: usize,
 }
 
-impl<'a> Frame<'a> {
+impl<'a> PodBuilder<'a> {
     /// `own_vars` are those that Spark sets, where their values are known.
-    pub fn new(job: &'a Job, role: Role, own_vars: &[(&str, Option<String>)]) -> Self {
-        let (settings, keys, parts) = (&job.settings, keys::of(role), job.parts(role));
-        let (stage, base) = match (&job.launch, &parts.template) {
-            (Launch::Elsewhere { .. }, _) if role == Role::Driver => (Stage::Elsewhere, None),
+    pub fn new(
+        submission: &'a Submission,
+        role: Role,
+        own_vars: &[(&str, Option<String>)],
+    ) -> Self {
+        let (settings, keys, inputs) =
+            (&submission.settings, keys::of(role), submission.inputs(role));
+        let (stage, base) = match (&submission.launch, &inputs.template) {
+            (Launch::Client { .. }, _) if role == Role::Driver => (Stage::NoPod, None),
             (Launch::Pod(manifest), _) if role == Role::Driver => {
                 let index = pod::find(manifest).map_or(0, |(_, index)| index);
                 (Stage::Actual, Some(SparkContainer { manifest, index, site: &Site::Pod }))
@@ -79,8 +84,8 @@ impl<'a> Frame<'a> {
             );
         }
         let starts = Starts { settings: from_settings, additions: vars.len() };
-        vars.extend(parts.additions.iter().flat_map(|added| added.container.env.iter().cloned()));
-        Self { job, role, stage, base, vars, starts }
+        vars.extend(inputs.additions.iter().flat_map(|added| added.container.env.iter().cloned()));
+        Self { submission, role, stage, base, vars, starts }
     }
 
     /// The pod before Spark sizes it.
@@ -90,8 +95,7 @@ impl<'a> Frame<'a> {
         };
         let mut pod = base.read(self.role, self.stage);
         if let (Stage::Forecast, Limit::Set(limit)) = (self.stage, &pod.memory.limit) {
-            let driver_is_stackable =
-                matches!(&self.job.launch, Launch::Pod(driver) if driver.metadata.is_stackable());
+            let driver_is_stackable = matches!(&self.submission.launch, Launch::Pod(driver) if driver.metadata.is_stackable());
             let generated = driver_is_stackable || base.manifest.metadata.is_stackable();
             pod.template_limit = Some(TemplateLimit { limit: limit.clone(), generated })
                 .filter(|_| limit.value.units() > 0);
@@ -105,7 +109,7 @@ impl<'a> Frame<'a> {
     }
 
     pub fn with_env(&self, read: impl FnOnce(&Env)) {
-        let (settings, keys) = (&self.job.settings, keys::of(self.role));
+        let (settings, keys) = (&self.submission.settings, keys::of(self.role));
         let origin = |name: &'static str, index: usize| {
             let setting = [keys.env_prefix, name].concat();
             let place = match (self.additions(), self.base) {
@@ -138,17 +142,17 @@ impl<'a> Frame<'a> {
         self.add_spark_volumes(pod);
         match self.additions() {
             Some(added) => add(pod, added),
-            None => pod.memory_limit_in_doubt = self.job.settings.has(KUBEFLOW_LABEL),
+            None => pod.memory_limit_in_doubt = self.submission.settings.has(KUBEFLOW_LABEL),
         }
         namespace.apply_defaults(pod);
     }
 
-    fn additions(&self) -> Option<&'a Additions> {
-        self.job.parts(self.role).additions.as_ref()
+    fn additions(&self) -> Option<&'a OperatorAdditions> {
+        self.submission.inputs(self.role).additions.as_ref()
     }
 
     fn add_spark_volumes(&self, pod: &mut Pod) {
-        let (settings, prefix) = (&self.job.settings, keys::of(self.role).volume_prefix);
+        let (settings, prefix) = (&self.submission.settings, keys::of(self.role).volume_prefix);
         // KIND.NAME.mount.path
         let mounts = settings
             .keys_under(prefix)
@@ -179,7 +183,8 @@ impl<'a> Frame<'a> {
         let has_scratch = mounted
             .chain(mounts.iter().map(|&(_, name)| name))
             .any(|name| name.starts_with(LOCAL_DIR_PREFIX));
-        let in_memory = settings.read(keys::TMPFS, &mut pod.flaws, values::boolean).value_or(false);
+        let in_memory =
+            settings.read(keys::TMPFS, &mut pod.problems, values::boolean).value_or(false);
         if in_memory == Some(true) && !has_scratch {
             let place = settings.place(keys::TMPFS);
             let name = format!("{LOCAL_DIR_PREFIX}1");
@@ -194,7 +199,7 @@ impl<'a> Frame<'a> {
 
     /// Points a built pod's volumes back at the settings that made them.
     fn name_spark_volumes(&self, pod: &mut Pod) {
-        let (settings, prefix) = (&self.job.settings, keys::of(self.role).volume_prefix);
+        let (settings, prefix) = (&self.submission.settings, keys::of(self.role).volume_prefix);
         for volume in &mut pod.tmpfs {
             let key = |rest| format!("{prefix}emptyDir.{}.{rest}", volume.name);
             if settings.has(&key("mount.path")) {
@@ -206,7 +211,7 @@ impl<'a> Frame<'a> {
     }
 }
 
-fn add(pod: &mut Pod, added: &Additions) {
+fn add(pod: &mut Pod, added: &OperatorAdditions) {
     let size_place = |name: &str| {
         Place::Field(format!("{}[{name}].emptyDir.sizeLimit", added.volumes_path).into())
     };
