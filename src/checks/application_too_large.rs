@@ -1,25 +1,27 @@
-//! The driver and the most executors that a job may run must be within every matching policy's
-//! `application` bounds. A job with no cap on its executors is within none.
+//! The driver plus the most executors that the job may run are over a policy's `application` bounds.
+//! Dynamic allocation with no maximum is over any of them.
+//!
+//! - Example: 3 executors of 4 cores and a driver of 1 are 13, under `application.maxCores: 12`.
+//! - Fix: `spark.executor.instances=2`, or set `spark.dynamicAllocation.maxExecutors`.
 
-use super::{Check, Context, Finding, Run};
+use super::{ApplicationBounds, Bound, Check, Context, Finding, Run, Severity, Topic};
 use crate::amount::{Amount, Cores, Cpu, Memory};
-use crate::policy::{Action, ApplicationBounds};
 use crate::text::counted;
-use crate::workload::{Edit, Pod, Role, Scale, Workload};
+use crate::workload::{Edit, Origin, Pod, Role, Scale, Workload};
 
 pub static CHECK: Check =
-    Check { id: "application-too-large", default: Action::Enforce, run: Run::Whole(run) };
+    Check { id: "application-too-large", default: Severity::Enforce, run: Run::Whole(run) };
 
 fn run(workload: &Workload, context: Context) -> Vec<Finding> {
     if !workload.whole {
         return Vec::new();
     }
     let mut findings = Vec::new();
-    for (index, policy) in context.rules.policies().enumerate() {
+    for bounds in context.bounds {
         let application =
-            Application { workload, policy: &policy.name, bounds: policy.spec.application };
+            Application { workload, policy: bounds.policy, bounds: bounds.application };
         findings.extend(
-            application.findings().map(|finding| Finding { policy: Some(index), ..finding }),
+            application.findings().map(|finding| Finding { policy: Some(bounds.rank), ..finding }),
         );
     }
     findings
@@ -38,29 +40,30 @@ impl Application<'_> {
             _ => format!("{} cores", cpu.decimal()),
         };
         let findings = match &self.workload.scale {
-            Some(Scale::Unbounded { origin, .. }) => [self.unbounded(&origin.name), None, None],
+            Some(Scale::Unbounded { origin, .. }) => [self.unbounded(origin), None, None],
             _ => [
                 self.executors(),
-                self.max_cpu().and_then(|most| self.sum("maxCores", most, Pod::counted_cpu, cores)),
-                self.max_memory()
-                    .and_then(|most| self.sum("maxMemory", most, memory, |sum| sum.to_string())),
+                self.max_cpu()
+                    .and_then(|most| self.sum(Bound::MaxCores, most, Pod::counted_cpu, cores)),
+                self.bounds.max_memory.and_then(|most| {
+                    self.sum(Bound::MaxMemory, most, memory, |sum| sum.to_string())
+                }),
             ],
         };
-        findings.into_iter().flatten().map(|finding| match self.cap() {
-            Some(cap) => finding.fix([cap]),
-            None => finding.advise("make the driver and the executors smaller"),
+        let scale = self.workload.scale.as_ref().and_then(Scale::origin);
+        findings.into_iter().flatten().map(move |finding| finding.citing(scale)).map(|finding| {
+            match self.cap() {
+                Some(cap) => finding.fix([cap]),
+                None => finding.advise("make the driver and the executors smaller"),
+            }
         })
     }
 
     fn max_cpu(&self) -> Option<Cpu> {
-        self.bounds.max_cores.map(|most| Cores(most.into()).cpu())
+        self.bounds.max_cores.map(Cores::cpu)
     }
 
-    fn max_memory(&self) -> Option<Memory> {
-        self.bounds.max_memory.map(|most| most.0)
-    }
-
-    fn unbounded(&self, cause: &str) -> Option<Finding> {
+    fn unbounded(&self, cause: &Origin) -> Option<Finding> {
         let message = format!(
             "{cause}, so the job could grow past the application bounds of policy {}.",
             self.policy
@@ -69,20 +72,25 @@ impl Application<'_> {
     }
 
     fn executors(&self) -> Option<Finding> {
-        let most = u64::from(self.bounds.max_executors?);
+        let most = self.bounds.max_executors?;
         let count = self.workload.executor_count().filter(|&count| count > most)?;
         let message = format!(
             "the job would run {}, and policy {} allows at most {most} (application.maxExecutors).",
             self.describe(count),
             self.policy
         );
-        Some(CHECK.finding(None, message).about("maxExecutors").ranked(count - most))
+        Some(
+            CHECK
+                .finding(None, message)
+                .about(Topic::Bound(Bound::MaxExecutors))
+                .ranked(count - most),
+        )
     }
 
     /// What is not known counts as nothing, so the sum is never more than the truth.
     fn sum<A: Amount>(
         &self,
-        field: &'static str,
+        field: Bound,
         most: A,
         share: fn(&Pod) -> Option<A>,
         show: fn(A) -> String,
@@ -106,7 +114,7 @@ impl Application<'_> {
             self.policy,
             show(most)
         );
-        Some(CHECK.finding(None, message).about(field).over_by(total.minus(most)))
+        Some(CHECK.finding(None, message).about(Topic::Bound(field)).over_by(total.minus(most)))
     }
 
     fn describe(&self, count: u64) -> String {
@@ -119,9 +127,9 @@ impl Application<'_> {
     /// Caps the executors at the most that are within all three bounds.
     fn cap(&self) -> Option<Edit> {
         let fitting = [
-            self.bounds.max_executors.map(u64::from),
+            self.bounds.max_executors,
             self.max_cpu().and_then(|most| self.fitting(most, Pod::counted_cpu)),
-            self.max_memory().and_then(|most| self.fitting(most, memory)),
+            self.bounds.max_memory.and_then(|most| self.fitting(most, memory)),
         ];
         self.workload.cap_executors(fitting.into_iter().flatten().min().filter(|&count| count > 0)?)
     }

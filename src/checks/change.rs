@@ -2,7 +2,7 @@
 
 use crate::amount::{Amount, Cores, Cpu, Memory};
 use crate::namespace::Namespace;
-use crate::workload::{Allowance, Edit, Limit, Origin, Pod, Sourced, Stage};
+use crate::workload::{Allowance, Edit, Limit, Origin, Pod, Source, Sourced, Stage};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Change {
@@ -88,7 +88,7 @@ impl Change {
                 new.to_quantity()
             )
         }
-        let name = self.origin(pod).map_or("", |origin| &origin.name);
+        let name = self.origin(pod).map(Origin::to_string).unwrap_or_default();
         match self {
             Self::CpuLimit(limit) => {
                 let demoted = pod.is_guaranteed() && pod.cpu.container().request != Some(*limit);
@@ -122,7 +122,7 @@ fn set_limit<A: Amount>(allowance: &mut Allowance<A>, value: A) {
         Limit::Absent(place) => place.clone(),
         Limit::Unknown => return,
     };
-    let limit = Origin::new("as repaired", place).of(value);
+    let limit = Origin::new(Source::Repair, place).of(value);
     // The API server makes a missing request equal to the limit.
     allowance.request.get_or_insert_with(|| limit.clone());
     allowance.limit = Limit::Set(limit);

@@ -1,16 +1,20 @@
-//! Spark's cores must fit the CPU limit, rounded up. They may exceed the request: asking for less
-//! than one can use is a common, sound choice.
+//! Spark runs one task for each core, whatever its container is allowed, and the kernel throttles them
+//! all. Cores above the CPU *request* are fine.
+//!
+//! - Example: `spark.executor.cores=4` with `spark.kubernetes.executor.limit.cores=2`. The limit may
+//!   also come from a pod template or a LimitRange's default.
+//! - Fix: `spark.executor.cores=2`, or `spark.kubernetes.executor.limit.cores=4`.
+//! - Repair on an executor pod: raises the CPU limit to the cores.
 
-use super::{Change, Check, Context, Finding, Run};
+use super::{Change, Check, Context, CoresPerCpu, Finding, Run, Severity, Topic};
 use crate::amount::{Amount, Cores, Ratio};
-use crate::policy::Action;
 use crate::workload::{Pod, Role};
 
 pub static CHECK: Check =
-    Check { id: "cores-over-limit", default: Action::Enforce, run: Run::EachPod(run) };
+    Check { id: "cores-over-limit", default: Severity::Enforce, run: Run::EachPod(run) };
 
 fn run(pod: &Pod, context: Context) -> Option<Finding> {
-    let allowed = context.rules.cores_per_cpu().0.multiply(pod.cpu.binding_limit()?.value);
+    let allowed = context.cores_per_cpu.ratio.multiply(pod.cpu.binding_limit()?.value);
     if pod.cores.as_ref()?.value <= allowed.whole_above().max(Cores::ONE) {
         return None;
     }
@@ -25,7 +29,7 @@ pub(super) fn throttled(
     consequence: &str,
 ) -> Option<Finding> {
     let (cores, limit) = (pod.cores.as_ref()?, pod.cpu.binding_limit()?);
-    let (ratio, policy) = context.rules.cores_per_cpu();
+    let CoresPerCpu { ratio, policy } = context.cores_per_cpu;
     let allowed = ratio.multiply(limit.value);
     let needed = ratio.divide(cores.value.cpu());
     let fitting = Some(allowed.whole_below().max(Cores::ONE))
@@ -37,11 +41,11 @@ pub(super) fn throttled(
         tasks @ 2.. if one_task_each => format!("run {tasks} tasks at once ({})", cores.origin),
         _ => format!("use {cores}"),
     };
-    let allowance = match policy.filter(|_| ratio != Ratio::ONE) {
-        Some(policy) => {
+    let allowance = match policy {
+        Some(policy) if ratio != Ratio::ONE => {
             format!(", above the {ratio} cores for each CPU that policy {policy} allows")
         }
-        None => String::new(),
+        _ => String::new(),
     };
     let pronoun = if pod.role == Role::Driver { "it" } else { "they" };
     let message = format!(
@@ -49,12 +53,13 @@ pub(super) fn throttled(
         pod.role.subject()
     );
 
-    // A limit below the request would only trade this finding for another.
+    // The raised limit must cover the request too, or Kubernetes would refuse the pod.
     let raised = needed.max(pod.cpu.container().request.unwrap_or_default());
     let may_raise = fitting.is_none() || Change::CpuLimit(raised).suits(pod, context.namespace);
     let finding = check
         .finding(pod.role, message)
-        .about("cores")
+        .about(Topic::CoresInLimit)
+        .citing([&cores.origin, &limit.origin])
         .over_by(cores.value.cpu().minus(allowed))
         .fix(fitting.map(|fitting| cores.set(fitting)))
         .fix(may_raise.then(|| limit.set_quantity(raised)))

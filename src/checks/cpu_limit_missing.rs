@@ -1,12 +1,16 @@
-//! A container needs no CPU limit, unless its namespace demands one.
+//! Spark sets no CPU limit by default. A ResourceQuota on `limits.cpu` demands one, and so does a
+//! LimitRange with a ratio or a Pod maximum.
+//!
+//! - Example: `spark.executor.cores=2` and no limit, in such a namespace.
+//! - Fix: `spark.kubernetes.executor.limit.cores=2`, and the same for the driver.
+//! - Repair on an executor pod: sets a CPU limit.
 
-use super::{Change, Check, Context, Finding, Run};
+use super::{Change, Check, Context, Finding, Run, Severity};
 use crate::amount::{Amount, Cores};
-use crate::policy::Action;
 use crate::workload::{Limit, Pod};
 
 pub static CHECK: Check =
-    Check { id: "cpu-limit-missing", default: Action::Enforce, run: Run::EachPod(run) };
+    Check { id: "cpu-limit-missing", default: Severity::Enforce, run: Run::EachPod(run) };
 
 fn run(pod: &Pod, context: Context) -> Option<Finding> {
     let (Limit::Absent(place), None) = (&pod.cpu.limit, &pod.cpu.pod_limit) else {

@@ -1,13 +1,15 @@
-//! Executors usually do best with 2 to 4 cores and a heap of at least 4 GiB. Smaller ones spend
-//! more on overhead, and larger ones on garbage collection and contention.
+//! Executors usually do best with 2 to 4 cores and a heap of at least 4 GiB. Smaller ones spend more on
+//! overhead, and larger ones on garbage collection.
+//!
+//! - Example: Spark's defaults, 1 core and `1g`.
+//! - Fix: `spark.executor.cores=2` and `spark.executor.memory=4g`, if your own measurements agree.
 
-use super::{Check, Context, Finding, Run};
+use super::{Check, Context, Finding, Run, Severity};
 use crate::amount::{Amount, Cores, Memory};
-use crate::policy::Action;
 use crate::workload::{Fix, Pod, Role};
 
 pub static CHECK: Check =
-    Check { id: "executor-sizing", default: Action::Advise, run: Run::EachPod(run) };
+    Check { id: "executor-sizing", default: Severity::Advise, run: Run::EachPod(run) };
 
 const FEWEST_CORES: Cores = Cores(2);
 const MOST_CORES: Cores = Cores(4);
@@ -34,5 +36,12 @@ fn run(pod: &Pod, _: Context) -> Option<Finding> {
     if heap.is_some() {
         fix.extend(pod.set_memory(LEAST_HEAP, LEAST_HEAP.with_overhead().plus(pod.extras())));
     }
-    Some(CHECK.finding(pod.role, message).fix(fix))
+    Some(
+        CHECK
+            .finding(pod.role, message)
+            .citing(
+                cores.map(|cores| &cores.origin).into_iter().chain(heap.map(|heap| &heap.origin)),
+            )
+            .fix(fix),
+    )
 }

@@ -1,9 +1,9 @@
 use std::borrow::Cow;
 
-use super::{Change, Check};
+use super::{Bound, Change, Check, Severity};
 use crate::amount::Amount;
-use crate::policy::Action;
-use crate::workload::{Edit, Fix, Place, Role};
+use crate::namespace::RuleId;
+use crate::workload::{Edit, Fix, Origin, Part, Place, Role};
 
 #[derive(Clone, Debug)]
 pub struct Finding {
@@ -11,20 +11,47 @@ pub struct Finding {
     pub role: Option<Role>,
     /// One sentence: the numbers, where each came from, and the consequence.
     pub message: String,
+    /// The origins that the message cites, that of the value at fault first.
+    pub origins: Vec<Origin>,
     /// Alternatives, each of which clears it.
     pub fixes: Vec<Fix>,
     /// What to do, where that cannot be written as an edit.
     pub advice: Option<Cow<'static, str>>,
     pub repairs: Repairs,
     /// Its action when no policy says otherwise. It may be milder than its check's.
-    pub default: Action,
-    /// For a bound: the index, among the rules' policies, of the one that states it.
+    pub default: Severity,
+    /// For a bound: the rank of the policy that states it.
     pub policy: Option<usize>,
     /// The job would be slow, and no worse.
     pub only_slow: bool,
-    /// Findings on one topic are degrees of one fault, and `excess` ranks them.
-    pub(super) topic: Cow<'static, str>,
-    pub(super) excess: u64,
+    pub topic: Topic,
+    /// How far it is from passing, in the topic's own units.
+    pub excess: u64,
+}
+
+/// What a finding is about. Findings of several checks on one topic are degrees of one fault.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Topic {
+    /// The one thing that the check of this id looks at.
+    Check(&'static str),
+    CoresInLimit,
+    HeapInLimit,
+    /// The request for the resource of this name.
+    Request(&'static str),
+    Bound(Bound),
+    Rule(RuleId),
+    Invalid(Place),
+    Ignored(Place),
+    Unread(Part),
+}
+
+/// Tells findings apart, whatever their wording and their numbers.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Key {
+    check: &'static str,
+    role: Option<Role>,
+    policy: Option<usize>,
+    topic: Topic,
 }
 
 /// What would clear a finding under each strategy.
@@ -46,13 +73,14 @@ impl Check {
             check: self,
             role: role.into(),
             message,
+            origins: Vec::new(),
             fixes: Vec::new(),
             advice: None,
             repairs: Repairs::default(),
             default: self.default,
             policy: None,
             only_slow: false,
-            topic: self.id.into(),
+            topic: Topic::Check(self.id),
             excess: 0,
         }
     }
@@ -81,8 +109,38 @@ impl Finding {
         self
     }
 
-    pub(super) fn about(self, topic: impl Into<Cow<'static, str>>) -> Self {
-        Self { topic: topic.into(), ..self }
+    pub(super) fn about(self, topic: Topic) -> Self {
+        Self { topic, ..self }
+    }
+
+    pub(super) fn citing<'a>(mut self, origins: impl IntoIterator<Item = &'a Origin>) -> Self {
+        self.origins.extend(origins.into_iter().cloned());
+        self
+    }
+
+    pub fn key(&self) -> Key {
+        Key {
+            check: self.check.id,
+            role: self.role,
+            policy: self.policy,
+            topic: self.topic.clone(),
+        }
+    }
+
+    /// Where the value at fault is written, or would be.
+    pub fn place(&self) -> Option<&Place> {
+        match &self.topic {
+            Topic::Invalid(place) | Topic::Ignored(place) | Topic::Unread(Part::Value(place)) => {
+                Some(place)
+            }
+            _ => self.origins.first().map(Origin::written_at),
+        }
+    }
+
+    /// The message without the origins that it cites.
+    pub fn brief(&self) -> String {
+        let without = |text: String, origin| text.replace(&format!(" ({origin})"), "");
+        self.origins.iter().fold(self.message.clone(), without)
     }
 
     pub(super) fn over_by(self, excess: impl Amount) -> Self {

@@ -1,12 +1,17 @@
-//! A driver's heap must fit its memory limit, and an executor's must leave 64 MiB of it.
+//! A driver's heap is above its memory limit, or an executor's leaves under 64 MiB of it. An executor
+//! commits its whole heap at once. Stock Spark never does this: it takes zero overhead, an override, a
+//! hand-written pod, another webhook or a resize.
+//!
+//! - Example: `spark.executorEnv.SPARK_EXECUTOR_MEMORY=4g` in a pod that Spark sized for the default `1g`.
+//! - Fix: `spark.executor.memory=4g`, which sizes the pod too.
+//! - Repair on an executor pod: raises the memory to the heap plus overhead.
 
 use super::memory_fit::MemoryFit;
-use super::{Check, Context, Finding, Run};
-use crate::policy::Action;
+use super::{Check, Context, Finding, Run, Severity};
 use crate::workload::Pod;
 
 pub static CHECK: Check =
-    Check { id: "heap-over-limit", default: Action::Enforce, run: Run::EachPod(run) };
+    Check { id: "heap-over-limit", default: Severity::Enforce, run: Run::EachPod(run) };
 
 fn run(pod: &Pod, _: Context) -> Option<Finding> {
     let fit = MemoryFit::of(pod).filter(|fit| !fit.holds_heap())?;

@@ -1,13 +1,15 @@
-//! The heap must fit the template's memory limit. Spark silently overwrites that limit, so its
-//! author believes in a cap that is not there.
+//! Spark silently overwrites a pod template's memory limit, so whoever wrote it believes in a cap that
+//! is not there. For a template that Stackable generated, this only warns.
+//!
+//! - Example: `spark.executor.memory=4g` with `limits.memory: 2Gi` in the template.
+//! - Fix: `spark.executor.memory=1664m`, or raise or remove the template's limit.
 
-use super::{Check, Context, Finding, Run};
+use super::{Check, Context, Finding, Run, Severity};
 use crate::amount::{Amount, Memory};
-use crate::policy::Action;
 use crate::workload::{Pod, TemplateLimit};
 
 pub static CHECK: Check =
-    Check { id: "heap-over-template-limit", default: Action::Enforce, run: Run::EachPod(run) };
+    Check { id: "heap-over-template-limit", default: Severity::Enforce, run: Run::EachPod(run) };
 
 fn run(pod: &Pod, _: Context) -> Option<Finding> {
     let TemplateLimit { limit, generated } = pod.template_limit.as_ref()?;
@@ -22,8 +24,9 @@ fn run(pod: &Pod, _: Context) -> Option<Finding> {
     let smaller = pod.heap_within(limit.value).or(smaller);
     let finding = CHECK
         .finding(pod.role, message)
+        .citing([&heap.origin, &limit.origin])
         .over_by(heap.value.minus(limit.value))
         .fix(smaller.map(|smaller| heap.origin.place.set(smaller.to_spark())))
         .fix([limit.set_quantity(real)]);
-    Some(Finding { default: if *generated { Action::Warn } else { CHECK.default }, ..finding })
+    Some(Finding { default: if *generated { Severity::Warn } else { CHECK.default }, ..finding })
 }

@@ -1,12 +1,14 @@
-//! The heap must reach Spark's minimum. Settings can lower that, so it is judged only with them.
+//! Spark does not start on a heap under 450 MiB, unless `spark.testing.reservedMemory` lowers that.
+//!
+//! - Example: `--executor-memory 256m`.
+//! - Fix: `--executor-memory 512m`. Some collectors report less than they are given, so 450m is too close.
 
-use super::{Check, Context, Finding, Run};
+use super::{Check, Context, Finding, Run, Severity};
 use crate::amount::{Amount, Memory};
-use crate::policy::Action;
 use crate::workload::Pod;
 
 pub static CHECK: Check =
-    Check { id: "heap-too-small", default: Action::Enforce, run: Run::EachPod(run) };
+    Check { id: "heap-too-small", default: Severity::Enforce, run: Run::EachPod(run) };
 
 fn run(pod: &Pod, _: Context) -> Option<Finding> {
     let minimum = pod.min_heap?;
@@ -19,6 +21,7 @@ fn run(pod: &Pod, _: Context) -> Option<Finding> {
     Some(
         CHECK
             .finding(pod.role, message)
+            .citing([&heap.origin])
             .over_by(minimum.minus(heap.value))
             .fix([heap.origin.place.set(enough)]),
     )

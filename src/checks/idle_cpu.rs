@@ -1,11 +1,14 @@
-//! A pod should not reserve far more CPU than Spark will use.
+//! The CPU request is at least twice Spark's cores, so most of what is reserved may sit idle.
+//!
+//! - Example: `spark.kubernetes.executor.request.cores=4` with the default of 1 core.
+//! - Fix: `spark.executor.cores=4`, or lower the request.
 
-use super::{Check, Context, Finding, Run};
+use super::{Check, Context, Finding, Run, Severity};
 use crate::amount::Amount;
-use crate::policy::Action;
 use crate::workload::Pod;
 
-pub static CHECK: Check = Check { id: "idle-cpu", default: Action::Advise, run: Run::EachPod(run) };
+pub static CHECK: Check =
+    Check { id: "idle-cpu", default: Severity::Advise, run: Run::EachPod(run) };
 
 fn run(pod: &Pod, _: Context) -> Option<Finding> {
     let cores = pod.local_threads.iter().chain(&pod.cores).max_by_key(|cores| cores.value)?;
@@ -15,9 +18,10 @@ fn run(pod: &Pod, _: Context) -> Option<Finding> {
         "{} would reserve {request} to use {cores}, so the rest may sit idle.",
         pod.role.subject()
     );
-    let more_cores = pod.cores.as_ref().filter(|_| pod.local_threads.is_none());
+    let more_cores = if pod.local_threads.is_none() { pod.cores.as_ref() } else { None };
     let finding = CHECK
         .finding(pod.role, message)
+        .citing([&request.origin, &cores.origin])
         .over_by(request.value.minus(cores.value.cpu()))
         .fix(more_cores.map(|cores| cores.set(request.value.whole_below())))
         .fix([request.set_quantity(cores.value.cpu())]);

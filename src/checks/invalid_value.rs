@@ -1,11 +1,23 @@
-//! Every resource value must be one that this Spark version, the JVM and Kubernetes accept.
+//! Spark, the JVM or Kubernetes rejects a value, often only after the pod has started. The three spell
+//! sizes differently. `2g` and `512m` work for every Spark setting.
+//!
+//! | Example | Why it fails | Fix |
+//! |---|---|---|
+//! | `spark.executor.memory=1.5g` | Spark takes no fractions | `1536m` |
+//! | `spark.executor.memory=4096` | It sizes the pod as MiB and the heap as bytes | `4g` |
+//! | `spark.executor.memory=4Gi` | Only Spark 4.2 and later read `Gi` | `4g` |
+//! | `spark.driver.memory=2gb` | Spark reads it, but it is pasted after `-Xmx` | `2g` |
+//! | `spark.executor.cores=500m` | Cores are whole task slots | `1`, with `spark.kubernetes.executor.request.cores=500m` |
+//! | `spark.task.cpus=4` with 2 cores | No task fits in an executor | `2` |
+//! | `spark.memory.offHeap.enabled=true` alone | It needs a size | `spark.memory.offHeap.size=1g` |
+//!
+//! - Repair on an executor pod: respells a value that has one meaning.
 
-use super::{Change, Check, Context, Finding, Run};
-use crate::policy::Action;
+use super::{Change, Check, Context, Finding, Run, Severity, Topic};
 use crate::workload::{Edit, Invalid, Role, Workload};
 
 pub static CHECK: Check =
-    Check { id: "invalid-value", default: Action::Enforce, run: Run::Whole(run) };
+    Check { id: "invalid-value", default: Severity::Enforce, run: Run::Whole(run) };
 
 fn run(workload: &Workload, _: Context) -> Vec<Finding> {
     let all = workload
@@ -24,8 +36,8 @@ fn finding(role: Option<Role>, invalid: &Invalid) -> Finding {
     let repair = invalid.respellable.then(|| Change::Respell(edit.clone()));
     let finding = CHECK
         .finding(role, message)
-        .about(origin.name.clone())
+        .about(Topic::Invalid(origin.written_at().clone()))
         .fix([edit])
         .repair(repair.clone(), repair);
-    Finding { default: if invalid.in_doubt { Action::Warn } else { CHECK.default }, ..finding }
+    Finding { default: if invalid.in_doubt { Severity::Warn } else { CHECK.default }, ..finding }
 }

@@ -1,16 +1,18 @@
-//! A driver that runs its own tasks, with `local[N]`, should have N CPUs.
+//! A driver that runs the tasks itself has more threads than CPUs.
+//!
+//! - Example: `--master 'local[8]'` in a container with a limit of 2 CPUs.
+//! - Fix: `--master 'local[2]'`, or raise the limit.
 
-use super::{Check, Context, Finding, Run};
+use super::{Check, Context, Finding, Run, Severity};
 use crate::amount::{Amount, Cores};
-use crate::policy::Action;
 use crate::workload::Pod;
 
 pub static CHECK: Check =
-    Check { id: "local-threads-over-limit", default: Action::Warn, run: Run::EachPod(run) };
+    Check { id: "local-threads-over-limit", default: Severity::Warn, run: Run::EachPod(run) };
 
 fn run(pod: &Pod, context: Context) -> Option<Finding> {
     let (threads, limit) = (pod.local_threads.as_ref()?, pod.cpu.binding_limit()?);
-    let (ratio, _) = context.rules.cores_per_cpu();
+    let ratio = context.cores_per_cpu.ratio;
     let allowed = ratio.multiply(limit.value);
     if threads.value.cpu() <= allowed {
         return None;
@@ -22,6 +24,7 @@ fn run(pod: &Pod, context: Context) -> Option<Finding> {
     let fitting = Some(allowed.whole_below()).filter(|&fitting| fitting >= Cores::ONE);
     let finding = CHECK
         .finding(pod.role, message)
+        .citing([&threads.origin, &limit.origin])
         .over_by(threads.value.cpu().minus(allowed))
         .fix(fitting.map(|fitting| threads.origin.place.set(format!("local[{}]", fitting.0))))
         .fix([limit.set_quantity(ratio.divide(threads.value.cpu()))]);

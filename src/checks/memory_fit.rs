@@ -1,6 +1,6 @@
 //! A pod's memory against its limit. Three checks are degrees of this one comparison.
 
-use super::{Change, Check, Finding};
+use super::{Change, Check, Finding, Topic};
 use crate::amount::{Amount, Memory};
 use crate::workload::{Pod, Role, Sourced};
 
@@ -15,8 +15,10 @@ pub struct MemoryFit<'a> {
 
 impl<'a> MemoryFit<'a> {
     pub fn of(pod: &'a Pod) -> Option<Self> {
-        let limit = pod.memory.binding_limit().filter(|_| !pod.memory_limit_in_doubt)?;
-        Some(Self { pod, heap: pod.heap.as_ref()?, limit })
+        if pod.memory_limit_in_doubt {
+            return None;
+        }
+        Some(Self { pod, heap: pod.heap.as_ref()?, limit: pod.memory.binding_limit()? })
     }
 
     pub fn holds_heap(&self) -> bool {
@@ -49,7 +51,14 @@ impl<'a> MemoryFit<'a> {
         let enough = needed.max(pod.memory.container().request.unwrap_or_default());
         check
             .finding(pod.role, message)
-            .about("heap")
+            .about(Topic::HeapInLimit)
+            .citing(
+                [self.heap, self.limit]
+                    .into_iter()
+                    .chain(&pod.off_heap)
+                    .chain(&pod.pyspark)
+                    .map(|size| &size.origin),
+            )
             .over_by(needed.minus(limit))
             .fix(pod.set_memory(heap, enough))
             .fix(smaller.map(|smaller| pod.set_memory(smaller, limit)).unwrap_or_default())

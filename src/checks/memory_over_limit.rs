@@ -1,12 +1,14 @@
-//! An executor's off-heap and PySpark memory must fit beside its heap.
+//! An executor's heap fits, but not together with its off-heap and PySpark memory.
+//!
+//! - Example: `spark.executor.pyspark.memory=2g` in client mode, where Spark leaves it out of the pod's size.
+//! - Fix: `spark.executor.memoryOverhead=2432m`.
 
 use super::memory_fit::MemoryFit;
-use super::{Check, Context, Finding, Run};
-use crate::policy::Action;
+use super::{Check, Context, Finding, Run, Severity};
 use crate::workload::Pod;
 
 pub static CHECK: Check =
-    Check { id: "memory-over-limit", default: Action::Enforce, run: Run::EachPod(run) };
+    Check { id: "memory-over-limit", default: Severity::Enforce, run: Run::EachPod(run) };
 
 fn run(pod: &Pod, _: Context) -> Option<Finding> {
     let fit = MemoryFit::of(pod).filter(|fit| fit.holds_heap() && !fit.holds_everything())?;

@@ -1,13 +1,15 @@
-//! Forecast pods must be ones that the namespace's LimitRanges and quotas can ever admit.
-//! Kubernetes itself refuses a pod that exists, so that needs no finding.
+//! A pod that Spark would build breaks a LimitRange, or the driver and one executor together exceed a
+//! quota's hard limit. Waiting would not help. What other pods use of a quota is not counted.
+//!
+//! - Example: `spark.executor.memory=8g` where a LimitRange allows a container 4Gi.
+//! - Fix: `spark.executor.memory=3712m`, which is 4Gi with the overhead.
 
-use super::{Check, Context, Finding, Run};
+use super::{Check, Context, Finding, Run, Severity, Topic};
 use crate::namespace::{Breach, Remedy, Target};
-use crate::policy::Action;
 use crate::workload::{Fix, Pod, Role, Stage, Workload};
 
 pub static CHECK: Check =
-    Check { id: "never-fits", default: Action::Enforce, run: Run::Whole(run) };
+    Check { id: "never-fits", default: Severity::Enforce, run: Run::Whole(run) };
 
 fn run(workload: &Workload, context: Context) -> Vec<Finding> {
     let forecast = || workload.pods.iter().filter(|pod| pod.stage == Stage::Forecast);
@@ -33,7 +35,11 @@ fn finding(workload: &Workload, subject: &str, breach: &Breach) -> Finding {
     };
     let message = format!("{subject} would need {actual}, but {rule}, so {consequence}.");
     let fix = workload.pod(*role).zip(breach.remedy).and_then(|(pod, remedy)| fix(pod, remedy));
-    let finding = CHECK.finding(*role, message).about(rule.clone()).ranked(breach.excess);
+    let finding = CHECK
+        .finding(*role, message)
+        .about(Topic::Rule(breach.id.clone()))
+        .citing(&breach.origin)
+        .ranked(breach.excess);
     match fix {
         Some(fix) => finding.fix(fix),
         None => finding.advise("ask for a namespace that allows more"),

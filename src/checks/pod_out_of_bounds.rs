@@ -1,68 +1,79 @@
-//! A pod must be within every matching policy's `driver` or `executor` bounds.
+//! A pod is outside a policy's `driver` or `executor` bounds. The message names the policy.
+//!
+//! - Example: `spark.executor.cores=8` under `executor.maxCores: 4`.
+//! - Fix: `spark.executor.cores=4`, or ask the policy's owner for an exemption.
 
-use super::{Check, Context, Finding, Run};
+use super::{Bound, Check, Context, Finding, PodBounds, Run, Severity, Topic};
 use crate::amount::{Amount, Cores, Memory};
-use crate::policy::{Action, PodBounds};
 use crate::workload::{Pod, Workload};
 
 pub static CHECK: Check =
-    Check { id: "pod-out-of-bounds", default: Action::Enforce, run: Run::Whole(run) };
+    Check { id: "pod-out-of-bounds", default: Severity::Enforce, run: Run::Whole(run) };
 
 fn run(workload: &Workload, context: Context) -> Vec<Finding> {
     let mut findings = Vec::new();
-    for (index, policy) in context.rules.policies().enumerate() {
+    for bounds in context.bounds {
         for pod in &workload.pods {
             let PodBounds { min_cores, max_cores, min_memory, max_memory } =
-                policy.spec.bounds(pod.role);
-            let bound = Bound { pod, policy: &policy.name };
+                bounds.of_pod(pod.role);
+            let bound = BoundedPod { pod, policy: bounds.policy };
             let mut report = |broken: Option<Finding>| {
                 if let Some(finding) = broken {
-                    findings.push(Finding { policy: Some(index), ..finding });
+                    findings.push(Finding { policy: Some(bounds.rank), ..finding });
                 }
             };
-            report(min_cores.and_then(|least| bound.min_cores(Cores(least.into()))));
-            report(max_cores.and_then(|most| bound.max_cores(Cores(most.into()))));
-            report(min_memory.and_then(|least| bound.min_memory(least.0)));
-            report(max_memory.and_then(|most| bound.max_memory(most.0)));
+            report(min_cores.and_then(|least| bound.min_cores(least)));
+            report(max_cores.and_then(|most| bound.max_cores(most)));
+            report(min_memory.and_then(|least| bound.min_memory(least)));
+            report(max_memory.and_then(|most| bound.max_memory(most)));
         }
     }
     findings
 }
 
-struct Bound<'a> {
+struct BoundedPod<'a> {
     pod: &'a Pod,
     policy: &'a str,
 }
 
-impl Bound<'_> {
-    fn finding(&self, field: &'static str, has: &str, bound: &str) -> Finding {
+impl BoundedPod<'_> {
+    fn finding(&self, field: Bound, has: &str, bound: &str) -> Finding {
         let (role, policy) = (self.pod.role, self.policy);
         let message = format!(
             "{} would {has}, and policy {policy} {bound} ({role}.{field}).",
             role.subject()
         );
-        CHECK.finding(role, message).about(field)
+        CHECK.finding(role, message).about(Topic::Bound(field))
     }
 
     fn min_cores(&self, least: Cores) -> Option<Finding> {
         let cores = self.pod.cores.as_ref().filter(|cores| cores.value < least)?;
         let finding = self.finding(
-            "minCores",
+            Bound::MinCores,
             &format!("have {cores}"),
             &format!("demands at least {}", least.0),
         );
-        Some(finding.ranked(least.0 - cores.value.0).fix(self.pod.set_cores(least)))
+        Some(
+            finding
+                .citing([&cores.origin])
+                .ranked(least.0 - cores.value.0)
+                .fix(self.pod.set_cores(least)),
+        )
     }
 
     fn max_cores(&self, most: Cores) -> Option<Finding> {
         let counted = self.pod.counted_cpu().filter(|&counted| counted > most.cpu())?;
-        let has = match self.pod.cores.as_ref().filter(|cores| cores.value.cpu() == counted) {
-            Some(cores) => format!("have {cores}"),
-            None => format!("request {}", self.pod.cpu.request.as_ref()?),
+        let (has, origin) = match (&self.pod.cores, &self.pod.cpu.request) {
+            (Some(cores), _) if cores.value.cpu() == counted => {
+                (format!("have {cores}"), &cores.origin)
+            }
+            (_, Some(request)) => (format!("request {request}"), &request.origin),
+            (_, None) => return None,
         };
-        let finding = self.finding("maxCores", &has, &format!("allows at most {}", most.0));
+        let finding = self.finding(Bound::MaxCores, &has, &format!("allows at most {}", most.0));
         Some(
             finding
+                .citing([origin])
                 .over_by(counted.minus(most.cpu()))
                 .fix(self.pod.cap_cpu(most.cpu()).unwrap_or_default()),
         )
@@ -71,12 +82,13 @@ impl Bound<'_> {
     fn min_memory(&self, least: Memory) -> Option<Finding> {
         let limit = self.pod.memory.binding_limit().filter(|limit| limit.value < least)?;
         let finding = self.finding(
-            "minMemory",
+            Bound::MinMemory,
             &format!("have {limit}"),
             &format!("demands at least {least}"),
         );
         Some(
             finding
+                .citing([&limit.origin])
                 .over_by(least.minus(limit.value))
                 .fix(self.pod.fit_memory(least.round_up()).unwrap_or_default()),
         )
@@ -85,12 +97,13 @@ impl Bound<'_> {
     fn max_memory(&self, most: Memory) -> Option<Finding> {
         let counted = self.pod.counted_memory().filter(|counted| counted.value > most)?;
         let finding = self.finding(
-            "maxMemory",
+            Bound::MaxMemory,
             &format!("have {counted}"),
             &format!("allows at most {most}"),
         );
         Some(
             finding
+                .citing([&counted.origin])
                 .over_by(counted.value.minus(most))
                 .fix(self.pod.fit_memory(most).unwrap_or_default()),
         )

@@ -1,14 +1,18 @@
-//! A request may not exceed its limit. Kubernetes refuses such a pod too, but out of the
-//! submitter's sight and without naming the setting.
+//! Kubernetes refuses a pod that requests more than its limit. Only the driver hears that about an
+//! executor, so the job hangs or dies. Unless `request.cores` is set, Spark requests as many CPUs as it
+//! has cores. This also covers a Kubeflow `memoryLimit` below the memory that Spark requests.
+//!
+//! - Example: `spark.kubernetes.driver.limit.cores=200m`, while the driver requests 1 CPU by default.
+//! - Fix: raise the limit to `1`, or set `spark.kubernetes.driver.request.cores=200m`.
+//! - Repair on an executor pod: raises the CPU limit to the request.
 
 use super::memory_fit::MemoryFit;
-use super::{Change, Check, Context, Finding, Run};
+use super::{Change, Check, Context, Finding, Run, Severity, Topic};
 use crate::amount::{Amount, Cpu};
-use crate::policy::Action;
 use crate::workload::{Pod, Sourced, Stage, Workload};
 
 pub static CHECK: Check =
-    Check { id: "request-over-limit", default: Action::Enforce, run: Run::Whole(run) };
+    Check { id: "request-over-limit", default: Severity::Enforce, run: Run::Whole(run) };
 
 fn run(workload: &Workload, context: Context) -> Vec<Finding> {
     workload.pods.iter().flat_map(|pod| [cpu(pod, context), memory(pod)]).flatten().collect()
@@ -20,10 +24,10 @@ fn cpu(pod: &Pod, context: Context) -> Option<Finding> {
     let raise = Change::CpuLimit(request.value);
     let lowered = Some(limit.value).filter(|&limit| limit > Cpu::default());
     let may_raise = lowered.is_none() || raise.suits(pod, context.namespace);
-    // Where the request is only the cores in disguise, lowering it alone would leave them throttled.
-    let within = |most| {
-        let by_cores = pod.cap_cpu(most).filter(|_| pod.request_follows_cores());
-        by_cores.unwrap_or_else(|| vec![request.set_quantity(most)])
+    // Where Spark takes the request from the cores, lowering only the request would throttle them.
+    let within = |most| match pod.cap_cpu(most) {
+        Some(fewer_cores) if pod.request_follows_cores() => fewer_cores,
+        _ => vec![request.set_quantity(most)],
     };
     let finding = finding
         .fix(may_raise.then(|| limit.set_quantity(request.value)))
@@ -34,9 +38,10 @@ fn cpu(pod: &Pod, context: Context) -> Option<Finding> {
 
 /// Only Kubeflow's `memoryLimit` can part the two. One that is below the heap has its own check.
 fn memory(pod: &Pod) -> Option<Finding> {
-    let heap_fits = pod.stage == Stage::Forecast && MemoryFit::of(pod)?.holds_everything();
-    let (request, limit) =
-        (pod.memory.request.as_ref().filter(|_| heap_fits)?, pod.memory.stated_limit()?);
+    if pod.stage != Stage::Forecast || !MemoryFit::of(pod)?.holds_everything() {
+        return None;
+    }
+    let (request, limit) = (pod.memory.request.as_ref()?, pod.memory.stated_limit()?);
     Some(over(pod, request, limit)?.fix([limit.set_quantity(request.value)]))
 }
 
@@ -48,5 +53,11 @@ fn over<A: Amount>(pod: &Pod, request: &Sourced<A>, limit: &Sourced<A>) -> Optio
         "{} would request {request} under a limit of {limit}, and Kubernetes refuses such a pod.",
         pod.role.subject()
     );
-    Some(CHECK.finding(pod.role, message).about(A::KEY).over_by(request.value.minus(limit.value)))
+    Some(
+        CHECK
+            .finding(pod.role, message)
+            .about(Topic::Request(A::KEY))
+            .citing([&request.origin, &limit.origin])
+            .over_by(request.value.minus(limit.value)),
+    )
 }

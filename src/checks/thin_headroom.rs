@@ -1,12 +1,15 @@
-//! Memory that fits should still leave Spark's overhead, for threads, buffers and native code.
+//! The memory fits, but leaves less than Spark's overhead for threads, buffers and native code.
+//!
+//! - Example: `spark.executor.memory=8g` with `spark.executor.memoryOverhead=256m`.
+//! - Fix: `spark.executor.memoryOverhead=819m`, or remove the setting.
+//! - Repair on an executor pod: if a policy asks, as for `heap-over-limit`.
 
 use super::memory_fit::MemoryFit;
-use super::{Check, Context, Finding, Run};
-use crate::policy::Action;
+use super::{Check, Context, Finding, Run, Severity};
 use crate::workload::Pod;
 
 pub static CHECK: Check =
-    Check { id: "thin-headroom", default: Action::Warn, run: Run::EachPod(run) };
+    Check { id: "thin-headroom", default: Severity::Warn, run: Run::EachPod(run) };
 
 fn run(pod: &Pod, _: Context) -> Option<Finding> {
     let fit = MemoryFit::of(pod).filter(MemoryFit::holds_everything)?;

@@ -1,20 +1,25 @@
-//! Files in a memory-backed volume count against the memory limit, so such volumes need size
-//! limits that fit in what the JVM leaves.
+//! Files in a memory-backed volume count against the memory limit. One is mounted with no size limit,
+//! or with more than the JVM leaves.
+//!
+//! - Example: `spark.kubernetes.local.dirs.tmpfs=true`, which keeps shuffle files in memory.
+//! - Fix: set it to `false`, or give the volume a `sizeLimit` and add that to the overhead.
 
 use super::memory_fit::MemoryFit;
-use super::{Check, Context, Finding, Run};
+use super::{Check, Context, Finding, Run, Severity};
 use crate::amount::{Amount, Memory};
-use crate::policy::Action;
 use crate::workload::{Pod, Tmpfs};
 
 pub static CHECK: Check =
-    Check { id: "tmpfs-over-headroom", default: Action::Warn, run: Run::EachPod(run) };
+    Check { id: "tmpfs-over-headroom", default: Severity::Warn, run: Run::EachPod(run) };
 
 /// A pod with more volumes than this gets advice, not a page of edits.
 const MAX_EDITS: usize = 4;
 
 fn run(pod: &Pod, _: Context) -> Option<Finding> {
-    let limit = pod.memory.binding_limit().filter(|_| !pod.tmpfs.is_empty())?;
+    if pod.tmpfs.is_empty() {
+        return None;
+    }
+    let limit = pod.memory.binding_limit()?;
     let headroom = MemoryFit::of(pod).map(|fit| fit.headroom());
     let total = Memory::total(pod.tmpfs.iter().filter_map(|volume| volume.size));
     let subject = pod.role.subject();

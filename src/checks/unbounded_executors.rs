@@ -1,11 +1,13 @@
-//! A job should cap its executors.
+//! Nothing caps the job, so it can take the whole cluster.
+//!
+//! - Example: `spark.dynamicAllocation.enabled=true` alone, or Mesos or standalone with no `spark.cores.max`.
+//! - Fix: set `spark.dynamicAllocation.maxExecutors` or `spark.cores.max`.
 
-use super::{Check, Context, Finding, Run};
-use crate::policy::Action;
+use super::{Check, Context, Finding, Run, Severity};
 use crate::workload::{Scale, Workload};
 
 pub static CHECK: Check =
-    Check { id: "unbounded-executors", default: Action::Advise, run: Run::Whole(run) };
+    Check { id: "unbounded-executors", default: Severity::Advise, run: Run::Whole(run) };
 
 const SUGGESTED_EXECUTORS: u64 = 10;
 
@@ -14,5 +16,10 @@ fn run(workload: &Workload, _: Context) -> Vec<Finding> {
         return Vec::new();
     };
     let message = format!("{origin}, so the job could take the whole cluster.");
-    vec![CHECK.finding(None, message).fix(workload.cap_executors(SUGGESTED_EXECUTORS))]
+    vec![
+        CHECK
+            .finding(None, message)
+            .citing([origin])
+            .fix(workload.cap_executors(SUGGESTED_EXECUTORS)),
+    ]
 }

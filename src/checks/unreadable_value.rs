@@ -1,11 +1,14 @@
-//! Says what could not be read, so that silence from the other checks is not taken for approval.
+//! Something that a check needs could not be read, so that check said nothing. The rest was judged.
+//!
+//! - Example: `SPARK_EXECUTOR_MEMORY` from a Secret, a template at a URL, a field of the wrong type, or
+//!   a failed look-up of the driver pod.
+//! - Fix: state the value plainly. If look-ups keep failing, tell the cluster's admin.
 
-use super::{Check, Context, Finding, Run};
-use crate::policy::Action;
+use super::{Check, Context, Finding, Run, Severity, Topic};
 use crate::workload::{Unreadable, Workload};
 
 pub static CHECK: Check =
-    Check { id: "unreadable-value", default: Action::Warn, run: Run::Whole(run) };
+    Check { id: "unreadable-value", default: Severity::Warn, run: Run::Whole(run) };
 
 fn run(workload: &Workload, _: Context) -> Vec<Finding> {
     let all = workload.all_problems().flat_map(|(role, problems)| {
@@ -13,7 +16,7 @@ fn run(workload: &Workload, _: Context) -> Vec<Finding> {
     });
     all.map(|(role, Unreadable { what, why })| {
         let message = format!("{what} was not read, so what depends on it was not checked: {why}.");
-        CHECK.finding(role, message).about(what.clone())
+        CHECK.finding(role, message).about(Topic::Unread(what.clone()))
     })
     .collect()
 }

@@ -1,6 +1,5 @@
 //! The namespaces and policies that verdicts depend on, kept current by watches.
 
-use std::collections::HashMap;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, PoisonError, RwLock};
 
@@ -12,12 +11,12 @@ use kube::{Api, Client, ResourceExt};
 
 use super::mirror::Mirror;
 use super::{Failures, policies};
-use crate::namespace::{Labels, LimitRange, NAME_LABEL, Namespace, Quota};
-use crate::policy::{self, Policies};
+use crate::namespace::{Labels, LimitRange, NAME_LABEL, Namespace, Namespaces, Quota};
+use crate::policy::Policies;
 
 pub struct Facts {
     /// `None` with no cluster.
-    namespaces: Option<RwLock<HashMap<String, Arc<Namespace>>>>,
+    namespaces: Option<RwLock<Namespaces>>,
     policies: ArcSwap<Policies>,
     ready: AtomicBool,
 }
@@ -61,7 +60,8 @@ impl Facts {
             digest: |object| Quota::enforced(&object),
             publish: facts.setter(|namespace, quotas| namespace.quotas = quotas),
         };
-        let (api, holder) = (Api::all_with(client.clone(), &policy::api_resource()), facts.clone());
+        let (api, holder) =
+            (Api::all_with(client.clone(), &policies::api_resource()), facts.clone());
         let stored = Mirror {
             resource: "sparkresourcepolicies",
             api: api.clone(),
@@ -98,15 +98,13 @@ impl Facts {
         let Some(namespaces) = &self.namespaces else {
             return Arc::default();
         };
-        match namespaces.read().unwrap_or_else(PoisonError::into_inner).get(name) {
-            Some(known) if known.labels.is_some() => known.clone(),
-            // It is newer than the watch.
-            partial => {
-                let labels = Labels::from([(NAME_LABEL.into(), name.into())]);
-                let rest = partial.map(|partial| Namespace::clone(partial)).unwrap_or_default();
-                Arc::new(Namespace { labels: Some(labels.into()), ..rest })
-            }
+        let mut namespace = namespaces.read().unwrap_or_else(PoisonError::into_inner).get(name);
+        // A namespace that is newer than the watch still has the label of its name.
+        if namespace.labels.is_none() {
+            let labels = Labels::from([(NAME_LABEL.into(), name.into())]);
+            Arc::make_mut(&mut namespace).labels = Some(labels.into());
         }
+        namespace
     }
 
     fn setter<T>(
@@ -119,14 +117,7 @@ impl Facts {
                 return;
             };
             let mut namespaces = namespaces.write().unwrap_or_else(PoisonError::into_inner);
-            let namespace = Arc::make_mut(namespaces.entry(name.into()).or_default());
-            set(namespace, values);
-            if namespace.labels.is_none()
-                && namespace.limit_ranges.is_empty()
-                && namespace.quotas.is_empty()
-            {
-                namespaces.remove(name);
-            }
+            namespaces.update(name, |namespace| set(namespace, values));
         }
     }
 }

@@ -1,5 +1,6 @@
 //! Single objects, read while a review waits. Pods and ConfigMaps are never cached.
 
+use std::sync::OnceLock;
 use std::time::Duration;
 
 use jiff::Timestamp;
@@ -12,8 +13,8 @@ use tracing::warn;
 
 use super::recent::Recent;
 use super::{Failures, cause, has_code, is_name, path};
-use crate::entrances::gate::{self, Related};
-use crate::manifest::{ConfigMapManifest, OwnerReference, PodManifest};
+use crate::entrances::{Lookup, NotRead};
+use crate::manifest::{ConfigMapManifest, PodManifest};
 use crate::text;
 
 /// For all of one review's look-ups. The shortest timeout that the chart allows is twice this.
@@ -26,12 +27,62 @@ pub struct Lookups {
     job_starts: Recent<Option<Timestamp>>,
 }
 
-#[derive(Debug, thiserror::Error)]
-pub enum Failure {
-    #[error("it does not exist")]
-    Missing,
-    #[error("{0}")]
-    Failed(String),
+pub struct ReviewLookup<'a> {
+    lookups: &'a Lookups,
+    namespace: &'a str,
+    /// Counted from the first look-up.
+    deadline: OnceLock<Instant>,
+}
+
+impl ReviewLookup<'_> {
+    async fn get<T: DeserializeOwned>(
+        &self,
+        resource: &'static str,
+        name: &str,
+    ) -> Result<T, NotRead> {
+        let deadline = *self.deadline.get_or_init(|| Instant::now() + DEADLINE);
+        self.lookups.get(resource, self.namespace, name, deadline).await
+    }
+}
+
+impl Lookup for ReviewLookup<'_> {
+    async fn pod(&self, name: &str) -> Result<PodManifest, NotRead> {
+        self.get("pods", name).await
+    }
+
+    async fn config_map(&self, name: &str) -> Result<ConfigMapManifest, NotRead> {
+        self.get("configmaps", name).await
+    }
+}
+
+/// Look-ups with no deadline, for a command that nobody's request waits on.
+pub struct PatientLookup<'a> {
+    pub client: &'a Client,
+    pub namespace: &'a str,
+}
+
+impl PatientLookup<'_> {
+    async fn get<T: DeserializeOwned>(
+        &self,
+        resource: &str,
+        name: &str,
+        absent: &'static str,
+    ) -> Result<T, NotRead> {
+        match get(self.client, resource, self.namespace, name).await {
+            Ok(found) => found.ok_or(NotRead::Absent(absent)),
+            Err(error) => Err(NotRead::Failed(cause(&error))),
+        }
+    }
+}
+
+impl Lookup for PatientLookup<'_> {
+    async fn pod(&self, name: &str) -> Result<PodManifest, NotRead> {
+        self.get("pods", name, "it does not exist").await
+    }
+
+    async fn config_map(&self, name: &str) -> Result<ConfigMapManifest, NotRead> {
+        self.get("configmaps", name, "its ConfigMap does not exist").await
+    }
 }
 
 impl Lookups {
@@ -39,20 +90,9 @@ impl Lookups {
         Self { client, failures, job_starts: Recent::new(Duration::from_secs(30)) }
     }
 
-    /// The driver pod that owns a ConfigMap, and the executor template that it mounts.
-    pub async fn related(&self, namespace: &str, owner: &OwnerReference) -> Related {
-        let deadline = Instant::now() + DEADLINE;
-        let found = self.get("pods", namespace, &owner.name, deadline).await;
-        let driver =
-            found.map_err(|failure| failure.to_string()).and_then(|pod| gate::as_owner(pod, owner));
-        let template = match driver.as_ref().ok().and_then(gate::template_config_map) {
-            Some(name) => Some(self.get("configmaps", namespace, name, deadline).await),
-            None => None,
-        };
-        Related {
-            driver,
-            template: template.map(|found| found.map_err(|failure| failure.to_string())),
-        }
+    /// For one review, whose look-ups share one deadline.
+    pub fn within<'a>(&'a self, namespace: &'a str) -> ReviewLookup<'a> {
+        ReviewLookup { lookups: self, namespace, deadline: OnceLock::new() }
     }
 
     /// When an executor's job started, or `None` if nothing in the cluster tells.
@@ -60,7 +100,7 @@ impl Lookups {
         &self,
         namespace: &str,
         executor: &PodManifest,
-    ) -> Result<Option<Timestamp>, Failure> {
+    ) -> Result<Option<Timestamp>, NotRead> {
         // A driver outside the cluster has no pod, but it makes the executors' ConfigMap as it starts.
         let (resource, name, uid) =
             match (executor.metadata.owner_pod(), executor.config_map("spark-conf-volume-exec")) {
@@ -79,7 +119,7 @@ impl Lookups {
             Ok(found) if uid.is_none_or(|uid| uid == &*found.metadata.uid) => {
                 found.metadata.created()
             }
-            Ok(_) | Err(Failure::Missing) => None,
+            Ok(_) | Err(NotRead::Absent(_)) => None,
             Err(failure) => return Err(failure),
         };
         self.job_starts.insert(key, start);
@@ -92,9 +132,9 @@ impl Lookups {
         namespace: &str,
         name: &str,
         deadline: Instant,
-    ) -> Result<T, Failure> {
+    ) -> Result<T, NotRead> {
         let error = match timeout_at(deadline, get(&self.client, resource, namespace, name)).await {
-            Ok(Ok(found)) => return found.ok_or(Failure::Missing),
+            Ok(Ok(found)) => return found.ok_or(NotRead::Absent("it does not exist")),
             Ok(Err(error)) => cause(&error),
             Err(_) => "the API server did not answer in time".into(),
         };
@@ -106,7 +146,7 @@ impl Lookups {
             error,
             "cannot look up an object"
         );
-        Err(Failure::Failed(error))
+        Err(NotRead::Failed(error))
     }
 }
 

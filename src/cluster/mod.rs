@@ -15,7 +15,7 @@ use prometheus_client::registry::Registry;
 
 pub use self::events::{Events, Target};
 pub use self::facts::Facts;
-pub use self::lookup::{Lookups, get};
+pub use self::lookup::{Lookups, PatientLookup};
 pub use self::pages::list;
 use crate::text;
 

@@ -5,21 +5,26 @@ use std::time::Duration;
 
 use jiff::Timestamp;
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::{Condition, Time};
-use kube::api::{DynamicObject, Patch, PatchParams};
+use kube::api::{ApiResource, DynamicObject, GroupVersionKind, Patch, PatchParams};
 use kube::{Api, ResourceExt};
 use serde_json::json;
 use tokio::time::sleep;
 use tracing::warn;
 
 use super::{cause, has_code};
-use crate::policy::{Policy, PolicyStatus};
+use crate::policy::{self, Policy, PolicyStatus};
 
 const RETRY_SECONDS: [u64; 4] = [1, 5, 30, 120];
 
+pub fn api_resource() -> ApiResource {
+    let kind = GroupVersionKind::gvk(policy::GROUP, policy::VERSION, policy::KIND);
+    ApiResource::from_gvk_with_plural(&kind, policy::PLURAL)
+}
+
 /// The policy, if it is usable. Its status is brought up to date in the background.
 pub fn adopt(api: &Api<DynamicObject>, object: &DynamicObject) -> Option<Arc<Policy>> {
-    let policy = Policy::from_stored(object);
-    let old = PolicyStatus::of(object);
+    let policy = Policy::from_stored(&json!(object), Timestamp::now());
+    let old = PolicyStatus::of(&object.data);
     let new = status(object.metadata.generation, &policy, &old);
     // Replicas of two releases may disagree during an upgrade, and must not take turns for ever.
     // So for one generation, the only correction is from unusable to applied.

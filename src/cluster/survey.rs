@@ -1,25 +1,24 @@
 //! One reading of the namespaces and policies that the webhook would be watching.
 
-use std::collections::HashMap;
 use std::future::ready;
 use std::sync::Arc;
 
 use anyhow::bail;
 use futures::TryStreamExt;
+use jiff::Timestamp;
 use k8s_openapi::api::core::v1 as core;
 use kube::api::{DynamicObject, ListParams};
 use kube::{Client, Resource, ResourceExt};
 use serde::de::DeserializeOwned;
+use serde_json::json;
 
-use super::{cause, has_code, path};
-use crate::cluster;
-use crate::namespace::{LimitRange, Namespace, Quota};
-use crate::policy::{self, Policies, Policy};
+use super::{cause, has_code, list, path};
+use crate::namespace::{Fact, LimitRange, Namespaces, Quota};
+use crate::policy::{Policies, Policy};
 
 #[derive(Default)]
 pub struct Survey {
-    namespaces: HashMap<String, Namespace>,
-    unknown: Namespace,
+    pub namespaces: Namespaces,
     pub policies: Policies,
     /// What could not be taken into account.
     pub gaps: Vec<String>,
@@ -38,17 +37,21 @@ impl Survey {
         let named = only.map_or_else(all, |name| all().fields(&format!("metadata.name={name}")));
         survey
             .read(client, path(None, "namespaces"), named, |survey, object: core::Namespace| {
-                let namespace = survey.namespaces.entry(object.name_any()).or_default();
-                namespace.labels = Some(Arc::new(object.metadata.labels.unwrap_or_default()));
+                let name = object.name_any();
+                survey
+                    .namespaces
+                    .add(&name, Fact::Labels(object.metadata.labels.unwrap_or_default()));
             })
             .await?;
-        if let Some(name) = only.filter(|_| survey.namespaces.is_empty() && survey.gaps.is_empty())
+        if let Some(name) = only
+            && survey.namespaces.is_empty()
+            && survey.gaps.is_empty()
         {
             bail!("there is no namespace {name}");
         }
         survey
             .read(client, path(only, "limitranges"), all(), |survey, object: core::LimitRange| {
-                survey.namespace_of(&object).limit_ranges.push(LimitRange::from(&object));
+                survey.add(&object, Fact::LimitRange(LimitRange::from(&object).into()));
             })
             .await?;
         survey
@@ -57,16 +60,17 @@ impl Survey {
                 path(only, "resourcequotas"),
                 all(),
                 |survey, object: core::ResourceQuota| {
-                    survey.namespace_of(&object).quotas.push(Quota::enforced(&object));
+                    survey.add(&object, Fact::Quota(Quota::enforced(&object).into()));
                 },
             )
             .await?;
 
         let mut policies: Vec<_> = draft.iter().cloned().collect();
-        let stored = DynamicObject::url_path(&policy::api_resource(), None);
+        let stored = DynamicObject::url_path(&super::policies::api_resource(), None);
         survey
             .read(client, stored, all(), |survey, object: DynamicObject| match Policy::from_stored(
-                &object,
+                &json!(object),
+                Timestamp::now(),
             ) {
                 _ if draft.iter().any(|draft| draft.name == object.name_any()) => {}
                 Ok(policy) => policies.push(Arc::new(policy)),
@@ -79,12 +83,8 @@ impl Survey {
         Ok(survey)
     }
 
-    pub fn namespace(&self, name: &str) -> &Namespace {
-        self.namespaces.get(name).unwrap_or(&self.unknown)
-    }
-
-    fn namespace_of(&mut self, object: &impl Resource) -> &mut Namespace {
-        self.namespaces.entry(object.namespace().unwrap_or_default()).or_default()
+    fn add(&mut self, object: &impl Resource, fact: Fact) {
+        self.namespaces.add(&object.namespace().unwrap_or_default(), fact);
     }
 
     /// A developer may be allowed to see pods and little else, so a 403 is only a gap.
@@ -96,7 +96,7 @@ impl Survey {
         mut found: impl FnMut(&mut Self, T),
     ) -> anyhow::Result<()> {
         let resource = path.rsplit('/').next().unwrap_or_default().to_owned();
-        let listed = cluster::list(client, path, selector).try_for_each(|object| {
+        let listed = list(client, path, selector).try_for_each(|object| {
             found(self, object);
             ready(Ok(()))
         });

@@ -2,14 +2,16 @@
 
 mod audit;
 mod check;
-pub mod file;
+mod file;
 mod serve;
 
 use std::path::Path;
 use std::process::ExitCode;
 
+use anyhow::Context;
 use clap::{CommandFactory, Parser, Subcommand};
 use clap_complete::Shell;
+use jiff::Timestamp;
 
 use crate::policy::{self, Policies};
 use crate::report::{self, Status};
@@ -60,8 +62,10 @@ fn completions(shell: Shell) -> anyhow::Result<Status> {
 }
 
 /// The policies of `--policy`, or none.
-fn read_policies(file: Option<&Path>) -> anyhow::Result<Policies> {
-    file.map_or_else(|| Ok(Policies::default()), policy::read_file)
+fn read_policies(path: Option<&Path>) -> anyhow::Result<Policies> {
+    let Some(path) = path else { return Ok(Policies::default()) };
+    let read = || policy::parse(&file::read(path)?, Timestamp::now());
+    read().with_context(|| format!("--policy {}", path.display()))
 }
 
 fn complain(message: &str) {

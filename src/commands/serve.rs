@@ -11,7 +11,7 @@ use tracing::Level;
 use tracing_subscriber::filter::Targets;
 use tracing_subscriber::prelude::*;
 
-use crate::policy::Mode;
+use crate::policy;
 use crate::server;
 use crate::webhook::Admission;
 
@@ -33,11 +33,30 @@ pub struct Options {
     server: server::Options,
 }
 
+#[derive(Clone, Copy, Default, clap::ValueEnum)]
+enum Mode {
+    /// Act as the policies say
+    #[default]
+    Enforce,
+    /// Never refuse or repair: cap every action at warn
+    Warn,
+}
+
+impl From<Mode> for policy::Mode {
+    fn from(mode: Mode) -> Self {
+        match mode {
+            Mode::Enforce => Self::Enforce,
+            Mode::Warn => Self::Warn,
+        }
+    }
+}
+
 pub fn run(options: Options) -> ExitCode {
     tracing_subscriber::fmt()
         .json()
         .flatten_event(true)
         .with_target(false)
+        .with_span_list(false)
         .with_writer(io::stderr)
         .finish()
         // kube logs whole objects that it cannot parse, and those may hold passwords.
@@ -57,7 +76,7 @@ async fn serve(options: Options) -> anyhow::Result<()> {
     let client = client(options.kubeconfig.as_deref()).await?;
     let mut registry = Registry::default();
     let metrics = registry.sub_registry_with_prefix("sparkfit");
-    let admission = Admission::start(client.as_ref(), policies, options.mode, metrics);
+    let admission = Admission::start(client.as_ref(), policies, options.mode.into(), metrics);
     let app = server::App {
         webhook: admission.clone().router(),
         registry,

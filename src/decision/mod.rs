@@ -1,13 +1,15 @@
 //! The one place where findings and actions meet: admit, repair or refuse.
 
+mod judge;
 mod repair;
 mod ruling;
 
+use self::judge::Judge;
+pub use self::judge::{Circumstances, judge};
 pub use self::repair::Repair;
 use self::repair::Repaired;
 pub use self::ruling::{Outcome, Ruling};
-use crate::checks::{self, Context, Finding};
-pub use crate::entrances::subject::Subject;
+use crate::checks::Finding;
 use crate::policy::{Action, Strategy};
 use crate::spark::Version;
 use crate::workload::{Role, Workload};
@@ -25,7 +27,7 @@ pub struct Decision {
 
 /// Where a workload is judged, which decides what can be repaired and who would see a refusal.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Entrance {
+enum Entrance {
     Pod,
     Resize,
     /// The driver pod exists, and its settings can still be rewritten.
@@ -62,7 +64,7 @@ impl Decision {
         explained(Outcome::Refused).chain(warnings).collect::<Vec<_>>().join("\n")
     }
 
-    pub(crate) fn refused(&self) -> impl Iterator<Item = &Ruling> {
+    fn refused(&self) -> impl Iterator<Item = &Ruling> {
         self.rulings.iter().filter(|ruling| ruling.refuses())
     }
 
@@ -128,14 +130,14 @@ impl Decision {
 }
 
 /// `excused` holds the findings that the object had before an update.
-pub(crate) fn decide(
+fn decide(
     workload: Workload,
     entrance: Entrance,
     excused: Option<&[Finding]>,
-    context: Context,
+    judge: Judge,
 ) -> Decision {
     let rule = |finding| {
-        let mut ruling = Ruling::new(finding, context.rules)?;
+        let mut ruling = Ruling::new(finding, judge.rules)?;
         if ruling.refuses()
             && excused.is_some_and(|old| !ruling.finding.is_new_or_worse(old.iter()))
         {
@@ -143,15 +145,15 @@ pub(crate) fn decide(
         }
         Some(ruling)
     };
-    let judge = |workload: &Workload| -> Vec<Ruling> {
-        checks::run_all(workload, context).into_iter().filter_map(rule).collect()
+    let rule_on = |workload: &Workload| -> Vec<Ruling> {
+        judge.findings(workload).into_iter().filter_map(rule).collect()
     };
-    let rulings = judge(&workload);
-    let repaired = repair::attempt(&workload, &rulings, entrance, context, &judge);
+    let rulings = rule_on(&workload);
+    let repaired = repair::attempt(&workload, &rulings, entrance, judge, &rule_on);
 
     let mut decision = Decision { workload, version: None, rulings, repairs: Vec::new() };
     if let Some(repaired) = repaired {
-        decision.adopt(repaired, entrance, context.rules.strategy());
+        decision.adopt(repaired, entrance, judge.rules.strategy());
     }
     entrance.spare_the_slow(&mut decision.rulings);
     decision

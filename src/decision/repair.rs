@@ -2,9 +2,9 @@
 
 use std::mem::discriminant;
 
-use super::{Entrance, Outcome, Ruling};
+use super::{Entrance, Judge, Outcome, Ruling};
 use crate::amount::Amount;
-use crate::checks::{Change, Context};
+use crate::checks::Change;
 use crate::policy::{Action, Strategy};
 use crate::workload::{Allowance, Carrier, Pair, Pod, ResourceField, Role, Stage, Workload};
 
@@ -30,14 +30,14 @@ pub(super) fn attempt(
     workload: &Workload,
     rulings: &[Ruling],
     entrance: Entrance,
-    context: Context,
-    judge: &dyn Fn(&Workload) -> Vec<Ruling>,
+    judge: Judge,
+    rule_on: &dyn Fn(&Workload) -> Vec<Ruling>,
 ) -> Option<Repaired> {
     if rulings.iter().any(|ruling| ruling.refuses() && ruling.action == Action::Deny) {
         return None;
     }
     let step = |workload: &Workload, rulings: &[Ruling]| {
-        let step = Step { workload, rulings, entrance, context, judge };
+        let step = Step { workload, rulings, entrance, judge, rule_on };
         rulings.iter().filter(|ruling| ruling.refuses()).find_map(|ruling| step.repair(ruling))
     };
     let mut done = step(workload, rulings)?;
@@ -58,15 +58,15 @@ struct Step<'a> {
     workload: &'a Workload,
     rulings: &'a [Ruling],
     entrance: Entrance,
-    context: Context<'a>,
-    judge: &'a dyn Fn(&Workload) -> Vec<Ruling>,
+    judge: Judge<'a>,
+    rule_on: &'a dyn Fn(&Workload) -> Vec<Ruling>,
 }
 
 impl Step<'_> {
     fn repair(&self, ruling: &Ruling) -> Option<Repaired> {
         let finding = &ruling.finding;
         let before = self.workload.pod(finding.role?)?;
-        let change = match self.context.rules.strategy() {
+        let change = match self.judge.rules.strategy() {
             Strategy::RaiseLimits => finding.repairs.raise.as_ref(),
             Strategy::ShrinkSpark => finding.repairs.shrink.as_ref(),
         };
@@ -87,10 +87,10 @@ impl Step<'_> {
         for change in &changes {
             change.apply(pod);
         }
-        if self.context.namespace.forbids(before, pod) {
+        if self.judge.context.namespace.forbids(before, pod) {
             return None;
         }
-        let rulings = (self.judge)(&workload);
+        let rulings = (self.rule_on)(&workload);
         let blocking = || rulings.iter().filter(|ruling| ruling.refuses());
         let cleared = !blocking().any(|ruling| ruling.finding.is_same_as(finding));
         let harmful = blocking()
@@ -107,7 +107,7 @@ impl Step<'_> {
     fn is_allowed(&self, ruling: &Ruling, pod: &Pod, change: &Change) -> bool {
         let carrier = carrier(pod, change);
         let on_pod = matches!(carrier, None | Some(Carrier::Env(_)));
-        let rewriting = self.context.rules.strategy() == Strategy::ShrinkSpark;
+        let rewriting = self.judge.rules.strategy() == Strategy::ShrinkSpark;
         let in_settings = rewriting && matches!(carrier, Some(Carrier::Env(_) | Carrier::Setting));
         let patch = ruling.action == Action::Patch && pod.stage != Stage::NoPod;
         match (self.entrance, pod.role) {
@@ -127,7 +127,7 @@ impl Step<'_> {
     /// A pod that would run, slowly, must not be refused for quota instead.
     fn might_exhaust_quota(&self, pod: &Pod) -> bool {
         let Pair { request, limit } = pod.cpu.container();
-        request <= limit && self.context.namespace.may_charge_cpu_limit(pod)
+        request <= limit && self.judge.context.namespace.may_charge_cpu_limit(pod)
     }
 }
 

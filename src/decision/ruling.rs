@@ -104,8 +104,10 @@ impl Ruling {
     /// `[check-id]` and the message, with the policy's name unless the message has it.
     pub fn statement(&self) -> String {
         let mut statement = format!("[{}] {}", self.finding.check.id, self.finding.message);
-        let unnamed = self.finding.policy.is_none() && self.outcome != Outcome::Exempted;
-        if let Some(policy) = self.policy.as_ref().filter(|_| unnamed) {
+        if let Some(policy) = &self.policy
+            && self.finding.policy.is_none()
+            && self.outcome != Outcome::Exempted
+        {
             let _ = write!(statement, " (Policy: {policy})");
         }
         statement

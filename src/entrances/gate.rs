@@ -1,91 +1,116 @@
 //! A driver's ConfigMap: the one moment at which all of a job's settings can be seen and refused.
 
-use super::pod;
+use super::pod::{self, Terms};
+use super::{Lookup, NotRead, Subject};
 use crate::manifest::{ConfigMapManifest, OwnerReference, PodManifest, properties, yaml};
-use crate::spark::{Launch, Settings, Submission, Template, keys};
+use crate::spark::{Launch, Settings, Submission, Template, keys, spark_container};
 use crate::workload::{Role, Unreadable};
 
 /// Kubernetes refuses a larger ConfigMap, but only after mutating webhooks have seen it.
 const MAX_PROPERTIES_BYTES: usize = 1 << 20;
 
-/// The driver pod that owns this ConfigMap, if it is a driver's.
-pub fn owner(config_map: &ConfigMapManifest) -> Option<&OwnerReference> {
-    config_map.data.properties.as_ref()?;
-    // The executors' ConfigMap has the same key and the same owner.
-    config_map.metadata.owner_pod().filter(|_| config_map.metadata.role() != Some(Role::Executor))
-}
-
-/// The name of the ConfigMap that holds a driver's settings. Spark 3.1 renamed the volume.
-pub fn settings_config_map(driver: &PodManifest) -> Option<&str> {
-    driver.config_map("spark-conf-volume-driver").or_else(|| driver.config_map("spark-conf-volume"))
-}
-
-/// The name of the ConfigMap that holds a driver's executor template.
-pub fn template_config_map(driver: &PodManifest) -> Option<&str> {
-    driver.config_map("pod-template-volume")
-}
-
-/// What the gate needs beside the ConfigMap. Each error says why a look-up failed.
-pub struct Related {
-    pub driver: Result<PodManifest, String>,
-    /// The executor template's ConfigMap, if the driver mounts one.
-    pub template: Option<Result<ConfigMapManifest, String>>,
-}
-
-impl Related {
-    pub fn unread(why: &str) -> Self {
-        Self { driver: Err(why.into()), template: None }
-    }
-}
-
-/// `pod`, unless it only has the owner's name. A pod in a file may have no uid.
-pub fn as_owner(pod: PodManifest, owner: &OwnerReference) -> Result<PodManifest, String> {
-    let same = pod.metadata.uid.is_empty() || *pod.metadata.uid == *owner.uid;
-    if same { Ok(pod) } else { Err("the pod of that name has another uid".into()) }
-}
-
-/// `None` if the owner turns out not to be a Spark driver.
-pub fn submission(
+/// `None` if it is not a Spark driver's ConfigMap.
+pub(super) async fn of_config_map(
     config_map: &ConfigMapManifest,
-    related: Related,
-) -> Option<Result<Submission, Unreadable>> {
-    let Related { driver, template } = related;
+    lookup: &impl Lookup,
+) -> Option<Subject> {
+    let settings = config_map.data.properties.as_ref()?;
+    // The executors' ConfigMap has the same key and the same owner.
+    if config_map.metadata.role() == Some(Role::Executor) {
+        return None;
+    }
+    let owner = config_map.metadata.owner_pod()?;
+    let driver = lookup.pod(&owner.name).await.and_then(|pod| as_owner(pod, owner));
     if driver.as_ref().is_ok_and(|driver| driver.metadata.role() != Some(Role::Driver)) {
         return None;
     }
-    let text = config_map.data.properties.as_ref()?;
-    if text.len() > MAX_PROPERTIES_BYTES {
-        return Some(Err(Unreadable::new("spark.properties", "it is larger than 1 MiB")));
+    Some(subject(settings, driver, lookup).await)
+}
+
+/// A stored pod: a driver with its settings, as the gate would see it now, or else the pod alone.
+pub async fn of_stored_pod(manifest: &PodManifest, lookup: &impl Lookup) -> Option<Subject> {
+    let mut pod = pod::read(manifest, Terms::Submitter)?;
+    if pod.role == Role::Driver
+        && let Some(name) = settings_config_map(manifest)
+    {
+        match lookup.config_map(name).await.map(|found| found.data.0.properties) {
+            Ok(Some(settings)) => {
+                return Some(subject(&settings, Ok(manifest.clone()), lookup).await);
+            }
+            Ok(None) => {}
+            Err(why) => {
+                pod.problems.unreadable.push(Unreadable::new("spark.properties", why.to_string()));
+            }
+        }
     }
-    let settings: Settings = match properties::parse(text) {
-        Ok(pairs) => pairs.into_iter().collect(),
-        Err(error) => return Some(Err(Unreadable::new("spark.properties", error.to_string()))),
+    Some(Subject::Pod(Box::new(pod)))
+}
+
+/// The name of the ConfigMap that holds a driver's settings. Spark 3.1 renamed the volume.
+fn settings_config_map(driver: &PodManifest) -> Option<&str> {
+    driver.config_map("spark-conf-volume-driver").or_else(|| driver.config_map("spark-conf-volume"))
+}
+
+/// `pod`, unless it only has the owner's name. A pod in a file may have no uid.
+fn as_owner(pod: PodManifest, owner: &OwnerReference) -> Result<PodManifest, NotRead> {
+    let same = pod.metadata.uid.is_empty() || *pod.metadata.uid == *owner.uid;
+    if same { Ok(pod) } else { Err(NotRead::Absent("the pod of that name has another uid")) }
+}
+
+async fn subject(
+    settings: &str,
+    driver: Result<PodManifest, NotRead>,
+    lookup: &impl Lookup,
+) -> Subject {
+    let template = match driver.as_ref().map(|driver| driver.config_map("pod-template-volume")) {
+        Ok(Some(name)) => Some(lookup.config_map(name).await),
+        Ok(None) | Err(_) => None,
     };
+    match parse(settings) {
+        Ok(settings) => Subject::Gate(Box::new(submission(settings, driver, template))),
+        Err(why) => Subject::Unreadable(Unreadable::new("spark.properties", why)),
+    }
+}
+
+fn parse(settings: &str) -> Result<Settings, String> {
+    if settings.len() > MAX_PROPERTIES_BYTES {
+        return Err("it is larger than 1 MiB".into());
+    }
+    Ok(properties::parse(settings).map_err(|error| error.to_string())?.into_iter().collect())
+}
+
+/// `template` is the executor template's ConfigMap, if the driver mounts one.
+fn submission(
+    settings: Settings,
+    driver: Result<PodManifest, NotRead>,
+    template: Option<Result<ConfigMapManifest, NotRead>>,
+) -> Submission {
     let label =
         driver.as_ref().ok().and_then(|driver| driver.metadata.labels.spark_version.as_deref());
     let mut submission = Submission::new(settings, label);
 
     if let Some(template) = template {
-        let text = template
-            .and_then(|found| found.data.0.template.ok_or("its ConfigMap does not hold it".into()));
-        submission.set_template(Role::Executor, text.and_then(|text| yaml::template(&text)));
+        let text = template.and_then(|found| {
+            found.data.0.template.ok_or(NotRead::Absent("its ConfigMap does not hold it"))
+        });
+        let parsed = text.map_err(|why| why.to_string()).and_then(|text| yaml::template(&text));
+        submission.set_template(Role::Executor, parsed);
     } else if submission.settings.has(keys::EXECUTOR.template) {
-        submission.set_template(
-            Role::Executor,
-            Err("its ConfigMap was not found through the driver pod".into()),
-        );
+        let why = "its ConfigMap was not found through the driver pod";
+        submission.set_template(Role::Executor, Err(why.into()));
     }
-    let with_spark = |driver| match pod::find(&driver) {
+
+    let with_spark = |driver| match spark_container::find(&driver) {
         Some(_) => Ok(driver),
-        None => Err("none of its containers shows that it runs Spark".into()),
+        None => Err(NotRead::Absent("none of its containers shows that it runs Spark")),
     };
     match driver.and_then(with_spark) {
         Ok(driver) => submission.launch = Launch::Pod(Box::new(driver)),
         Err(why) => {
-            submission.problems.unreadable.push(Unreadable::new("the driver pod", why));
+            submission.problems.unreadable.push(Unreadable::new("the driver pod", why.to_string()));
             // A template or another webhook may have given it what its settings lack.
             submission.driver.template = Template::Unread;
         }
     }
-    Some(Ok(submission))
+    submission
 }

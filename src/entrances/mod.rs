@@ -2,11 +2,17 @@
 //! becomes a [`Subject`] to judge.
 
 pub mod gate;
-pub mod object;
-pub mod operators;
+mod kinds;
+mod lookup;
+mod namespace;
+mod object;
+mod operators;
 pub mod pod;
 pub mod review;
-pub mod subject;
+mod subject;
 
-pub use self::object::Object;
+pub use self::kinds::{KINDS, Kind, Reader};
+pub use self::lookup::{Lookup, NoCluster, NotRead};
+pub use self::object::{Application, Object};
 pub use self::review::Review;
+pub use self::subject::Subject;

@@ -2,9 +2,11 @@
 
 use serde_json::Value;
 
-use super::operators::Kind;
+use super::{Kind, Reader};
 use crate::manifest::lenient::from_value;
 use crate::manifest::{ConfigMapManifest, Metadata, PodManifest};
+use crate::namespace::Fact;
+use crate::spark::Submission;
 use crate::workload::Unreadable;
 
 pub enum Object {
@@ -15,13 +17,18 @@ pub enum Object {
     },
     ConfigMap(Box<ConfigMapManifest>),
     Application(Box<Application>),
+    /// A fact about the namespace of this name, which is empty if the object states none.
+    Namespace {
+        name: String,
+        fact: Fact,
+    },
     /// One of those kinds, with a field of the wrong type.
     Unreadable(Unreadable),
     Other,
 }
 
 pub struct Application {
-    pub kind: Kind,
+    pub read: fn(&Value) -> Submission,
     pub metadata: Metadata,
     pub object: Value,
     /// What it was before an update.
@@ -32,22 +39,29 @@ impl Object {
     /// A manifest that is about to be created. An error names the field at fault.
     pub fn from_manifest(manifest: Value) -> Result<Self, String> {
         let text = |field: &str| manifest[field].as_str().unwrap_or_default();
-        let (group, version) = split_api_version(text("apiVersion"));
-        Ok(match (Kind::of(group, version, text("kind")), group, text("kind")) {
-            (Some(kind), ..) => Self::application(kind, manifest, None),
-            (None, "", "Pod") => Self::Pod(from_value(&manifest)?),
-            (None, "", "ConfigMap") => Self::ConfigMap(from_value(&manifest)?),
-            (None, ..) => Self::Other,
+        Ok(match Kind::stated(text("apiVersion"), text("kind")).map(|kind| kind.reader) {
+            Some(Reader::Pod) => Self::Pod(from_value(&manifest)?),
+            Some(Reader::ConfigMap) => Self::ConfigMap(from_value(&manifest)?),
+            Some(Reader::Application(read)) => Self::application(read, manifest, None),
+            Some(Reader::Namespace(read)) => {
+                let (name, fact) = read(&manifest)?;
+                Self::Namespace { name, fact }
+            }
+            None => Self::Other,
         })
     }
 
-    pub(super) fn application(kind: Kind, object: Value, old: Option<Value>) -> Self {
+    pub(super) fn application(
+        read: fn(&Value) -> Submission,
+        object: Value,
+        old: Option<Value>,
+    ) -> Self {
         // Operators often change an application's metadata, and that needs no verdict.
         if old.as_ref().is_some_and(|old| old["spec"] == object["spec"]) {
             return Self::Other;
         }
         let metadata = from_value(&object["metadata"]).unwrap_or_default();
-        Self::Application(Box::new(Application { kind, metadata, object, old }))
+        Self::Application(Box::new(Application { read, metadata, object, old }))
     }
 
     pub fn metadata(&self) -> Option<&Metadata> {
@@ -55,12 +69,7 @@ impl Object {
             Self::Pod(pod) | Self::Resize { new: pod, .. } => Some(&pod.metadata),
             Self::ConfigMap(config_map) => Some(&config_map.metadata),
             Self::Application(application) => Some(&application.metadata),
-            Self::Unreadable(_) | Self::Other => None,
+            Self::Namespace { .. } | Self::Unreadable(_) | Self::Other => None,
         }
     }
-}
-
-/// The group and the version. The core group has no name.
-pub fn split_api_version(api_version: &str) -> (&str, &str) {
-    api_version.split_once('/').unwrap_or(("", api_version))
 }

@@ -6,74 +6,17 @@ use crate::spark::container::{Site, SparkContainer};
 use crate::spark::env::Env;
 use crate::spark::launcher::{self, Command};
 use crate::spark::settings::Read;
+use crate::spark::spark_container::{PYSPARK_ARGS_VAR, find, is_cluster_mode, words};
 use crate::spark::{driver, executor, keys, values};
-use crate::workload::{Carrier, Limit, Origin, Place, Pod, Role, Sizing, Stage, Unreadable};
-
-const BIND_ADDRESS_VAR: &str = "SPARK_DRIVER_BIND_ADDRESS";
-const PYSPARK_ARGS_VAR: &str = "PYSPARK_SUBMIT_ARGS";
-
-/// A launcher and its flags come first, and the application may take any number after them.
-const MAX_WORDS: usize = 5000;
+use crate::workload::{
+    Carrier, Limit, Origin, Place, Pod, Role, Sizing, Source, Stage, Unreadable,
+};
 
 /// Whether fixes should be for the pod's own fields, even where Spark wrote them.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Terms {
     Submitter,
     Fields,
-}
-
-/// The index of the Spark container, if this is a driver or an executor and has one.
-pub fn find(manifest: &PodManifest) -> Option<(Role, usize)> {
-    let role = manifest.metadata.role()?;
-    let evidence = match role {
-        Role::Driver => driver_evidence,
-        Role::Executor => executor_evidence,
-    };
-    let scored = manifest.spec.containers.iter().map(evidence).enumerate();
-    // Spark puts its container after the template's sidecars, so the last wins a tie.
-    let (index, _) = scored.filter(|&(_, score)| score > 0).max_by_key(|&(_, score)| score)?;
-    Some((role, index))
-}
-
-/// Injectors copy variables into sidecars, so one name alone does not settle it.
-fn executor_evidence(container: &Container) -> usize {
-    if !container.env.iter().any(|var| var.name.starts_with("SPARK_EXECUTOR_")) {
-        return 0;
-    }
-    let names = [
-        keys::EXECUTOR_CORES_VAR,
-        keys::EXECUTOR_MEMORY_VAR,
-        "SPARK_EXECUTOR_ID",
-        "SPARK_DRIVER_URL",
-    ];
-    let started_as_one = container.args.iter().any(|arg| &**arg == "executor");
-    names.into_iter().filter(|name| container.has_var(name)).count() + usize::from(started_as_one)
-}
-
-fn driver_evidence(container: &Container) -> usize {
-    let command = launcher::find(words(container).map(Into::into));
-    // A container that submits in cluster mode starts its driver somewhere else.
-    if command.as_ref().is_some_and(|command| !command.starts_driver_here()) {
-        return 0;
-    }
-    let stated = [keys::DRIVER_MEMORY_VAR, keys::DRIVER_CORES_VAR, PYSPARK_ARGS_VAR];
-    let clues = [
-        is_cluster_mode(container),
-        command.is_some(),
-        container.has_var(BIND_ADDRESS_VAR),
-        stated.into_iter().any(|name| container.has_var(name)),
-    ];
-    // Each clue outweighs all of those after it.
-    clues.into_iter().fold(0, |score, clue| score * 2 + usize::from(clue))
-}
-
-fn words(container: &Container) -> impl Iterator<Item = &str> {
-    container.command.iter().chain(container.args.iter()).take(MAX_WORDS).map(|word| &**word)
-}
-
-fn is_cluster_mode(container: &Container) -> bool {
-    container.has_var(BIND_ADDRESS_VAR)
-        && container.args.first().is_some_and(|arg| &**arg == "driver")
 }
 
 pub fn read(manifest: &PodManifest, terms: Terms) -> Option<Pod> {
@@ -100,10 +43,10 @@ pub fn read(manifest: &PodManifest, terms: Terms) -> Option<Pod> {
 fn use_spark_terms(pod: &mut Pod) {
     let keys = keys::of(pod.role);
     if let Some(request) = &mut pod.cpu.request {
-        request.origin.place = Place::conf(keys.cpu_request);
+        request.origin.override_at(Place::conf(keys.cpu_request));
     }
     match &mut pod.cpu.limit {
-        Limit::Set(limit) => limit.origin.place = Place::conf(keys.cpu_limit),
+        Limit::Set(limit) => limit.origin.override_at(Place::conf(keys.cpu_limit)),
         Limit::Absent(place) => *place = Place::conf(keys.cpu_limit),
         Limit::Unknown => {}
     }
@@ -123,14 +66,13 @@ fn use_spark_terms(pod: &mut Pod) {
 
 /// The submitter never saw the pod's fields, and the pod does not say which setting filled them.
 fn name_driver_settings(pod: &mut Pod) {
-    let keys = &keys::DRIVER;
     if let Some(request) = &mut pod.cpu.request {
-        request.origin.name = format!("{}, unless {} is set", keys.cores, keys.cpu_request).into();
+        request.origin.source = Source::CoresOrPlace(keys::DRIVER.cores);
     }
     if let Limit::Set(limit) = &mut pod.cpu.limit
-        && limit.origin.name.starts_with("resources.")
+        && matches!(limit.origin.source, Source::StatedAt(_))
     {
-        limit.origin.name = format!("{} or the pod template", keys.cpu_limit).into();
+        limit.origin.source = Source::PlaceOrTemplate;
     }
 }
 
@@ -143,16 +85,17 @@ fn read_executor(pod: &mut Pod, manifest: &PodManifest, container: &Container) {
             keys::EXECUTOR_MEMORY_VAR if first => Place::conf(keys::EXECUTOR.memory),
             _ => Place::Conf([keys::EXECUTOR.env_prefix, name].concat().into()),
         };
-        Origin::new(name, place).carried_by(Carrier::Env(name))
+        Origin::new(Source::StatedAt(Place::Env(name)), place).carried_by(Carrier::Env(name))
     };
     let env = Env::of(container, &origin);
     executor::read_jvm(pod, &env, Read::Unset, Read::Unset);
 
     for name in [keys::EXECUTOR_CORES_VAR, keys::EXECUTOR_MEMORY_VAR] {
         if env.open && env.position(name).is_none() {
-            pod.problems
-                .unreadable
-                .push(Unreadable::new(name, "it may come from a Secret or ConfigMap in envFrom"));
+            pod.problems.unreadable.push(Unreadable::new(
+                Place::Env(name),
+                "it may come from a Secret or ConfigMap in envFrom",
+            ));
         }
     }
     if let Some((sizing, heap)) = pod.sizing.as_mut().zip(pod.heap.as_ref()) {
@@ -184,8 +127,10 @@ fn read_client_driver(pod: &mut Pod, container: &Container) {
 
     let mut cores = settings.read(keys::DRIVER.cores, &mut pod.problems, values::cores);
     let mut heap = settings.read(keys::DRIVER.memory, &mut pod.problems, values::jvm_heap);
-    for invalid in pod.problems.invalid.iter_mut().filter(|_| !literal) {
-        invalid.text = None;
+    if !literal {
+        for invalid in &mut pod.problems.invalid {
+            invalid.text = None;
+        }
     }
     cores = cores.or_else(|| env.read(keys::DRIVER_CORES_VAR, pod, values::cores));
     if partial {

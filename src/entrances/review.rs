@@ -4,12 +4,12 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
-use super::object::{Object, split_api_version};
-use super::operators::Kind;
+use super::{Kind, Object, Reader};
 use crate::manifest::lenient::{Nullable, Text, without_values};
 use crate::manifest::{
     ConfigMapData, ConfigMapManifest, Metadata, PodManifest, PodSpec, json_limits,
 };
+use crate::spark::Submission;
 use crate::workload::Unreadable;
 
 pub const API_VERSION: &str = "admission.k8s.io/v1";
@@ -90,13 +90,6 @@ struct CoreObject {
     data: Nullable<ConfigMapData>,
 }
 
-enum Wanted {
-    Pod,
-    Resize,
-    ConfigMap,
-    Application(Kind),
-}
-
 impl Review {
     pub fn parse(body: &[u8]) -> Result<Self, Malformed> {
         let text = str::from_utf8(body)?;
@@ -110,22 +103,22 @@ impl Review {
             Err(fault) => (read::<serde::de::IgnoredAny>(text)?.without_objects(), Some(fault)),
         };
 
-        let wanted = request.wanted();
+        let (reader, is_resize) = (request.reader(), &*request.sub_resource == "resize");
         let Request {
             uid, namespace, user_info, dry_run, object: Nullable(new), old_object, ..
         } = request;
         let namespace =
             if namespace.is_empty() { new.metadata.namespace.clone() } else { namespace };
-        let object = match (wanted, fault) {
-            (None, _) => Ok(Object::Other),
-            (Some(Wanted::Application(kind)), _) => application(kind, text),
+        let object = match (reader, fault) {
+            (None | Some(Reader::Namespace(_)), _) => Ok(Object::Other),
+            (Some(Reader::Application(submission)), _) => application(submission, text),
             (Some(_), Some(fault)) => Err(fault),
-            (Some(Wanted::Pod), None) => Ok(Object::Pod(new.into_pod())),
-            (Some(Wanted::Resize), None) => Ok(Object::Resize {
+            (Some(Reader::Pod), None) if !is_resize => Ok(Object::Pod(new.into_pod())),
+            (Some(Reader::Pod), None) => Ok(Object::Resize {
                 old: old_object.unwrap_or_default().into_pod(),
                 new: new.into_pod(),
             }),
-            (Some(Wanted::ConfigMap), None) => Ok(Object::ConfigMap(Box::new(ConfigMapManifest {
+            (Some(Reader::ConfigMap), None) => Ok(Object::ConfigMap(Box::new(ConfigMapManifest {
                 metadata: new.metadata,
                 data: new.data,
             }))),
@@ -136,10 +129,10 @@ impl Review {
     }
 }
 
-fn application(kind: Kind, text: &str) -> Result<Object, String> {
+fn application(submission: fn(&Value) -> Submission, text: &str) -> Result<Object, String> {
     within(text, MAX_APPLICATION_VALUES)?;
     let request = read::<Value>(text).map_err(cause)?;
-    Ok(Object::application(kind, request.object.0, request.old_object))
+    Ok(Object::application(submission, request.object.0, request.old_object))
 }
 
 fn within(text: &str, most: usize) -> Result<(), String> {
@@ -197,18 +190,16 @@ impl<O> Request<O> {
 }
 
 impl Request<CoreObject> {
-    fn wanted(&self) -> Option<Wanted> {
-        let ((group, version), kind) = match &self.kind {
-            Some(stated) => ((&*stated.group, &*stated.version), &*stated.kind),
-            None => (split_api_version(&self.object.api_version), &*self.object.kind),
+    /// `None` for a kind or an operation that is not judged.
+    fn reader(&self) -> Option<Reader> {
+        let kind = match &self.kind {
+            Some(stated) => Kind::find(&stated.group, &stated.version, &stated.kind),
+            None => Kind::stated(&self.object.api_version, &self.object.kind),
         };
-        match (group, kind, &*self.sub_resource, &*self.operation) {
-            ("", "Pod", "", "CREATE" | "") => Some(Wanted::Pod),
-            ("", "Pod", "resize", "UPDATE") => Some(Wanted::Resize),
-            ("", "ConfigMap", "", "CREATE" | "") => Some(Wanted::ConfigMap),
-            (_, _, "", "CREATE" | "UPDATE" | "") => {
-                Kind::of(group, version, kind).map(Wanted::Application)
-            }
+        match (kind?.reader, &*self.sub_resource, &*self.operation) {
+            (reader, "", "CREATE" | "")
+            | (reader @ Reader::Application(_), "", "UPDATE")
+            | (reader @ Reader::Pod, "resize", "UPDATE") => Some(reader),
             _ => None,
         }
     }

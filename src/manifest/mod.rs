@@ -2,10 +2,18 @@
 //! YAML, JSON or Java properties within limits. Everything else is skipped unread.
 
 mod capped;
+mod config_map;
 pub mod json_limits;
 pub mod lenient;
+mod metadata;
 mod pod;
 pub mod properties;
+mod role;
 pub mod yaml;
 
-pub use self::pod::*;
+pub use self::config_map::{ConfigMapData, ConfigMapManifest};
+pub use self::metadata::{Metadata, OwnerReference};
+pub use self::pod::{
+    Container, Containers, EnvVar, Named, PodManifest, PodSpec, ResourceFieldRef, Resources, Volume,
+};
+pub use self::role::Role;

@@ -1,12 +1,11 @@
-//! The few fields of Kubernetes objects that bear on a verdict. Everything else is skipped unread.
+//! A pod, or a pod template.
 
-use jiff::Timestamp;
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 
+use super::Metadata;
 use super::capped::Capped;
 use super::lenient::{Nullable, Text};
-use crate::workload::Role;
 
 pub type Containers = Capped<Container, 1000>;
 
@@ -15,50 +14,6 @@ pub type Containers = Capped<Container, 1000>;
 pub struct PodManifest {
     pub metadata: Nullable<Metadata>,
     pub spec: Nullable<PodSpec>,
-}
-
-#[derive(Clone, Debug, Default, Deserialize)]
-#[serde(default, rename_all = "camelCase")]
-pub struct Metadata {
-    pub name: Text,
-    pub generate_name: Text,
-    pub namespace: Text,
-    pub uid: Text,
-    pub creation_timestamp: Text,
-    pub labels: Nullable<Labels>,
-    pub annotations: Option<Annotations>,
-    pub owner_references: Nullable<Capped<OwnerReference, 1000>>,
-}
-
-#[derive(Clone, Debug, Default, Deserialize)]
-#[serde(default, rename_all = "kebab-case")]
-pub struct Labels {
-    pub spark_role: Text,
-    pub spark_app_selector: Text,
-    pub spark_app_name: Text,
-    pub spark_version: Option<Text>,
-    pub spark_exec_resourceprofile_id: Option<Text>,
-    #[serde(rename = "app.kubernetes.io/managed-by")]
-    managed_by: Text,
-    #[serde(rename = "stackable.tech/vendor")]
-    stackable_vendor: Text,
-}
-
-#[derive(Clone, Debug, Default, Deserialize)]
-#[serde(default)]
-pub struct Annotations {
-    #[serde(rename = "kubernetes.io/limit-ranger")]
-    pub limit_ranger: Text,
-    #[serde(rename = "sparkfit.dev/repaired")]
-    pub repaired: Text,
-}
-
-#[derive(Clone, Debug, Default, Deserialize)]
-#[serde(default)]
-pub struct OwnerReference {
-    pub kind: Text,
-    pub name: Text,
-    pub uid: Text,
 }
 
 #[derive(Clone, Debug, Default, Deserialize)]
@@ -148,56 +103,6 @@ pub struct EmptyDir {
 #[serde(default)]
 pub struct Named {
     pub name: Text,
-}
-
-#[derive(Clone, Debug, Default, Deserialize)]
-#[serde(default)]
-pub struct ConfigMapManifest {
-    pub metadata: Nullable<Metadata>,
-    pub data: Nullable<ConfigMapData>,
-}
-
-#[derive(Clone, Debug, Default, Deserialize)]
-#[serde(default)]
-pub struct ConfigMapData {
-    #[serde(rename = "spark.properties")]
-    pub properties: Option<Text>,
-    #[serde(rename = "podspec-configmap-key")]
-    pub template: Option<Text>,
-}
-
-impl Metadata {
-    pub fn role(&self) -> Option<Role> {
-        [Role::Driver, Role::Executor]
-            .into_iter()
-            .find(|role| role.name() == &*self.labels.spark_role)
-    }
-
-    pub fn owner_pod(&self) -> Option<&OwnerReference> {
-        self.owner_references.iter().find(|owner| &*owner.kind == "Pod")
-    }
-
-    /// While it is being created, an object may have only the start of a name.
-    pub fn name_or_prefix(&self) -> &str {
-        if self.name.is_empty() { &self.generate_name } else { &self.name }
-    }
-
-    /// Spark's id for the application, or else the best name that there is.
-    pub fn application(&self) -> &str {
-        match (&*self.labels.spark_app_selector, self.owner_pod()) {
-            ("", Some(driver)) if self.role() != Some(Role::Driver) => &driver.name,
-            ("", _) => self.name_or_prefix(),
-            (id, _) => id,
-        }
-    }
-
-    pub fn created(&self) -> Option<Timestamp> {
-        self.creation_timestamp.parse().ok()
-    }
-
-    pub fn is_stackable(&self) -> bool {
-        self.labels.managed_by.contains("stackable") || !self.labels.stackable_vendor.is_empty()
-    }
 }
 
 impl PodManifest {

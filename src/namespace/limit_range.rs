@@ -1,9 +1,9 @@
 use k8s_openapi::api::core::v1 as core;
 
-use super::{Breach, Remedy, Target, amount};
+use super::{Breach, Constraint, Remedy, RuleId, Scope, Target, amount};
 use crate::amount::{Amount, Cpu, Memory, Ratio};
 use crate::text;
-use crate::workload::{Allowance, Limit, Origin, Pair, Pod, Role};
+use crate::workload::{Allowance, Limit, Origin, Pair, Pod, Role, Source};
 
 #[derive(Clone, Debug)]
 pub struct LimitRange {
@@ -78,32 +78,40 @@ impl<A: Amount> Ranges<A> {
             whole.limit = None;
         }
         let mut breaches = Vec::new();
-        for (scope, range, has) in [("container", &self.container, own), ("pod", &self.pod, whole)]
-        {
-            let mut breach =
-                |demand: String, side: &str, actual: A, excess: A, target: Target<A>| {
-                    let source = if side == "limit" {
-                        allowance.stated_limit()
-                    } else {
-                        allowance.request.as_ref()
-                    };
-                    let actual = match source {
-                        Some(source) if source.value == actual => source.to_string(),
-                        _ => format!("{actual} with sidecars"),
-                    };
-                    breaches.push(Breach {
-                        role,
-                        rule: format!("{title} {demand}"),
-                        actual: format!("a {} {side} of {actual}", A::NOUN),
-                        excess: excess.units(),
-                        remedy: Some(remedy(target)),
-                    });
+        let scopes = [
+            (Scope::Container, "container", &self.container, own),
+            (Scope::Pod, "pod", &self.pod, whole),
+        ];
+        for (scope, noun, range, has) in scopes {
+            let mut breach = |(constraint, demand): (Constraint, String),
+                              side: &str,
+                              actual: A,
+                              excess: A,
+                              target: Target<A>| {
+                let source = if side == "limit" {
+                    allowance.stated_limit()
+                } else {
+                    allowance.request.as_ref()
                 };
+                let actual = match source {
+                    Some(source) if source.value == actual => source.to_string(),
+                    _ => format!("{actual} with sidecars"),
+                };
+                breaches.push(Breach {
+                    role,
+                    id: RuleId { object: title.into(), resource: A::KEY, constraint },
+                    origin: source.map(|source| source.origin.clone()),
+                    rule: format!("{title} {demand}"),
+                    actual: format!("a {} {side} of {actual}", A::NOUN),
+                    excess: excess.units(),
+                    remedy: Some(remedy(target)),
+                });
+            };
             // What the Spark container may have, when the others keep theirs.
             let less = |own: Option<A>, excess: A| own.unwrap_or_default().minus(excess);
 
             if let Some(max) = range.max {
-                let demand = || format!("allows a {scope} at most {max}");
+                let demand = || (Constraint::Max(scope), format!("allows a {noun} at most {max}"));
                 if let Some(limit) = has.limit.filter(|&limit| limit > max) {
                     let excess = limit.minus(max);
                     breach(
@@ -126,20 +134,26 @@ impl<A: Amount> Ranges<A> {
             }
             let Some(request) = has.request else { continue };
             // Sidecars that are injected later may bring a pod up to its minimum.
-            if let Some(min) = range.min.filter(|&min| request < min && scope == "container") {
-                let demand = format!("demands at least {min} of a {scope}");
-                breach(demand, "request", request, min.minus(request), Target::RequestAtLeast(min));
+            if let Some(min) = range.min.filter(|&min| request < min && scope == Scope::Container) {
+                let demand = format!("demands at least {min} of a {noun}");
+                breach(
+                    (Constraint::Min(scope), demand),
+                    "request",
+                    request,
+                    min.minus(request),
+                    Target::RequestAtLeast(min),
+                );
             }
             if let Some((ratio, limit)) = range.max_ratio.zip(has.limit)
                 && ratio.multiply(request) < limit
             {
                 let demand = format!(
-                    "allows a {scope} a {} limit of at most {ratio} times its request",
+                    "allows a {noun} a {} limit of at most {ratio} times its request",
                     A::NOUN
                 );
                 let short = ratio.divide(limit).minus(request);
                 let target = Target::RequestAtLeast(own.request.unwrap_or_default().plus(short));
-                breach(demand, "limit", limit, short, target);
+                breach((Constraint::Ratio(scope), demand), "limit", limit, short, target);
             }
         }
         breaches
@@ -178,12 +192,15 @@ pub(super) fn apply_defaults<A: Amount>(
     let agreed = defaults.all(|(_, other, _)| other == limit);
     if let Limit::Absent(place) = &allowance.limit {
         allowance.limit = if agreed {
-            Limit::Set(Origin::new(format!("the default of {title}"), place.clone()).of(limit))
+            Limit::Set(Origin::new(Source::LimitRange(Some(title.into())), place.clone()).of(limit))
         } else {
             Limit::Unknown
         };
     }
-    for neighbour in allowance.neighbours.iter_mut().filter(|_| agreed) {
+    if !agreed {
+        return;
+    }
+    for neighbour in &mut allowance.neighbours {
         let Pair { request: own_request, limit: own_limit } = neighbour.amounts;
         neighbour.amounts =
             Pair { request: own_request.or(request), limit: own_limit.or(Some(limit)) };

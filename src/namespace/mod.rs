@@ -1,5 +1,6 @@
 //! What a namespace demands of pods, as plain data: its LimitRanges and ResourceQuotas.
 
+mod index;
 mod limit_range;
 mod quota;
 
@@ -8,10 +9,11 @@ use std::sync::Arc;
 
 use k8s_openapi::apimachinery::pkg::api::resource::Quantity;
 
+pub use self::index::{Fact, Namespaces};
 pub use self::limit_range::LimitRange;
 pub use self::quota::Quota;
 use crate::amount::{Amount, Cpu, Memory};
-use crate::workload::{Pod, Role};
+use crate::workload::{Origin, Pod, Role};
 
 pub type Labels = BTreeMap<String, String>;
 
@@ -30,12 +32,42 @@ pub struct Namespace {
 #[derive(Debug)]
 pub struct Breach {
     pub role: Role,
+    pub id: RuleId,
+    /// The origin of the amount at fault, if one value is to blame.
+    pub origin: Option<Origin>,
     /// The rule, without the pod's amounts: `LimitRange small allows a container at most 2 CPUs`.
     pub rule: String,
     /// What the pod would have.
     pub actual: String,
     pub excess: u64,
     pub remedy: Option<Remedy>,
+}
+
+/// Names one rule of one LimitRange or ResourceQuota.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct RuleId {
+    /// The object's kind and name.
+    pub object: String,
+    /// `cpu`, `memory` or `pods`.
+    pub resource: &'static str,
+    pub constraint: Constraint,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Constraint {
+    Max(Scope),
+    Min(Scope),
+    Ratio(Scope),
+    TotalRequests,
+    TotalLimits,
+    Count,
+}
+
+/// What a rule of a LimitRange is about.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Scope {
+    Container,
+    Pod,
 }
 
 /// What the Spark container would need, to be within a rule.
@@ -72,9 +104,8 @@ impl Namespace {
     pub fn forbids(&self, before: &Pod, after: &Pod) -> bool {
         let breaches =
             |pod| self.limit_range_breaches(pod).into_iter().chain(self.quota_breaches(&[pod]));
-        breaches(after).any(|new| {
-            !breaches(before).any(|old| old.rule == new.rule && old.excess >= new.excess)
-        })
+        breaches(after)
+            .any(|new| !breaches(before).any(|old| old.id == new.id && old.excess >= new.excess))
     }
 
     /// The object that would refuse this pod for having no CPU limit.

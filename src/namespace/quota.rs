@@ -1,6 +1,6 @@
 use k8s_openapi::api::core::v1 as core;
 
-use super::{Breach, Quantities, Remedy, Target, amount};
+use super::{Breach, Constraint, Quantities, Remedy, RuleId, Target, amount};
 use crate::amount::{Amount, Cpu, Memory, quantity};
 use crate::text;
 use crate::workload::{Allowance, Pair, Pod, Role};
@@ -78,12 +78,18 @@ impl Quota {
         let count = pods.len() as u64;
         breaches.extend(self.pods.filter(|&hard| count > hard).map(|hard| Breach {
             role: last.role,
+            id: self.rule_id("pods", Constraint::Count),
+            origin: None,
             rule: format!("{} allows {} in all", self.title, text::counted(hard, "pod")),
             actual: text::counted(count, "pod"),
             excess: count - hard,
             remedy: None,
         }));
         breaches
+    }
+
+    fn rule_id(&self, resource: &'static str, constraint: Constraint) -> RuleId {
+        RuleId { object: self.title.clone(), resource, constraint }
     }
 
     fn exceeded<A: Amount>(
@@ -93,30 +99,38 @@ impl Quota {
         allowance: fn(&Pod) -> &Allowance<A>,
         remedy: fn(Target<A>) -> Remedy,
     ) -> Vec<Breach> {
-        let side = |name: &str, of: fn(Pair<A>) -> Option<A>, target: fn(A) -> Target<A>| {
-            let hard = of(hard)?;
-            let shares =
-                || pods.iter().filter_map(|&pod| Some((pod, of(allowance(pod).whole_pod())?)));
-            let total = A::total(shares().map(|(_, share)| share));
-            let (largest, _) = shares().max_by_key(|&(_, share)| share).filter(|_| total > hard)?;
-            let excess = total.minus(hard);
-            let parts: Vec<String> = shares()
-                .map(|(pod, share)| match pod.role {
-                    Role::Driver => format!("{share} for the driver"),
-                    Role::Executor => format!("{share} for one executor"),
+        let side =
+            |constraint, name: &str, of: fn(Pair<A>) -> Option<A>, target: fn(A) -> Target<A>| {
+                let hard = of(hard)?;
+                let shares =
+                    || pods.iter().filter_map(|&pod| Some((pod, of(allowance(pod).whole_pod())?)));
+                let total = A::total(shares().map(|(_, share)| share));
+                if total <= hard {
+                    return None;
+                }
+                let (largest, _) = shares().max_by_key(|&(_, share)| share)?;
+                let excess = total.minus(hard);
+                let parts: Vec<String> = shares()
+                    .map(|(pod, share)| match pod.role {
+                        Role::Driver => format!("{share} for the driver"),
+                        Role::Executor => format!("{share} for one executor"),
+                    })
+                    .collect();
+                Some(Breach {
+                    role: largest.role,
+                    id: self.rule_id(A::KEY, constraint),
+                    origin: None,
+                    rule: format!("{} allows {} {name} of {hard} in all", self.title, A::NOUN),
+                    actual: format!("{} {name} of {total} ({})", A::NOUN, parts.join(", ")),
+                    excess: excess.units(),
+                    remedy: of(allowance(largest).container())
+                        .map(|own| remedy(target(own.minus(excess)))),
                 })
-                .collect();
-            Some(Breach {
-                role: largest.role,
-                rule: format!("{} allows {} {name} of {hard} in all", self.title, A::NOUN),
-                actual: format!("{} {name} of {total} ({})", A::NOUN, parts.join(", ")),
-                excess: excess.units(),
-                remedy: of(allowance(largest).container())
-                    .map(|own| remedy(target(own.minus(excess)))),
-            })
-        };
-        let requests = side("requests", |pair| pair.request, Target::RequestAtMost);
-        let limits = side("limits", |pair| pair.limit, Target::LimitAtMost);
+            };
+        let requests =
+            side(Constraint::TotalRequests, "requests", |pair| pair.request, Target::RequestAtMost);
+        let limits =
+            side(Constraint::TotalLimits, "limits", |pair| pair.limit, Target::LimitAtMost);
         requests.into_iter().chain(limits).collect()
     }
 }

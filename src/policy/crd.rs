@@ -2,7 +2,7 @@
 
 use jiff::Timestamp;
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::Condition;
-use kube::core::{ApiResource, DynamicObject, GroupVersionKind};
+
 use schemars::generate::SchemaSettings;
 use schemars::transform::RecursiveTransform;
 use schemars::{JsonSchema, Schema};
@@ -14,7 +14,7 @@ use super::PolicySpec;
 pub const GROUP: &str = "sparkfit.dev";
 pub const VERSION: &str = "v1alpha1";
 pub const KIND: &str = "SparkResourcePolicy";
-const PLURAL: &str = "sparkresourcepolicies";
+pub const PLURAL: &str = "sparkresourcepolicies";
 
 /// Rules for the CPU and memory of Spark pods, which sparkfit applies at admission.
 #[derive(JsonSchema)]
@@ -38,13 +38,9 @@ pub struct PolicyStatus {
 }
 
 impl PolicyStatus {
-    pub fn of(object: &DynamicObject) -> Self {
-        Self::deserialize(&object.data["status"]).unwrap_or_default()
+    pub fn of(object: &Value) -> Self {
+        Self::deserialize(&object["status"]).unwrap_or_default()
     }
-}
-
-pub fn api_resource() -> ApiResource {
-    ApiResource::from_gvk_with_plural(&GroupVersionKind::gvk(GROUP, VERSION, KIND), PLURAL)
 }
 
 pub fn definition() -> Value {

@@ -1,18 +1,16 @@
 //! Policies from a file, or as the cluster stores them.
 
-use std::path::Path;
 use std::sync::Arc;
 
-use anyhow::{Context, anyhow, ensure};
+use anyhow::{anyhow, ensure};
 use jiff::Timestamp;
-use kube::core::DynamicObject;
+
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 use serde_json::{Value, json};
 
 use super::crd::{GROUP, KIND, VERSION};
 use super::{Policies, Policy, PolicySpec, PolicyStatus};
-use crate::commands::file;
 use crate::manifest::lenient::Nullable;
 use crate::manifest::{Named, yaml};
 use crate::text;
@@ -28,18 +26,16 @@ struct Manifest {
 }
 
 impl Policy {
-    pub fn from_stored(object: &DynamicObject) -> Result<Self, String> {
-        let (metadata, status) = (&object.metadata, PolicyStatus::of(object));
-        let created =
-            metadata.creation_timestamp.as_ref().filter(|_| metadata.generation == Some(1));
-        let recorded =
-            status.effective_since.filter(|_| status.observed_generation == metadata.generation);
+    pub fn from_stored(object: &Value, now: Timestamp) -> Result<Self, String> {
+        let (metadata, status) = (&object["metadata"], PolicyStatus::of(object));
         // Kubernetes does not keep the time of a change, so the first replica to see it records it.
-        let since = created.map(|time| time.0).or(recorded).unwrap_or_else(Timestamp::now);
-        Self::from_manifest(
-            &json!({"metadata": {"name": metadata.name}, "spec": object.data["spec"]}),
-            since,
-        )
+        let since = match metadata["generation"].as_i64() {
+            Some(1) => Timestamp::deserialize(&metadata["creationTimestamp"]).ok(),
+            generation if generation == status.observed_generation => status.effective_since,
+            _ => None,
+        };
+        let manifest = json!({"metadata": {"name": metadata["name"]}, "spec": object["spec"]});
+        Self::from_manifest(&manifest, since.unwrap_or(now))
     }
 
     /// The error names the field at fault.
@@ -55,22 +51,20 @@ impl Policy {
     }
 }
 
-/// The policies in `--policy FILE`, in effect from now.
-pub fn read_file(path: &Path) -> anyhow::Result<Policies> {
-    let read = || {
-        let documents = yaml::objects(&file::read(path)?)?;
-        ensure!(!documents.is_empty(), "it holds no {KIND}");
-        let policy = |yaml::Document { line, value }| {
-            let api_version = format!("{GROUP}/{VERSION}");
-            ensure!(value["kind"] == KIND, "line {line}: kind: must be {KIND}");
-            ensure!(
-                value["apiVersion"] == api_version,
-                "line {line}: apiVersion: must be {api_version}"
-            );
-            let policy = Policy::from_manifest(&value, Timestamp::now());
-            policy.map(Arc::new).map_err(|cause| anyhow!("line {line}: {cause}"))
-        };
-        documents.into_iter().map(policy).collect()
+/// The policies in a file's text, in effect from `now`.
+pub fn parse(text: &str, now: Timestamp) -> anyhow::Result<Policies> {
+    let documents = yaml::objects(text)?;
+    ensure!(!documents.is_empty(), "it holds no {KIND}");
+    let policy = |yaml::Document { line, value }| {
+        let api_version = format!("{GROUP}/{VERSION}");
+        ensure!(value["kind"] == KIND, "line {line}: kind: must be {KIND}");
+        ensure!(
+            value["apiVersion"] == api_version,
+            "line {line}: apiVersion: must be {api_version}"
+        );
+        Policy::from_manifest(&value, now)
+            .map(Arc::new)
+            .map_err(|cause| anyhow!("line {line}: {cause}"))
     };
-    read().with_context(|| format!("--policy {}", path.display()))
+    documents.into_iter().map(policy).collect()
 }

@@ -12,11 +12,11 @@ use std::sync::Arc;
 
 use jiff::Timestamp;
 
-pub use self::crd::{PolicyStatus, api_resource, definition};
-pub use self::load::read_file;
+pub use self::crd::{GROUP, KIND, PLURAL, PolicyStatus, VERSION, definition};
+pub use self::load::parse;
 pub use self::rules::{Mode, Rules};
 use self::scalars::CheckId;
-pub use self::spec::{Action, ApplicationBounds, Exemption, PodBounds, PolicySpec, Strategy};
+pub use self::spec::{Action, Exemption, PolicySpec, Strategy};
 
 /// A policy that has been validated.
 #[derive(Debug)]

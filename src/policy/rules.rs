@@ -5,15 +5,15 @@ use jiff::Timestamp;
 use super::scalars::CheckId;
 use super::{Action, Exemption, Policies, Policy, Strategy};
 use crate::amount::Ratio;
-use crate::checks::{Check, Finding};
-use crate::namespace::Labels;
+use crate::checks::{Bounds, Check, Context, CoresPerCpu, Finding, Severity};
+use crate::namespace::{Labels, Namespace};
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Mode {
-    /// Act as the policies say
+    /// Act as the policies say.
     #[default]
     Enforce,
-    /// Never refuse or repair: cap every action at warn
+    /// Never refuse or repair: cap every action at warn.
     Warn,
 }
 
@@ -21,6 +21,7 @@ pub enum Mode {
 pub struct Rules<'a> {
     all: &'a Policies,
     matching: Vec<&'a Policy>,
+    bounds: Vec<Bounds<'a>>,
     namespace: &'a str,
     now: Timestamp,
     mode: Mode,
@@ -39,8 +40,16 @@ impl Policies {
         let selects = |policy: &&Policy| {
             labels.is_none_or(|labels| policy.spec.namespace_selector.matches(labels))
         };
-        let matching = self.iter().map(AsRef::as_ref).filter(selects).collect();
-        Rules { all: self, matching, namespace, now, mode, shows_advice: true }
+        let matching: Vec<_> = self.iter().map(AsRef::as_ref).filter(selects).collect();
+        Rules {
+            all: self,
+            bounds: bounds(&matching),
+            matching,
+            namespace,
+            now,
+            mode,
+            shows_advice: true,
+        }
     }
 }
 
@@ -56,7 +65,11 @@ impl<'a> Rules<'a> {
         // Kubernetes keeps whole seconds, and a tie must not stop a running job.
         let older = self.policies().filter(|policy| policy.since.as_second() < moment.as_second());
         let matching: Vec<_> = older.collect();
-        (matching.len() < self.matching.len()).then_some(Self { matching, ..*self })
+        (matching.len() < self.matching.len()).then_some(Self {
+            bounds: bounds(&matching),
+            matching,
+            ..*self
+        })
     }
 
     /// For the webhook, which shows no advice and so need not compose any.
@@ -66,21 +79,22 @@ impl<'a> Rules<'a> {
 
     pub fn may_report(&self, check: &Check) -> bool {
         self.shows_advice
-            || check.default != Action::Advise
+            || check.default != Severity::Advise
             || self.all.named_checks.contains(&CheckId(check.id))
     }
 
     /// A finding's action, and the policy that chose it or that states its bound.
     pub fn action(&self, finding: &Finding) -> (Action, Option<&'a Policy>) {
         let says = |policy: &Policy| {
-            let general = policy.spec.action.filter(|_| finding.default == Action::Enforce);
+            let general =
+                if finding.default == Severity::Enforce { policy.spec.action } else { None };
             policy.spec.checks.get(&CheckId(finding.check.id)).copied().or(general)
         };
         let policy = match finding.policy {
             Some(index) => self.matching.get(index).copied(),
             None => self.policies().find(|policy| says(policy).is_some()),
         };
-        let action = policy.and_then(says).unwrap_or(finding.default);
+        let action = policy.and_then(says).unwrap_or(finding.default.into());
         let capped = self.mode == Mode::Warn && action.blocks();
         (if capped { Action::Warn } else { action }, policy)
     }
@@ -101,11 +115,23 @@ impl<'a> Rules<'a> {
         self.policies().find_map(|policy| policy.spec.repair).unwrap_or_default()
     }
 
-    /// How many cores may share a CPU, and the name of the policy that says so.
-    pub fn cores_per_cpu(&self) -> (Ratio, Option<&'a str>) {
+    /// What the checks may know of these rules.
+    pub fn context<'c>(&'c self, namespace: &'c Namespace) -> Context<'c> {
         let stated = self
             .policies()
             .find_map(|policy| Some((policy.spec.max_cores_per_cpu?.0, Some(&*policy.name))));
-        stated.unwrap_or((Ratio::ONE, None))
+        let (ratio, policy) = stated.unwrap_or((Ratio::ONE, None));
+        Context { namespace, cores_per_cpu: CoresPerCpu { ratio, policy }, bounds: &self.bounds }
     }
+}
+
+fn bounds<'a>(matching: &[&'a Policy]) -> Vec<Bounds<'a>> {
+    let of_each = matching.iter().enumerate().map(|(rank, policy)| Bounds {
+        policy: &policy.name,
+        rank,
+        driver: policy.spec.driver.into(),
+        executor: policy.spec.executor.into(),
+        application: policy.spec.application.into(),
+    });
+    of_each.filter(|bounds| !bounds.is_empty()).collect()
 }

@@ -8,6 +8,8 @@ use serde::Deserialize;
 
 use super::scalars::{CheckId, CoresPerCpu, Size, checks_schema};
 use super::selector::Selector;
+use crate::amount::Cores;
+use crate::checks::{self, Severity};
 use crate::workload::Role;
 
 /// Rules for the CPU and memory of Spark pods. Every policy that matches a namespace applies there.
@@ -89,6 +91,7 @@ pub struct PodBounds {
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields, rename_all = "camelCase")]
+#[expect(clippy::struct_field_names, reason = "they are the API's")]
 pub struct ApplicationBounds {
     /// The most executors.
     pub max_executors: Option<u32>,
@@ -120,6 +123,37 @@ impl Action {
     /// Whether a finding must be repaired or refused.
     pub fn blocks(self) -> bool {
         matches!(self, Self::Enforce | Self::Deny | Self::Patch)
+    }
+}
+
+impl From<Severity> for Action {
+    fn from(severity: Severity) -> Self {
+        match severity {
+            Severity::Enforce => Self::Enforce,
+            Severity::Warn => Self::Warn,
+            Severity::Advise => Self::Advise,
+        }
+    }
+}
+
+impl From<PodBounds> for checks::PodBounds {
+    fn from(stated: PodBounds) -> Self {
+        Self {
+            min_cores: stated.min_cores.map(|cores| Cores(cores.into())),
+            max_cores: stated.max_cores.map(|cores| Cores(cores.into())),
+            min_memory: stated.min_memory.map(|size| size.0),
+            max_memory: stated.max_memory.map(|size| size.0),
+        }
+    }
+}
+
+impl From<ApplicationBounds> for checks::ApplicationBounds {
+    fn from(stated: ApplicationBounds) -> Self {
+        Self {
+            max_executors: stated.max_executors.map(u64::from),
+            max_cores: stated.max_cores.map(|cores| Cores(cores.into())),
+            max_memory: stated.max_memory.map(|size| size.0),
+        }
     }
 }
 

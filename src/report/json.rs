@@ -2,41 +2,55 @@
 
 use std::io::{self, Write};
 
-use serde::Serialize;
 use serde_json::{Value, json};
 
+use super::{Entry, Report, Scope, Title};
 use crate::amount::Amount;
-use crate::decision::{Outcome, Ruling};
-use crate::workload::{Pod, Role, Sourced, Workload};
+use crate::text;
+use crate::workload::{Pod, Sourced, Workload};
 
-pub const SCHEMA_VERSION: u32 = 1;
+const SCHEMA_VERSION: u32 = 1;
 
-#[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Serialize)]
-pub struct Finding {
-    pub outcome: Outcome,
-    pub check: &'static str,
-    pub role: Option<Role>,
-    pub policy: Option<String>,
-    pub message: String,
-    pub note: Option<String>,
-    pub fixes: Vec<String>,
+pub fn write(out: &mut dyn Write, report: &Report) -> io::Result<()> {
+    let entries: Vec<Value> = report.entries.iter().map(entry).collect();
+    let document = match report.scope {
+        Scope::Inputs => {
+            let errors: Vec<_> = report.errors.iter().map(|error| text::printable(error)).collect();
+            json!({"schemaVersion": SCHEMA_VERSION, "results": entries, "errors": errors, "notes": report.notes})
+        }
+        Scope::Cluster => {
+            json!({"schemaVersion": SCHEMA_VERSION, "applications": entries, "notes": report.notes})
+        }
+    };
+    serde_json::to_writer_pretty(&mut *out, &document)?;
+    writeln!(out)
 }
 
-impl From<&Ruling> for Finding {
-    fn from(ruling: &Ruling) -> Self {
-        Self {
-            outcome: ruling.outcome,
-            check: ruling.finding.check.id,
-            role: ruling.finding.role,
-            policy: ruling.policy.clone(),
-            message: ruling.finding.message.clone(),
-            note: ruling.note.clone(),
-            fixes: ruling.finding.remedies().collect(),
-        }
+fn entry(entry: &Entry) -> Value {
+    let workload = entry.workload.as_ref();
+    match &entry.title {
+        Title::Input { source, object } => json!({
+            "source": source,
+            "object": object,
+            "sparkVersion": entry.version.map(|version| version.to_string()),
+            "verdict": entry.verdict(),
+            "notes": entry.notes,
+            "pods": workload.iter().flat_map(|workload| &workload.pods).map(pod).collect::<Vec<_>>(),
+            "totals": workload.map(totals),
+            "findings": entry.findings,
+        }),
+        Title::Application { namespace, id, name, pods } => json!({
+            "namespace": namespace,
+            "application": id,
+            "name": name,
+            "pods": pods,
+            "verdict": entry.verdict(),
+            "findings": entry.findings,
+        }),
     }
 }
 
-pub fn pod(pod: &Pod) -> Value {
+fn pod(pod: &Pod) -> Value {
     json!({
         "role": pod.role,
         "cores": pod.cores.as_ref().map(|cores| cores.value.0),
@@ -51,7 +65,7 @@ pub fn pod(pod: &Pod) -> Value {
 }
 
 /// Null for a lone pod.
-pub fn totals(workload: &Workload) -> Value {
+fn totals(workload: &Workload) -> Value {
     let totals = workload.whole.then(|| workload.totals());
     totals.map_or(Value::Null, |totals| {
         json!({
@@ -66,9 +80,4 @@ pub fn totals(workload: &Workload) -> Value {
 
 fn units(amount: Option<&Sourced<impl Amount>>) -> Option<u64> {
     amount.map(|amount| amount.value.units())
-}
-
-pub fn write(out: &mut dyn Write, report: &impl Serialize) -> io::Result<()> {
-    serde_json::to_writer_pretty(&mut *out, report)?;
-    writeln!(out)
 }

@@ -1,11 +1,13 @@
-//! Decisions for people and for scripts.
+//! Decisions for people and for scripts: one model, and one emitter for each format.
 
-mod bars;
-pub mod json;
-pub mod terminal;
+mod json;
+mod model;
+mod terminal;
 
 use std::io::{self, BufWriter, Write};
 use std::process::ExitCode;
+
+pub use self::model::{Entry, Finding, Location, Report, Scope, Title};
 
 #[derive(Clone, Copy, Default, clap::ValueEnum)]
 pub enum Format {
@@ -26,6 +28,15 @@ pub enum Status {
 impl From<Status> for ExitCode {
     fn from(status: Status) -> Self {
         Self::from(status as u8)
+    }
+}
+
+impl Report {
+    pub fn print(&self, format: Format) -> io::Result<()> {
+        print(|out| match format {
+            Format::Text => terminal::write(out, self),
+            Format::Json => json::write(out, self),
+        })
     }
 }
 

@@ -6,8 +6,8 @@ use crate::amount::{Amount, Memory};
 use crate::manifest::{Container, PodManifest, Resources, Volume};
 use crate::text;
 use crate::workload::{
-    Allowance, Limit, Neighbour, Origin, Pair, Place, Pod, Problems, QuotaTraits, Role, Stage,
-    Tmpfs, Unreadable,
+    Allowance, Limit, Neighbour, Origin, Pair, Place, Pod, Problems, QuotaTraits, Role, Source,
+    Stage, Tmpfs, Unreadable,
 };
 
 /// Where a manifest is written, for naming its fields.
@@ -82,7 +82,7 @@ impl<'a> SparkContainer<'a> {
             Some(Some(limit)) => Limit::Set(self.limit_origin::<A>(field("limits.")).of(limit)),
             Some(None) => {
                 let why = "it is not a Kubernetes quantity";
-                problems.unreadable.push(Unreadable::new(field("limits.").name(), why));
+                problems.unreadable.push(Unreadable::new(field("limits."), why));
                 Limit::Unknown
             }
         };
@@ -113,7 +113,7 @@ impl<'a> SparkContainer<'a> {
         let mut defaulted =
             annotation.split(';').filter_map(|part| part.split_once(" limit for container "));
         if defaulted.any(|(resources, container)| container == name && resources.contains(A::KEY)) {
-            return Origin::new("the default of the namespace's LimitRange", place);
+            return Origin::new(Source::LimitRange(None), place);
         }
         Origin::at(place)
     }

@@ -56,7 +56,7 @@ impl<'a> Env<'a> {
     pub fn get(&self, name: &'static str, pod: &mut Pod) -> Option<Value<'a>> {
         let (origin, text) = self.resolve(name, pod)?;
         if let Err(why) = text {
-            pod.problems.unreadable.push(Unreadable::new(origin.name.clone(), why));
+            pod.problems.unreadable.push(Unreadable::new(origin.written_at().clone(), why));
         }
         Some(Value { origin, text: text.ok() })
     }

@@ -11,11 +11,12 @@ pub mod keys;
 pub mod launcher;
 mod master;
 pub mod settings;
+pub mod spark_container;
 pub mod submission;
 pub mod values;
 mod version;
 
 pub use self::master::Master;
 pub use self::settings::Settings;
-pub use self::submission::{Language, Launch, Submission, Template};
+pub use self::submission::{ClientContainer, Language, Launch, Submission, Template};
 pub use self::version::{Version, Versions};

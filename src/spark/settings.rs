@@ -5,7 +5,7 @@ use std::ops::Bound;
 
 use super::values::Parsed;
 use crate::text;
-use crate::workload::{Carrier, Origin, Place, Problems, Sourced, Unreadable};
+use crate::workload::{Carrier, Origin, Place, Problems, Source, Sourced, Unreadable};
 
 #[derive(Clone, Debug)]
 pub struct Settings {
@@ -113,13 +113,8 @@ impl Settings {
     }
 
     pub fn origin(&self, key: &str) -> Origin {
-        let place = self.place(key);
-        let origin = if self.has(key) {
-            Origin::at(place)
-        } else {
-            Origin::new(format!("the default of {}", place.name()), place)
-        };
-        origin.carried_by(Carrier::Setting)
+        let source = if self.has(key) { Source::Stated } else { Source::SparkDefault };
+        Origin::new(source, self.place(key)).carried_by(Carrier::Setting)
     }
 
     pub fn read<T>(
@@ -137,7 +132,7 @@ impl Settings {
         // Spark expands `${...}` in settings, and a shell expands much more.
         if text.contains(['$', '`']) {
             let why = "it refers to a variable that is expanded later";
-            problems.unreadable.push(Unreadable::new(self.place(key).name(), why));
+            problems.unreadable.push(Unreadable::new(self.place(key), why));
             return Read::Unknown;
         }
         problems.accept(self.origin(key), Some(text), parse(text)).into()

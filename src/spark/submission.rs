@@ -4,7 +4,7 @@ use super::container::Site;
 use super::{Settings, Versions, keys};
 use crate::amount::{Cpu, Memory};
 use crate::manifest::{Container, Containers, PodManifest, Volume};
-use crate::workload::{Limit, Problems, Role, Sourced, Unreadable};
+use crate::workload::{Limit, Part, Problems, Role, Sourced, Unreadable};
 
 #[derive(Clone, Debug)]
 pub struct Submission {
@@ -32,8 +32,15 @@ pub enum Launch {
     Cluster,
     /// In this pod, which Spark has built.
     Pod(Box<PodManifest>),
-    /// Not in a pod of Spark's: in client mode, perhaps in a container with these limits.
-    Client { cpu: Option<Sourced<Cpu>>, memory: Option<Sourced<Memory>> },
+    /// In client mode, so not in a pod of Spark's.
+    Client(Box<ClientContainer>),
+}
+
+/// The limits of the container that runs a client-mode driver, where they are known.
+#[derive(Clone, Debug, Default)]
+pub struct ClientContainer {
+    pub cpu: Option<Sourced<Cpu>>,
+    pub memory: Option<Sourced<Memory>>,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -120,9 +127,7 @@ impl Submission {
         self.inputs_mut(role).template = match template {
             Ok(manifest) => Template::Read(Box::new(manifest), site),
             Err(why) => {
-                self.problems
-                    .unreadable
-                    .push(Unreadable::new(format!("the {role} pod template"), why));
+                self.problems.unreadable.push(Unreadable::new(Part::Template(role), why));
                 Template::Unread
             }
         };

@@ -4,11 +4,9 @@ use std::sync::Arc;
 
 use jiff::Timestamp;
 
-use crate::checks::Context;
 use crate::cluster::{Facts, Lookups};
-use crate::decision::{Decision, Subject};
-use crate::entrances::gate::{self, Related};
-use crate::entrances::{Object, Review};
+use crate::decision::{Circumstances, Decision, judge};
+use crate::entrances::{NoCluster, Object, Review, Subject};
 use crate::manifest::lenient::Text;
 use crate::policy::Mode;
 use crate::workload::Role;
@@ -28,36 +26,29 @@ pub struct Verdict {
 impl Judge {
     /// `None` for an object that is not Spark's.
     pub async fn judge(&self, review: &Review) -> Option<Verdict> {
-        let mut application = None;
-        let subject = match &review.object {
-            Object::ConfigMap(config_map) => {
-                let owner = gate::owner(config_map)?;
-                let related = match &self.lookups {
-                    // Boxed, or every review's future would be as large as a request to the cluster.
-                    Some(lookups) => Box::pin(lookups.related(&review.namespace, owner)).await,
-                    None => Related::unread("sparkfit is running without a cluster"),
-                };
-                application =
-                    related.driver.as_ref().ok().map(|driver| driver.metadata.application().into());
-                Subject::at_gate(config_map, related)?
+        let subject = match &self.lookups {
+            Some(lookups) => {
+                Subject::of(&review.object, &lookups.within(&review.namespace)).await?
             }
-            object => Subject::of(object)?,
+            None => Subject::of(&review.object, &NoCluster).await?,
         };
+        let application = subject.driver_pod().map(|driver| driver.metadata.application().into());
 
         let (namespace, policies) =
             (self.facts.namespace(&review.namespace), self.facts.policies());
-        let rules = policies
-            .rules(&review.namespace, namespace.labels.as_deref(), self.mode, Timestamp::now())
-            .without_advice();
-        let context = Context { namespace: &namespace, rules: &rules };
-        let mut decision = subject.decide(context);
-
+        let circumstances = Circumstances {
+            mode: self.mode,
+            shows_advice: false,
+            ..Circumstances::new(&review.namespace, &namespace, &policies, Timestamp::now())
+        };
+        let mut decision = judge(&subject, &circumstances);
         if decision.intervenes()
-            && rules.policies().next().is_some()
+            && circumstances.rules().policies().next().is_some()
             && let Some(started) = Box::pin(self.job_start(review)).await
-            && let Some(earlier) = rules.before(started)
+            && circumstances.rules().before(started).is_some()
         {
-            decision = decision.spare(subject.decide(Context { rules: &earlier, ..context }));
+            let earlier = Circumstances { policies_before: Some(started), ..circumstances };
+            decision = decision.spare(judge(&subject, &earlier));
         }
         Some(Verdict { decision, application })
     }

@@ -18,6 +18,7 @@ use axum::response::{IntoResponse, Response};
 use axum::routing::post;
 use kube::Client;
 use prometheus_client::registry::Registry;
+use tracing::{Instrument, info_span};
 
 use self::judge::Judge;
 use self::metrics::Metrics;
@@ -26,6 +27,7 @@ use crate::cluster::{Events, Facts, Failures, Lookups};
 use crate::decision::{Decision, Outcome};
 use crate::entrances::Review;
 use crate::policy::{Mode, Policies};
+use crate::text;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Hook {
@@ -91,7 +93,9 @@ impl Admission {
         };
         drop(body);
 
-        let mut verdict = self.judge.judge(&review).await;
+        let span = info_span!("review", uid = &*text::name(&review.uid));
+        let mut verdict = self.judge.judge(&review).instrument(span.clone()).await;
+        let _entered = span.enter();
         if let Some(verdict) = &mut verdict {
             if hook == Hook::Validate {
                 verdict.decision.forgo_repairs();

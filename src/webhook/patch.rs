@@ -10,8 +10,9 @@ use serde_json::{Value, json};
 use crate::amount::Amount;
 use crate::checks::Change;
 use crate::decision::{Decision, Repair};
-use crate::entrances::{Object, pod};
+use crate::entrances::Object;
 use crate::manifest::{ConfigMapManifest, Container, EnvVar, Metadata, PodManifest, properties};
+use crate::spark::spark_container;
 use crate::workload::{Carrier, Edit, Place, Pod, Role};
 
 const ANNOTATION: &str = "sparkfit.dev/repaired";
@@ -37,7 +38,7 @@ pub fn for_repairs(object: &Object, decision: &Decision) -> Option<Patch> {
 }
 
 fn on_pod(manifest: &PodManifest, repairs: &[(&Repair, &Pod)]) -> Option<Vec<PatchOperation>> {
-    let (_, index) = pod::find(manifest)?;
+    let (_, index) = spark_container::find(manifest)?;
     let mut patch = ContainerPatch::new(index, &manifest.spec.containers[index]);
     for (Repair { change, .. }, pod) in repairs {
         match change {

@@ -56,8 +56,9 @@ impl Reporter {
         }
 
         let reported = rulings.filter(|ruling| ruling.outcome.is_reported());
-        if let Some(events) =
-            self.events.as_ref().filter(|_| !review.dry_run && reported.clone().next().is_some())
+        if let Some(events) = &self.events
+            && !review.dry_run
+            && reported.clone().next().is_some()
             && let Some(target) = target(review, application, verdict.decision.refuses())
         {
             for ruling in reported.clone() {
@@ -73,8 +74,14 @@ impl Reporter {
     /// A refusal ends an object's reviews and a repair clears its finding. Only the rest can recur.
     fn is_news(&self, review: &Review, ruling: &Ruling) -> bool {
         let name = review.object.metadata().map_or("", |metadata| &metadata.name);
-        let key =
-            (&*review.namespace, name, review.dry_run, ruling.outcome, &ruling.finding.message);
+        let key = (
+            &*review.namespace,
+            name,
+            review.dry_run,
+            ruling.outcome,
+            ruling.finding.key(),
+            ruling.finding.excess,
+        );
         matches!(ruling.outcome, Outcome::Refused | Outcome::Repaired)
             || name.is_empty()
             || self.said.insert(key, ())

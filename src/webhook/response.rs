@@ -80,10 +80,7 @@ fn warning(ruling: &Ruling) -> String {
 
     let mut text = ruling.statement();
     if text.len() + tail.len() > MAX_WARNING_BYTES {
-        let pieces = text
-            .split(" (")
-            .map(|piece| piece.split_once(')').map_or(piece, |(_origin, rest)| rest));
-        text = pieces.collect();
+        text = format!("[{}] {}", ruling.finding.check.id, ruling.finding.brief());
     }
     text.push_str(&tail);
     for other in remedies {

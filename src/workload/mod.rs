@@ -9,45 +9,14 @@ mod pod;
 mod problem;
 mod totals;
 
-use std::fmt;
-
 pub use self::allowance::{Allowance, Limit, Neighbour, Pair};
 pub use self::edits::{Edit, Fix};
-pub use self::origin::{Carrier, Origin, Place, Sourced};
+pub use self::origin::{Carrier, Origin, Place, Source, Sourced};
 pub use self::pod::{Pod, QuotaTraits, ResourceField, Sizing, Stage, TemplateLimit, Tmpfs};
-pub use self::problem::{Ignored, Invalid, Problems, Unreadable};
+pub use self::problem::{Ignored, Invalid, Part, Problems, Unreadable};
 pub use self::totals::Totals;
 use crate::amount::Cores;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, serde::Serialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Role {
-    Driver,
-    Executor,
-}
-
-impl Role {
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Driver => "driver",
-            Self::Executor => "executor",
-        }
-    }
-
-    /// The subject of a sentence whose verb is "would".
-    pub fn subject(self) -> &'static str {
-        match self {
-            Self::Driver => "the driver",
-            Self::Executor => "executors",
-        }
-    }
-}
-
-impl fmt::Display for Role {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(self.name())
-    }
-}
+pub use crate::manifest::Role;
 
 /// One pod, or a whole application.
 #[derive(Clone, Debug, Default)]

@@ -2,6 +2,7 @@ use std::borrow::Cow;
 use std::fmt;
 
 use super::Role;
+use crate::amount::Memory;
 
 /// A value and where it came from. It displays as `2 CPUs (spark.kubernetes.executor.limit.cores)`.
 #[derive(Clone, Debug)]
@@ -16,23 +17,73 @@ impl<T: fmt::Display> fmt::Display for Sourced<T> {
     }
 }
 
-#[derive(Clone, Debug)]
+/// Where a value came from, and where to write another.
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Origin {
-    /// What a message calls it.
-    pub name: Cow<'static, str>,
+    pub source: Source,
     /// Where to write another value. A LimitRange's default, for one, is overridden by a setting.
     pub place: Place,
     pub carrier: Carrier,
 }
 
+/// Why a value is what it is. "The place" is that of its [`Origin`].
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Source {
+    /// It is written at the place.
+    Stated,
+    /// It is written here, and what is written at the place would win.
+    StatedAt(Place),
+    /// Nothing is written at the place, so Spark's default applies.
+    SparkDefault,
+    /// Nothing is written at the place, and Spark has no default.
+    Omitted,
+    /// The default of this LimitRange, or of one that is not known by name.
+    LimitRange(Option<String>),
+    /// A CPU request that Spark takes from these cores.
+    Cores(Box<Origin>),
+    /// A built pod's CPU request. The pod does not show whether the place or this setting gave it.
+    CoresOrPlace(&'static str),
+    /// A built pod's CPU limit. The pod does not show whether the place or a template gave it.
+    PlaceOrTemplate,
+    /// The container's memory, as Spark adds it up. The place is the overhead's.
+    MemorySum {
+        heap: Place,
+        overhead: Memory,
+        overhead_is_stated: bool,
+        has_extras: bool,
+    },
+    /// Dynamic allocation is on, and its maximum at the place is not set.
+    NoDynamicMaximum,
+    /// The cap on cores at the place is not set.
+    NoCoresCap,
+    Repair,
+}
+
 impl Origin {
-    pub fn new(name: impl Into<Cow<'static, str>>, place: Place) -> Self {
-        Self { name: name.into(), place, carrier: Carrier::Other }
+    pub fn new(source: Source, place: Place) -> Self {
+        Self { source, place, carrier: Carrier::Other }
     }
 
     /// The origin of a value that is written at `place`.
     pub fn at(place: Place) -> Self {
-        Self::new(place.name(), place)
+        Self::new(Source::Stated, place)
+    }
+
+    /// From now on, another value is to be written at `place`.
+    pub fn override_at(&mut self, place: Place) {
+        let written = std::mem::replace(&mut self.place, place);
+        if self.source == Source::Stated && written != self.place {
+            self.source = Source::StatedAt(written);
+        }
+    }
+
+    /// Where the value is written, or else where one could be.
+    pub fn written_at(&self) -> &Place {
+        match &self.source {
+            Source::StatedAt(place) | Source::MemorySum { heap: place, .. } => place,
+            Source::Cores(cores) => cores.written_at(),
+            _ => &self.place,
+        }
     }
 
     pub fn carried_by(self, carrier: Carrier) -> Self {
@@ -46,7 +97,28 @@ impl Origin {
 
 impl fmt::Display for Origin {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.name)
+        let place = self.place.name();
+        match &self.source {
+            Source::Stated => f.write_str(&place),
+            Source::StatedAt(written) => f.write_str(&written.name()),
+            Source::SparkDefault => write!(f, "the default of {place}"),
+            Source::Omitted => write!(f, "leaving {place} unset"),
+            Source::LimitRange(Some(title)) => write!(f, "the default of {title}"),
+            Source::LimitRange(None) => f.write_str("the default of the namespace's LimitRange"),
+            Source::Cores(cores) => cores.fmt(f),
+            Source::CoresOrPlace(cores) => write!(f, "{cores}, unless {place} is set"),
+            Source::PlaceOrTemplate => write!(f, "{place} or the pod template"),
+            Source::MemorySum { heap, overhead, overhead_is_stated, has_extras } => {
+                write!(f, "{} + {overhead} of overhead", heap.name())?;
+                if *overhead_is_stated {
+                    write!(f, " from {place}")?;
+                }
+                f.write_str(if *has_extras { " + off-heap and PySpark memory" } else { "" })
+            }
+            Source::NoDynamicMaximum => write!(f, "dynamic allocation has no {place}"),
+            Source::NoCoresCap => write!(f, "there is no {place}"),
+            Source::Repair => f.write_str("as repaired"),
+        }
     }
 }
 
@@ -62,7 +134,7 @@ pub enum Carrier {
 }
 
 /// Somewhere that a submitter can write a value, in the submitter's own terms.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Place {
     /// A Spark setting, given with `--conf`.
     Conf(Cow<'static, str>),

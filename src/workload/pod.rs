@@ -1,4 +1,4 @@
-use super::{Allowance, Edit, Place, Problems, Role, Sourced};
+use super::{Allowance, Edit, Place, Problems, Role, Source, Sourced};
 use crate::amount::{Amount, Cores, Cpu, Memory};
 
 /// One Spark process and its container. What is not known is `None`.
@@ -24,8 +24,8 @@ pub struct Pod {
     pub task_cpus: Option<Cpu>,
     /// The smallest heap that Spark starts on. Only settings show it.
     pub min_heap: Option<Memory>,
-    /// Resource fields from which the cores or the heap are computed, so that changing one would
-    /// move the target.
+    /// The resource fields from which a `resourceFieldRef` computes the cores or the heap. Raising
+    /// such a limit would raise Spark's use along with it, so no repair does.
     pub computed_from: Vec<ResourceField>,
     /// An executor of a custom resource profile, whose tasks have their own needs.
     pub custom_profile: bool,
@@ -130,7 +130,7 @@ impl Pod {
     /// Whether Spark took the CPU request from the cores, for want of a setting.
     pub fn request_follows_cores(&self) -> bool {
         let both = self.cores.as_ref().zip(self.cpu.request.as_ref());
-        both.is_some_and(|(cores, request)| cores.origin.name == request.origin.name)
+        both.is_some_and(|(cores, request)| matches!(&request.origin.source, Source::Cores(of) if **of == cores.origin))
     }
 
     /// The memory that a policy's bounds count: the limit, or with no limit the heap.

@@ -1,4 +1,6 @@
-use super::{Origin, Place};
+use std::fmt;
+
+use super::{Origin, Place, Role};
 
 /// What went wrong while values were read. Each kind has a check that reports it.
 #[derive(Clone, Debug, Default)]
@@ -49,13 +51,46 @@ impl Invalid {
 /// A value that a check needs and cannot have.
 #[derive(Clone, Debug)]
 pub struct Unreadable {
-    pub what: String,
+    pub what: Part,
     /// Completes "... was not read: ".
     pub why: String,
 }
 
+/// A part of the input.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Part {
+    Value(Place),
+    /// An object or a file, such as "the driver pod".
+    Whole(&'static str),
+    Template(Role),
+    PodSize(Role),
+}
+
+impl From<Place> for Part {
+    fn from(place: Place) -> Self {
+        Self::Value(place)
+    }
+}
+
+impl From<&'static str> for Part {
+    fn from(name: &'static str) -> Self {
+        Self::Whole(name)
+    }
+}
+
+impl fmt::Display for Part {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Value(place) => f.write_str(&place.name()),
+            Self::Whole(name) => f.write_str(name),
+            Self::Template(role) => write!(f, "the {role} pod template"),
+            Self::PodSize(role) => write!(f, "the size of the {role} pod"),
+        }
+    }
+}
+
 impl Unreadable {
-    pub fn new(what: impl Into<String>, why: impl Into<String>) -> Self {
+    pub fn new(what: impl Into<Part>, why: impl Into<String>) -> Self {
         Self { what: what.into(), why: why.into() }
     }
 }

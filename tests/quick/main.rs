@@ -8,6 +8,7 @@ pub mod support;
 mod admission;
 mod check;
 mod forecast;
+mod layout;
 mod manifests;
 mod parsers;
 mod server;

@@ -3,9 +3,10 @@
 use std::fs;
 
 use expect_test::expect_file;
-use sparkfit::{checks, policy};
+use jiff::Timestamp;
+use sparkfit::policy;
 
-use crate::support::{assert_contains, repo_path};
+use crate::support::repo_path;
 
 #[test]
 fn the_crd_is_current() {
@@ -17,15 +18,9 @@ fn the_crd_is_current() {
 #[test]
 fn the_example_policies_load() {
     for entry in fs::read_dir(repo_path("manifests/policies")).unwrap() {
-        let policies = policy::read_file(&entry.unwrap().path()).unwrap();
+        let policies =
+            policy::parse(&fs::read_to_string(entry.unwrap().path()).unwrap(), Timestamp::MIN)
+                .unwrap();
         assert_eq!(policies.iter().count(), 1);
-    }
-}
-
-#[test]
-fn every_check_has_a_section_in_the_docs() {
-    let page = fs::read_to_string(repo_path("docs/checks.md")).unwrap();
-    for check in checks::ALL {
-        assert_contains(&page, &format!("\n## {}\n", check.id));
     }
 }

@@ -1,5 +1,6 @@
 //! No input panics a parser, or the judgement of what it read.
 
+use futures::FutureExt;
 use jiff::Timestamp;
 use proptest::collection::vec;
 use proptest::prelude::*;
@@ -7,13 +8,11 @@ use proptest::sample::{Index, select};
 use serde_json::{Value, json};
 use sparkfit::amount::spark_size::{self, Bare};
 use sparkfit::amount::{Amount, Cpu, Memory, jvm_size};
-use sparkfit::checks::Context;
-use sparkfit::decision::Subject;
-use sparkfit::entrances::gate::Related;
-use sparkfit::entrances::{Object, Review};
+use sparkfit::decision::{self, Circumstances};
+use sparkfit::entrances::{NoCluster, Review, Subject};
 use sparkfit::manifest::{properties, yaml};
 use sparkfit::namespace::Namespace;
-use sparkfit::policy::{Mode, Policies, Policy};
+use sparkfit::policy::{Policies, Policy};
 use sparkfit::spark::Submission;
 use sparkfit::spark::launcher::Command;
 
@@ -36,10 +35,9 @@ fn judge(subject: &Subject) {
     let spec = json!({"action": "patch", "repair": "shrink-spark", "application": {"maxCores": 9, "maxMemory": "9Gi"}});
     let bounded = Policy::from_manifest(&policy("test", &spec), Timestamp::MIN).unwrap();
     for policies in [Policies::default(), Policies::from_iter([bounded.into()])] {
-        let rules = policies.rules("default", None, Mode::Enforce, Timestamp::MIN);
-        for ruling in
-            subject.decide(Context { namespace: &Namespace::default(), rules: &rules }).rulings
-        {
+        let namespace = Namespace::default();
+        let circumstances = Circumstances::new("default", &namespace, &policies, Timestamp::MIN);
+        for ruling in decision::judge(subject, &circumstances).rulings {
             assert!(!ruling.explain(" ").contains(char::is_control), "{ruling:?}");
         }
     }
@@ -116,12 +114,7 @@ fn a_review_with_any_field_of_its_object_damaged_is_still_answered() {
         let mut fields = Vec::new();
         pointers(&review["request"]["object"], "/request/object", &mut fields);
         *review.pointer_mut(&fields[field.index(fields.len())]).unwrap() = junk;
-        let subject = match Review::parse(review.to_string().as_bytes()).unwrap().object {
-            Object::ConfigMap(config_map) => {
-                Subject::at_gate(&config_map, Related::unread("a test"))
-            }
-            object => Subject::of(&object),
-        };
-        subject.inspect(judge);
+        let object = Review::parse(review.to_string().as_bytes()).unwrap().object;
+        Subject::of(&object, &NoCluster).now_or_never().unwrap().inspect(judge);
     });
 }

@@ -5,15 +5,15 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, anyhow, bail};
+use futures::FutureExt;
 use serde_json::Value;
 
-use super::surroundings::Surroundings;
 use super::{Candidate, Options, submission};
 use crate::commands::file;
-use crate::decision::Subject;
-use crate::entrances::gate::{self, Related};
-use crate::entrances::{Object, Review, review};
-use crate::manifest::{ConfigMapManifest, properties, yaml};
+use crate::entrances::{Lookup, NotRead, Object, Review, Subject, review};
+use crate::manifest::{ConfigMapManifest, PodManifest, properties, yaml};
+use crate::namespace::{Fact, Namespaces};
+use crate::report::Location;
 use crate::spark::Settings;
 use crate::text;
 
@@ -21,13 +21,16 @@ use crate::text;
 pub struct Inputs {
     objects: Vec<Found>,
     settings: Vec<(String, Settings)>,
-    pub surroundings: Surroundings,
+    pub namespaces: Namespaces,
+    /// The first that a Namespace names, and the first that any object of `namespaces` names.
+    first_names: [Option<String>; 2],
     /// Each names the file, and the line where there is one.
     pub errors: Vec<String>,
 }
 
 struct Found {
     source: String,
+    line: u64,
     kind: String,
     namespace: String,
     object: Object,
@@ -55,14 +58,14 @@ impl Inputs {
         }
         for yaml::Document { line, value } in yaml::objects(text)? {
             let added = self
-                .add_object(source, value)
+                .add_object(source, line, value)
                 .with_context(|| format!("{source}: the object at line {line}"));
             self.errors.extend(added.err().map(|error| format!("{error:#}")));
         }
         Ok(())
     }
 
-    fn add_object(&mut self, source: &str, value: Value) -> anyhow::Result<()> {
+    fn add_object(&mut self, source: &str, line: u64, value: Value) -> anyhow::Result<()> {
         let kind =
             |object: &Value| text::name(object["kind"].as_str().unwrap_or("object")).into_owned();
         let (kind, namespace, object) = match &value {
@@ -72,21 +75,37 @@ impl Inputs {
                 (kind(&value["request"]["object"]), Some(namespace), object)
             }
             Value::Object(_) => {
-                self.surroundings.add(&value).map_err(|cause| anyhow!(cause))?;
                 (kind(&value), None, Object::from_manifest(value).map_err(|cause| anyhow!(cause))?)
             }
             _ => bail!("expected a Kubernetes object, or Spark settings"),
         };
-        if let Object::Unreadable(problem) = &object {
-            bail!("{}", problem.why);
-        }
+        let object = match object {
+            Object::Unreadable(problem) => bail!("{}", problem.why),
+            Object::Namespace { name, fact } => {
+                if !name.is_empty() {
+                    let rank = usize::from(!matches!(fact, Fact::Labels(_)));
+                    self.first_names[rank].get_or_insert_with(|| name.clone());
+                }
+                self.namespaces.add(&name, fact);
+                return Ok(());
+            }
+            object => object,
+        };
         let namespace = namespace
             .as_deref()
             .or(object.metadata().map(|metadata| &*metadata.namespace))
             .unwrap_or_default()
             .into();
-        self.objects.push(Found { source: source.into(), kind, namespace, object });
+        self.objects.push(Found { source: source.into(), line, kind, namespace, object });
         Ok(())
+    }
+
+    /// A job that states no namespace is in the first one given.
+    pub fn namespace_name<'a>(&'a self, stated: &'a str) -> &'a str {
+        match stated {
+            "" => self.first_names.iter().flatten().next().map_or("default", String::as_str),
+            stated => stated,
+        }
     }
 
     pub fn candidates(&mut self, options: &Options) -> Vec<Candidate> {
@@ -111,16 +130,18 @@ impl Inputs {
 
 impl Found {
     fn candidate(&self, index: &Index) -> Option<Candidate> {
-        let subject = match &self.object {
-            Object::ConfigMap(config_map) => {
-                Subject::at_gate(config_map, index.related(&self.namespace, config_map)?)
-            }
-            object => Subject::of(object),
-        };
+        // These look-ups never wait.
+        let subject = Subject::of(&self.object, &Among { index, namespace: &self.namespace })
+            .now_or_never()?;
         let name =
             format!("{} {}", self.kind, text::name(self.object.metadata()?.name_or_prefix()));
         Some(Candidate {
             source: self.source.clone(),
+            location: Location {
+                file: Some(self.source.clone()),
+                line: Some(self.line),
+                field: None,
+            },
             name: Some(name.trim_end().into()),
             namespace: self.namespace.clone(),
             subject: subject?,
@@ -139,20 +160,28 @@ impl<'a> Index<'a> {
         };
         Self(objects.iter().filter_map(entry).collect())
     }
+}
 
-    fn related(&self, namespace: &str, config_map: &ConfigMapManifest) -> Option<Related> {
-        const ABSENT: &str = "it is not among the inputs";
-        let owner = gate::owner(config_map)?;
-        let Some(Object::Pod(pod)) = self.0.get(&["Pod", namespace, &owner.name]) else {
-            return Some(Related::unread(ABSENT));
-        };
-        let template = gate::template_config_map(pod).map(|name| {
-            match self.0.get(&["ConfigMap", namespace, name]) {
-                Some(Object::ConfigMap(template)) => Ok((**template).clone()),
-                _ => Err(ABSENT.into()),
-            }
-        });
-        Some(Related { driver: gate::as_owner((**pod).clone(), owner), template })
+struct Among<'a> {
+    index: &'a Index<'a>,
+    namespace: &'a str,
+}
+
+const ABSENT: NotRead = NotRead::Absent("it is not among the inputs");
+
+impl Lookup for Among<'_> {
+    async fn pod(&self, name: &str) -> Result<PodManifest, NotRead> {
+        match self.index.0.get(&["Pod", self.namespace, name]) {
+            Some(Object::Pod(pod)) => Ok((**pod).clone()),
+            _ => Err(ABSENT),
+        }
+    }
+
+    async fn config_map(&self, name: &str) -> Result<ConfigMapManifest, NotRead> {
+        match self.index.0.get(&["ConfigMap", self.namespace, name]) {
+            Some(Object::ConfigMap(config_map)) => Ok((**config_map).clone()),
+            _ => Err(ABSENT),
+        }
     }
 }
 

@@ -1,22 +1,22 @@
 //! `sparkfit check`
 
 mod inputs;
-mod report;
+
 mod submission;
-mod surroundings;
 
 use std::path::PathBuf;
 
 use jiff::Timestamp;
 
 use self::inputs::Inputs;
-use self::report::{Judged, Report};
+
 use crate::amount::{Amount, Cpu, Memory};
-use crate::checks::Context;
-use crate::decision::Subject;
-use crate::policy::Mode;
-use crate::report::{Format, Status, print};
+use crate::decision::{Circumstances, judge};
+use crate::entrances::Subject;
+use crate::report::{Entry, Format, Location, Report, Scope, Status, Title};
 use crate::spark::{Version, Versions};
+
+const NO_SPARK: &str = "No Spark in the input: no driver or executor pod (labelled spark-role), SparkApplication or Spark setting.";
 
 #[derive(clap::Args)]
 #[command(arg_required_else_help = true)]
@@ -54,6 +54,8 @@ pub struct Options {
 /// Something to judge, and where it came from.
 struct Candidate {
     source: String,
+    /// The file and the line at which it starts.
+    location: Location,
     /// The object's kind and name, if it is one.
     name: Option<String>,
     /// Empty if it is not stated.
@@ -68,8 +70,9 @@ pub fn run(options: &Options) -> anyhow::Result<Status> {
     let mut inputs = Inputs::read(&options.files);
     let candidates = inputs.candidates(options);
 
-    let judge = |mut candidate: Candidate| {
-        let (name, namespace) = inputs.surroundings.of(&candidate.namespace);
+    let entry = |mut candidate: Candidate| {
+        let name = inputs.namespace_name(&candidate.namespace);
+        let namespace = inputs.namespaces.get(name);
         match (&mut candidate.subject, options.spark_version) {
             (Subject::Pod(pod), _) => namespace.apply_defaults(pod),
             (Subject::Gate(submission) | Subject::Submission { submission, .. }, Some(version)) => {
@@ -77,18 +80,19 @@ pub fn run(options: &Options) -> anyhow::Result<Status> {
             }
             _ => {}
         }
-        let rules =
-            policies.rules(&name, namespace.labels.as_deref(), Mode::Enforce, Timestamp::now());
-        let decision = candidate.subject.decide(Context { namespace: &namespace, rules: &rules });
-        Judged { source: candidate.source, name: candidate.name, notes: candidate.notes, decision }
+        let decision = judge(
+            &candidate.subject,
+            &Circumstances::new(name, &namespace, &policies, Timestamp::now()),
+        );
+        let title = Title::Input { source: candidate.source, object: candidate.name };
+        Entry::new(title, decision, &candidate.location, candidate.notes)
     };
-    let report =
-        Report { results: candidates.into_iter().map(judge).collect(), errors: inputs.errors };
+    let entries: Vec<Entry> = candidates.into_iter().map(entry).collect();
+    let found_nothing = entries.is_empty() && inputs.errors.is_empty();
+    let notes = if found_nothing { vec![NO_SPARK.into()] } else { Vec::new() };
+    let report = Report { scope: Scope::Inputs, entries, errors: inputs.errors, notes };
 
-    print(|out| match options.output {
-        Format::Text => report.write_text(out),
-        Format::Json => report.write_json(out),
-    })?;
+    report.print(options.output)?;
     for error in &report.errors {
         super::complain(error);
     }

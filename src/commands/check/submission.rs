@@ -7,10 +7,13 @@ use anyhow::{Context, anyhow, bail, ensure};
 
 use super::{Candidate, Options};
 use crate::commands::file;
-use crate::decision::Subject;
+use crate::entrances::Subject;
 use crate::manifest::{PodManifest, properties, yaml};
+use crate::report::Location;
 use crate::spark::launcher::{self, Command};
-use crate::spark::{Launch, Master, Settings, Submission, Version, Versions, keys};
+use crate::spark::{
+    ClientContainer, Launch, Master, Settings, Submission, Version, Versions, keys,
+};
 use crate::text;
 use crate::workload::{Origin, Place, Role};
 
@@ -34,8 +37,9 @@ pub fn from_command(
 
     let mut notes = Vec::new();
     let mut settings = Settings::default();
-    if let Some(path) =
-        installed_defaults().filter(|_| command.loads_defaults && defaults.is_empty())
+    if command.loads_defaults
+        && defaults.is_empty()
+        && let Some(path) = installed_defaults()
     {
         settings = read_settings(&path)?;
         notes
@@ -70,12 +74,20 @@ pub fn from_file(source: String, settings: Settings, options: &Options) -> Candi
     let mut notes = Vec::new();
     let mut submission = submission(settings, true, options, &mut notes);
     read_templates(&mut submission);
-    candidate(source, submission, notes)
+    let location = Location { file: Some(source.clone()), ..Location::default() };
+    Candidate { location, ..candidate(source, submission, notes) }
 }
 
 fn candidate(source: String, submission: Submission, notes: Vec<String>) -> Candidate {
     let namespace = submission.settings.text(keys::NAMESPACE).unwrap_or_default().into();
-    Candidate { source, name: None, namespace, subject: Subject::submission(submission), notes }
+    Candidate {
+        source,
+        location: Location::default(),
+        name: None,
+        namespace,
+        subject: Subject::submission(submission),
+        notes,
+    }
 }
 
 fn submission(
@@ -111,14 +123,14 @@ fn submission(
         Version::NEWEST
     });
     if !in_cluster {
-        submission.launch = Launch::Client {
+        submission.launch = Launch::Client(Box::new(ClientContainer {
             cpu: options
                 .container_cpu
                 .map(|cpu| Origin::at(Place::Flag("--container-cpu")).of(cpu)),
             memory: options
                 .container_memory
                 .map(|memory| Origin::at(Place::Flag("--container-memory")).of(memory)),
-        };
+        }));
     }
     submission
 }
@@ -131,7 +143,7 @@ fn read_templates(submission: &mut Submission) -> Vec<String> {
         (Role::Driver, matches!(submission.launch, Launch::Cluster)),
         (Role::Executor, on_kubernetes),
     ] {
-        let Some(location) = submission.template_file(role).filter(|_| is_pod) else {
+        let (true, Some(location)) = (is_pod, submission.template_file(role)) else {
             continue;
         };
         let template = match local_path(location) {

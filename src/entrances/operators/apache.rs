@@ -1,11 +1,14 @@
 //! Apache's operator hands `sparkConf` and the two templates straight to Spark's own pod builder.
 
+use serde_json::Value;
+
 use super::{Fields, map_entry};
 use crate::manifest::lenient::Text;
 use crate::spark::{Language, Settings, Submission};
 use crate::workload::Role;
 
-pub(super) fn submission(mut fields: Fields) -> Submission {
+pub fn application(object: &Value) -> Submission {
+    let mut fields = Fields::new(&object["spec"], "spec");
     let mut settings = Settings::in_terms(|key| map_entry("spec.sparkConf", key));
     fields.copy_map("sparkConf", "", &mut settings);
     let version = fields.known::<Text>("runtimeVersions.sparkVersion");

@@ -5,6 +5,7 @@
 
 use k8s_openapi::apimachinery::pkg::api::resource::Quantity;
 use serde::de::IgnoredAny;
+use serde_json::Value;
 
 use super::{Fields, map_entry};
 use crate::amount::{Amount, Memory, spark_size};
@@ -12,7 +13,7 @@ use crate::manifest::lenient::{Nullable, Text};
 use crate::manifest::{Container, Containers};
 use crate::spark::submission::OperatorAdditions;
 use crate::spark::{Language, Launch, Settings, Submission, keys, values};
-use crate::workload::{Limit, Origin, Place, Problems, Role, Workload};
+use crate::workload::{Limit, Origin, Place, Problems, Role};
 
 #[derive(Clone, Copy)]
 enum Type {
@@ -41,7 +42,15 @@ const FIELDS: [(&str, &str, Type); 15] = [
     ("executor.instances", keys::INSTANCES, Type::Count),
 ];
 
-pub(super) fn submission(mut fields: Fields) -> Submission {
+pub fn application(object: &Value) -> Submission {
+    submission(Fields::new(&object["spec"], "spec"))
+}
+
+pub fn scheduled_application(object: &Value) -> Submission {
+    submission(Fields::new(&object["spec"]["template"], "spec.template"))
+}
+
+fn submission(mut fields: Fields) -> Submission {
     let settings = settings(&mut fields);
     let version = fields.known::<Text>("sparkVersion");
     let mut submission = Submission::new(settings, version.as_deref());
@@ -49,7 +58,7 @@ pub(super) fn submission(mut fields: Fields) -> Submission {
     let file = fields.known::<Text>("mainApplicationFile");
     submission.language = file.and_then(|file| Language::of_file(&file)).unwrap_or_default();
     if fields.known::<Text>("mode").is_some_and(|mode| mode.ends_with("client")) {
-        submission.launch = Launch::Client { cpu: None, memory: None };
+        submission.launch = Launch::Client(Box::default());
     }
     for role in [Role::Driver, Role::Executor] {
         fields.template(&mut submission, role, &format!("{role}.template"));
@@ -164,27 +173,4 @@ fn memory_limit(text: &str) -> values::Parsed<Memory> {
         &quantity,
         &spark_size::meaning(text).unwrap_or(Memory::mib(2048)).to_quantity(),
     )
-}
-
-impl Submission {
-    /// A Kubernetes-style size such as `4Gi` in one of Kubeflow's own memory fields works if the
-    /// operator converts it, and which operator will run the job is not known.
-    pub(crate) fn excuse_converted_sizes(&self, workload: &mut Workload) {
-        for pod in &mut workload.pods {
-            let Some(added) = &self.inputs(pod.role).additions else {
-                continue;
-            };
-            for invalid in &mut pod.problems.invalid {
-                let field = invalid.origin.name.strip_prefix(&added.path);
-                let binary =
-                    |text: &str| text.ends_with('i') && Memory::from_quantity(text).is_some();
-                if matches!(field, Some(".memory" | ".memoryOverhead"))
-                    && invalid.text.as_deref().is_some_and(binary)
-                {
-                    invalid.in_doubt = true;
-                    invalid.reason.push_str(", unless the operator converts it");
-                }
-            }
-        }
-    }
 }

@@ -1,49 +1,16 @@
 //! SparkApplications, turned into the settings that their operators would submit.
 
-mod apache;
-mod kubeflow;
+pub mod apache;
+pub mod kubeflow;
 
 use serde::Deserialize;
 use serde_json::Value;
 
 use crate::manifest::lenient::{Text, from_value};
 use crate::spark::container::Site;
-use crate::spark::{Settings, Submission, keys};
+use crate::spark::{Settings, Submission, Template, keys};
 use crate::text;
-use crate::workload::{Place, Role, Unreadable};
-
-/// An operator's kind, in an API version whose fields are known.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Kind {
-    Kubeflow,
-    KubeflowScheduled,
-    Apache,
-}
-
-impl Kind {
-    pub fn of(group: &str, version: &str, kind: &str) -> Option<Self> {
-        match (group, version, kind) {
-            ("sparkoperator.k8s.io", "v1beta2", "SparkApplication") => Some(Self::Kubeflow),
-            ("sparkoperator.k8s.io", "v1beta2", "ScheduledSparkApplication") => {
-                Some(Self::KubeflowScheduled)
-            }
-            ("spark.apache.org", "v1" | "v1beta1" | "v1alpha1", "SparkApplication") => {
-                Some(Self::Apache)
-            }
-            _ => None,
-        }
-    }
-
-    pub fn submission(self, object: &Value) -> Submission {
-        match self {
-            Self::Kubeflow => kubeflow::submission(Fields::new(&object["spec"], "spec")),
-            Self::KubeflowScheduled => {
-                kubeflow::submission(Fields::new(&object["spec"]["template"], "spec.template"))
-            }
-            Self::Apache => apache::submission(Fields::new(&object["spec"], "spec")),
-        }
-    }
-}
+use crate::workload::{Part, Place, Role, Unreadable};
 
 /// An application's spec. Each field is read on its own, so one of the wrong type spoils no other.
 struct Fields<'a> {
@@ -83,8 +50,9 @@ impl<'a> Fields<'a> {
     }
 
     fn mistyped(&mut self, path: String, why: String) -> Mistyped {
-        if self.unreadable.iter().all(|known| known.what != path) {
-            self.unreadable.push(Unreadable::new(path, why));
+        let what = Part::Value(Place::Field(path.into()));
+        if self.unreadable.iter().all(|known| known.what != what) {
+            self.unreadable.push(Unreadable::new(what, why));
         }
         Mistyped
     }
@@ -111,9 +79,7 @@ impl<'a> Fields<'a> {
             Some(Ok(template)) => {
                 submission.place_template(role, Ok(template), Site::Field(self.path(field)));
             }
-            Some(Err(Mistyped)) => {
-                submission.inputs_mut(role).template = crate::spark::Template::Unread
-            }
+            Some(Err(Mistyped)) => submission.inputs_mut(role).template = Template::Unread,
             None if submission.template_file(role).is_some() => {
                 submission
                     .set_template(role, Err("it is a file that only the operator can read".into()));

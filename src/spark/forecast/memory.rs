@@ -5,7 +5,7 @@ use crate::amount::spark_size::Bare;
 use crate::amount::{Amount, Memory};
 use crate::spark::settings::Read;
 use crate::spark::{Language, keys, values};
-use crate::workload::{Limit, Origin, Pod, Problems, Role, Sizing, Sourced};
+use crate::workload::{Limit, Origin, Pod, Problems, Role, Sizing, Source, Sourced};
 
 /// An executor's memory outside its heap.
 pub struct Extras {
@@ -66,8 +66,7 @@ impl Forecast<'_> {
                 .filter(|size| size.units() > 0)
                 .ok_or_else(too_small)
         });
-        let place = settings.place(keys::OFF_HEAP_SIZE);
-        let unset = Origin::new(format!("leaving {} unset", place.name()), place);
+        let unset = Origin::new(Source::Omitted, settings.place(keys::OFF_HEAP_SIZE));
         size.or_else(|| problems.accept(unset, None, Err(too_small())).into())
     }
 
@@ -78,14 +77,13 @@ impl Forecast<'_> {
             (settings.place(keys.memory), settings.place(keys.overhead));
 
         let total = heap.zip(overhead).zip(extras.sized).map(|((heap, overhead), extras)| {
-            let explicit = if settings.has(keys.overhead) {
-                format!(" from {}", overhead_place.name())
-            } else {
-                String::new()
+            let source = Source::MemorySum {
+                heap: heap_place.clone(),
+                overhead,
+                overhead_is_stated: settings.has(keys.overhead),
+                has_extras: extras.units() > 0,
             };
-            let rest = if extras.units() > 0 { " + off-heap and PySpark memory" } else { "" };
-            let name = format!("{} + {overhead} of overhead{explicit}{rest}", heap_place.name());
-            Origin::new(name, overhead_place.clone()).of(Memory::total([heap, overhead, extras]))
+            Origin::new(source, overhead_place.clone()).of(Memory::total([heap, overhead, extras]))
         });
         pod.memory.limit = total.clone().map_or(Limit::Unknown, Limit::Set);
         pod.memory.request = total;

@@ -1,5 +1,6 @@
 //! The pods that a version of Spark will build for a job.
 
+mod converted_sizes;
 mod ignored;
 mod memory;
 mod pod_builder;
@@ -14,7 +15,8 @@ use super::{Master, Submission, Version, driver, executor, keys, values};
 use crate::amount::{Cores, Cpu, Memory};
 use crate::namespace::Namespace;
 use crate::workload::{
-    Invalid, Limit, Origin, Pod, Problems, Role, Scale, Sourced, Stage, Unreadable, Workload,
+    Invalid, Limit, Origin, Part, Pod, Problems, Role, Scale, Source, Sourced, Stage, Unreadable,
+    Workload,
 };
 
 const DEFAULT_EXECUTOR_HEAP: Memory = Memory::mib(1024);
@@ -67,7 +69,7 @@ impl Submission {
 
 impl Forecast<'_> {
     fn in_cluster_mode(self) -> bool {
-        !matches!(self.submission.launch, Launch::Client { .. })
+        !matches!(self.submission.launch, Launch::Client(_))
     }
 
     fn driver(self) -> Pod {
@@ -85,9 +87,9 @@ impl Forecast<'_> {
         });
         let default = settings.origin(keys::DRIVER.memory).of(driver::DEFAULT_HEAP);
 
-        if let Launch::Client { cpu, memory } = &self.submission.launch {
-            pod.cpu.limit = cpu.clone().map_or(Limit::Unknown, Limit::Set);
-            pod.memory.limit = memory.clone().map_or(Limit::Unknown, Limit::Set);
+        if let Launch::Client(container) = &self.submission.launch {
+            pod.cpu.limit = container.cpu.clone().map_or(Limit::Unknown, Limit::Set);
+            pod.memory.limit = container.memory.clone().map_or(Limit::Unknown, Limit::Set);
         } else {
             let sized = heap.clone().value_or(default.value).map(Memory::round_down);
             let as_built = pod.clone();
@@ -194,9 +196,7 @@ impl Forecast<'_> {
         let (settings, keys) = (&self.submission.settings, keys::of(pod.role));
         if settings.text(keys.excluded_steps).is_some_and(|steps| steps.contains(".Basic")) {
             let why = format!("{} leaves it to a step that is not Spark's", keys.excluded_steps);
-            pod.problems
-                .unreadable
-                .push(Unreadable::new(format!("the size of the {} pod", pod.role), why));
+            pod.problems.unreadable.push(Unreadable::new(Part::PodSize(pod.role), why));
             (pod.cpu, pod.memory, pod.template_limit) = Default::default();
             return;
         }
@@ -204,16 +204,20 @@ impl Forecast<'_> {
             |key| settings.read(key, &mut pod.problems, |text| values::quantity::<Cpu>(text, "1"));
         let (request, limit) = (cpu(keys.cpu_request), cpu(keys.cpu_limit));
         let from_cores = |cores: &Sourced<Cores>| {
-            Origin::new(cores.origin.name.clone(), settings.place(keys.cpu_request))
-                .of(cores.value.cpu())
+            Origin::new(
+                Source::Cores(Box::new(cores.origin.clone())),
+                settings.place(keys.cpu_request),
+            )
+            .of(cores.value.cpu())
         };
         pod.cpu.request = request.or_else(|| pod.cores.as_ref().map(from_cores).into()).known();
 
         let place = settings.place(keys.cpu_limit);
         pod.cpu.limit = match (limit, std::mem::take(&mut pod.cpu.limit)) {
             (Read::Set(limit), _) => Limit::Set(limit),
-            (Read::Unset, Limit::Set(limit)) => {
-                Limit::Set(Origin { place, ..limit.origin }.of(limit.value))
+            (Read::Unset, Limit::Set(mut limit)) => {
+                limit.origin.override_at(place);
+                Limit::Set(limit)
             }
             (Read::Unset, Limit::Absent(_)) => Limit::Absent(place),
             (Read::Unknown, _) | (Read::Unset, Limit::Unknown) => Limit::Unknown,

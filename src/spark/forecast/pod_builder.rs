@@ -3,14 +3,13 @@
 use std::sync::LazyLock;
 
 use crate::amount::Amount;
-use crate::entrances::pod;
 use crate::manifest::{EnvVar, PodManifest};
 use crate::namespace::Namespace;
 use crate::spark::container::{self, Site, SparkContainer};
 use crate::spark::env::Env;
 use crate::spark::keys::{self, LOCAL_DIR_PREFIX};
 use crate::spark::submission::OperatorAdditions;
-use crate::spark::{Launch, Submission, Template, values};
+use crate::spark::{Launch, Submission, Template, spark_container, values};
 use crate::text;
 use crate::workload::{Carrier, Limit, Origin, Place, Pod, Role, Stage, TemplateLimit, Tmpfs};
 
@@ -46,9 +45,9 @@ impl<'a> PodBuilder<'a> {
         let (settings, keys, inputs) =
             (&submission.settings, keys::of(role), submission.inputs(role));
         let (stage, base) = match (&submission.launch, &inputs.template) {
-            (Launch::Client { .. }, _) if role == Role::Driver => (Stage::NoPod, None),
+            (Launch::Client(_), _) if role == Role::Driver => (Stage::NoPod, None),
             (Launch::Pod(manifest), _) if role == Role::Driver => {
-                let index = pod::find(manifest).map_or(0, |(_, index)| index);
+                let index = spark_container::find(manifest).map_or(0, |(_, index)| index);
                 (Stage::Actual, Some(SparkContainer { manifest, index, site: &Site::Pod }))
             }
             (_, Template::Unread) => (Stage::Forecast, None),
@@ -94,11 +93,12 @@ impl<'a> PodBuilder<'a> {
             return Pod::new(self.role, self.stage);
         };
         let mut pod = base.read(self.role, self.stage);
-        if let (Stage::Forecast, Limit::Set(limit)) = (self.stage, &pod.memory.limit) {
+        if let (Stage::Forecast, Limit::Set(limit)) = (self.stage, &pod.memory.limit)
+            && limit.value.units() > 0
+        {
             let driver_is_stackable = matches!(&self.submission.launch, Launch::Pod(driver) if driver.metadata.is_stackable());
             let generated = driver_is_stackable || base.manifest.metadata.is_stackable();
-            pod.template_limit = Some(TemplateLimit { limit: limit.clone(), generated })
-                .filter(|_| limit.value.units() > 0);
+            pod.template_limit = Some(TemplateLimit { limit: limit.clone(), generated });
         }
         pod
     }
@@ -121,13 +121,12 @@ impl<'a> PodBuilder<'a> {
                 }
                 _ => settings.place(&setting),
             };
+            let mut origin = Origin::at(place).carried_by(Carrier::Env(name));
             // The setting beats this variable, and sizes the pod as well.
-            let place_to_change = if name == keys::DRIVER_MEMORY_VAR {
-                settings.place(keys.memory)
-            } else {
-                place.clone()
-            };
-            Origin::new(place.name(), place_to_change).carried_by(Carrier::Env(name))
+            if name == keys::DRIVER_MEMORY_VAR {
+                origin.override_at(settings.place(keys.memory));
+            }
+            origin
         };
         let container_name = self.base.and_then(SparkContainer::get).map_or("", |base| &base.name);
         // Spark adds variables of its own that are not listed here.

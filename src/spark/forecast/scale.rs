@@ -3,14 +3,14 @@
 use super::Forecast;
 use crate::spark::settings::Read;
 use crate::spark::{Master, keys, values};
-use crate::workload::{Origin, Problems, Scale};
+use crate::workload::{Origin, Problems, Scale, Source};
 
 const DEFAULT_INSTANCES: u64 = 2;
 
 impl Forecast<'_> {
     pub(super) fn scale(self, problems: &mut Problems) -> Scale {
         let settings = &self.submission.settings;
-        let unbounded = |cause: String, cap: &str, in_cores| Scale::Unbounded {
+        let unbounded = |cause: Source, cap: &str, in_cores| Scale::Unbounded {
             origin: Origin::new(cause, settings.place(cap)),
             in_cores,
         };
@@ -27,11 +27,7 @@ impl Forecast<'_> {
                 Some(true) => Some(match settings.read(max, problems, values::count) {
                     Read::Set(count) => Scale::Executors(count),
                     Read::Unknown => Scale::Unknown,
-                    Read::Unset => unbounded(
-                        format!("dynamic allocation has no {}", settings.place(max).name()),
-                        max,
-                        false,
-                    ),
+                    Read::Unset => unbounded(Source::NoDynamicMaximum, max, false),
                 }),
             };
             break;
@@ -41,9 +37,7 @@ impl Forecast<'_> {
             return match (settings.read(keys::CORES_MAX, problems, values::cores), by_count) {
                 (Read::Set(cores), _) => Scale::Cores(cores),
                 (Read::Unset, Some(Scale::Executors(count))) => Scale::Executors(count),
-                (Read::Unset, _) => {
-                    unbounded(format!("there is no {}", keys::CORES_MAX), keys::CORES_MAX, true)
-                }
+                (Read::Unset, _) => unbounded(Source::NoCoresCap, keys::CORES_MAX, true),
                 (Read::Unknown, _) => Scale::Unknown,
             };
         }

@@ -43,7 +43,7 @@ fn fixes(finding: &Value) -> Vec<&str> {
 #[test]
 fn every_check_says_what_its_fixture_shows() {
     let folder = folder_of_inputs();
-    for id in checks::ALL.map(|check| check.id) {
+    for id in checks::ALL.iter().map(|check| check.id) {
         let mut text = String::new();
         for command in commands(id) {
             writeln!(text, "{PROMPT}{command}").unwrap();
@@ -64,7 +64,7 @@ fn every_check_says_what_its_fixture_shows() {
 
 #[test]
 fn each_fix_clears_its_finding() {
-    for id in checks::ALL.map(|check| check.id) {
+    for id in checks::ALL.iter().map(|check| check.id) {
         for command in commands(id) {
             let before = findings(&folder_of_inputs(), &command, id);
             for (finding, fix) in before

@@ -1,31 +1,12 @@
-//! Text for a terminal.
+//! An application's pods, and what they add up to.
 
 use std::io::{self, Write};
 
-use anstyle::{AnsiColor, Style};
-
-use super::bars;
-use super::json::Finding;
-use crate::decision::Outcome;
-use crate::text::{counted, fix_line};
+use super::{BOLD, bars};
+use crate::text::counted;
 use crate::workload::{Role, Scale, Stage, Workload};
 
-pub const BOLD: Style = Style::new().bold();
-pub const DIM: Style = Style::new().dimmed();
-
-/// The colour of an outcome, or with `None` of being admitted.
-pub fn style(outcome: Option<Outcome>) -> Style {
-    let colour = match outcome {
-        Some(Outcome::Refused) => AnsiColor::Red,
-        Some(Outcome::Repaired | Outcome::RepairedLater) => AnsiColor::Magenta,
-        Some(Outcome::Warned) => AnsiColor::Yellow,
-        Some(Outcome::Exempted | Outcome::Advised) => AnsiColor::Cyan,
-        None => AnsiColor::Green,
-    };
-    colour.on_default().bold()
-}
-
-pub fn write_workload(out: &mut dyn Write, workload: &Workload) -> io::Result<()> {
+pub fn write(out: &mut dyn Write, workload: &Workload) -> io::Result<()> {
     for pod in &workload.pods {
         let each = if pod.role == Role::Executor && workload.whole { "each " } else { "" };
         writeln!(out, "\n{BOLD}{each}{}{BOLD:#}", pod.role)?;
@@ -70,16 +51,4 @@ fn write_totals(out: &mut dyn Write, workload: &Workload) -> io::Result<()> {
         ),
         None => Ok(()),
     }
-}
-
-pub fn write_finding(out: &mut dyn Write, finding: &Finding) -> io::Result<()> {
-    let Finding { outcome, check, message, .. } = finding;
-    let style = style(Some(*outcome));
-    writeln!(out, "{style}{:9}{style:#}{BOLD}[{check}]{BOLD:#} {message}", outcome.name())?;
-    let policy = finding.policy.as_ref().map(|policy| format!("Policy: {policy}"));
-    let fix = fix_line(&finding.fixes);
-    [policy, finding.note.clone(), fix]
-        .into_iter()
-        .flatten()
-        .try_for_each(|line| writeln!(out, "{:9}{line}", ""))
 }

@@ -1,0 +1,34 @@
+//! How an entrance reads the objects that the one under review refers to.
+
+use crate::manifest::{ConfigMapManifest, PodManifest};
+
+/// The other objects of one namespace: in a cluster, or among `check`'s files.
+pub trait Lookup {
+    fn pod(&self, name: &str) -> impl Future<Output = Result<PodManifest, NotRead>>;
+
+    fn config_map(&self, name: &str) -> impl Future<Output = Result<ConfigMapManifest, NotRead>>;
+}
+
+/// Why an object was not read. The text completes "... was not read: ".
+#[derive(Clone, Debug, thiserror::Error)]
+pub enum NotRead {
+    /// Asking again would not help.
+    #[error("{0}")]
+    Absent(&'static str),
+    #[error("{0}")]
+    Failed(String),
+}
+
+pub struct NoCluster;
+
+const NO_CLUSTER: NotRead = NotRead::Absent("sparkfit is running without a cluster");
+
+impl Lookup for NoCluster {
+    async fn pod(&self, _: &str) -> Result<PodManifest, NotRead> {
+        Err(NO_CLUSTER)
+    }
+
+    async fn config_map(&self, _: &str) -> Result<ConfigMapManifest, NotRead> {
+        Err(NO_CLUSTER)
+    }
+}

@@ -1,0 +1,41 @@
+//! Namespaces, LimitRanges and ResourceQuotas in files, where they stand for the cluster's.
+
+use std::collections::BTreeMap;
+
+use k8s_openapi::api::core::v1 as core;
+use serde::de::DeserializeOwned;
+use serde_json::{Value, json};
+
+use crate::manifest::lenient::{Text, from_value};
+use crate::namespace::{Fact, Labels, LimitRange, NAME_LABEL, Quota};
+
+pub fn labels(object: &Value) -> Result<(String, Fact), String> {
+    let name = metadata(object, "name")?;
+    let stated: Option<BTreeMap<String, Text>> = from_value(&object["metadata"]["labels"])?;
+    let mut labels: Labels =
+        stated.into_iter().flatten().map(|(key, value)| (key, value.to_string())).collect();
+    labels.insert(NAME_LABEL.into(), name.clone());
+    Ok((name, Fact::Labels(labels)))
+}
+
+pub fn limit_range(object: &Value) -> Result<(String, Fact), String> {
+    let range = LimitRange::from(&typed::<core::LimitRange>(object)?);
+    Ok((metadata(object, "namespace")?, Fact::LimitRange(range.into())))
+}
+
+pub fn quota(object: &Value) -> Result<(String, Fact), String> {
+    let quota = Quota::declared(&typed(object)?);
+    Ok((metadata(object, "namespace")?, Fact::Quota(quota.into())))
+}
+
+fn metadata(object: &Value, field: &str) -> Result<String, String> {
+    from_value::<Text>(&object["metadata"][field]).map(|text| text.to_string())
+}
+
+/// Kubernetes' own types take only strings for names, and people write `name: 2026`.
+fn typed<T: DeserializeOwned>(object: &Value) -> Result<T, String> {
+    let name = metadata(object, "name")?;
+    from_value(
+        &json!({"metadata": {"name": name}, "spec": object["spec"], "status": object["status"]}),
+    )
+}

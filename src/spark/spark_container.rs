@@ -1,0 +1,65 @@
+//! Which of a pod's containers runs Spark.
+
+use super::{keys, launcher};
+use crate::manifest::{Container, PodManifest, Role};
+
+const BIND_ADDRESS_VAR: &str = "SPARK_DRIVER_BIND_ADDRESS";
+
+pub const PYSPARK_ARGS_VAR: &str = "PYSPARK_SUBMIT_ARGS";
+
+/// A launcher and its flags come first, and the application may take any number after them.
+const MAX_WORDS: usize = 5000;
+
+/// The index of the Spark container, if this is a driver or an executor and has one.
+pub fn find(manifest: &PodManifest) -> Option<(Role, usize)> {
+    let role = manifest.metadata.role()?;
+    let evidence = match role {
+        Role::Driver => driver_evidence,
+        Role::Executor => executor_evidence,
+    };
+    let scored = manifest.spec.containers.iter().map(evidence).enumerate();
+    // Spark puts its container after the template's sidecars, so the last wins a tie.
+    let (index, _) = scored.filter(|&(_, score)| score > 0).max_by_key(|&(_, score)| score)?;
+    Some((role, index))
+}
+
+/// Injectors copy variables into sidecars, so one name alone does not settle it.
+fn executor_evidence(container: &Container) -> usize {
+    if !container.env.iter().any(|var| var.name.starts_with("SPARK_EXECUTOR_")) {
+        return 0;
+    }
+    let names = [
+        keys::EXECUTOR_CORES_VAR,
+        keys::EXECUTOR_MEMORY_VAR,
+        "SPARK_EXECUTOR_ID",
+        "SPARK_DRIVER_URL",
+    ];
+    let started_as_one = container.args.iter().any(|arg| &**arg == "executor");
+    names.into_iter().filter(|name| container.has_var(name)).count() + usize::from(started_as_one)
+}
+
+fn driver_evidence(container: &Container) -> usize {
+    let command = launcher::find(words(container).map(Into::into));
+    // A container that submits in cluster mode starts its driver somewhere else.
+    if command.as_ref().is_some_and(|command| !command.starts_driver_here()) {
+        return 0;
+    }
+    let stated = [keys::DRIVER_MEMORY_VAR, keys::DRIVER_CORES_VAR, PYSPARK_ARGS_VAR];
+    let clues = [
+        is_cluster_mode(container),
+        command.is_some(),
+        container.has_var(BIND_ADDRESS_VAR),
+        stated.into_iter().any(|name| container.has_var(name)),
+    ];
+    // Each clue outweighs all of those after it.
+    clues.into_iter().fold(0, |score, clue| score * 2 + usize::from(clue))
+}
+
+pub fn words(container: &Container) -> impl Iterator<Item = &str> {
+    container.command.iter().chain(container.args.iter()).take(MAX_WORDS).map(|word| &**word)
+}
+
+pub fn is_cluster_mode(container: &Container) -> bool {
+    container.has_var(BIND_ADDRESS_VAR)
+        && container.args.first().is_some_and(|arg| &**arg == "driver")
+}
