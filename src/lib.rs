@@ -17,6 +17,8 @@ pub mod spark;
 
 pub mod entrances;
 
+pub mod jobs;
+
 pub mod checks;
 
 pub mod policy;

@@ -2,6 +2,7 @@
 
 mod events;
 mod facts;
+pub mod jobs;
 mod lookup;
 mod mirror;
 mod pages;

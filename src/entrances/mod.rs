@@ -1,6 +1,7 @@
 //! The ways in which Spark reaches sparkfit: pods, the submit gate and operators' objects. Each
 //! becomes a [`Subject`] to judge.
 
+pub mod files;
 pub mod gate;
 mod kinds;
 mod lookup;

@@ -3,12 +3,14 @@
 
 mod capped;
 mod config_map;
+pub mod crd;
 pub mod json_limits;
 pub mod lenient;
 mod metadata;
 mod pod;
 pub mod properties;
 mod role;
+pub mod status;
 pub mod yaml;
 
 pub use self::config_map::{ConfigMapData, ConfigMapManifest};

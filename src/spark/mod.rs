@@ -11,6 +11,7 @@ pub mod keys;
 pub mod launcher;
 mod master;
 pub mod settings;
+pub mod shell;
 pub mod spark_container;
 pub mod submission;
 pub mod values;

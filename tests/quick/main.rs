@@ -7,8 +7,15 @@ pub mod support;
 
 mod admission;
 mod check;
+mod fix;
 mod forecast;
+mod jobs;
+mod kinds;
 mod layout;
 mod manifests;
 mod parsers;
+mod reach;
+mod rescue;
 mod server;
+mod tiers;
+mod verdicts;

@@ -1,0 +1,1 @@
+//! The watch of Spark's pods, and the jobs' records.

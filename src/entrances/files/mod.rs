@@ -1,0 +1,1 @@
+//! Spark in files that are not plain manifests.

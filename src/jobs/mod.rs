@@ -1,0 +1,1 @@
+//! Job names, what is remembered of a job, and how two memories merge.

@@ -1,0 +1,1 @@
+//! A CustomResourceDefinition, generated from Rust types.

@@ -1,0 +1,1 @@
+//! A slow or failing API server.

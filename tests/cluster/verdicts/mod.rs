@@ -1,0 +1,1 @@
+//! Verdicts that real Spark confirms.

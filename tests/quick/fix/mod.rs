@@ -1,0 +1,1 @@
+//! The one fix for a whole job.

@@ -1,0 +1,1 @@
+//! Folders, scripts and templated files.

@@ -1,0 +1,1 @@
+//! Small inputs and their right verdicts.
