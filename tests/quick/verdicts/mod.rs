@@ -1,1 +1,3 @@
 //! Small inputs and their right verdicts.
+
+pub mod cases;
