@@ -1,4 +1,5 @@
 # Keep one job from taking a shared cluster. A job with no cap on its executors is refused too.
+# In client mode only the pods are seen, so add a ResourceQuota to cap such a job in all.
 apiVersion: sparkfit.dev/v1alpha1
 kind: SparkResourcePolicy
 metadata:

@@ -1,5 +1,7 @@
-# Never repair, and refuse what would otherwise be a warning. A driver whose executors are
-# refused hangs or exits, so run `sparkfit audit --policy` first.
+# In namespaces labelled sparkfit.dev/strict=true: repair no mistake, and refuse every mistake that
+# would otherwise be a warning. What could not be read, a shortage of nodes and an OOM kill are not
+# mistakes in the job, and stay warnings.
+# A driver whose executors are refused hangs or exits, so run `sparkfit audit --policy` first.
 apiVersion: sparkfit.dev/v1alpha1
 kind: SparkResourcePolicy
 metadata:
@@ -11,7 +13,9 @@ spec:
   priority: 100
   action: deny
   checks:
+    cores-over-fractional-limit: deny
+    ignored-setting: deny
+    local-threads-over-limit: deny
     thin-headroom: deny
     tmpfs-over-headroom: deny
-    ignored-setting: deny
     unbounded-executors: deny

@@ -38,6 +38,10 @@ pub struct PolicyStatus {
 }
 
 impl PolicyStatus {
+    pub fn is_ready(&self) -> bool {
+        self.conditions.iter().any(|it| it.type_ == "Ready" && it.status == "True")
+    }
+
     pub fn of(object: &Value) -> Self {
         Self::deserialize(&object["status"]).unwrap_or_default()
     }

@@ -1,11 +1,15 @@
 //! `SparkResourcePolicy`: what each finding leads to, and bounds on pods and applications.
 
 mod crd;
+mod field;
+mod lint;
 mod load;
+mod replaces;
 mod rules;
 mod scalars;
 mod selector;
 mod spec;
+mod unknown_labels;
 
 use std::collections::BTreeSet;
 use std::sync::Arc;
@@ -13,10 +17,13 @@ use std::sync::Arc;
 use jiff::Timestamp;
 
 pub use self::crd::{GROUP, KIND, PLURAL, PolicyStatus, VERSION, definition};
+pub use self::lint::Lint;
 pub use self::load::parse;
+use self::replaces::Replacements;
 pub use self::rules::{Mode, Rules};
 use self::scalars::CheckId;
 pub use self::spec::{Action, Exemption, PolicySpec, Strategy};
+pub use self::unknown_labels::Undecided;
 
 /// A policy that has been validated.
 #[derive(Debug)]
@@ -33,6 +40,7 @@ pub struct Policies {
     ordered: Vec<Arc<Policy>>,
     /// The checks to which any of them gives an action.
     named_checks: BTreeSet<CheckId>,
+    replacements: Replacements,
 }
 
 impl FromIterator<Arc<Policy>> for Policies {
@@ -43,7 +51,7 @@ impl FromIterator<Arc<Policy>> for Policies {
         });
         let named_checks =
             policies.iter().flat_map(|policy| policy.spec.checks.keys().copied()).collect();
-        Self { ordered: policies, named_checks }
+        Self { replacements: Replacements::among(&policies), ordered: policies, named_checks }
     }
 }
 

@@ -2,11 +2,15 @@
 
 use jiff::Timestamp;
 
+use super::field::Field;
 use super::scalars::CheckId;
 use super::{Action, Exemption, Policies, Policy, Strategy};
-use crate::amount::Ratio;
-use crate::checks::{Bounds, Check, Context, CoresPerCpu, Finding, Severity};
+use crate::amount::{Amount, Cores, Memory, Ratio};
+use crate::checks::{
+    ApplicationBounds, Bound, Bounds, Check, Context, CoresPerCpu, Finding, PodBounds, Severity,
+};
 use crate::namespace::{Labels, Namespace};
+use crate::workload::Role;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Mode {
@@ -23,13 +27,14 @@ pub struct Rules<'a> {
     matching: Vec<&'a Policy>,
     bounds: Vec<Bounds<'a>>,
     namespace: &'a str,
+    job: Option<&'a str>,
     now: Timestamp,
     mode: Mode,
     shows_advice: bool,
 }
 
 impl Policies {
-    /// With no labels, every selector is taken to match.
+    /// With no labels, a selector is taken to match unless the namespace's name rules that out.
     pub fn rules<'a>(
         &'a self,
         namespace: &'a str,
@@ -37,19 +42,40 @@ impl Policies {
         mode: Mode,
         now: Timestamp,
     ) -> Rules<'a> {
-        let selects = |policy: &&Policy| {
-            labels.is_none_or(|labels| policy.spec.namespace_selector.matches(labels))
-        };
-        let matching: Vec<_> = self.iter().map(AsRef::as_ref).filter(selects).collect();
+        let (mut positions, mut matching) = (Vec::new(), Vec::new());
+        for (position, policy) in self.iter().enumerate() {
+            let selector = &policy.spec.namespace_selector;
+            if labels.map_or_else(|| selector.may_match(namespace), |it| selector.matches(it)) {
+                positions.push(position);
+                matching.push(&**policy);
+            }
+        }
         Rules {
             all: self,
-            bounds: bounds(&matching),
+            bounds: self.bounds(&positions),
             matching,
             namespace,
+            job: None,
             now,
             mode,
             shows_advice: true,
         }
+    }
+
+    /// The bounds of the policies at these positions, less those that one of them replaces.
+    fn bounds(&self, positions: &[usize]) -> Vec<Bounds<'_>> {
+        let of_each = positions.iter().enumerate().map(|(rank, &position)| {
+            let policy = &self.ordered[position];
+            let replacers = self.replacements.replacers_of(position).iter();
+            let replacers: Vec<_> =
+                replacers.filter(|it| positions.binary_search(it).is_ok()).collect();
+            bounds(&policy.name, rank, |field| {
+                let replaced =
+                    replacers.iter().any(|&&it| self.ordered[it].spec.enforced(field).is_some());
+                if replaced { None } else { policy.spec.stated(field) }
+            })
+        });
+        of_each.filter(|bounds| !bounds.is_empty()).collect()
     }
 }
 
@@ -66,10 +92,19 @@ impl<'a> Rules<'a> {
         let older = self.policies().filter(|policy| policy.since.as_second() < moment.as_second());
         let matching: Vec<_> = older.collect();
         (matching.len() < self.matching.len()).then_some(Self {
-            bounds: bounds(&matching),
+            bounds: matching
+                .iter()
+                .enumerate()
+                .map(|(rank, it)| bounds(&it.name, rank, |field| it.spec.stated(field)))
+                .collect(),
             matching,
             ..*self
         })
+    }
+
+    /// With the exemptions of this job too.
+    pub fn for_job(self, job: Option<&'a str>) -> Self {
+        Self { job, ..self }
     }
 
     /// For the webhook, which shows no advice and so need not compose any.
@@ -101,14 +136,35 @@ impl<'a> Rules<'a> {
 
     /// An exemption names its own namespace, so its policy need not match.
     pub fn exemption(&self, finding: &Finding) -> Option<(&'a Policy, &'a Exemption)> {
-        let lifts = |exemption: &&Exemption| {
-            exemption.namespace == self.namespace
-                && exemption.checks.contains(&CheckId(finding.check.id))
-                && exemption.expires.is_none_or(|end| self.now < end)
-        };
-        self.all
+        self.exemptions(finding).find(|(_, exemption)| exemption.ended(self.now).is_none())
+    }
+
+    /// A sentence for a refusal that an exemption would have prevented, had it not ended.
+    pub fn ended_exemption(&self, finding: &Finding) -> Option<String> {
+        let ends = self.exemptions(finding).filter_map(|(policy, exemption)| {
+            Some((exemption.ended(self.now)?, policy, exemption))
+        });
+        let (end, policy, exemption) = ends.max_by_key(|&(end, ..)| end)?;
+        Some(format!("The exemption for {exemption} in policy {} ended at {end}.", policy.name))
+    }
+
+    fn exemptions(&self, finding: &Finding) -> impl Iterator<Item = (&'a Policy, &'a Exemption)> {
+        let check = CheckId(finding.check.id);
+        let all = self
+            .all
             .iter()
-            .find_map(|policy| Some((&**policy, policy.spec.exemptions.iter().find(lifts)?)))
+            .flat_map(|policy| policy.spec.exemptions.iter().map(|it| (&**policy, it)));
+        all.filter(move |(_, exemption)| {
+            exemption.namespace == self.namespace
+                && exemption.job.as_deref().is_none_or(|job| Some(job) == self.job)
+                && exemption.checks.contains(&check)
+        })
+    }
+
+    /// How many times its declared memory limit a rescued container may get.
+    pub fn max_growth(&self) -> Ratio {
+        let stated = self.policies().find_map(|policy| policy.spec.rescue.max_growth);
+        stated.unwrap_or_default().0
     }
 
     pub fn strategy(&self) -> Strategy {
@@ -125,13 +181,25 @@ impl<'a> Rules<'a> {
     }
 }
 
-fn bounds<'a>(matching: &[&'a Policy]) -> Vec<Bounds<'a>> {
-    let of_each = matching.iter().enumerate().map(|(rank, policy)| Bounds {
-        policy: &policy.name,
+fn bounds(policy: &str, rank: usize, value: impl Fn(Field) -> Option<u64>) -> Bounds<'_> {
+    let cores = |role, bound| value(Field { role, bound }).map(Cores);
+    let memory = |role, bound| value(Field { role, bound }).map(Memory::from_units);
+    let of_pod = |role| PodBounds {
+        min_cores: cores(Some(role), Bound::MinCores),
+        max_cores: cores(Some(role), Bound::MaxCores),
+        min_memory: memory(Some(role), Bound::MinMemory),
+        max_memory: memory(Some(role), Bound::MaxMemory),
+    };
+    let application = ApplicationBounds {
+        max_executors: value(Field { role: None, bound: Bound::MaxExecutors }),
+        max_cores: cores(None, Bound::MaxCores),
+        max_memory: memory(None, Bound::MaxMemory),
+    };
+    Bounds {
+        policy,
         rank,
-        driver: policy.spec.driver.into(),
-        executor: policy.spec.executor.into(),
-        application: policy.spec.application.into(),
-    });
-    of_each.filter(|bounds| !bounds.is_empty()).collect()
+        driver: of_pod(Role::Driver),
+        executor: of_pod(Role::Executor),
+        application,
+    }
 }

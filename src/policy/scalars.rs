@@ -21,6 +21,16 @@ pub struct Size(pub Memory);
 #[derive(Clone, Copy, Debug)]
 pub struct CoresPerCpu(pub Ratio);
 
+/// How many times its declared limit a rescued container may get.
+#[derive(Clone, Copy, Debug)]
+pub struct Growth(pub Ratio);
+
+impl Default for Growth {
+    fn default() -> Self {
+        Self(Ratio::from_quantity("3").expect("3 is a positive quantity"))
+    }
+}
+
 fn ids() -> Vec<&'static str> {
     checks::ALL.iter().map(|check| check.id).collect()
 }
@@ -53,6 +63,16 @@ impl<'de> Deserialize<'de> for CoresPerCpu {
     }
 }
 
+impl<'de> Deserialize<'de> for Growth {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let factor = f64::deserialize(deserializer)?;
+        match Ratio::from_quantity(&factor.to_string()) {
+            Some(ratio) if (1.0..=100.0).contains(&factor) => Ok(Self(ratio)),
+            _ => Err(de::Error::custom("must be from 1 to 100")),
+        }
+    }
+}
+
 macro_rules! inline_schema {
     ($type:ident, $schema:tt) => {
         impl JsonSchema for $type {
@@ -69,6 +89,7 @@ macro_rules! inline_schema {
 
 inline_schema!(CheckId, { "type": "string", "enum": ids() });
 inline_schema!(CoresPerCpu, { "type": "number", "minimum": 0, "exclusiveMinimum": true });
+inline_schema!(Growth, { "type": "number", "minimum": 1, "maximum": 100 });
 inline_schema!(Size, {
     "x-kubernetes-int-or-string": true,
     "pattern": r"^([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[kMGTPE]|[eE]\+?[0-9]{1,2})?$",

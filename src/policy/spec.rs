@@ -1,15 +1,16 @@
 //! The policy's fields. Their comments are what `kubectl explain` prints.
 
 use std::collections::BTreeMap;
+use std::fmt;
 
 use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::scalars::{CheckId, CoresPerCpu, Size, checks_schema};
+use super::scalars::{CheckId, CoresPerCpu, Growth, Size, checks_schema};
 use super::selector::Selector;
-use crate::amount::Cores;
-use crate::checks::{self, Severity};
+use crate::checks::Severity;
+use crate::text;
 use crate::workload::Role;
 
 /// Rules for the CPU and memory of Spark pods. Every policy that matches a namespace applies there.
@@ -40,7 +41,13 @@ pub struct PolicySpec {
     /// Bounds on the driver plus the most executors that a job may run. A job with no cap on its
     /// executors breaks any of them.
     pub application: ApplicationBounds,
-    /// Checks that are lifted in single namespaces, whichever policy raised them.
+    /// The names of other policies. Where this policy applies, each bound that it states and
+    /// enforces takes the place of that bound of theirs. Their other bounds stay.
+    #[schemars(length(max = 100))]
+    pub replaces: Vec<String>,
+    /// Limits on the memory that jobs are given after an OOM kill.
+    pub rescue: Rescue,
+    /// Checks that are lifted in single namespaces or for single jobs, whichever policy raised them.
     #[schemars(length(max = 1000))]
     pub exemptions: Vec<Exemption>,
 }
@@ -101,12 +108,24 @@ pub struct ApplicationBounds {
     pub max_memory: Option<Size>,
 }
 
+#[derive(Clone, Copy, Debug, Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields, rename_all = "camelCase")]
+pub struct Rescue {
+    /// The most that a container's memory limit may grow to, as a multiple of the declared one.
+    /// The default is 3, and 1 allows no growth.
+    pub max_growth: Option<Growth>,
+}
+
 #[derive(Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Exemption {
     /// The namespace's name. It need not match this policy's selector.
     #[schemars(length(min = 1, max = 63))]
     pub namespace: String,
+    /// One job's name, as `kubectl get sparkjobrecords` shows it. If absent, every job.
+    #[serde(default)]
+    #[schemars(length(min = 1))]
+    pub job: Option<String>,
     /// The ids of the checks to lift.
     #[schemars(length(min = 1))]
     pub checks: Vec<CheckId>,
@@ -117,6 +136,23 @@ pub struct Exemption {
     #[serde(default)]
     #[schemars(with = "Option<String>", extend("format" = "date-time"))]
     pub expires: Option<Timestamp>,
+}
+
+impl Exemption {
+    /// When it ended, if it has.
+    pub fn ended(&self, now: Timestamp) -> Option<Timestamp> {
+        self.expires.filter(|&end| end <= now)
+    }
+}
+
+/// Whom it is for.
+impl fmt::Display for Exemption {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if let Some(job) = &self.job {
+            write!(f, "job {} in ", text::name(job))?;
+        }
+        write!(f, "namespace {}", text::name(&self.namespace))
+    }
 }
 
 impl Action {
@@ -132,27 +168,6 @@ impl From<Severity> for Action {
             Severity::Enforce => Self::Enforce,
             Severity::Warn => Self::Warn,
             Severity::Advise => Self::Advise,
-        }
-    }
-}
-
-impl From<PodBounds> for checks::PodBounds {
-    fn from(stated: PodBounds) -> Self {
-        Self {
-            min_cores: stated.min_cores.map(|cores| Cores(cores.into())),
-            max_cores: stated.max_cores.map(|cores| Cores(cores.into())),
-            min_memory: stated.min_memory.map(|size| size.0),
-            max_memory: stated.max_memory.map(|size| size.0),
-        }
-    }
-}
-
-impl From<ApplicationBounds> for checks::ApplicationBounds {
-    fn from(stated: ApplicationBounds) -> Self {
-        Self {
-            max_executors: stated.max_executors.map(u64::from),
-            max_cores: stated.max_cores.map(|cores| Cores(cores.into())),
-            max_memory: stated.max_memory.map(|size| size.0),
         }
     }
 }
@@ -179,6 +194,7 @@ impl PolicySpec {
         for (index, exemption) in self.exemptions.iter().enumerate() {
             let empty = [
                 ("namespace", exemption.namespace.is_empty()),
+                ("job", exemption.job.as_ref().is_some_and(String::is_empty)),
                 ("checks", exemption.checks.is_empty()),
                 ("reason", exemption.reason.is_empty()),
             ];

@@ -16,11 +16,11 @@ fn the_crd_is_current() {
 }
 
 #[test]
-fn the_example_policies_load() {
+fn the_example_policies_load_and_have_no_lint() {
     for entry in fs::read_dir(repo_path("manifests/policies")).unwrap() {
         let policies =
             policy::parse(&fs::read_to_string(entry.unwrap().path()).unwrap(), Timestamp::MIN)
                 .unwrap();
-        assert_eq!(policies.iter().count(), 1);
+        assert_eq!(policies.lint(Timestamp::MIN), []);
     }
 }
