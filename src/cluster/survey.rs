@@ -1,5 +1,6 @@
-//! One reading of the namespaces and policies that the webhook would be watching.
+//! One reading of the namespaces, policies and nodes that the webhook would be watching.
 
+use std::fmt;
 use std::future::ready;
 use std::sync::Arc;
 
@@ -8,107 +9,137 @@ use futures::TryStreamExt;
 use jiff::Timestamp;
 use k8s_openapi::api::core::v1 as core;
 use kube::api::{DynamicObject, ListParams};
-use kube::{Client, Resource, ResourceExt};
+use kube::{Api, Client, Resource, ResourceExt};
 use serde::de::DeserializeOwned;
-use serde_json::json;
+use serde_json::Value;
 
 use super::{cause, has_code, list, path};
 use crate::namespace::{Fact, LimitRange, Namespaces, Quota};
-use crate::policy::{Policies, Policy};
+use crate::policy::{Policies, Policy, PolicyStatus};
+use crate::text;
 
 #[derive(Default)]
 pub struct Survey {
+    /// One whose labels could not be read has none.
     pub namespaces: Namespaces,
     pub policies: Policies,
-    /// What could not be taken into account.
-    pub gaps: Vec<String>,
+    pub gaps: Vec<Gap>,
+}
+
+/// Something that could not be taken into account.
+pub struct Gap {
+    sentence: String,
+    hides_refusals: bool,
+}
+
+impl Gap {
+    /// If so, finding nothing is not a pass.
+    pub fn hides_refusals(&self) -> bool {
+        self.hides_refusals
+    }
+}
+
+impl fmt::Display for Gap {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.sentence)
+    }
 }
 
 impl Survey {
-    /// A `draft` policy takes the place of a stored one of the same name.
+    /// Reads one namespace, or all. A draft takes the place of a stored policy of the same name.
     pub async fn take(
         client: &Client,
         only: Option<&str>,
-        draft: &Policies,
+        drafts: &Policies,
     ) -> anyhow::Result<Self> {
         let mut survey = Self::default();
-        let all = ListParams::default;
-        // A field selector on the name also lets in a user who may see only that namespace.
-        let named = only.map_or_else(all, |name| all().fields(&format!("metadata.name={name}")));
-        survey
-            .read(client, path(None, "namespaces"), named, |survey, object: core::Namespace| {
-                let name = object.name_any();
-                survey
-                    .namespaces
-                    .add(&name, Fact::Labels(object.metadata.labels.unwrap_or_default()));
-            })
-            .await?;
-        if let Some(name) = only
-            && survey.namespaces.is_empty()
-            && survey.gaps.is_empty()
-        {
-            bail!("there is no namespace {name}");
-        }
-        survey
-            .read(client, path(only, "limitranges"), all(), |survey, object: core::LimitRange| {
-                survey.add(&object, Fact::LimitRange(LimitRange::from(&object).into()));
-            })
-            .await?;
-        survey
-            .read(
-                client,
-                path(only, "resourcequotas"),
-                all(),
-                |survey, object: core::ResourceQuota| {
-                    survey.add(&object, Fact::Quota(Quota::enforced(&object).into()));
-                },
-            )
-            .await?;
-
-        let mut policies: Vec<_> = draft.iter().cloned().collect();
-        let stored = DynamicObject::url_path(&super::policies::api_resource(), None);
-        survey
-            .read(client, stored, all(), |survey, object: DynamicObject| match Policy::from_stored(
-                &json!(object),
-                Timestamp::now(),
-            ) {
-                _ if draft.iter().any(|draft| draft.name == object.name_any()) => {}
-                Ok(policy) => policies.push(Arc::new(policy)),
-                Err(cause) => {
-                    survey.gaps.push(format!("Policy {} is unusable: {cause}", object.name_any()));
-                }
-            })
-            .await?;
-        survey.policies = policies.into_iter().collect();
+        survey.read_labels(client, only).await?;
+        let ranges = each(client, path(only, "limitranges"), |object: core::LimitRange| {
+            survey.add(&object, Fact::LimitRange(LimitRange::from(&object).into()));
+        });
+        let ranges = ranges.await;
+        survey.excuse("limitranges", ranges, true)?;
+        let quotas = each(client, path(only, "resourcequotas"), |object: core::ResourceQuota| {
+            survey.add(&object, Fact::Quota(Quota::enforced(&object).into()));
+        });
+        let quotas = quotas.await;
+        survey.excuse("resourcequotas", quotas, true)?;
+        survey.read_policies(client, drafts).await?;
         Ok(survey)
+    }
+
+    async fn read_labels(&mut self, client: &Client, only: Option<&str>) -> anyhow::Result<()> {
+        let mut add = |object: core::Namespace| {
+            self.namespaces.add(&object.name_any(), Fact::Labels(object.labels().clone()));
+        };
+        let read = match only {
+            // A role within a namespace can allow getting it, but never listing it.
+            Some(name) => match Api::all(client.clone()).get(name).await {
+                Err(error) if has_code(&error, 404) => bail!("there is no namespace {name}"),
+                found => found.map(add),
+            },
+            None => each(client, path(None, "namespaces"), &mut add).await,
+        };
+        // Whether the labels matter shows for each job, in `Policies::settle`.
+        self.excuse("namespaces", read, false)
+    }
+
+    async fn read_policies(&mut self, client: &Client, drafts: &Policies) -> anyhow::Result<()> {
+        let mut policies: Vec<_> = drafts.iter().cloned().collect();
+        let stored = DynamicObject::url_path(&super::policies::api_resource(), None);
+        let read = each(client, stored, |object: Value| {
+            let name = object["metadata"]["name"].as_str().unwrap_or_default();
+            match Policy::from_stored(&object, Timestamp::now()) {
+                _ if drafts.iter().any(|draft| draft.name == name) => {}
+                Ok(policy) => policies.push(Arc::new(policy)),
+                Err(cause) => self.gaps.push(Gap {
+                    sentence: format!("Policy {} is unusable: {cause}", text::name(name)),
+                    // The webhook may be a newer release, which applies it.
+                    hides_refusals: PolicyStatus::of(&object).is_ready(),
+                }),
+            }
+        });
+        let read = read.await;
+        self.policies = policies.into_iter().collect();
+        self.excuse("sparkresourcepolicies", read, true)
     }
 
     fn add(&mut self, object: &impl Resource, fact: Fact) {
         self.namespaces.add(&object.namespace().unwrap_or_default(), fact);
     }
 
-    /// A developer may be allowed to see pods and little else, so a 403 is only a gap.
-    async fn read<T: DeserializeOwned>(
+    /// Makes a gap of a read that was forbidden, since a developer may be allowed to see little.
+    /// A kind that is not installed has no objects, and any other failure is an error.
+    pub fn excuse(
         &mut self,
-        client: &Client,
-        path: String,
-        selector: ListParams,
-        mut found: impl FnMut(&mut Self, T),
+        resource: &str,
+        read: kube::Result<()>,
+        hides_refusals: bool,
     ) -> anyhow::Result<()> {
-        let resource = path.rsplit('/').next().unwrap_or_default().to_owned();
-        let listed = list(client, path, selector).try_for_each(|object| {
-            found(self, object);
-            ready(Ok(()))
-        });
-        match listed.await {
+        match read {
             Err(error) if has_code(&error, 403) => {
-                self.gaps.push(format!("Judged without {resource}: {}", cause(&error)));
+                let sentence = format!("Judged without {resource}: {}", cause(&error));
+                self.gaps.push(Gap { sentence, hides_refusals });
             }
             Err(error) if !has_code(&error, 404) => {
-                bail!("cannot list {resource}: {}", cause(&error))
+                bail!("cannot read {resource}: {}", cause(&error))
             }
             _ => {}
         }
         Ok(())
     }
+}
+
+async fn each<T: DeserializeOwned>(
+    client: &Client,
+    path: String,
+    mut found: impl FnMut(T),
+) -> kube::Result<()> {
+    let objects = list(client, path, ListParams::default());
+    objects
+        .try_for_each(|object| {
+            found(object);
+            ready(Ok(()))
+        })
+        .await
 }

@@ -11,9 +11,9 @@ use k8s_openapi::apimachinery::pkg::api::resource::Quantity;
 
 pub use self::index::{Fact, Namespaces};
 pub use self::limit_range::LimitRange;
-pub use self::quota::Quota;
+pub use self::quota::{Capacity, Quota};
 use crate::amount::{Amount, Cpu, Memory};
-use crate::workload::{Origin, Pod, Role};
+use crate::workload::{Origin, Pair, Pod, Role};
 
 pub type Labels = BTreeMap<String, String>;
 
@@ -100,6 +100,22 @@ impl Namespace {
         self.quotas.iter().flat_map(|quota| quota.breaches(pods)).collect()
     }
 
+    /// The fewest executors that any quota can hold beside the driver, even in an empty namespace.
+    pub fn capacity(&self, driver: Option<&Pod>, executor: &Pod) -> Option<Capacity> {
+        let of_each = self.quotas.iter().filter_map(|quota| quota.capacity(driver, executor));
+        of_each.min_by_key(|capacity| capacity.executors)
+    }
+
+    /// The least that is left of the quotas to which this pod might be charged.
+    pub fn memory_left(&self, pod: &Pod) -> Pair<Memory> {
+        let charged = self.quotas.iter().filter(|quota| quota.applies_to(pod) != Some(false));
+        let left = charged.map(Quota::memory_left);
+        Pair {
+            request: left.clone().filter_map(|pair| pair.request).min(),
+            limit: left.filter_map(|pair| pair.limit).min(),
+        }
+    }
+
     /// Whether changing a pod from `before` to `after` breaks a rule, or breaks one further.
     pub fn forbids(&self, before: &Pod, after: &Pod) -> bool {
         let breaches =
@@ -110,8 +126,14 @@ impl Namespace {
 
     /// The object that would refuse this pod for having no CPU limit.
     pub fn demands_cpu_limit(&self, pod: &Pod) -> Option<&str> {
-        let quota =
-            self.quotas.iter().find(|q| q.counts_cpu_limits() && q.applies_to(pod) == Some(true));
+        // A quota demands nothing of the containers of a pod that has any pod-level resources.
+        let sized_as_a_whole = pod.cpu.pod_request.is_some()
+            || pod.cpu.pod_limit.is_some()
+            || pod.memory.pod_request.is_some()
+            || pod.memory.pod_limit.is_some();
+        let quota = self.quotas.iter().find(|quota| {
+            !sized_as_a_whole && quota.counts_cpu_limits() && quota.applies_to(pod) == Some(true)
+        });
         let range = || self.limit_ranges.iter().find(|range| range.demands_cpu_limit(pod));
         quota.map(Quota::title).or_else(|| range().map(LimitRange::title))
     }

@@ -5,14 +5,23 @@ use crate::amount::{Amount, Cpu, Memory, quantity};
 use crate::text;
 use crate::workload::{Allowance, Pair, Pod, Role};
 
-/// A ResourceQuota's hard limits. What is in use changes by the second, so it is not judged.
+/// A ResourceQuota. Verdicts rest on its hard limits, since what is in use changes by the second.
 #[derive(Clone, Debug)]
 pub struct Quota {
     title: String,
     cpu: Pair<Cpu>,
     memory: Pair<Memory>,
+    memory_used: Pair<Memory>,
     pods: Option<u64>,
     scopes: Vec<core::ScopedResourceSelectorRequirement>,
+}
+
+/// How many executors a quota can ever hold beside their driver.
+pub struct Capacity {
+    pub executors: u64,
+    pub id: RuleId,
+    /// The hard limit that runs out first, as in [`Breach::rule`].
+    pub rule: String,
 }
 
 impl Quota {
@@ -43,8 +52,9 @@ impl Quota {
         let name = text::name(object.metadata.name.as_deref().unwrap_or_default());
         Self {
             title: format!("ResourceQuota {name}"),
-            cpu: hard_pair(hard),
-            memory: hard_pair(hard),
+            cpu: pair(hard),
+            memory: pair(hard),
+            memory_used: pair(object.status.as_ref().map_or(&None, |status| &status.used)),
             pods: ["pods", "count/pods"].into_iter().filter_map(count).min(),
             scopes,
         }
@@ -80,12 +90,69 @@ impl Quota {
             role: last.role,
             id: self.rule_id("pods", Constraint::Count),
             origin: None,
-            rule: format!("{} allows {} in all", self.title, text::counted(hard, "pod")),
+            rule: self.count_rule(hard),
             actual: text::counted(count, "pod"),
             excess: count - hard,
             remedy: None,
         }));
         breaches
+    }
+
+    pub(super) fn memory_left(&self) -> Pair<Memory> {
+        let left = |side: fn(Pair<Memory>) -> Option<Memory>| {
+            Some(side(self.memory)?.minus(side(self.memory_used).unwrap_or_default()))
+        };
+        Pair { request: left(|pair| pair.request), limit: left(|pair| pair.limit) }
+    }
+
+    pub(super) fn capacity(&self, driver: Option<&Pod>, executor: &Pod) -> Option<Capacity> {
+        if self.applies_to(executor) != Some(true) {
+            return None;
+        }
+        let driver = driver.filter(|driver| self.applies_to(driver) == Some(true));
+        let by_count = self.pods.map(|hard| Capacity {
+            executors: hard.saturating_sub(driver.is_some().into()),
+            id: self.rule_id("pods", Constraint::Count),
+            rule: self.count_rule(hard),
+        });
+        let by_cpu = self.capacities(self.cpu, driver.map(|pod| &pod.cpu), &executor.cpu);
+        let by_memory =
+            self.capacities(self.memory, driver.map(|pod| &pod.memory), &executor.memory);
+        by_cpu
+            .into_iter()
+            .chain(by_memory)
+            .chain([by_count])
+            .flatten()
+            .min_by_key(|it| it.executors)
+    }
+
+    fn capacities<A: Amount>(
+        &self,
+        hard: Pair<A>,
+        driver: Option<&Allowance<A>>,
+        executor: &Allowance<A>,
+    ) -> [Option<Capacity>; 2] {
+        let side = |constraint, name, of: fn(Pair<A>) -> Option<A>| {
+            let hard = of(hard)?;
+            let room = hard.minus(driver.and_then(|it| of(it.whole_pod())).unwrap_or_default());
+            Some(Capacity {
+                executors: room.units().checked_div(of(executor.whole_pod())?.units())?,
+                id: self.rule_id(A::KEY, constraint),
+                rule: self.total_rule(name, hard),
+            })
+        };
+        [
+            side(Constraint::TotalRequests, "requests", |pair| pair.request),
+            side(Constraint::TotalLimits, "limits", |pair| pair.limit),
+        ]
+    }
+
+    fn count_rule(&self, hard: u64) -> String {
+        format!("{} allows {} in all", self.title, text::counted(hard, "pod"))
+    }
+
+    fn total_rule<A: Amount>(&self, side: &str, hard: A) -> String {
+        format!("{} allows {} {side} of {hard} in all", self.title, A::NOUN)
     }
 
     fn rule_id(&self, resource: &'static str, constraint: Constraint) -> RuleId {
@@ -120,7 +187,7 @@ impl Quota {
                     role: largest.role,
                     id: self.rule_id(A::KEY, constraint),
                     origin: None,
-                    rule: format!("{} allows {} {name} of {hard} in all", self.title, A::NOUN),
+                    rule: self.total_rule(name, hard),
                     actual: format!("{} {name} of {total} ({})", A::NOUN, parts.join(", ")),
                     excess: excess.units(),
                     remedy: of(allowance(largest).container())
@@ -135,11 +202,11 @@ impl Quota {
     }
 }
 
-fn hard_pair<A: Amount>(hard: &Quantities) -> Pair<A> {
+fn pair<A: Amount>(amounts: &Quantities) -> Pair<A> {
     let requests = [A::KEY.to_owned(), format!("requests.{}", A::KEY)];
     Pair {
-        request: requests.iter().filter_map(|key| amount(hard, key)).min(),
-        limit: amount(hard, &format!("limits.{}", A::KEY)),
+        request: requests.iter().filter_map(|key| amount(amounts, key)).min(),
+        limit: amount(amounts, &format!("limits.{}", A::KEY)),
     }
 }
 

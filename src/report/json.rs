@@ -9,7 +9,7 @@ use crate::amount::Amount;
 use crate::text;
 use crate::workload::{Pod, Sourced, Workload};
 
-const SCHEMA_VERSION: u32 = 1;
+pub(super) const SCHEMA_VERSION: u32 = 1;
 
 pub fn write(out: &mut dyn Write, report: &Report) -> io::Result<()> {
     let entries: Vec<Value> = report.entries.iter().map(entry).collect();

@@ -1,5 +1,6 @@
 //! Decisions for people and for scripts: one model, and one emitter for each format.
 
+pub mod audit;
 mod json;
 mod model;
 mod terminal;

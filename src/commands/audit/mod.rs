@@ -94,7 +94,7 @@ async fn audit(options: &Options) -> anyhow::Result<Report> {
         scope: Scope::Cluster,
         entries: applications.into_entries(),
         errors: Vec::new(),
-        notes: survey.gaps,
+        notes: survey.gaps.iter().map(ToString::to_string).collect(),
     })
 }
 

@@ -12,8 +12,8 @@ use super::{Entry, Finding, Report, Scope, Title};
 use crate::decision::Outcome;
 use crate::text::{self, fix_line};
 
-const BOLD: Style = Style::new().bold();
-const DIM: Style = Style::new().dimmed();
+pub(super) const BOLD: Style = Style::new().bold();
+pub(super) const DIM: Style = Style::new().dimmed();
 
 pub fn write(out: &mut dyn Write, report: &Report) -> io::Result<()> {
     let notes = match report.scope {
@@ -66,7 +66,7 @@ fn write_entry(out: &mut dyn Write, entry: &Entry) -> io::Result<()> {
 }
 
 /// The colour of an outcome, or with `None` of being admitted.
-fn style(outcome: Option<Outcome>) -> Style {
+pub(super) fn style(outcome: Option<Outcome>) -> Style {
     let colour = match outcome {
         Some(Outcome::Refused) => AnsiColor::Red,
         Some(Outcome::Repaired | Outcome::RepairedLater) => AnsiColor::Magenta,
@@ -77,7 +77,7 @@ fn style(outcome: Option<Outcome>) -> Style {
     colour.on_default().bold()
 }
 
-fn write_finding(out: &mut dyn Write, finding: &Finding) -> io::Result<()> {
+pub(super) fn write_finding(out: &mut dyn Write, finding: &Finding) -> io::Result<()> {
     let Finding { outcome, check, message, .. } = finding;
     let style = style(Some(*outcome));
     writeln!(out, "{style}{:9}{style:#}{BOLD}[{check}]{BOLD:#} {message}", outcome.name())?;

@@ -1,0 +1,1 @@
+//! What `audit` found in a cluster.
