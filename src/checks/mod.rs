@@ -73,6 +73,16 @@ pub struct Context<'a> {
     pub bounds: &'a [Bounds<'a>],
 }
 
+impl<'a> Context<'a> {
+    pub fn new(
+        namespace: &'a Namespace,
+        cores_per_cpu: CoresPerCpu<'a>,
+        bounds: &'a [Bounds<'a>],
+    ) -> Self {
+        Self { namespace, cores_per_cpu, bounds }
+    }
+}
+
 /// The findings of the checks that are `wanted`.
 pub fn run(workload: &Workload, context: Context, wanted: impl Fn(&Check) -> bool) -> Vec<Finding> {
     let mut findings = Vec::new();

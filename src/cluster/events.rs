@@ -1,81 +1,119 @@
 //! Kubernetes Events, since Spark prints no admission warning. They are written off the request
 //! path, once for each application and check.
 
-use std::hash::{DefaultHasher, Hash, Hasher};
 use std::sync::Arc;
 use std::time::Duration;
 
-use futures::{StreamExt, stream};
 use jiff::Timestamp;
 use k8s_openapi::api::core::v1::{Event, EventSource, ObjectReference};
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::Time;
-use kube::api::{ObjectMeta, PostParams};
+use kube::api::{ApiResource, DynamicObject, GroupVersionKind, ObjectMeta, PostParams};
 use kube::{Api, Client};
 use prometheus_client::metrics::counter::Counter;
 use prometheus_client::registry::Registry;
-use tokio::sync::mpsc;
+use tokio::sync::Semaphore;
 use tokio::time::{sleep, timeout};
 use tracing::warn;
 
 use super::recent::Recent;
-use super::{cause, has_code, is_name, lookup};
-use crate::manifest::PodManifest;
+use super::{cause, has_code, is_name};
+use crate::text;
 
-const QUEUE: usize = 1024;
-const WRITERS: usize = 8;
+/// The Events that each lane may hold.
+const BACKLOG: usize = 1024;
+/// The requests that each lane may have in flight.
+const REQUESTS: usize = 8;
+/// For one request.
 const DEADLINE: Duration = Duration::from_secs(15);
-/// A pod under review is stored only after every webhook has answered.
-const POD_WAITS: [Duration; 3] =
-    [Duration::from_millis(100), Duration::from_millis(900), Duration::from_secs(4)];
+/// A pod under review is stored only after every webhook has answered, and a record a little later.
+const WAITS: [Duration; 4] = [
+    Duration::from_millis(100),
+    Duration::from_millis(900),
+    Duration::from_secs(2),
+    Duration::from_secs(4),
+];
+
+/// What an Event is about.
+#[derive(Clone)]
+pub struct Topic {
+    pub namespace: String,
+    pub application: String,
+    pub job: Option<String>,
+    pub on: Involved,
+}
+
+/// The object whose `kubectl describe` shows an Event. An empty uid is looked up once it is stored.
+#[derive(Clone)]
+pub enum Involved {
+    /// For a pod with `generateName`, `name` is only the start of its name.
+    Pod {
+        name: String,
+        uid: String,
+        is_driver: bool,
+    },
+    Record {
+        name: String,
+        uid: String,
+    },
+}
 
 /// The pod that an Event is on.
 #[derive(Clone)]
 pub struct Target {
     pub namespace: String,
     pub application: String,
-    /// For a pod with `generateName`, only the start of its name.
     pub pod: String,
-    /// Empty for the pod under review, which has none yet.
     pub uid: String,
     pub is_driver: bool,
 }
 
+#[derive(Clone)]
+pub struct Events(Arc<Writer>);
+
+struct Writer {
+    client: Client,
+    posted: Recent<()>,
+    /// Events whose object is known. Those that wait for theirs cannot hold them up.
+    ready: Lane,
+    waiting: Lane,
+    dropped: Counter,
+}
+
+struct Lane {
+    places: Arc<Semaphore>,
+    requests: Semaphore,
+}
+
 struct Note {
+    topic: Topic,
+    id: u64,
     check: &'static str,
-    /// `Refused`, `Repaired` or `Warned`.
     reason: &'static str,
     message: String,
 }
 
-pub struct Events {
-    queue: mpsc::Sender<(Target, Note)>,
-    writer: Arc<Writer>,
-}
-
-struct Writer {
-    client: Client,
-    queued: Recent<()>,
-    dropped: Counter,
+enum Failure {
+    /// Something after us refused the pod.
+    NeverStored,
+    TooSlow,
+    Request(kube::Error),
 }
 
 impl Events {
     pub fn start(client: Client, registry: &mut Registry) -> Self {
-        let writer = Arc::new(Writer {
+        let lane =
+            || Lane { places: Semaphore::new(BACKLOG).into(), requests: Semaphore::new(REQUESTS) };
+        let writer = Writer {
             client,
-            queued: Recent::new(Duration::from_mins(10)),
+            posted: Recent::new(Duration::from_mins(10)),
+            ready: lane(),
+            waiting: lane(),
             dropped: Counter::default(),
-        });
+        };
         registry.register("events_dropped", "Events that were not written", writer.dropped.clone());
-        let (queue, mut receiver) = mpsc::channel(QUEUE);
-        let shared = writer.clone();
-        tokio::spawn(async move {
-            let notes = stream::poll_fn(|context| receiver.poll_recv(context));
-            notes.for_each_concurrent(WRITERS, |(target, note)| shared.deliver(target, note)).await;
-        });
-        Self { queue, writer }
+        Self(Arc::new(writer))
     }
 
-    /// `message` is called only if the Event is new.
     pub fn record(
         &self,
         target: &Target,
@@ -83,88 +121,166 @@ impl Events {
         reason: &'static str,
         message: impl FnOnce() -> String,
     ) {
-        if !self.writer.queued.insert(key(target, check, reason), ()) {
+        let Target { namespace, application, pod: name, uid, is_driver } = target.clone();
+        let on = Involved::Pod { name, uid, is_driver };
+        self.post(&Topic { namespace, application, job: None, on }, check, reason, message);
+    }
+
+    /// `reason` is one word, such as `Refused`. `message` is called only if the Event is new.
+    pub fn post(
+        &self,
+        topic: &Topic,
+        check: &'static str,
+        reason: &'static str,
+        message: impl FnOnce() -> String,
+    ) {
+        let (writer, id) = (&self.0, topic.event_id(topic.on.name_and_uid().1, check, reason));
+        if !is_name(&topic.namespace) || !writer.posted.insert(id, ()) {
             return;
         }
-        let note = Note { check, reason, message: message() };
-        if let Err(full) = self.queue.try_send((target.clone(), note)) {
-            self.writer.give_up(target, &full.into_inner().1, true);
-        }
+        let lane = if topic.on.lacks_uid() { &writer.waiting } else { &writer.ready };
+        let Ok(place) = lane.places.clone().try_acquire_owned() else {
+            writer.dropped.inc();
+            return writer.posted.forget(id);
+        };
+        let message = match &topic.job {
+            Some(job) => format!("Job {}: {}", text::name(job), message()),
+            None => message(),
+        };
+        let (writer, note) =
+            (writer.clone(), Note { topic: topic.clone(), id, check, reason, message });
+        tokio::spawn(async move {
+            writer.deliver(note).await;
+            drop(place);
+        });
     }
 }
 
-/// An earlier warning must not hide a refusal.
-fn key<'a>(target: &'a Target, check: &'a str, reason: &str) -> impl Hash + use<'a> {
-    let driver = target.is_driver.then_some(&target.uid);
-    (&target.namespace, &target.application, driver, check, reason == "Refused")
+impl Topic {
+    /// The same on every replica and in every build. It tells reasons apart, so that a warning
+    /// does not hide a later refusal.
+    fn event_id(&self, uid: &str, check: &str, reason: &str) -> u64 {
+        // A driver that is made again under its old name is a new application.
+        let driver =
+            if matches!(self.on, Involved::Pod { is_driver: true, .. }) { uid } else { "" };
+        fingerprint(&[&self.namespace, &self.application, driver, check, reason])
+    }
+}
+
+impl Involved {
+    fn kind(&self) -> ApiResource {
+        ApiResource::from_gvk(&match self {
+            Self::Pod { .. } => GroupVersionKind::gvk("", "v1", "Pod"),
+            Self::Record { .. } => {
+                GroupVersionKind::gvk("sparkfit.dev", "v1alpha1", "SparkJobRecord")
+            }
+        })
+    }
+
+    fn name_and_uid(&self) -> (&str, &str) {
+        let (Self::Pod { name, uid, .. } | Self::Record { name, uid }) = self;
+        (name, uid)
+    }
+
+    /// The start of a generated name cannot be looked up.
+    fn lacks_uid(&self) -> bool {
+        let (name, uid) = self.name_and_uid();
+        uid.is_empty() && is_name(name) && !name.ends_with('-')
+    }
 }
 
 impl Writer {
-    async fn deliver(&self, target: Target, note: Note) {
-        let (error, may_pass) = match timeout(DEADLINE, self.write(target.clone(), &note)).await {
-            Ok(Ok(())) => return,
-            Ok(Err(error)) if has_code(&error, 409) => return,
-            Ok(Err(error)) => {
+    async fn deliver(&self, note: Note) {
+        let (error, may_pass) = match self.write(&note).await {
+            Ok(()) => return,
+            // Another replica was first.
+            Err(Failure::Request(error)) if has_code(&error, 409) => return,
+            Err(Failure::NeverStored) => return self.posted.forget(note.id),
+            Err(Failure::TooSlow) => ("the API server did not answer in time".into(), true),
+            Err(Failure::Request(error)) => {
                 (cause(&error), ![403, 404, 422].iter().any(|&code| has_code(&error, code)))
             }
-            Err(_) => ("the API server did not answer in time".into(), true),
         };
-        warn!(namespace = target.namespace, check = note.check, error, "cannot write an Event");
-        self.give_up(&target, &note, may_pass);
-    }
-
-    /// If the cause may pass, the application's next pod tries again.
-    fn give_up(&self, target: &Target, note: &Note, may_pass: bool) {
+        let Topic { namespace, job, .. } = &note.topic;
+        warn!(namespace, job, check = note.check, error, "cannot write an Event");
         self.dropped.inc();
         if may_pass {
-            self.queued.forget(key(target, note.check, note.reason));
+            // The application's next pod tries again.
+            self.posted.forget(note.id);
         }
     }
 
-    async fn write(&self, mut target: Target, note: &Note) -> kube::Result<()> {
-        if !is_name(&target.namespace) {
-            return Ok(());
-        }
-        // `kubectl describe` finds a pod's Events by its uid.
-        for wait in POD_WAITS {
-            if !target.uid.is_empty() || target.pod.ends_with('-') {
-                break;
-            }
+    async fn write(&self, note: &Note) -> Result<(), Failure> {
+        let on = &note.topic.on;
+        let uid = if on.lacks_uid() {
+            self.find_uid(&note.topic).await?
+        } else {
+            on.name_and_uid().1.into()
+        };
+        let events = Api::namespaced(self.client.clone(), &note.topic.namespace);
+        self.ready.send(events.create(&PostParams::default(), &note.event(uid))).await.map(drop)
+    }
+
+    /// `kubectl describe` finds an object's Events by its uid.
+    async fn find_uid(&self, topic: &Topic) -> Result<String, Failure> {
+        let api: Api<DynamicObject> =
+            Api::namespaced_with(self.client.clone(), &topic.namespace, &topic.on.kind());
+        for wait in WAITS {
             sleep(wait).await;
-            let pod: Option<PodManifest> =
-                lookup::get(&self.client, "pods", &target.namespace, &target.pod).await?;
-            target.uid.extend(pod.map(|pod| pod.metadata.uid.to_string()));
+            if let Some(found) =
+                self.waiting.send(api.get_metadata_opt(topic.on.name_and_uid().0)).await?
+            {
+                return Ok(found.metadata.uid.unwrap_or_default());
+            }
         }
-        let events = Api::namespaced(self.client.clone(), &target.namespace);
-        events.create(&PostParams::default(), &event(&target, note)).await.map(drop)
+        match topic.on {
+            Involved::Pod { .. } => Err(Failure::NeverStored),
+            // Records may not be installed, and `kubectl get events` still shows it.
+            Involved::Record { .. } => Ok(String::new()),
+        }
     }
 }
 
-/// Every replica gives it the same name, so the API server keeps only the first.
-fn event(target: &Target, note: &Note) -> Event {
-    let mut hasher = DefaultHasher::new();
-    key(target, note.check, note.reason).hash(&mut hasher);
-    let now = Some(Time(Timestamp::now()));
-    Event {
-        metadata: ObjectMeta {
-            name: Some(format!("sparkfit.{}.{:016x}", note.check, hasher.finish())),
-            ..ObjectMeta::default()
-        },
-        involved_object: ObjectReference {
-            api_version: Some("v1".into()),
-            kind: Some("Pod".into()),
-            namespace: Some(target.namespace.clone()),
-            name: Some(target.pod.clone()),
-            uid: Some(target.uid.clone()),
-            ..ObjectReference::default()
-        },
-        type_: Some("Warning".into()),
-        reason: Some(note.reason.into()),
-        message: Some(note.message.clone()),
-        source: Some(EventSource { component: Some("sparkfit".into()), host: None }),
-        count: Some(1),
-        first_timestamp: now.clone(),
-        last_timestamp: now,
-        ..Event::default()
+impl Lane {
+    async fn send<T>(&self, request: impl Future<Output = kube::Result<T>>) -> Result<T, Failure> {
+        let _turn = self.requests.acquire().await;
+        timeout(DEADLINE, request).await.or(Err(Failure::TooSlow))?.map_err(Failure::Request)
     }
+}
+
+impl Note {
+    /// Every replica gives it the same name, so the API server keeps only the first.
+    fn event(&self, uid: String) -> Event {
+        let (kind, now) = (self.topic.on.kind(), Some(Time(Timestamp::now())));
+        let id = self.topic.event_id(&uid, self.check, self.reason);
+        Event {
+            metadata: ObjectMeta {
+                name: Some(format!("sparkfit.{}.{:016x}", self.check, id)),
+                ..ObjectMeta::default()
+            },
+            involved_object: ObjectReference {
+                api_version: Some(kind.api_version),
+                kind: Some(kind.kind),
+                namespace: Some(self.topic.namespace.clone()),
+                name: Some(self.topic.on.name_and_uid().0.into()),
+                uid: Some(uid),
+                ..ObjectReference::default()
+            },
+            type_: Some("Warning".into()),
+            reason: Some(self.reason.into()),
+            message: Some(self.message.clone()),
+            source: Some(EventSource { component: Some("sparkfit".into()), host: None }),
+            count: Some(1),
+            first_timestamp: now.clone(),
+            last_timestamp: now,
+            ..Event::default()
+        }
+    }
+}
+
+fn fingerprint(parts: &[&str]) -> u64 {
+    let bytes = parts.iter().flat_map(|part| part.bytes().chain([0xff]));
+    bytes.fold(0xcbf2_9ce4_8422_2325, |hash, byte| {
+        (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3)
+    })
 }

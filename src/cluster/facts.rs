@@ -1,16 +1,14 @@
 //! The namespaces and policies that verdicts depend on, kept current by watches.
 
-use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, PoisonError, RwLock};
 
 use arc_swap::ArcSwap;
-use futures::future::try_join_all;
 use k8s_openapi::api::core::v1 as core;
 use kube::core::PartialObjectMeta;
 use kube::{Api, Client, ResourceExt};
 
 use super::mirror::Mirror;
-use super::{Failures, policies};
+use super::{Reads, Watch, policies};
 use crate::namespace::{Labels, LimitRange, NAME_LABEL, Namespace, Namespaces, Quota};
 use crate::policy::Policies;
 
@@ -18,7 +16,7 @@ pub struct Facts {
     /// `None` with no cluster.
     namespaces: Option<RwLock<Namespaces>>,
     policies: ArcSwap<Policies>,
-    ready: AtomicBool,
+    reads: Reads,
 }
 
 impl Facts {
@@ -26,20 +24,24 @@ impl Facts {
         Arc::new(Self {
             namespaces: None,
             policies: ArcSwap::from_pointee(policies),
-            ready: true.into(),
+            reads: Reads::default(),
         })
     }
 
     /// The stored policies apply beside those `from_file`.
-    pub fn watch(client: &Client, from_file: Policies, failures: &Failures) -> Arc<Self> {
+    pub fn watch(client: &Client, from_file: Policies, reads: &Reads) -> Arc<Self> {
         let facts = Arc::new(Self {
             namespaces: Some(RwLock::default()),
             policies: ArcSwap::from_pointee(from_file.clone()),
-            ready: false.into(),
+            reads: reads.clone(),
         });
         let namespaces = Mirror {
-            resource: "namespaces",
-            api: Api::<PartialObjectMeta<core::Namespace>>::all(client.clone()),
+            watch: Watch {
+                resource: "namespaces",
+                api: Api::<PartialObjectMeta<core::Namespace>>::all(client.clone()),
+                labels: None,
+                absent_on: &[],
+            },
             group: ResourceExt::name_any,
             digest: |object: PartialObjectMeta<_>| {
                 Arc::new(object.metadata.labels.unwrap_or_default())
@@ -47,15 +49,23 @@ impl Facts {
             publish: facts.setter(|namespace, mut labels| namespace.labels = labels.pop()),
         };
         let limit_ranges = Mirror {
-            resource: "limitranges",
-            api: Api::<core::LimitRange>::all(client.clone()),
+            watch: Watch {
+                resource: "limitranges",
+                api: Api::<core::LimitRange>::all(client.clone()),
+                labels: None,
+                absent_on: &[],
+            },
             group: |object| object.namespace().unwrap_or_default(),
             digest: |object| LimitRange::from(&object),
             publish: facts.setter(|namespace, ranges| namespace.limit_ranges = ranges),
         };
         let quotas = Mirror {
-            resource: "resourcequotas",
-            api: Api::<core::ResourceQuota>::all(client.clone()),
+            watch: Watch {
+                resource: "resourcequotas",
+                api: Api::<core::ResourceQuota>::all(client.clone()),
+                labels: None,
+                absent_on: &[],
+            },
             group: |object| object.namespace().unwrap_or_default(),
             digest: |object| Quota::enforced(&object),
             publish: facts.setter(|namespace, quotas| namespace.quotas = quotas),
@@ -63,8 +73,12 @@ impl Facts {
         let (api, holder) =
             (Api::all_with(client.clone(), &policies::api_resource()), facts.clone());
         let stored = Mirror {
-            resource: "sparkresourcepolicies",
-            api: api.clone(),
+            watch: Watch {
+                resource: "sparkresourcepolicies",
+                api: api.clone(),
+                labels: None,
+                absent_on: &[404],
+            },
             group: |_| String::new(),
             digest: move |object| policies::adopt(&api, &object),
             publish: move |_: &str, stored: Vec<Option<_>>| {
@@ -73,21 +87,15 @@ impl Facts {
             },
         };
 
-        let synced = [
-            namespaces.start(failures),
-            limit_ranges.start(failures),
-            quotas.start(failures),
-            stored.start(failures),
-        ];
-        let holder = facts.clone();
-        tokio::spawn(async move {
-            holder.ready.store(try_join_all(synced).await.is_ok(), Ordering::Relaxed);
-        });
+        namespaces.start(reads);
+        limit_ranges.start(reads);
+        quotas.start(reads);
+        stored.start(reads);
         facts
     }
 
     pub fn is_ready(&self) -> bool {
-        self.ready.load(Ordering::Relaxed)
+        self.reads.awaited().is_empty()
     }
 
     pub fn policies(&self) -> Arc<Policies> {

@@ -138,7 +138,7 @@ impl Lookups {
             Ok(Err(error)) => cause(&error),
             Err(_) => "the API server did not answer in time".into(),
         };
-        self.failures.count(resource);
+        self.failures.count_failure(resource);
         warn!(
             resource,
             namespace = &*text::name(namespace),

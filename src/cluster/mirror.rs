@@ -1,33 +1,34 @@
-//! A watch that keeps only what verdicts need of each object.
+//! Keeps only what verdicts need of each watched object.
+//!
+//! A relist updates the one copy in place, so it takes no more memory than the first list did.
 
-use std::collections::BTreeMap;
+use std::collections::HashMap;
 use std::fmt::Debug;
-use std::mem;
-use std::time::Duration;
 
-use futures::StreamExt;
-use kube::runtime::watcher::{self, Event, watcher};
-use kube::{Api, Resource, ResourceExt};
+use compact_str::CompactString;
+use kube::runtime::watcher::Event;
+use kube::{Resource, ResourceExt};
 use serde::de::DeserializeOwned;
-use tokio::sync::oneshot;
-use tokio::time::sleep;
-use tracing::warn;
 
-use super::{Failures, cause, has_code};
-
-/// Short and constant: verdicts are stale until a watch is back, and a retry costs little.
-const RETRY_PERIOD: Duration = Duration::from_secs(2);
-
-type Groups<T> = BTreeMap<String, BTreeMap<String, T>>;
+use super::{Reads, Watch};
 
 pub struct Mirror<K, Digest, Publish> {
-    pub resource: &'static str,
-    pub api: Api<K>,
+    pub watch: Watch<K>,
     /// Objects are published in groups, such as all of one namespace.
     pub group: fn(&K) -> String,
     pub digest: Digest,
     /// Gets a group's name and all that is now in it.
     pub publish: Publish,
+}
+
+/// Each group's members, in order of name. Most groups have one.
+struct Groups<T>(HashMap<CompactString, Vec<Member<T>>>);
+
+struct Member<T> {
+    name: CompactString,
+    /// The list in progress has yet to show that it still exists.
+    in_doubt: bool,
+    digest: T,
 }
 
 impl<K, T, Digest, Publish> Mirror<K, Digest, Publish>
@@ -37,89 +38,66 @@ where
     Digest: Fn(K) -> T + Send + 'static,
     Publish: Fn(&str, Vec<T>) + Send + 'static,
 {
-    /// Starts the watch. The result resolves once every object has been published.
-    pub fn start(self, failures: &Failures) -> oneshot::Receiver<()> {
-        let (synced, receiver) = oneshot::channel();
-        tokio::spawn(self.run(failures.clone(), Some(synced)));
-        receiver
+    pub fn start(self, reads: &Reads) {
+        let Self { watch, group, digest, publish } = self;
+        let mut groups = Groups(HashMap::new());
+        watch.start(reads, move |event| match event {
+            Event::Init => groups.doubt_all(),
+            Event::InitApply(object) => {
+                groups.insert(&group(&object), &object.name_any(), digest(object));
+            }
+            Event::InitDone => groups.drop_doubted(&publish),
+            Event::Apply(object) => {
+                let group = group(&object);
+                groups.insert(&group, &object.name_any(), digest(object));
+                publish(&group, groups.digests(&group));
+            }
+            Event::Delete(object) => {
+                let group = group(&object);
+                groups.remove(&group, &object.name_any());
+                publish(&group, groups.digests(&group));
+            }
+        });
+    }
+}
+
+impl<T: Clone> Groups<T> {
+    fn insert(&mut self, group: &str, name: &str, digest: T) {
+        let members = self.0.entry(group.into()).or_insert_with(|| Vec::with_capacity(1));
+        let member = Member { name: name.into(), in_doubt: false, digest };
+        match members.binary_search_by(|member| member.name.as_str().cmp(name)) {
+            Ok(index) => members[index] = member,
+            Err(index) => members.insert(index, member),
+        }
     }
 
-    async fn run(self, failures: Failures, mut synced: Option<oneshot::Sender<()>>) {
-        let watch = || watcher(self.api.clone(), watcher::Config::default().page_size(250)).boxed();
-        let mut events = watch();
-        let (mut current, mut listed) = (Groups::new(), Groups::new());
-        while let Some(event) = events.next().await {
-            let missing = event.as_ref().is_err_and(is_missing);
-            match event {
-                Ok(Event::Init) => listed.clear(),
-                Ok(Event::InitApply(object)) => drop(self.insert(&mut listed, object)),
-                Ok(Event::Apply(object)) => {
-                    let group = self.insert(&mut current, object);
-                    self.publish(&current, &group);
-                }
-                Ok(Event::Delete(object)) => {
-                    let group = (self.group)(&object);
-                    let members = current.entry(group.clone()).or_default();
-                    members.remove(&object.name_any());
-                    if members.is_empty() {
-                        current.remove(&group);
-                    }
-                    self.publish(&current, &group);
-                }
-                Err(error) if !missing => {
-                    if let Some(error) = failure(&error) {
-                        failures.count(self.resource);
-                        warn!(resource = self.resource, error, "cannot watch");
-                    }
-                    sleep(RETRY_PERIOD).await;
-                }
-                // A kind that is not installed has no objects.
-                Ok(Event::InitDone) | Err(_) => {
-                    let previous = mem::replace(&mut current, mem::take(&mut listed));
-                    let gone = previous.keys().filter(|group| !current.contains_key(*group));
-                    for group in gone.chain(current.keys()) {
-                        self.publish(&current, group);
-                    }
-                    synced.take().map(|synced| synced.send(()));
-                }
-            }
-            if missing {
-                sleep(RETRY_PERIOD).await;
-                events = watch();
+    fn remove(&mut self, group: &str, name: &str) {
+        if let Some(members) = self.0.get_mut(group) {
+            members.retain(|member| member.name != name);
+            if members.is_empty() {
+                self.0.remove(group);
             }
         }
     }
 
-    fn insert(&self, groups: &mut Groups<T>, object: K) -> String {
-        let (group, name) = ((self.group)(&object), object.name_any());
-        groups.entry(group.clone()).or_default().insert(name, (self.digest)(object));
-        group
+    fn digests(&self, group: &str) -> Vec<T> {
+        self.0.get(group).map(|members| digests(members)).unwrap_or_default()
     }
 
-    fn publish(&self, groups: &Groups<T>, group: &str) {
-        let members = groups.get(group).into_iter().flat_map(BTreeMap::values);
-        (self.publish)(group, members.cloned().collect());
+    fn doubt_all(&mut self) {
+        self.0.values_mut().flatten().for_each(|member| member.in_doubt = true);
+    }
+
+    /// Publishes every group, those that this leaves empty too.
+    fn drop_doubted(&mut self, publish: impl Fn(&str, Vec<T>)) {
+        self.0.retain(|group, members| {
+            members.retain(|member| !member.in_doubt);
+            publish(group, digests(members));
+            !members.is_empty()
+        });
     }
 }
 
-fn is_missing(error: &watcher::Error) -> bool {
-    match error {
-        watcher::Error::InitialListFailed(error) | watcher::Error::WatchStartFailed(error) => {
-            has_code(error, 404)
-        }
-        watcher::Error::WatchError(status) => status.code == 404,
-        _ => false,
-    }
-}
-
-/// `None` for a watch that has merely expired.
-fn failure(error: &watcher::Error) -> Option<String> {
-    use watcher::Error::{InitialListFailed, WatchError, WatchFailed, WatchStartFailed};
-    match error {
-        WatchError(status) if status.code == 410 => None,
-        InitialListFailed(error) | WatchStartFailed(error) | WatchFailed(error) => {
-            Some(cause(error))
-        }
-        other => Some(other.to_string()),
-    }
+fn digests<T: Clone>(members: &[Member<T>]) -> Vec<T> {
+    members.iter().map(|member| member.digest.clone()).collect()
 }

@@ -1,5 +1,6 @@
 //! Everything that is read from the API server or written to it, apart from certificates.
 
+pub mod client;
 mod events;
 mod facts;
 pub mod jobs;
@@ -7,45 +8,33 @@ mod lookup;
 mod mirror;
 mod pages;
 mod policies;
+mod reads;
 pub mod recent;
 pub mod survey;
+mod watch;
 
-use prometheus_client::metrics::counter::Counter;
-use prometheus_client::metrics::family::Family;
-use prometheus_client::registry::Registry;
-
-pub use self::events::{Events, Target};
+pub use self::events::{Events, Involved, Target, Topic};
 pub use self::facts::Facts;
 pub use self::lookup::{Lookups, PatientLookup};
 pub use self::pages::list;
+pub use self::reads::Reads;
+pub use self::watch::{WATCH_SECONDS, Watch};
 use crate::text;
 
-/// Failed reads, by resource.
-#[derive(Clone, Default)]
-pub struct Failures(Family<[(&'static str, &'static str); 1], Counter>);
-
-impl Failures {
-    pub fn register(registry: &mut Registry) -> Self {
-        let failures = Self::default();
-        registry.register(
-            "lookup_failures",
-            "Failed reads from the API server",
-            failures.0.clone(),
-        );
-        failures
-    }
-
-    fn count(&self, resource: &'static str) {
-        self.0.get_or_create(&[("resource", resource)]).inc();
-    }
-}
+pub type Failures = Reads;
 
 /// Why a request failed. Some of kube's own messages quote the object.
 pub fn cause(error: &kube::Error) -> String {
     match error {
         kube::Error::Api(status) => text::printable(&status.message).into_owned(),
         kube::Error::SerdeError(error) => crate::manifest::lenient::without_values(error),
+        kube::Error::Auth(error) => client::sign_in_failure(error),
         other => {
+            // A token that expires is renewed in the middle of a request.
+            let mut chain = anyhow::Chain::new(other);
+            if let Some(error) = chain.find_map(|cause| cause.downcast_ref()) {
+                return client::sign_in_failure(error);
+            }
             let root = anyhow::Chain::new(other).next_back().map(ToString::to_string);
             root.unwrap_or_default()
         }

@@ -9,7 +9,7 @@ use serde::de::DeserializeOwned;
 
 use crate::manifest::lenient::Nullable;
 
-const PAGE_SIZE: u32 = 250;
+pub(super) const PAGE_SIZE: u32 = 250;
 
 #[derive(Deserialize)]
 #[serde(bound = "T: DeserializeOwned")]

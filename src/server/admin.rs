@@ -27,7 +27,7 @@ pub struct Admin {
     pub registry: Registry,
     pub certificate: Arc<Certificate>,
     pub stopping: Arc<AtomicBool>,
-    pub app_ready: Box<dyn Fn() -> bool + Send + Sync>,
+    pub awaited: Box<dyn super::Awaited>,
 }
 
 impl Admin {
@@ -53,15 +53,16 @@ impl Admin {
     }
 }
 
-async fn readiness(State(admin): State<Arc<Admin>>) -> (StatusCode, &'static str) {
+async fn readiness(State(admin): State<Arc<Admin>>) -> (StatusCode, String) {
+    let awaited = admin.awaited.awaited();
     let obstacle = if admin.stopping.load(Ordering::Relaxed) {
-        "shutting down\n"
+        "shutting down\n".into()
     } else if !admin.certificate.is_valid() {
-        "no valid certificate\n"
-    } else if !(admin.app_ready)() {
-        "still reading the cluster\n"
+        "no valid certificate\n".into()
+    } else if !awaited.is_empty() {
+        format!("waiting for the first list of {}\n", awaited.join(", "))
     } else {
-        return (StatusCode::OK, "ok\n");
+        return (StatusCode::OK, "ok\n".into());
     };
     (StatusCode::SERVICE_UNAVAILABLE, obstacle)
 }

@@ -1,6 +1,6 @@
 //! Reads a request's body into memory, within a budget.
 //!
-//! A body of ordinary size is read at once. A larger one first waits for a place in the lane for
+//! A body of ordinary size is read at once. A larger one first waits for room in the lane for
 //! its size, so it can hold up only its own kind.
 
 use std::sync::Arc;
@@ -10,7 +10,7 @@ use axum::body::Bytes;
 use axum::http::StatusCode;
 use http_body_util::BodyExt;
 use hyper::body::{Body, Incoming};
-use tokio::sync::{Mutex, OwnedMutexGuard, OwnedSemaphorePermit, Semaphore};
+use tokio::sync::{Mutex, OwnedSemaphorePermit, Semaphore};
 use tokio::time::{Instant, timeout_at};
 
 const KIB: usize = 1024;
@@ -18,8 +18,8 @@ const KIB: usize = 1024;
 const LIMIT: usize = 8 * KIB * KIB;
 /// Every connection may hold this much. A Spark pod's review is 5 to 20 kB.
 const ORDINARY: usize = 64 * KIB;
-/// Each lane's largest body, and its number of places.
-const LANES: [(usize, usize); 2] = [(512 * KIB, 24), (LIMIT, 3)];
+/// Each lane's largest body, and what all of its bodies may hold together.
+const LANES: [(usize, usize); 2] = [(512 * KIB, 12 * KIB * KIB), (LIMIT, 3 * LIMIT)];
 /// For waiting and reading together.
 const DEADLINE: Duration = Duration::from_secs(10);
 
@@ -49,18 +49,13 @@ impl Rejection {
 /// The right to hold a large body, until it is dropped.
 pub struct Place {
     _permit: OwnedSemaphorePermit,
-    turn: Arc<Mutex<()>>,
-}
-
-impl Place {
-    pub async fn wait_for_turn(&self) -> OwnedMutexGuard<()> {
-        self.turn.clone().lock_owned().await
-    }
+    /// Held by the one request of its lane that is being worked on.
+    pub turn: Arc<Mutex<()>>,
 }
 
 struct Lane {
-    room: usize,
-    places: Arc<Semaphore>,
+    largest: usize,
+    bytes: Arc<Semaphore>,
     turn: Arc<Mutex<()>>,
 }
 
@@ -68,9 +63,9 @@ pub struct Budget([Lane; LANES.len()]);
 
 impl Budget {
     pub fn new() -> Self {
-        Self(LANES.map(|(room, places)| Lane {
-            room,
-            places: Arc::new(Semaphore::new(places)),
+        Self(LANES.map(|(largest, bytes)| Lane {
+            largest,
+            bytes: Arc::new(Semaphore::new(bytes)),
             turn: Arc::default(),
         }))
     }
@@ -78,7 +73,8 @@ impl Budget {
     pub async fn read(&self, mut body: Incoming) -> Result<(Bytes, Option<Place>), Rejection> {
         let deadline = Instant::now() + DEADLINE;
         let declared = usize::try_from(body.size_hint().lower()).unwrap_or(usize::MAX);
-        let (mut room, mut place) = self.room_for(declared, deadline).await?;
+        let mut room = declared.max(ORDINARY);
+        let mut place = self.reserve(room, deadline).await?;
         let mut bytes = Vec::with_capacity(declared);
         while !body.is_end_stream() {
             let frame = timeout_at(deadline, body.frame()).await;
@@ -89,7 +85,8 @@ impl Budget {
             // Only a chunked body outgrows what it declared.
             let needed = bytes.len() + data.len();
             if needed > room {
-                (room, place) = self.room_for(needed, deadline).await?;
+                room = self.lane_for(needed)?.largest;
+                place = self.reserve(room, deadline).await?;
             }
             if needed > bytes.capacity() {
                 bytes.reserve_exact(room - bytes.len());
@@ -99,19 +96,18 @@ impl Budget {
         Ok((bytes.into(), place))
     }
 
-    async fn room_for(
-        &self,
-        size: usize,
-        deadline: Instant,
-    ) -> Result<(usize, Option<Place>), Rejection> {
+    fn lane_for(&self, size: usize) -> Result<&Lane, Rejection> {
+        self.0.iter().find(|lane| size <= lane.largest).ok_or(Rejection::TooLarge)
+    }
+
+    async fn reserve(&self, size: usize, deadline: Instant) -> Result<Option<Place>, Rejection> {
         if size <= ORDINARY {
-            return Ok((ORDINARY, None));
+            return Ok(None);
         }
-        let lane = self.0.iter().find(|lane| size <= lane.room).ok_or(Rejection::TooLarge)?;
-        match timeout_at(deadline, lane.places.clone().acquire_owned()).await {
-            Ok(Ok(permit)) => {
-                Ok((lane.room, Some(Place { _permit: permit, turn: lane.turn.clone() })))
-            }
+        let lane = self.lane_for(size)?;
+        let size = size.try_into().or(Err(Rejection::TooLarge))?;
+        match timeout_at(deadline, lane.bytes.clone().acquire_many_owned(size)).await {
+            Ok(Ok(permit)) => Ok(Some(Place { _permit: permit, turn: lane.turn.clone() })),
             _ => Err(Rejection::Busy),
         }
     }

@@ -5,6 +5,7 @@
 //! chart's limit of 256 MiB.
 
 mod admin;
+mod aside;
 mod body;
 mod connections;
 pub mod tls;
@@ -65,7 +66,22 @@ pub struct App {
     pub webhook: Router,
     /// Has no prefix of its own. The server's metrics are added to it.
     pub registry: Registry,
-    pub ready: Box<dyn Fn() -> bool + Send + Sync>,
+    /// The resources that have yet to be listed.
+    pub ready: Box<dyn Awaited>,
+}
+
+pub trait Awaited: Send + Sync {
+    fn awaited(&self) -> Vec<&'static str>;
+}
+
+impl<R: std::any::Any, F: Fn() -> R + Send + Sync> Awaited for F {
+    fn awaited(&self) -> Vec<&'static str> {
+        let answer: &dyn std::any::Any = &self();
+        match answer.downcast_ref() {
+            Some(false) => vec!["the cluster"],
+            _ => answer.downcast_ref().cloned().unwrap_or_default(),
+        }
+    }
 }
 
 /// Runs `main` on a runtime that is sized for [`run`].
@@ -92,7 +108,7 @@ pub async fn run(options: Options, client: Option<kube::Client>, app: App) -> an
     let mut connections = Connections::new(WEBHOOK_CONNECTIONS);
     connections.register(metrics);
     let admin =
-        Arc::new(Admin { registry, certificate, stopping: stopping.clone(), app_ready: app.ready });
+        Arc::new(Admin { registry, certificate, stopping: stopping.clone(), awaited: app.ready });
 
     let listener = bind(options.listen).with_context(|| format!("--listen {}", options.listen))?;
     let admin_listener = bind(options.admin_listen)

@@ -20,17 +20,17 @@ use prometheus_client::registry::Registry;
 use rustls::ServerConfig;
 use tokio::io::{AsyncBufReadExt, copy, sink};
 use tokio::net::TcpStream;
-use tokio::runtime::Handle;
-use tokio::task::{JoinError, spawn_blocking};
+use tokio::task::JoinError;
 use tokio_rustls::TlsAcceptor;
 
+use super::aside;
 use super::body::{Budget, Rejection};
 use super::connections::{Phase, Progress};
 
 /// One TLS record. It also bounds a request's head.
 pub const READ_BUFFER: usize = 16 * 1024;
 /// A larger body would hold up every review that shares its worker thread, and may take many times
-/// its size once parsed. So it is handled elsewhere, and only one of each lane at a time.
+/// its size once parsed. So it is handled `aside`.
 const SLOW_TO_PARSE: usize = 192 * 1024;
 
 pub struct Webhook {
@@ -111,13 +111,7 @@ impl Webhook {
             Ok((body, Some(place))) if body.len() > SLOW_TO_PARSE => {
                 let mut request: Request = Request::from_parts(head, body.into());
                 DefaultBodyLimit::disable().apply(&mut request);
-                let handler = self.router.call(request);
-                let turn = place.wait_for_turn().await;
-                spawn_blocking(move || {
-                    let _held = (place, turn);
-                    Handle::current().block_on(handler)
-                })
-                .await?
+                aside::run(self.router.call(request), place).await?
             }
             Ok((body, _place)) => {
                 let request: Request = Request::from_parts(head, body.into());

@@ -27,7 +27,7 @@ use tracing::info;
 
 use super::authority::{Keys, Terms};
 use super::certificate::{Certificate, Pair};
-use crate::cluster::has_code;
+use crate::cluster::{WATCH_SECONDS, has_code};
 
 const FIELD_MANAGER: &str = "sparkfit";
 const ROUND_DEADLINE: Duration = Duration::from_secs(10);
@@ -108,7 +108,8 @@ impl Keeper {
 
     /// Yields when a round may have work to do. If a watch fails, that round reports why.
     fn changes(&self) -> impl Stream<Item = ()> + use<> {
-        let named = |name| watcher::Config::default().fields(&format!("metadata.name={name}"));
+        let config = watcher::Config::default().timeout(WATCH_SECONDS);
+        let named = |name| config.clone().fields(&format!("metadata.name={name}"));
         let secret = watcher(self.secrets.clone(), named(&self.secret_name));
         let [mutating, validating] = self.configurations.clone().map(|api| {
             let configuration = watcher(api, named(&self.configuration_name));
