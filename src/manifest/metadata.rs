@@ -2,10 +2,12 @@
 
 use jiff::Timestamp;
 use serde::Deserialize;
+use serde::de::DeserializeOwned;
 
 use super::Role;
 use super::capped::Capped;
 use super::lenient::{Nullable, Text};
+use crate::amount::{Amount, Memory};
 
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
@@ -14,7 +16,11 @@ pub struct Metadata {
     pub generate_name: Text,
     pub namespace: Text,
     pub uid: Text,
+    pub resource_version: Text,
+    /// For a pod it passes 1 when its spec changes, as on a resize. Before Kubernetes 1.34 it is 0.
+    pub generation: Nullable<i64>,
     pub creation_timestamp: Text,
+    pub deletion_timestamp: Text,
     pub labels: Nullable<Labels>,
     pub annotations: Option<Annotations>,
     pub owner_references: Nullable<Capped<OwnerReference, 1000>>,
@@ -32,6 +38,18 @@ pub struct Labels {
     managed_by: Text,
     #[serde(rename = "stackable.tech/vendor")]
     stackable_vendor: Text,
+    #[serde(rename = "sparkfit.dev/job")]
+    job: Text,
+    #[serde(rename = "sparkoperator.k8s.io/scheduled-app-name")]
+    kubeflow_schedule: Text,
+    #[serde(rename = "sparkoperator.k8s.io/app-name")]
+    kubeflow_application: Text,
+    #[serde(rename = "spark.operator/spark-app-name")]
+    apache_application: Text,
+    #[serde(rename = "dag_id")]
+    airflow_dag: Text,
+    #[serde(rename = "task_id")]
+    airflow_task: Text,
 }
 
 #[derive(Clone, Debug, Default, Deserialize)]
@@ -41,6 +59,12 @@ pub struct Annotations {
     pub limit_ranger: Text,
     #[serde(rename = "sparkfit.dev/repaired")]
     pub repaired: Text,
+    /// On a repaired executor, the amounts that it asked for, as JSON.
+    #[serde(rename = "sparkfit.dev/asked")]
+    pub asked: Text,
+    /// On a pod that was grown after an OOM kill, the memory limit that it would have had.
+    #[serde(rename = "sparkfit.dev/rescued")]
+    pub rescued: Text,
 }
 
 #[derive(Clone, Debug, Default, Deserialize)]
@@ -49,6 +73,22 @@ pub struct OwnerReference {
     pub kind: Text,
     pub name: Text,
     pub uid: Text,
+}
+
+impl Labels {
+    /// The value of one of the labels that can name a job.
+    pub fn naming(&self, key: &str) -> Option<&str> {
+        Some(match key {
+            "sparkfit.dev/job" => &self.job,
+            "sparkoperator.k8s.io/scheduled-app-name" => &self.kubeflow_schedule,
+            "sparkoperator.k8s.io/app-name" => &self.kubeflow_application,
+            "spark.operator/spark-app-name" => &self.apache_application,
+            "dag_id" => &self.airflow_dag,
+            "task_id" => &self.airflow_task,
+            "spark-app-name" => &self.spark_app_name,
+            _ => return None,
+        })
+    }
 }
 
 impl Metadata {
@@ -74,6 +114,27 @@ impl Metadata {
             ("", _) => self.name_or_prefix(),
             (id, _) => id,
         }
+    }
+
+    pub fn has_application_id(&self) -> bool {
+        !self.labels.spark_app_selector.is_empty()
+    }
+
+    /// An executor's resource profile. One whose id is not a number is still not the default.
+    pub fn profile(&self) -> u32 {
+        let id = self.labels.spark_exec_resourceprofile_id.as_ref();
+        id.map_or(0, |id| id.parse().unwrap_or(i32::MAX.cast_unsigned()))
+    }
+
+    /// What a repaired executor asked for. Its author may have written this too.
+    pub fn asked<T: DeserializeOwned>(&self) -> Option<T> {
+        let json = &self.annotations.as_ref()?.asked;
+        (!json.is_empty()).then(|| serde_json::from_str(json).ok())?
+    }
+
+    /// A rescued pod's memory limit before it was grown. Its author may have written this too.
+    pub fn rescued_from(&self) -> Option<Memory> {
+        Memory::from_quantity(&self.annotations.as_ref()?.rescued)
     }
 
     pub fn created(&self) -> Option<Timestamp> {
