@@ -424,7 +424,7 @@ rules:
     resources: [pods, configmaps]
     verbs: [get]
   - apiGroups: [""]
-    resources: [limitranges, resourcequotas, namespaces]
+    resources: [pods, limitranges, resourcequotas, namespaces, nodes]
     verbs: [list, watch]
   - apiGroups: [""]
     resources: [events]
@@ -435,11 +435,47 @@ rules:
   - apiGroups: [sparkfit.dev]
     resources: [sparkresourcepolicies/status]
     verbs: [patch]
+  - apiGroups: [sparkfit.dev]
+    resources: [sparkjobrecords]
+    verbs: [get, list, watch, create, update, delete]
   # To keep the caBundle right.
   - apiGroups: [admissionregistration.k8s.io]
     resources: [mutatingwebhookconfigurations, validatingwebhookconfigurations]
     resourceNames: [sparkfit]
     verbs: [get, list, watch, patch]
+---
+# Source: sparkfit/templates/user-roles.yaml
+# Whoever may view a namespace may read its jobs' records.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: sparkfit-view
+  labels:
+    app.kubernetes.io/name: sparkfit
+    app.kubernetes.io/instance: "sparkfit"
+    app.kubernetes.io/version: "0.1.0"
+    rbac.authorization.k8s.io/aggregate-to-view: "true"
+rules:
+  - apiGroups: [sparkfit.dev]
+    resources: [sparkjobrecords]
+    verbs: [get, list, watch]
+---
+# Source: sparkfit/templates/user-roles.yaml
+# A namespace's admins may make sparkfit forget a job. Writing a record would let a job pass a policy.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: sparkfit-admin
+  labels:
+    app.kubernetes.io/name: sparkfit
+    app.kubernetes.io/instance: "sparkfit"
+    app.kubernetes.io/version: "0.1.0"
+    rbac.authorization.k8s.io/aggregate-to-admin: "true"
+rules:
+  - apiGroups: [sparkfit.dev]
+    resources: [sparkjobrecords]
+    verbs: [delete]
+
 ---
 # Source: sparkfit/templates/rbac.yaml
 apiVersion: rbac.authorization.k8s.io/v1
@@ -688,6 +724,42 @@ webhooks:
     reinvocationPolicy: IfNeeded
     sideEffects: NoneOnDryRun
     admissionReviewVersions: [v1]
+  - name: servers.sparkfit.dev
+    objectSelector:
+      matchExpressions:
+      - key: spark-role
+        operator: In
+        values:
+        - worker
+        - connect-server
+    rules:
+    - apiGroups:
+      - ""
+      apiVersions:
+      - v1
+      operations:
+      - CREATE
+      resources:
+      - pods
+      scope: Namespaced
+    namespaceSelector:
+      matchExpressions:
+      - key: kubernetes.io/metadata.name
+        operator: NotIn
+        values:
+        - kube-system
+        - sparkfit
+    clientConfig:
+      service:
+        name: sparkfit
+        namespace: "sparkfit"
+        port: 443
+        path: /mutate
+    failurePolicy: Ignore
+    timeoutSeconds: 5
+    reinvocationPolicy: IfNeeded
+    sideEffects: NoneOnDryRun
+    admissionReviewVersions: [v1]
   - name: resizes.sparkfit.dev
     objectSelector:
       matchExpressions:
@@ -855,37 +927,6 @@ metadata:
     app.kubernetes.io/instance: "sparkfit"
     app.kubernetes.io/version: "0.1.0"
 webhooks:
-  - name: executors.sparkfit.dev
-    objectSelector:
-      matchLabels:
-        spark-role: executor
-    rules:
-    - apiGroups:
-      - ""
-      apiVersions:
-      - v1
-      operations:
-      - CREATE
-      resources:
-      - pods
-      scope: Namespaced
-    namespaceSelector:
-      matchExpressions:
-      - key: kubernetes.io/metadata.name
-        operator: NotIn
-        values:
-        - kube-system
-        - sparkfit
-    clientConfig:
-      service:
-        name: sparkfit
-        namespace: "sparkfit"
-        port: 443
-        path: /validate
-    failurePolicy: Ignore
-    timeoutSeconds: 5
-    sideEffects: NoneOnDryRun
-    admissionReviewVersions: [v1]
   - name: drivers.sparkfit.dev
     objectSelector:
       matchLabels:

@@ -11,9 +11,15 @@ imagePullSecrets: []
 # enforce, or warn: nothing is refused or repaired, and nothing fails closed.
 mode: enforce
 
-# Refuse new submissions while sparkfit is down: driver pods, their ConfigMaps and new
-# SparkApplications. Executors, resizes and updates always fail open.
+# Refuse new submissions that cannot be judged, because sparkfit is down or a look-up failed: driver
+# pods, their ConfigMaps and new SparkApplications. Executors, resizes and updates always fail open.
 failClosed: false
+
+# Give more memory to the pods of a job that was OOM-killed. It also lets sparkfit resize pods.
+rescue: false
+
+# Let every authenticated user read the SparkResourcePolicies, as `sparkfit check --cluster` needs.
+policiesReadableByAll: false
 
 webhooks:
   # Judge each object again after other mutating webhooks have changed it.
@@ -33,6 +39,8 @@ webhooks:
     resizes: true
     submissions: true
     applications: true
+    # Standalone workers and Connect servers, which are only warned about.
+    servers: true
 
 # See certs/README.md.
 certificate:
@@ -63,8 +71,8 @@ service:
   externalName: ""
   annotations: {}
 
-# These need the Prometheus Operator's CRDs.
 monitoring:
+  # This and `alerts` need the Prometheus Operator's CRDs.
   serviceMonitor: false
   # Implies serviceMonitor.
   alerts: false
@@ -72,6 +80,14 @@ monitoring:
   expiryWarningHours: 168
   # What your Prometheus selects ServiceMonitors and PrometheusRules by.
   labels: {}
+  # A ConfigMap with a Grafana dashboard.
+  dashboard: false
+  # What Grafana's sidecar selects that ConfigMap by.
+  dashboardLabels:
+    grafana_dashboard: "1"
+  dashboardAnnotations: {}
+  # The release's namespace if empty.
+  dashboardNamespace: ""
 
 replicas: 2
 podDisruptionBudget: true

@@ -1,10 +1,13 @@
 {{/*
 What each hook matches. `value` is its switch under webhooks.hooks. Only a hook that `closes`
 follows failClosed: an outage must not starve a running job of executors or block a deletion.
+A hook that is `mutatingOnly` has no part in the validating configuration. Replicas lag each other,
+so a second one's verdict on an executor could contradict the first's.
 */}}
 {{- define "sparkfit.hooks" -}}
 - name: executors
   value: executors
+  mutatingOnly: true
   match:
     rules:
       - {operations: [CREATE], apiGroups: [""], apiVersions: [v1], resources: [pods], scope: Namespaced}
@@ -18,6 +21,15 @@ follows failClosed: an outage must not starve a running job of executors or bloc
       - {operations: [CREATE], apiGroups: [""], apiVersions: [v1], resources: [pods], scope: Namespaced}
     objectSelector:
       matchLabels: {spark-role: driver}
+- name: servers
+  value: servers
+  mutatingOnly: true
+  match:
+    rules:
+      - {operations: [CREATE], apiGroups: [""], apiVersions: [v1], resources: [pods], scope: Namespaced}
+    objectSelector:
+      matchExpressions:
+        - {key: spark-role, operator: In, values: [worker, connect-server]}
 - name: resizes
   value: resizes
   match:

@@ -16,8 +16,14 @@ rules:
     resources: [pods, configmaps]
     verbs: [get]
   - apiGroups: [""]
-    resources: [limitranges, resourcequotas, namespaces]
+    resources: [pods, limitranges, resourcequotas, namespaces, nodes]
     verbs: [list, watch]
+  {{- if and .Values.rescue (ne .Values.mode "warn") }}
+  # To raise the memory limit of the executors that outlive an OOM kill.
+  - apiGroups: [""]
+    resources: [pods/resize]
+    verbs: [patch]
+  {{- end }}
   - apiGroups: [""]
     resources: [events]
     verbs: [create]
@@ -27,6 +33,9 @@ rules:
   - apiGroups: [sparkfit.dev]
     resources: [sparkresourcepolicies/status]
     verbs: [patch]
+  - apiGroups: [sparkfit.dev]
+    resources: [sparkjobrecords]
+    verbs: [get, list, watch, create, update, delete]
   {{- if eq .Values.certificate.source "builtIn" }}
   # To keep the caBundle right.
   - apiGroups: [admissionregistration.k8s.io]

@@ -22,7 +22,7 @@ metadata:
   {{- end }}
 webhooks:
   {{- range include "sparkfit.hooks" $ | fromYamlArray }}
-  {{- if get $.Values.webhooks.hooks .value }}
+  {{- if and (get $.Values.webhooks.hooks .value) (or (eq $kind "Mutating") (not .mutatingOnly)) }}
   - name: {{ .name }}.sparkfit.dev
     {{- toYaml .match | nindent 4 }}
     namespaceSelector:

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use serde_json::json;
 
-use super::release::{CONFIGURATIONS, DNS_NAME, Release, Replica, SECRET};
+use crate::harness::release::{CONFIGURATIONS, DNS_NAME, Release, Replica, SECRET};
 use crate::support::wire::Connection;
 use crate::support::{PATIENCE, eventually};
 

@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use super::release::{CONFIGURATIONS, Release, SECRET};
+use crate::harness::release::{CONFIGURATIONS, Release, SECRET};
 use crate::harness::{Cluster, Spark, pods};
 use crate::support::repo_path;
 
@@ -75,7 +75,9 @@ fn install_yaml_applies_with_a_restricted_pod_and_narrow_rights_and_deletes_by_l
         ("list secrets", "no\n"),
         ("create secrets", "no\n"),
         ("patch mutatingwebhookconfigurations/other", "no\n"),
-        ("list pods", "no\n"),
+        ("list pods", "yes\n"),
+        ("delete pods", "no\n"),
+        ("patch pods --subresource=resize", "no\n"),
         ("patch pods", "no\n"),
     ] {
         let account = "system:serviceaccount:sparkfit:sparkfit";

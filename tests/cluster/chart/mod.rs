@@ -4,6 +4,4 @@ mod certificates;
 mod install;
 mod outage;
 mod pressure;
-mod release;
 mod rendering;
-mod service;

@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use serde_json::{Value, json};
 
 use super::certificates::agreed_bundle;
-use super::release::{CONFIGURATIONS, Release, pod};
+use crate::harness::release::{CONFIGURATIONS, Release, pod};
 use crate::harness::{Api, Spark, config_maps, pods};
 use crate::support::net::metric_sum;
 use crate::support::{PATIENCE, Signal, eventually};
@@ -130,7 +130,7 @@ fn a_hung_replica_holds_a_pod_only_for_the_timeout() {
     api.create(&pods("default"), &pod("executor")).unwrap();
     let refusal = api.create(&pods("default"), &pod("driver")).unwrap_err();
     assert!(refusal.message.contains("timeout=3s"), "{refusal:?}");
-    // Three calls time out: the executor's two and the driver's first.
+    // Two calls time out: the executor's and the driver's first.
     assert!(started.elapsed() < Duration::from_secs(25));
 }
 

@@ -3,7 +3,7 @@
 use std::net::TcpStream;
 use std::thread;
 
-use super::release::{DNS_NAME, Release};
+use crate::harness::release::{DNS_NAME, Release};
 use crate::support::wire::{
     Connection, LIMIT, allow_many_connections, dense_review, review_of_size,
 };

@@ -5,7 +5,9 @@ mod cluster;
 mod control_plane;
 mod operators;
 mod registration;
+pub mod release;
 mod replay;
+mod service;
 mod spark;
 pub mod tools;
 
@@ -13,5 +15,6 @@ pub use api::{Api, Refusal, Reply, config_maps, pods};
 pub use cluster::Cluster;
 pub use control_plane::free_port;
 pub use registration::Hooks;
+pub use release::{Release, Replica};
 pub use replay::{recorded_object, submission};
-pub use spark::Spark;
+pub use spark::{Spark, conf_args, jvm_options};

@@ -97,7 +97,7 @@ impl Cluster {
         };
         // With no Spark container, this pod is admitted untouched under any policy.
         let probe = json!({
-            "metadata": {"name": "probe", "labels": {"spark-role": "executor"}},
+            "metadata": {"name": "probe", "labels": {"spark-role": "driver"}},
             "spec": {"containers": [{"name": "probe", "image": "probe"}]},
         });
         let description = format!("the API server to call the {}", configuration["kind"]);

@@ -8,10 +8,11 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::{Value, json};
 
 use super::service::Service;
-use crate::harness::{Cluster, pods};
+use super::{Cluster, pods};
 use crate::support::net::{client_trusting, metric_sum};
 use crate::support::{PATIENCE, Process, eventually, listening, repo_path, sparkfit};
 
+const CHART: &str = "manifests/chart";
 pub const DNS_NAME: &str = "sparkfit.sparkfit.svc";
 pub const SECRET: &str = "/api/v1/namespaces/sparkfit/secrets/sparkfit-certificates";
 pub const CONFIGURATIONS: [&str; 2] = [
@@ -33,13 +34,22 @@ pub struct Replica {
 impl Release {
     /// Installs the chart in a new cluster, with more arguments for Helm.
     pub fn install(args: &[&str]) -> Self {
+        Self::install_from(CHART, args)
+    }
+
+    /// The same, for the chart in this folder of the repository.
+    pub fn install_from(chart: &str, args: &[&str]) -> Self {
         let release = Self { cluster: Cluster::start(), service: Service::start() };
-        release.upgrade(args);
+        release.apply(chart, args);
         release
     }
 
     pub fn upgrade(&self, args: &[&str]) {
-        let chart = repo_path("manifests/chart");
+        self.apply(CHART, args);
+    }
+
+    fn apply(&self, chart: &str, args: &[&str]) {
+        let chart = repo_path(chart);
         let port = format!("--set=service.port={}", self.service.address.port());
         let command = [
             "upgrade",
@@ -53,6 +63,7 @@ impl Release {
             &port,
         ];
         self.cluster.helm(&[&command, args].concat()).success();
+        self.cluster.wait_for_crds();
     }
 
     pub fn pod_template(&self) -> Value {
@@ -67,6 +78,13 @@ impl Release {
             self.service.add(replica.address);
             replica
         })
+    }
+
+    /// Takes replicas out of the Service and kills them.
+    pub fn kill(&self, replicas: impl IntoIterator<Item = Replica>) {
+        for replica in replicas {
+            self.service.remove(replica.address);
+        }
     }
 
     /// Starts replicas, and waits only until they listen.
@@ -155,8 +173,15 @@ impl Replica {
     }
 
     pub fn is_ready(&self) -> bool {
-        let url = format!("http://{}/readyz", self.admin_address);
-        client_trusting("").get(url).call().unwrap().status() == 200
+        self.admin("/readyz").status() == 200
+    }
+
+    pub fn metrics(&self) -> String {
+        self.admin("/metrics").into_body().read_to_string().unwrap()
+    }
+
+    fn admin(&self, path: &str) -> ureq::http::Response<ureq::Body> {
+        client_trusting("").get(format!("http://{}{path}", self.admin_address)).call().unwrap()
     }
 }
 

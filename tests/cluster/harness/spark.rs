@@ -122,7 +122,7 @@ impl Spark {
         )
     }
 
-    fn new_job(self, cluster: &Cluster, namespace: &str) -> Command {
+    pub fn new_job(self, cluster: &Cluster, namespace: &str) -> Command {
         let mut command = self.spark_submit(cluster);
         command.args(["--master", &format!("k8s://{}", cluster.api.url)]).args(conf_args([
             ("spark.app.name", "job"),
@@ -154,7 +154,7 @@ impl Spark {
         classes
     }
 
-    fn command(self, program: impl AsRef<Path>, cluster: &Cluster) -> Command {
+    pub fn command(self, program: impl AsRef<Path>, cluster: &Cluster) -> Command {
         let mut command = tools::isolated(program.as_ref(), cluster.dir());
         command
             .current_dir(scratch_dir(cluster))
@@ -170,7 +170,7 @@ impl Spark {
         tools::installed(&format!("spark-{}", self.version())).join("pyspark")
     }
 
-    fn jars(self) -> PathBuf {
+    pub fn jars(self) -> PathBuf {
         self.home().join("jars/*")
     }
 }
@@ -191,13 +191,13 @@ impl Cluster {
     }
 }
 
-fn conf_args(conf: impl IntoIterator<Item = (impl Display, impl Display)>) -> Vec<String> {
+pub fn conf_args(conf: impl IntoIterator<Item = (impl Display, impl Display)>) -> Vec<String> {
     conf.into_iter()
         .flat_map(|(key, value)| ["--conf".to_owned(), format!("{key}={value}")])
         .collect()
 }
 
-fn jvm_options(cluster: &Cluster) -> Vec<String> {
+pub fn jvm_options(cluster: &Cluster) -> Vec<String> {
     let opens =
         OPENED_PACKAGES.map(|package| format!("--add-opens=java.base/{package}=ALL-UNNAMED"));
     // A killed JVM leaves its temporary files behind.
