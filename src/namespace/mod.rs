@@ -2,6 +2,7 @@
 
 mod index;
 mod limit_range;
+mod nodes;
 mod quota;
 
 use std::collections::BTreeMap;
@@ -11,6 +12,7 @@ use k8s_openapi::apimachinery::pkg::api::resource::Quantity;
 
 pub use self::index::{Fact, Namespaces};
 pub use self::limit_range::LimitRange;
+pub use self::nodes::{Node, Nodes};
 pub use self::quota::{Capacity, Quota};
 use crate::amount::{Amount, Cpu, Memory};
 use crate::workload::{Origin, Pair, Pod, Role};

@@ -177,7 +177,7 @@ impl<'a> Rules<'a> {
             .policies()
             .find_map(|policy| Some((policy.spec.max_cores_per_cpu?.0, Some(&*policy.name))));
         let (ratio, policy) = stated.unwrap_or((Ratio::ONE, None));
-        Context { namespace, cores_per_cpu: CoresPerCpu { ratio, policy }, bounds: &self.bounds }
+        Context::new(namespace, CoresPerCpu { ratio, policy }, &self.bounds)
     }
 }
 
