@@ -1,5 +1,8 @@
 use std::fmt;
 
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
 use super::{Amount, quantity};
 
 /// CPU time, in millicores.
@@ -53,7 +56,9 @@ impl fmt::Display for Cpu {
 }
 
 /// The cores that Spark believes it has, whatever its container is allowed.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,
+)]
 pub struct Cores(pub u64);
 
 impl Cores {

@@ -5,6 +5,7 @@ pub mod jvm_size;
 mod memory;
 pub mod quantity;
 pub mod spark_size;
+mod stored;
 
 use std::fmt::{Debug, Display};
 

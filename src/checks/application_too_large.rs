@@ -4,7 +4,7 @@
 //! - Example: 3 executors of 4 cores and a driver of 1 are 13, under `application.maxCores: 12`.
 //! - Fix: `spark.executor.instances=2`, or set `spark.dynamicAllocation.maxExecutors`.
 
-use super::{ApplicationBounds, Bound, Check, Context, Finding, Run, Severity, Topic};
+use super::{ApplicationBounds, Bound, Check, Context, Doubt, Finding, Run, Severity, Topic};
 use crate::amount::{Amount, Cores, Cpu, Memory};
 use crate::text::counted;
 use crate::workload::{Edit, Origin, Pod, Role, Scale, Workload};
@@ -68,7 +68,8 @@ impl Application<'_> {
             "{cause}, so the job could grow past the application bounds of policy {}.",
             self.policy
         );
-        (self.bounds != ApplicationBounds::default()).then(|| CHECK.finding(None, message))
+        (self.bounds != ApplicationBounds::default())
+            .then(|| Finding { doubt: Some(Doubt::MissingSetting), ..CHECK.finding(None, message) })
     }
 
     fn executors(&self) -> Option<Finding> {

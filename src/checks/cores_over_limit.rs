@@ -6,7 +6,7 @@
 //! - Fix: `spark.executor.cores=2`, or `spark.kubernetes.executor.limit.cores=4`.
 //! - Repair on an executor pod: raises the CPU limit to the cores.
 
-use super::{Change, Check, Context, CoresPerCpu, Finding, Run, Severity, Topic};
+use super::{Change, Check, Context, CoresPerCpu, Finding, Harm, Run, Severity, Topic};
 use crate::amount::{Amount, Cores, Ratio};
 use crate::workload::{Pod, Role};
 
@@ -64,5 +64,5 @@ pub(super) fn throttled(
         .fix(fitting.map(|fitting| cores.set(fitting)))
         .fix(may_raise.then(|| limit.set_quantity(raised)))
         .repair(Some(Change::CpuLimit(needed)), fitting.map(Change::Cores));
-    Some(Finding { only_slow: true, ..finding })
+    Some(Finding { harm: Harm::Slows, ..finding })
 }

@@ -5,7 +5,7 @@
 //! - Fix: `spark.kubernetes.executor.limit.cores=2`, and the same for the driver.
 //! - Repair on an executor pod: sets a CPU limit.
 
-use super::{Change, Check, Context, Finding, Run, Severity};
+use super::{Change, Check, Context, Doubt, Finding, Run, Severity};
 use crate::amount::{Amount, Cores};
 use crate::workload::{Limit, Pod};
 
@@ -27,5 +27,5 @@ fn run(pod: &Pod, context: Context) -> Option<Finding> {
         .finding(pod.role, message)
         .fix([place.set(needed.unwrap_or(Cores::ONE.cpu()).to_quantity())])
         .repair(repair.clone(), repair);
-    Some(finding.shown_by_resources())
+    Some(Finding { doubt: Some(Doubt::MissingField), ..finding.shown_by_resources() })
 }

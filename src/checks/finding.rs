@@ -3,7 +3,7 @@ use std::borrow::Cow;
 use super::{Bound, Change, Check, Severity};
 use crate::amount::Amount;
 use crate::namespace::RuleId;
-use crate::workload::{Edit, Fix, Origin, Part, Place, Role};
+use crate::workload::{Cause, Edit, Fix, Origin, Part, Place, Role};
 
 #[derive(Clone, Debug)]
 pub struct Finding {
@@ -22,11 +22,32 @@ pub struct Finding {
     pub default: Severity,
     /// For a bound: the rank of the policy that states it.
     pub policy: Option<usize>,
-    /// The job would be slow, and no worse.
-    pub only_slow: bool,
+    /// What the fault does to the job.
+    pub harm: Harm,
+    /// Why it may not come true.
+    pub doubt: Option<Doubt>,
     pub topic: Topic,
     /// How far it is from passing, in the topic's own units.
     pub excess: u64,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Harm {
+    Slows,
+    /// It starts, and may be killed later.
+    Endangers,
+    /// It cannot run, or a policy does not let it.
+    Stops,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Doubt {
+    /// It rests on a missing field, which another webhook may add to the pod.
+    MissingField,
+    /// It rests on a missing setting, which an operator's own defaults may supply.
+    MissingSetting,
+    /// A part of the input was not judged.
+    NotJudged(Cause),
 }
 
 /// What a finding is about. Findings of several checks on one topic are degrees of one fault.
@@ -79,7 +100,8 @@ impl Check {
             repairs: Repairs::default(),
             default: self.default,
             policy: None,
-            only_slow: false,
+            harm: Harm::Stops,
+            doubt: None,
             topic: Topic::Check(self.id),
             excess: 0,
         }

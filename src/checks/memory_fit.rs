@@ -1,6 +1,6 @@
 //! A pod's memory against its limit. Three checks are degrees of this one comparison.
 
-use super::{Change, Check, Finding, Topic};
+use super::{Change, Check, Finding, Harm, Topic};
 use crate::amount::{Amount, Memory};
 use crate::workload::{Pod, Role, Sourced};
 
@@ -49,8 +49,8 @@ impl<'a> MemoryFit<'a> {
         let raised = Some(heap.with_overhead()).filter(|&raised| raised > limit);
         // A request that is computed from the settings must not end up above the limit either.
         let enough = needed.max(pod.memory.container().request.unwrap_or_default());
-        check
-            .finding(pod.role, message)
+        let harm = if self.used() <= limit { Harm::Endangers } else { Harm::Stops };
+        Finding { harm, ..check.finding(pod.role, message) }
             .about(Topic::HeapInLimit)
             .citing(
                 [self.heap, self.limit]

@@ -8,7 +8,7 @@ mod memory_fit;
 
 pub use self::bounds::{ApplicationBounds, Bound, Bounds, CoresPerCpu, PodBounds};
 pub use self::change::Change;
-pub use self::finding::{Finding, Key, Repairs, Topic};
+pub use self::finding::{Doubt, Finding, Harm, Key, Repairs, Topic};
 use crate::namespace::Namespace;
 use crate::workload::{Pod, Workload};
 

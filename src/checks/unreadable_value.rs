@@ -4,8 +4,8 @@
 //!   a failed look-up of the driver pod.
 //! - Fix: state the value plainly. If look-ups keep failing, tell the cluster's admin.
 
-use super::{Check, Context, Finding, Run, Severity, Topic};
-use crate::workload::{Unreadable, Workload};
+use super::{Check, Context, Doubt, Finding, Run, Severity, Topic};
+use crate::workload::{Cause, Unreadable, Workload};
 
 pub static CHECK: Check =
     Check { id: "unreadable-value", default: Severity::Warn, run: Run::Whole(run) };
@@ -14,9 +14,12 @@ fn run(workload: &Workload, _: Context) -> Vec<Finding> {
     let all = workload.all_problems().flat_map(|(role, problems)| {
         problems.unreadable.iter().map(move |problem| (role, problem))
     });
-    all.map(|(role, Unreadable { what, why })| {
+    all.map(|(role, Unreadable { what, why, cause })| {
         let message = format!("{what} was not read, so what depends on it was not checked: {why}.");
-        CHECK.finding(role, message).about(Topic::Unread(what.clone()))
+        let finding = CHECK.finding(role, message).about(Topic::Unread(what.clone()));
+        // Or padding an object past a limit would be a way round every policy.
+        let default = if *cause == Cause::OverLimit { Severity::Enforce } else { CHECK.default };
+        Finding { default, doubt: Some(Doubt::NotJudged(*cause)), ..finding }
     })
     .collect()
 }

@@ -3,7 +3,6 @@
 use std::sync::OnceLock;
 use std::time::Duration;
 
-use jiff::Timestamp;
 use kube::Client;
 use kube::core::Request;
 use kube::core::params::GetParams;
@@ -11,7 +10,6 @@ use serde::de::DeserializeOwned;
 use tokio::time::{Instant, timeout_at};
 use tracing::warn;
 
-use super::recent::Recent;
 use super::{Failures, cause, has_code, is_name, path};
 use crate::entrances::{Lookup, NotRead};
 use crate::manifest::{ConfigMapManifest, PodManifest};
@@ -23,8 +21,6 @@ const DEADLINE: Duration = Duration::from_millis(1500);
 pub struct Lookups {
     client: Client,
     failures: Failures,
-    /// So that a burst of executors costs one read, not thousands.
-    job_starts: Recent<Option<Timestamp>>,
 }
 
 pub struct ReviewLookup<'a> {
@@ -87,43 +83,12 @@ impl Lookup for PatientLookup<'_> {
 
 impl Lookups {
     pub fn new(client: Client, failures: Failures) -> Self {
-        Self { client, failures, job_starts: Recent::new(Duration::from_secs(30)) }
+        Self { client, failures }
     }
 
     /// For one review, whose look-ups share one deadline.
     pub fn within<'a>(&'a self, namespace: &'a str) -> ReviewLookup<'a> {
         ReviewLookup { lookups: self, namespace, deadline: OnceLock::new() }
-    }
-
-    /// When an executor's job started, or `None` if nothing in the cluster tells.
-    pub async fn job_start(
-        &self,
-        namespace: &str,
-        executor: &PodManifest,
-    ) -> Result<Option<Timestamp>, NotRead> {
-        // A driver outside the cluster has no pod, but it makes the executors' ConfigMap as it starts.
-        let (resource, name, uid) =
-            match (executor.metadata.owner_pod(), executor.config_map("spark-conf-volume-exec")) {
-                (Some(owner), _) => ("pods", &*owner.name, Some(&*owner.uid)),
-                (None, Some(name)) => ("configmaps", name, None),
-                (None, None) => return Ok(None),
-            };
-        let key = (namespace, name, uid);
-        if let Some(start) = self.job_starts.get(key) {
-            return Ok(start);
-        }
-        let start = match self
-            .get::<ConfigMapManifest>(resource, namespace, name, Instant::now() + DEADLINE)
-            .await
-        {
-            Ok(found) if uid.is_none_or(|uid| uid == &*found.metadata.uid) => {
-                found.metadata.created()
-            }
-            Ok(_) | Err(NotRead::Absent(_)) => None,
-            Err(failure) => return Err(failure),
-        };
-        self.job_starts.insert(key, start);
-        Ok(start)
     }
 
     async fn get<T: DeserializeOwned>(

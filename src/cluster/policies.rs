@@ -23,12 +23,13 @@ pub fn api_resource() -> ApiResource {
 
 /// The policy, if it is usable. Its status is brought up to date in the background.
 pub fn adopt(api: &Api<DynamicObject>, object: &DynamicObject) -> Option<Arc<Policy>> {
-    let policy = Policy::from_stored(&json!(object), Timestamp::now());
+    let policy = Policy::from_stored(&json!(object));
     let old = PolicyStatus::of(&object.data);
     let new = status(object.metadata.generation, &policy, &old);
     // Replicas of two releases may disagree during an upgrade, and must not take turns for ever.
     // So for one generation, the only correction is from unusable to applied.
-    let applied = |status: &PolicyStatus| status.effective_since.is_some();
+    let applied =
+        |status: &PolicyStatus| status.conditions.iter().any(|ready| ready.status == "True");
     if new.observed_generation != old.observed_generation || (applied(&new) && !applied(&old)) {
         // The version keeps a slow replica from describing an older spec.
         let patch =
@@ -58,11 +59,7 @@ fn status(
         last_transition_time: unchanged
             .map_or_else(|| Time(Timestamp::now()), |old| old.last_transition_time.clone()),
     };
-    PolicyStatus {
-        conditions: vec![ready],
-        observed_generation: generation,
-        effective_since: policy.as_ref().ok().map(|policy| policy.since),
-    }
+    PolicyStatus { conditions: vec![ready], observed_generation: generation }
 }
 
 async fn write(api: Api<DynamicObject>, name: String, patch: Patch<serde_json::Value>) {

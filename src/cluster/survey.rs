@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use anyhow::bail;
 use futures::TryStreamExt;
-use jiff::Timestamp;
+
 use k8s_openapi::api::core::v1 as core;
 use kube::api::{DynamicObject, ListParams};
 use kube::{Api, Client, Resource, ResourceExt};
@@ -89,7 +89,7 @@ impl Survey {
         let stored = DynamicObject::url_path(&super::policies::api_resource(), None);
         let read = each(client, stored, |object: Value| {
             let name = object["metadata"]["name"].as_str().unwrap_or_default();
-            match Policy::from_stored(&object, Timestamp::now()) {
+            match Policy::from_stored(&object) {
                 _ if drafts.iter().any(|draft| draft.name == name) => {}
                 Ok(policy) => policies.push(Arc::new(policy)),
                 Err(cause) => self.gaps.push(Gap {

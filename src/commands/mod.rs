@@ -11,7 +11,6 @@ use std::process::ExitCode;
 use anyhow::Context;
 use clap::{CommandFactory, Parser, Subcommand};
 use clap_complete::Shell;
-use jiff::Timestamp;
 
 use crate::policy::{self, Policies};
 use crate::report::{self, Status};
@@ -64,7 +63,7 @@ fn completions(shell: Shell) -> anyhow::Result<Status> {
 /// The policies of `--policy`, or none.
 fn read_policies(path: Option<&Path>) -> anyhow::Result<Policies> {
     let Some(path) = path else { return Ok(Policies::default()) };
-    let read = || policy::parse(&file::read(path)?, Timestamp::now());
+    let read = || policy::parse(&file::read(path)?);
     read().with_context(|| format!("--policy {}", path.display()))
 }
 

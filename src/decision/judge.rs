@@ -1,102 +1,108 @@
 //! The one call that `serve`, `check` and `audit` all make.
 
-use jiff::Timestamp;
-
-use super::{Decision, Entrance, decide};
+use super::assessment::Assessment;
+use super::outcome::Cure;
+use super::repair::Repaired;
+use super::{Circumstances, Decision, Entrance, Outcome, Phase, Ruling};
 use crate::checks::{self, Context, Finding};
 use crate::entrances::Subject;
-use crate::namespace::Namespace;
-use crate::policy::{Mode, Policies, Rules};
+use crate::policy::{Action, Mode, Rules};
 use crate::spark::Submission;
-use crate::workload::{Pod, Problems, Workload};
-
-/// Everything beside the subject that a decision depends on.
-#[derive(Clone, Copy)]
-pub struct Circumstances<'a> {
-    pub namespace_name: &'a str,
-    pub namespace: &'a Namespace,
-    pub policies: &'a Policies,
-    pub now: Timestamp,
-    pub mode: Mode,
-    /// The webhook shows no advice, and so need not compose any.
-    pub shows_advice: bool,
-    /// Leaves out the policies that came into force at or after this moment.
-    pub policies_before: Option<Timestamp>,
-}
-
-impl<'a> Circumstances<'a> {
-    /// Those of `check`: the policies are enforced, and advice is given.
-    pub fn new(
-        namespace_name: &'a str,
-        namespace: &'a Namespace,
-        policies: &'a Policies,
-        now: Timestamp,
-    ) -> Self {
-        Self {
-            namespace_name,
-            namespace,
-            policies,
-            now,
-            mode: Mode::Enforce,
-            shows_advice: true,
-            policies_before: None,
-        }
-    }
-
-    pub fn rules(&self) -> Rules<'a> {
-        let labels = self.namespace.labels.as_deref();
-        let rules = self.policies.rules(self.namespace_name, labels, self.mode, self.now);
-        let rules = self.policies_before.and_then(|moment| rules.before(moment)).unwrap_or(rules);
-        if self.shows_advice { rules } else { rules.without_advice() }
-    }
-}
-
-/// The rules of one namespace, ready for use on any number of workloads.
-#[derive(Clone, Copy)]
-pub(super) struct Judge<'a> {
-    pub rules: &'a Rules<'a>,
-    pub context: Context<'a>,
-}
+use crate::workload::{Pod, Problems, Role, Workload};
 
 pub fn judge(subject: &Subject, circumstances: &Circumstances) -> Decision {
     let rules = circumstances.rules();
-    let judge = Judge { rules: &rules, context: rules.context(circumstances.namespace) };
-    let alone = |pod: &Pod| Workload { pods: vec![pod.clone()], ..Workload::default() };
-    match subject {
-        Subject::Pod(pod) => decide(alone(pod), Entrance::Pod, None, judge),
-        Subject::Resize { old, new } => {
-            decide(alone(new), Entrance::Resize, Some(&judge.findings(&alone(old))), judge)
-        }
-        Subject::Gate(submission) => judge.on_mildest_version(submission, None, Entrance::Gate),
-        Subject::Submission { submission, old } => {
-            judge.on_mildest_version(submission, old.as_deref(), Entrance::Forecast)
-        }
-        Subject::Unreadable(problem) => {
-            let problems = Problems { unreadable: vec![problem.clone()], ..Problems::default() };
-            decide(Workload { problems, ..Workload::default() }, Entrance::Forecast, None, judge)
+    let mut decision = Judge::new(&rules, circumstances).subject(subject);
+
+    let is_softened =
+        |ruling: &Ruling| ruling.action == Action::Warn && ruling.outcome == Outcome::Warned;
+    if decision.rulings.iter().any(is_softened) && rules.has_trial() {
+        // Without the precedent, since the question is what the job's next run would meet.
+        let enforced = Circumstances { mode: Mode::Rehearse, precedent: None, ..*circumstances };
+        let rehearsal = Judge::new(&enforced.rules(), &enforced).subject(subject);
+        for ruling in decision.rulings.iter_mut().filter(|ruling| is_softened(ruling)) {
+            let same =
+                rehearsal.rulings.iter().find(|other| other.finding.is_same_as(&ruling.finding));
+            ruling.would = same.map(|other| other.outcome).filter(|outcome| outcome.intervenes());
         }
     }
+    decision
 }
 
-impl Judge<'_> {
-    pub fn findings(self, workload: &Workload) -> Vec<Finding> {
-        checks::run(workload, self.context, |check| self.rules.may_report(check))
+/// The circumstances and their rules, at one entrance.
+#[derive(Clone, Copy)]
+pub(super) struct Judge<'a> {
+    pub circumstances: &'a Circumstances<'a>,
+    pub rules: &'a Rules<'a>,
+    pub context: Context<'a>,
+    pub entrance: Entrance,
+    /// The findings that the object had before an update.
+    pub before_update: Option<&'a [Finding]>,
+    /// The executor is within its application's precedent.
+    pub keeps_precedent: bool,
+}
+
+impl<'a> Judge<'a> {
+    fn new(rules: &'a Rules<'a>, circumstances: &'a Circumstances<'a>) -> Self {
+        let context = rules.context(circumstances.namespace);
+        Self {
+            circumstances,
+            rules,
+            context,
+            entrance: Entrance::Pod,
+            before_update: None,
+            keeps_precedent: false,
+        }
+    }
+
+    pub fn at(self, entrance: Entrance) -> Self {
+        Self { entrance, before_update: None, ..self }
+    }
+
+    fn subject(self, subject: &Subject) -> Decision {
+        match subject {
+            Subject::Pod(pod) => self.pod(Pod::clone(pod)),
+            Subject::Resize { old, new } => {
+                let before = self.findings(&Pod::clone(old).into());
+                Judge { before_update: Some(&before), ..self.at(Entrance::Resize) }
+                    .decide(Pod::clone(new).into())
+            }
+            Subject::Gate(submission) => {
+                self.at(Entrance::Gate).on_mildest_version(submission, None)
+            }
+            Subject::Submission(submission) => {
+                self.at(Entrance::Submission).on_mildest_version(submission, None)
+            }
+            Subject::Application { submission, old } => {
+                self.at(Entrance::Application).on_mildest_version(submission, old.as_deref())
+            }
+            Subject::Unreadable(problem) => {
+                let problems =
+                    Problems { unreadable: vec![problem.clone()], ..Problems::default() };
+                self.at(Entrance::Submission).decide(Workload { problems, ..Workload::default() })
+            }
+        }
+    }
+
+    fn pod(self, pod: Pod) -> Decision {
+        let decision = self.decide(pod.into());
+        match self.circumstances.precedent {
+            Some(precedent) => self.keeping(precedent, decision),
+            None => decision,
+        }
     }
 
     /// Where the version is in doubt, only what is wrong on every version is refused.
-    fn on_mildest_version(
-        self,
-        submission: &Submission,
-        old: Option<&Submission>,
-        entrance: Entrance,
-    ) -> Decision {
+    fn on_mildest_version(self, submission: &Submission, old: Option<&Submission>) -> Decision {
         let namespace = self.context.namespace;
         let on = |version| {
             // The old job is judged on the new version, so that a new image alone is never refused.
-            let excused = old.map(|old| self.findings(&old.forecast(version, namespace)));
-            let decision =
-                decide(submission.forecast(version, namespace), entrance, excused.as_deref(), self);
-            Decision { version: Some(version), ..decision }
+            let before = old.map(|old| self.findings(&old.forecast(version, namespace)));
+            let judge = Judge { before_update: before.as_deref(), ..self };
+            Decision {
+                version: Some(version),
+                ..judge.decide(submission.forecast(version, namespace))
+            }
         };
         let severity = |decision: &Decision| (decision.refused().count(), decision.intervenes());
         let mut mildest = on(submission.versions.likeliest());
@@ -107,5 +113,84 @@ impl Judge<'_> {
             mildest = std::cmp::min_by_key(mildest, on(version), severity);
         }
         mildest
+    }
+
+    pub fn findings(self, workload: &Workload) -> Vec<Finding> {
+        checks::run(workload, self.context, |check| self.rules.may_report(check))
+    }
+
+    pub fn assess(self, workload: &Workload) -> Vec<Assessment<'a>> {
+        self.findings(workload)
+            .into_iter()
+            .filter_map(|finding| Assessment::new(finding, self))
+            .collect()
+    }
+
+    pub fn decide(self, workload: Workload) -> Decision {
+        let found = self.assess(&workload);
+        let repaired = self.repair(&workload, &found);
+        self.conclude(workload, found, repaired)
+    }
+
+    /// Gives each finding its outcome: first those that the repairs clear, then those that are left.
+    pub fn conclude(
+        self,
+        workload: Workload,
+        found: Vec<Assessment<'a>>,
+        repaired: Option<Repaired<'a>>,
+    ) -> Decision {
+        let Some(Repaired { workload: after, repairs, remaining }) = repaired else {
+            let rulings =
+                found.into_iter().filter_map(|it| self.ruling(&workload, it, None)).collect();
+            return Decision {
+                workload,
+                version: None,
+                rulings,
+                repairs: Vec::new(),
+                repaired_executors: None,
+            };
+        };
+        let is_immediate = self.repairs_at_once();
+        let is_cleared = |old: &Assessment| {
+            (old.blocks() || self.keeps_precedent)
+                && old.action != Action::Advise
+                && !remaining.iter().any(|new| new.finding.is_same_as(&old.finding))
+        };
+        let cleared = found.into_iter().filter(is_cleared).filter_map(|it| {
+            let description = super::repair::describe(&workload, &repairs, &it.finding);
+            self.ruling(&workload, it, Some(Cure { is_immediate, description }))
+        });
+        let mut rulings: Vec<Ruling> = cleared.collect();
+        rulings.extend(remaining.into_iter().filter_map(|it| self.ruling(&after, it, None)));
+        Decision {
+            workload,
+            version: None,
+            rulings,
+            repairs: if is_immediate { repairs } else { Vec::new() },
+            repaired_executors: after.pod(Role::Executor).map(Pod::amounts),
+        }
+    }
+
+    /// `None` for what /validate would only repeat.
+    fn ruling(
+        self,
+        workload: &Workload,
+        assessment: Assessment,
+        cure: Option<Cure>,
+    ) -> Option<Ruling> {
+        let (outcome, note) = self.outcome(workload, &assessment, cure);
+        let is_unrepaired_executor = self.entrance == Entrance::Pod
+            && assessment.finding.role == Some(Role::Executor)
+            && assessment.blocks();
+        if self.circumstances.phase == Phase::Validate
+            && outcome != Outcome::Refused
+            && !is_unrepaired_executor
+        {
+            return None;
+        }
+        let Assessment { finding, action, policy, exemption } = assessment;
+        let policy =
+            exemption.map(|(grantor, _)| grantor).or(policy).map(|policy| policy.name.clone());
+        Some(Ruling { finding, action, outcome, would: None, policy, note })
     }
 }

@@ -4,7 +4,7 @@ use super::pod::{self, Terms};
 use super::{Lookup, NotRead, Subject};
 use crate::manifest::{ConfigMapManifest, OwnerReference, PodManifest, properties, yaml};
 use crate::spark::{Launch, Settings, Submission, Template, keys, spark_container};
-use crate::workload::{Role, Unreadable};
+use crate::workload::{Part, Role, Unreadable};
 
 /// Kubernetes refuses a larger ConfigMap, but only after mutating webhooks have seen it.
 const MAX_PROPERTIES_BYTES: usize = 1 << 20;
@@ -93,8 +93,14 @@ fn submission(
         let text = template.and_then(|found| {
             found.data.0.template.ok_or(NotRead::Absent("its ConfigMap does not hold it"))
         });
-        let parsed = text.map_err(|why| why.to_string()).and_then(|text| yaml::template(&text));
-        submission.set_template(Role::Executor, parsed);
+        match text {
+            Ok(text) => submission.set_template(Role::Executor, yaml::template(&text)),
+            Err(why) => {
+                let problem = Unreadable::new(Part::Template(Role::Executor), why.to_string());
+                submission.problems.unreadable.push(problem.caused_by(why.cause()));
+                submission.executor.template = Template::Unread;
+            }
+        }
     } else if submission.settings.has(keys::EXECUTOR.template) {
         let why = "its ConfigMap was not found through the driver pod";
         submission.set_template(Role::Executor, Err(why.into()));
@@ -107,7 +113,10 @@ fn submission(
     match driver.and_then(with_spark) {
         Ok(driver) => submission.launch = Launch::Pod(Box::new(driver)),
         Err(why) => {
-            submission.problems.unreadable.push(Unreadable::new("the driver pod", why.to_string()));
+            submission
+                .problems
+                .unreadable
+                .push(Unreadable::new("the driver pod", why.to_string()).caused_by(why.cause()));
             // A template or another webhook may have given it what its settings lack.
             submission.driver.template = Template::Unread;
         }

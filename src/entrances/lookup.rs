@@ -1,6 +1,7 @@
 //! How an entrance reads the objects that the one under review refers to.
 
 use crate::manifest::{ConfigMapManifest, PodManifest};
+use crate::workload::Cause;
 
 /// The other objects of one namespace: in a cluster, or among `check`'s files.
 pub trait Lookup {
@@ -17,6 +18,15 @@ pub enum NotRead {
     Absent(&'static str),
     #[error("{0}")]
     Failed(String),
+}
+
+impl NotRead {
+    pub fn cause(&self) -> Cause {
+        match self {
+            Self::Absent(_) => Cause::Input,
+            Self::Failed(_) => Cause::FailedLookup,
+        }
+    }
 }
 
 pub struct NoCluster;

@@ -24,6 +24,7 @@ pub fn read(manifest: &PodManifest, terms: Terms) -> Option<Pod> {
     let spark = SparkContainer { manifest, index, site: &Site::Pod };
     let container = spark.get()?;
     let mut pod = spark.read(role, Stage::Actual);
+    pod.launched_by_kubeflow = !manifest.metadata.labels.launched_by_kubeflow.is_empty();
     let built_by_spark = role == Role::Executor || is_cluster_mode(container);
     if built_by_spark && terms == Terms::Submitter {
         use_spark_terms(&mut pod);

@@ -27,6 +27,7 @@ pub struct Review {
     pub namespace: Text,
     pub user: Text,
     pub dry_run: bool,
+    pub is_update: bool,
     pub object: Object,
 }
 
@@ -103,6 +104,7 @@ impl Review {
             Err(fault) => (read::<serde::de::IgnoredAny>(text)?.without_objects(), Some(fault)),
         };
 
+        let is_update = &*request.operation == "UPDATE";
         let (reader, is_resize) = (request.reader(), &*request.sub_resource == "resize");
         let Request {
             uid, namespace, user_info, dry_run, object: Nullable(new), old_object, ..
@@ -125,7 +127,14 @@ impl Review {
         };
         let object =
             object.unwrap_or_else(|why| Object::Unreadable(Unreadable::new("the object", why)));
-        Ok(Self { uid, namespace, user: user_info.0.username, dry_run: *dry_run, object })
+        Ok(Self {
+            uid,
+            namespace,
+            user: user_info.0.username,
+            dry_run: *dry_run,
+            is_update,
+            object,
+        })
     }
 }
 

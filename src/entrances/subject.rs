@@ -14,8 +14,10 @@ pub enum Subject {
     },
     /// A driver's ConfigMap.
     Gate(Box<Submission>),
-    /// A SparkApplication or a command line, and what it was before an update.
-    Submission {
+    /// A command line or a settings file, which shows all that Spark will be given.
+    Submission(Box<Submission>),
+    /// An operator's object, and what it was before an update. The operator may add its defaults.
+    Application {
         submission: Box<Submission>,
         old: Option<Box<Submission>>,
     },
@@ -25,7 +27,7 @@ pub enum Subject {
 
 impl Subject {
     pub fn submission(submission: Submission) -> Self {
-        Self::Submission { submission: Box::new(submission), old: None }
+        Self::Submission(Box::new(submission))
     }
 
     /// `None` if it is not Spark's. Only a driver's ConfigMap needs `lookup`.
@@ -43,7 +45,7 @@ impl Subject {
             }
             Object::Application(application) => {
                 let read = |object| Box::new((application.read)(object));
-                Some(Self::Submission {
+                Some(Self::Application {
                     submission: read(&application.object),
                     old: application.old.as_ref().map(read),
                 })

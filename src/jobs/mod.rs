@@ -3,3 +3,6 @@
 mod name;
 
 pub use self::name::{JobName, fingerprint, record_name};
+mod precedent;
+
+pub use self::precedent::Precedent;

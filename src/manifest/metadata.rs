@@ -36,6 +36,8 @@ pub struct Labels {
     pub spark_exec_resourceprofile_id: Option<Text>,
     #[serde(rename = "app.kubernetes.io/managed-by")]
     managed_by: Text,
+    #[serde(rename = "sparkoperator.k8s.io/launched-by-spark-operator")]
+    pub launched_by_kubeflow: Text,
     #[serde(rename = "stackable.tech/vendor")]
     stackable_vendor: Text,
     #[serde(rename = "sparkfit.dev/job")]

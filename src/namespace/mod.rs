@@ -140,6 +140,11 @@ impl Namespace {
         quota.map(Quota::title).or_else(|| range().map(LimitRange::title))
     }
 
+    /// Whether more memory might be charged to a quota.
+    pub fn may_charge_memory(&self, pod: &Pod) -> bool {
+        self.quotas.iter().any(|q| q.counts_memory() && q.applies_to(pod) != Some(false))
+    }
+
     /// Whether a higher CPU limit might be charged to a quota.
     pub fn may_charge_cpu_limit(&self, pod: &Pod) -> bool {
         self.quotas.iter().any(|q| q.counts_cpu_limits() && q.applies_to(pod) != Some(false))

@@ -68,6 +68,10 @@ impl Quota {
         self.cpu.limit.is_some()
     }
 
+    pub(super) fn counts_memory(&self) -> bool {
+        self.memory.request.or(self.memory.limit).is_some()
+    }
+
     /// `None` when a scope turns on something that is not known.
     pub(super) fn applies_to(&self, pod: &Pod) -> Option<bool> {
         let matches = || self.scopes.iter().map(|scope| in_scope(scope, pod));

@@ -1,6 +1,5 @@
 //! The CustomResourceDefinition, generated from the Rust types.
 
-use jiff::Timestamp;
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::Condition;
 
 use schemars::generate::SchemaSettings;
@@ -32,9 +31,6 @@ pub struct PolicyStatus {
     pub conditions: Vec<Condition>,
     /// The generation that this status describes.
     pub observed_generation: Option<i64>,
-    /// When that generation took effect. It only warns about the executors of older drivers.
-    #[schemars(with = "Option<String>", extend("format" = "date-time"))]
-    pub effective_since: Option<Timestamp>,
 }
 
 impl PolicyStatus {

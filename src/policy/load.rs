@@ -3,14 +3,13 @@
 use std::sync::Arc;
 
 use anyhow::{anyhow, ensure};
-use jiff::Timestamp;
 
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 use serde_json::{Value, json};
 
 use super::crd::{GROUP, KIND, VERSION};
-use super::{Policies, Policy, PolicySpec, PolicyStatus};
+use super::{Policies, Policy, PolicySpec};
 use crate::manifest::lenient::Nullable;
 use crate::manifest::{Named, yaml};
 use crate::text;
@@ -26,20 +25,14 @@ struct Manifest {
 }
 
 impl Policy {
-    pub fn from_stored(object: &Value, now: Timestamp) -> Result<Self, String> {
-        let (metadata, status) = (&object["metadata"], PolicyStatus::of(object));
-        // Kubernetes does not keep the time of a change, so the first replica to see it records it.
-        let since = match metadata["generation"].as_i64() {
-            Some(1) => Timestamp::deserialize(&metadata["creationTimestamp"]).ok(),
-            generation if generation == status.observed_generation => status.effective_since,
-            _ => None,
-        };
-        let manifest = json!({"metadata": {"name": metadata["name"]}, "spec": object["spec"]});
-        Self::from_manifest(&manifest, since.unwrap_or(now))
+    pub fn from_stored(object: &Value) -> Result<Self, String> {
+        Self::from_manifest(
+            &json!({"metadata": {"name": object["metadata"]["name"]}, "spec": object["spec"]}),
+        )
     }
 
     /// The error names the field at fault.
-    pub fn from_manifest(manifest: &Value, since: Timestamp) -> Result<Self, String> {
+    pub fn from_manifest(manifest: &Value) -> Result<Self, String> {
         let Manifest { metadata, spec: Nullable(spec), .. } =
             serde_path_to_error::deserialize(manifest)
                 .map_err(|error| text::printable(&error.to_string()).into_owned())?;
@@ -47,12 +40,12 @@ impl Policy {
         if metadata.name.is_empty() {
             return Err("metadata.name: must not be empty".into());
         }
-        Ok(Self { name: text::name(&metadata.name).into_owned(), spec, since })
+        Ok(Self { name: text::name(&metadata.name).into_owned(), spec })
     }
 }
 
-/// The policies in a file's text, in effect from `now`.
-pub fn parse(text: &str, now: Timestamp) -> anyhow::Result<Policies> {
+/// The policies in a file's text.
+pub fn parse(text: &str) -> anyhow::Result<Policies> {
     let documents = yaml::objects(text)?;
     ensure!(!documents.is_empty(), "it holds no {KIND}");
     let policy = |yaml::Document { line, value }| {
@@ -62,9 +55,7 @@ pub fn parse(text: &str, now: Timestamp) -> anyhow::Result<Policies> {
             value["apiVersion"] == api_version,
             "line {line}: apiVersion: must be {api_version}"
         );
-        Policy::from_manifest(&value, now)
-            .map(Arc::new)
-            .map_err(|cause| anyhow!("line {line}: {cause}"))
+        Policy::from_manifest(&value).map(Arc::new).map_err(|cause| anyhow!("line {line}: {cause}"))
     };
     documents.into_iter().map(policy).collect()
 }

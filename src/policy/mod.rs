@@ -14,8 +14,6 @@ mod unknown_labels;
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use jiff::Timestamp;
-
 pub use self::crd::{GROUP, KIND, PLURAL, PolicyStatus, VERSION, definition};
 pub use self::lint::Lint;
 pub use self::load::parse;
@@ -30,8 +28,6 @@ pub use self::unknown_labels::Undecided;
 pub struct Policy {
     pub name: String,
     pub spec: PolicySpec,
-    /// When it took its present form.
-    pub since: Timestamp,
 }
 
 /// Policies in order of precedence: the highest priority, then the first name.

@@ -19,6 +19,8 @@ pub enum Mode {
     Enforce,
     /// Never refuse or repair: cap every action at warn.
     Warn,
+    /// As `Enforce`, and with `action: warn` read as `enforce`: what a trial would lead to.
+    Rehearse,
 }
 
 /// The policies of one namespace at one moment.
@@ -85,21 +87,10 @@ impl<'a> Rules<'a> {
         self.matching.iter().copied()
     }
 
-    /// Without the policies that came into force at or after `moment`. Exemptions stay.
-    /// `None` if that leaves them all.
-    pub fn before(&self, moment: Timestamp) -> Option<Self> {
-        // Kubernetes keeps whole seconds, and a tie must not stop a running job.
-        let older = self.policies().filter(|policy| policy.since.as_second() < moment.as_second());
-        let matching: Vec<_> = older.collect();
-        (matching.len() < self.matching.len()).then_some(Self {
-            bounds: matching
-                .iter()
-                .enumerate()
-                .map(|(rank, it)| bounds(&it.name, rank, |field| it.spec.stated(field)))
-                .collect(),
-            matching,
-            ..*self
-        })
+    /// Whether `warn` may be holding something back, as the mode or as a policy's action.
+    pub fn has_trial(&self) -> bool {
+        self.mode == Mode::Warn
+            || self.policies().any(|policy| policy.spec.action == Some(Action::Warn))
     }
 
     /// With the exemptions of this job too.
@@ -121,8 +112,11 @@ impl<'a> Rules<'a> {
     /// A finding's action, and the policy that chose it or that states its bound.
     pub fn action(&self, finding: &Finding) -> (Action, Option<&'a Policy>) {
         let says = |policy: &Policy| {
-            let general =
-                if finding.default == Severity::Enforce { policy.spec.action } else { None };
+            let general = match policy.spec.action {
+                _ if finding.default != Severity::Enforce => None,
+                Some(Action::Warn) if self.mode == Mode::Rehearse => Some(Action::Enforce),
+                action => action,
+            };
             policy.spec.checks.get(&CheckId(finding.check.id)).copied().or(general)
         };
         let policy = match finding.policy {

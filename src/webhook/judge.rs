@@ -5,11 +5,10 @@ use std::sync::Arc;
 use jiff::Timestamp;
 
 use crate::cluster::{Facts, Lookups};
-use crate::decision::{Circumstances, Decision, judge};
-use crate::entrances::{NoCluster, Object, Review, Subject};
+use crate::decision::{Circumstances, Decision, Phase, judge};
+use crate::entrances::{NoCluster, Review, Subject};
 use crate::manifest::lenient::Text;
 use crate::policy::Mode;
-use crate::workload::Role;
 
 pub struct Judge {
     pub facts: Arc<Facts>,
@@ -25,7 +24,7 @@ pub struct Verdict {
 
 impl Judge {
     /// `None` for an object that is not Spark's.
-    pub async fn judge(&self, review: &Review) -> Option<Verdict> {
+    pub async fn judge(&self, review: &Review, phase: Phase) -> Option<Verdict> {
         let subject = match &self.lookups {
             Some(lookups) => {
                 Subject::of(&review.object, &lookups.within(&review.namespace)).await?
@@ -38,29 +37,11 @@ impl Judge {
             (self.facts.namespace(&review.namespace), self.facts.policies());
         let circumstances = Circumstances {
             mode: self.mode,
+            phase,
+            is_update: review.is_update,
             shows_advice: false,
             ..Circumstances::new(&review.namespace, &namespace, &policies, Timestamp::now())
         };
-        let mut decision = judge(&subject, &circumstances);
-        if decision.intervenes()
-            && circumstances.rules().policies().next().is_some()
-            && let Some(started) = Box::pin(self.job_start(review)).await
-            && circumstances.rules().before(started).is_some()
-        {
-            let earlier = Circumstances { policies_before: Some(started), ..circumstances };
-            decision = decision.spare(judge(&subject, &earlier));
-        }
-        Some(Verdict { decision, application })
-    }
-
-    /// For an executor, when its job started. Applying a policy must not kill a running job, so
-    /// one whose age cannot be read counts as older than every policy.
-    async fn job_start(&self, review: &Review) -> Option<Timestamp> {
-        let Object::Pod(pod) = &review.object else {
-            return None;
-        };
-        let lookups =
-            self.lookups.as_ref().filter(|_| pod.metadata.role() == Some(Role::Executor))?;
-        lookups.job_start(&review.namespace, pod).await.unwrap_or(Some(Timestamp::MIN))
+        Some(Verdict { decision: judge(&subject, &circumstances), application })
     }
 }

@@ -24,7 +24,7 @@ use self::judge::Judge;
 use self::metrics::Metrics;
 use self::report::Reporter;
 use crate::cluster::{Events, Facts, Failures, Lookups};
-use crate::decision::{Decision, Outcome};
+use crate::decision::{Decision, Outcome, Phase};
 use crate::entrances::Review;
 use crate::policy::{Mode, Policies};
 use crate::text;
@@ -94,12 +94,10 @@ impl Admission {
         drop(body);
 
         let span = info_span!("review", uid = &*text::name(&review.uid));
-        let mut verdict = self.judge.judge(&review).instrument(span.clone()).await;
+        let phase = if hook == Hook::Mutate { Phase::Mutate } else { Phase::Validate };
+        let verdict = self.judge.judge(&review, phase).instrument(span.clone()).await;
         let _entered = span.enter();
-        if let Some(verdict) = &mut verdict {
-            if hook == Hook::Validate {
-                verdict.decision.forgo_repairs();
-            }
+        if let Some(verdict) = &verdict {
             self.reporter.report(&review, verdict);
         }
         let decision = verdict.as_ref().map(|verdict| &verdict.decision);

@@ -3,6 +3,7 @@
 //! Every kind of input becomes a [`Workload`], and the checks see nothing else.
 
 mod allowance;
+mod amounts;
 mod edits;
 mod origin;
 mod pod;
@@ -10,10 +11,11 @@ mod problem;
 mod totals;
 
 pub use self::allowance::{Allowance, Limit, Neighbour, Pair};
+pub use self::amounts::Amounts;
 pub use self::edits::{Edit, Fix};
 pub use self::origin::{Carrier, Origin, Place, Source, Sourced};
 pub use self::pod::{Pod, QuotaTraits, ResourceField, Sizing, Stage, TemplateLimit, Tmpfs};
-pub use self::problem::{Ignored, Invalid, Part, Problems, Unreadable};
+pub use self::problem::{Cause, Ignored, Invalid, Part, Problems, Unreadable};
 pub use self::totals::Totals;
 use crate::amount::Cores;
 pub use crate::manifest::Role;
@@ -53,6 +55,12 @@ impl Scale {
             | Self::Unbounded { origin, .. } => Some(origin),
             Self::Unknown => None,
         }
+    }
+}
+
+impl From<Pod> for Workload {
+    fn from(pod: Pod) -> Self {
+        Self { pods: vec![pod], ..Self::default() }
     }
 }
 

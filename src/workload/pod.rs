@@ -31,6 +31,8 @@ pub struct Pod {
     pub custom_profile: bool,
     /// An operator's own webhook may yet replace the memory limit.
     pub memory_limit_in_doubt: bool,
+    /// Kubeflow's webhook sees this pod too, before or after us, and may set its memory limit.
+    pub launched_by_kubeflow: bool,
     pub problems: Problems,
 }
 
@@ -112,8 +114,28 @@ impl Pod {
             computed_from: Vec::new(),
             custom_profile: false,
             memory_limit_in_doubt: false,
+            launched_by_kubeflow: false,
             problems: Problems::default(),
         }
+    }
+
+    /// A forecast pod as it will look once it is built, without what only settings show.
+    pub fn as_built(&self) -> Self {
+        let mut pod = Self {
+            stage: Stage::Actual,
+            off_heap: None,
+            pyspark: None,
+            template_limit: None,
+            local_threads: None,
+            task_cpus: None,
+            min_heap: None,
+            memory_limit_in_doubt: false,
+            ..self.clone()
+        };
+        if pod.role == Role::Driver {
+            (pod.cores, pod.heap, pod.problems) = Default::default();
+        }
+        pod
     }
 
     /// Off-heap and PySpark memory.

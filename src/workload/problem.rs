@@ -54,6 +54,17 @@ pub struct Unreadable {
     pub what: Part,
     /// Completes "... was not read: ".
     pub why: String,
+    pub cause: Cause,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Cause {
+    /// It is not there to be read, or not in a form that can be.
+    Input,
+    /// The API server did not give it, and may if it is asked again.
+    FailedLookup,
+    /// It is past one of sparkfit's stated limits, which `why` names.
+    OverLimit,
 }
 
 /// A part of the input.
@@ -91,7 +102,11 @@ impl fmt::Display for Part {
 
 impl Unreadable {
     pub fn new(what: impl Into<Part>, why: impl Into<String>) -> Self {
-        Self { what: what.into(), why: why.into() }
+        Self { what: what.into(), why: why.into(), cause: Cause::Input }
+    }
+
+    pub fn caused_by(self, cause: Cause) -> Self {
+        Self { cause, ..self }
     }
 }
 

@@ -3,7 +3,7 @@
 use std::fs;
 
 use expect_test::expect_file;
-use jiff::Timestamp;
+
 use sparkfit::policy;
 
 use crate::support::repo_path;
@@ -18,9 +18,7 @@ fn the_crd_is_current() {
 #[test]
 fn the_example_policies_load_and_have_no_lint() {
     for entry in fs::read_dir(repo_path("manifests/policies")).unwrap() {
-        let policies =
-            policy::parse(&fs::read_to_string(entry.unwrap().path()).unwrap(), Timestamp::MIN)
-                .unwrap();
+        let policies = policy::parse(&fs::read_to_string(entry.unwrap().path()).unwrap()).unwrap();
         assert_eq!(policies.lint(Timestamp::MIN), []);
     }
 }

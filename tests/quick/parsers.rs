@@ -33,7 +33,7 @@ fn awkward_text() -> impl Strategy<Value = String> {
 /// Every message must be fit for a terminal and a warning header.
 fn judge(subject: &Subject) {
     let spec = json!({"action": "patch", "repair": "shrink-spark", "application": {"maxCores": 9, "maxMemory": "9Gi"}});
-    let bounded = Policy::from_manifest(&policy("test", &spec), Timestamp::MIN).unwrap();
+    let bounded = Policy::from_manifest(&policy("test", &spec)).unwrap();
     for policies in [Policies::default(), Policies::from_iter([bounded.into()])] {
         let namespace = Namespace::default();
         let circumstances = Circumstances::new("default", &namespace, &policies, Timestamp::MIN);

@@ -75,7 +75,12 @@ pub fn run(options: &Options) -> anyhow::Result<Status> {
         let namespace = inputs.namespaces.get(name);
         match (&mut candidate.subject, options.spark_version) {
             (Subject::Pod(pod), _) => namespace.apply_defaults(pod),
-            (Subject::Gate(submission) | Subject::Submission { submission, .. }, Some(version)) => {
+            (
+                Subject::Gate(submission)
+                | Subject::Submission(submission)
+                | Subject::Application { submission, .. },
+                Some(version),
+            ) => {
                 submission.versions = Versions::Certain(version);
             }
             _ => {}

@@ -143,6 +143,7 @@ impl<'a> PodBuilder<'a> {
             Some(added) => add(pod, added),
             None => pod.memory_limit_in_doubt = self.submission.settings.has(KUBEFLOW_LABEL),
         }
+        pod.launched_by_kubeflow = pod.memory_limit_in_doubt || self.additions().is_some();
         namespace.apply_defaults(pod);
     }
 

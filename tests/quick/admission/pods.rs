@@ -99,7 +99,8 @@ fn a_pod_level_limit_binds_and_is_never_raised() {
         webhook.verdict(&merged(pod, &json!({"spec": {"resources": {"limits": limits}}})))
     };
     assert_eq!(under(throttled_executor(), json!({"cpu": "2"})), "warned cores-over-limit");
-    assert_eq!(under(healthy_executor(), json!({"memory": "1Gi"})), "refused heap-over-limit");
+    assert_eq!(under(healthy_executor(), json!({"memory": "1Gi"})), "warned heap-over-limit");
+    assert_eq!(under(healthy_executor(), json!({"memory": "1023Mi"})), "refused heap-over-limit");
     assert_eq!(under(throttled_executor(), json!({})), "admitted");
 }
 
@@ -156,10 +157,14 @@ fn a_resize_is_refused_only_for_what_it_causes_or_worsens() {
 }
 
 #[test]
-fn validate_refuses_what_is_still_broken_but_not_what_is_only_slow() {
+fn validate_refuses_a_broken_driver_and_only_warns_of_an_executor() {
     let webhook = Webhook::start(&[]);
     let validate = |pod| summary(&webhook.review("/validate", &creation(&pod)));
-    assert_eq!(validate(executor("2", "4g", "2", "2Gi")), "refused heap-over-limit");
+    assert_eq!(
+        validate(client_driver(&["spark-submit", "--driver-memory", "2G", "app.jar"])),
+        "refused heap-over-limit"
+    );
+    assert_eq!(validate(executor("2", "4g", "2", "2Gi")), "warned heap-over-limit");
     assert_eq!(validate(throttled_executor()), "warned cores-over-limit");
 }
 

@@ -1,0 +1,72 @@
+use jiff::Timestamp;
+
+use crate::jobs::Precedent;
+use crate::namespace::Namespace;
+use crate::policy::{Mode, Policies, Rules};
+
+/// Everything beside the subject that a decision depends on.
+#[derive(Clone, Copy)]
+#[expect(clippy::struct_excessive_bools, reason = "each is independent of the others")]
+pub struct Circumstances<'a> {
+    pub namespace_name: &'a str,
+    pub namespace: &'a Namespace,
+    /// The job's name, where it has one.
+    pub job: Option<&'a str>,
+    pub policies: &'a Policies,
+    pub now: Timestamp,
+    pub mode: Mode,
+    pub phase: Phase,
+    /// For an executor: that of its application and resource profile.
+    pub precedent: Option<Precedent>,
+    /// The object exists already.
+    pub is_update: bool,
+    /// A submission that a failed look-up leaves unjudged is refused.
+    pub fail_closed: bool,
+    /// The subject is never refused or repaired, under any policy.
+    pub warns_only: bool,
+    /// The webhook shows no advice, and so need not compose any.
+    pub shows_advice: bool,
+}
+
+/// The part of admission that is deciding.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Phase {
+    /// It repairs, refuses and warns. Other webhooks may still change the object.
+    Mutate,
+    /// It refuses what is still wrong after every mutating webhook, and repeats no warning.
+    Validate,
+    /// Both, with no other webhook between them.
+    Whole,
+}
+
+impl<'a> Circumstances<'a> {
+    /// Those of `check`: a new object, policies that are enforced, and advice.
+    pub fn new(
+        namespace_name: &'a str,
+        namespace: &'a Namespace,
+        policies: &'a Policies,
+        now: Timestamp,
+    ) -> Self {
+        Self {
+            namespace_name,
+            namespace,
+            job: None,
+            policies,
+            now,
+            mode: Mode::Enforce,
+            phase: Phase::Whole,
+            precedent: None,
+            is_update: false,
+            fail_closed: false,
+            warns_only: false,
+            shows_advice: true,
+        }
+    }
+
+    pub fn rules(&self) -> Rules<'a> {
+        let labels = self.namespace.labels.as_deref();
+        let rules =
+            self.policies.rules(self.namespace_name, labels, self.mode, self.now).for_job(self.job);
+        if self.shows_advice { rules } else { rules.without_advice() }
+    }
+}
