@@ -21,10 +21,40 @@ pub fn printable(text: &str) -> Cow<'_, str> {
 
 /// A printable name of bounded length.
 pub fn name(text: &str) -> Cow<'_, str> {
+    if let Cow::Owned(hidden) = without_credentials(text) {
+        return shortened(&hidden).into_owned().into();
+    }
+    shortened(text)
+}
+
+fn shortened(text: &str) -> Cow<'_, str> {
     match text.char_indices().nth(MAX_NAME_CHARS) {
         Some((end, _)) => format!("{}...", printable(&text[..end])).into(),
         None => printable(text),
     }
+}
+
+/// `text` with the user and password of each URL hidden, and its query, which may hold a token.
+pub fn without_credentials(text: &str) -> Cow<'_, str> {
+    if !text.contains(":/") {
+        return text.into();
+    }
+    let hide = |word: &str| {
+        let Some((scheme, rest)) = word.split_once(":/") else {
+            return word.to_owned();
+        };
+        let url = rest.trim_end_matches(|c: char| c.is_whitespace() || ":,".contains(c));
+        let (slashes, path) = url.split_at(url.len() - url.trim_start_matches('/').len());
+        // Passwords hold `/`, `?` and `@` unescaped, so all before the last `@` may be one.
+        let (user, path) = path.rsplit_once('@').map_or(("", path), |(_, path)| ("***@", path));
+        let (path, query) = path.split_once(['?', ';']).map_or((path, ""), |it| (it.0, "?***"));
+        [scheme, ":/", slashes, user, path, query, &rest[url.len()..]].concat()
+    };
+    text.split_inclusive(char::is_whitespace).map(hide).collect()
+}
+
+pub fn mentions_spark(text: &str) -> bool {
+    ["spark", "Spark", "SPARK"].into_iter().any(|spelling| text.contains(spelling))
 }
 
 /// `Fix: this, or that`, if there is one.
@@ -35,4 +65,25 @@ pub fn fix_line(alternatives: &[String]) -> Option<String> {
 /// `1 executor`, `3 executors`.
 pub fn counted(count: u64, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_url_is_shown_without_its_credentials() {
+        for (text, shown) in [
+            (
+                "https://me:p@s/s?@host/a.conf: No such file",
+                "https://***@host/a.conf: No such file",
+            ),
+            ("s3a://bucket/a.yaml?X-Amz-Signature=1", "s3a://bucket/a.yaml?***"),
+            ("jdbc:sqlserver://host;password=1 and more", "jdbc:sqlserver://host?*** and more"),
+            ("local:///opt/a.jar", "local:///opt/a.jar"),
+            ("me@example.test", "me@example.test"),
+        ] {
+            assert_eq!(without_credentials(text), shown);
+        }
+    }
 }

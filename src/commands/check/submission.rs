@@ -10,7 +10,7 @@ use crate::commands::file;
 use crate::entrances::Subject;
 use crate::manifest::{PodManifest, properties, yaml};
 use crate::report::Location;
-use crate::spark::launcher::{self, Command};
+use crate::spark::launcher::{Command, Program};
 use crate::spark::{
     ClientContainer, Launch, Master, Settings, Submission, Version, Versions, keys,
 };
@@ -26,10 +26,9 @@ pub fn from_command(
 ) -> anyhow::Result<Candidate> {
     let (program, args) =
         options.command.split_first().context("there is no command after the --")?;
-    ensure!(
-        launcher::is_launcher(program),
-        "the command after the -- must start with spark-submit"
-    );
+    let program = Program::at(program)
+        .filter(|program| program.submits())
+        .context("the command after the -- must start with spark-submit")?;
     let command = Command::parse(program, args);
     if let Some(error) = command.error {
         bail!(error);
@@ -62,7 +61,7 @@ pub fn from_command(
         settings.place(keys::DEPLOY_MODE).name()
     );
 
-    let in_cluster_by_default = !settings.has(keys::MASTER) && program.contains("spark-submit");
+    let in_cluster_by_default = !settings.has(keys::MASTER) && program == Program::Submit;
     let mut submission = submission(settings, in_cluster_by_default, options, &mut notes);
     submission.language = command.language;
     errors.extend(read_templates(&mut submission));

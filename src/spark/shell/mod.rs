@@ -1,1 +1,101 @@
-//! The commands of a shell script.
+//! The commands that a shell script would run, found without running anything.
+//!
+//! Plain assignments are followed. Any other value is unknown, and stands in a word as [`UNKNOWN`].
+
+mod syntax;
+mod variables;
+mod walk;
+mod words;
+
+use std::ops::RangeInclusive;
+
+pub use self::variables::is_name;
+
+/// A value that is not known before the script runs. Like any `$`, it makes a setting unreadable.
+pub const UNKNOWN: &str = "$?";
+/// Any number of unknown words.
+pub const UNKNOWN_WORDS: &str = "$@";
+
+const MAX_BYTES: usize = 256 << 10;
+const MAX_DEPTH: usize = 200;
+
+/// Why a script was not read.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Unread {
+    Syntax { line: usize },
+    TooLarge,
+    TooDeep,
+    TooMuchWork,
+}
+
+impl Unread {
+    /// Completes "... was not read: ". It quotes nothing, since scripts hold passwords.
+    pub fn reason(self) -> &'static str {
+        match self {
+            Self::Syntax { .. } => "it does not parse as a shell script",
+            Self::TooLarge => "the script is larger than the limit of 256 KiB",
+            Self::TooDeep => "the script is nested deeper than the limit of 200 levels",
+            Self::TooMuchWork => "the script takes too much work to expand for its size",
+        }
+    }
+}
+
+/// A variable and its value, or `None` if that is unknown.
+pub type Variable = (String, Option<String>);
+
+#[derive(Debug, Default)]
+pub struct Script {
+    pub commands: Vec<SimpleCommand>,
+    pub here_documents: Vec<HereDocument>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct SimpleCommand {
+    /// The program and its arguments, expanded.
+    pub words: Vec<String>,
+    /// What the script has exported, then the assignments before the program. The last wins.
+    pub exported: Vec<Variable>,
+    /// From 1.
+    pub lines: RangeInclusive<usize>,
+}
+
+#[derive(Debug)]
+pub struct HereDocument {
+    pub text: String,
+    /// That of the text's first line, from 1.
+    pub line: usize,
+}
+
+/// How a script is started.
+#[derive(Clone, Copy)]
+pub struct Invocation<'a> {
+    /// `$1` and on, if they are known.
+    pub arguments: Option<&'a [String]>,
+    /// The value of an inherited variable, if it is known.
+    pub env: &'a dyn Fn(&str) -> Option<String>,
+    /// Only commands with such a word, and such here-documents, are kept.
+    pub wanted: fn(&str) -> bool,
+}
+
+/// The work that is left, in bytes handled. A few lines can double a value, or a function's calls,
+/// many times over, so a script and those inside it share an allowance that is linear in its size.
+pub struct Budget(usize);
+
+impl Budget {
+    pub fn for_bytes(bytes: usize) -> Self {
+        Self(bytes.min(MAX_BYTES) * 32 + (128 << 10))
+    }
+
+    pub fn spend(&mut self, bytes: usize) -> Result<(), Unread> {
+        self.0 = self.0.checked_sub(bytes).ok_or(Unread::TooMuchWork)?;
+        Ok(())
+    }
+}
+
+pub fn read(text: &str, invocation: Invocation, budget: &mut Budget) -> Result<Script, Unread> {
+    if text.len() > MAX_BYTES {
+        return Err(Unread::TooLarge);
+    }
+    let tree = syntax::parse(text, budget)?;
+    walk::script(text, tree.root_node(), invocation, budget)
+}

@@ -1,1 +1,3 @@
 //! Folders, scripts and templated files.
+
+mod launchers;

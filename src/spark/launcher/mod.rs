@@ -1,0 +1,208 @@
+//! Where a container's command or a shell script starts Spark.
+
+mod command;
+mod program;
+mod wrappers;
+
+use std::borrow::Cow;
+use std::collections::HashMap;
+use std::ops::RangeInclusive;
+
+pub use self::command::Command;
+pub use self::program::Program;
+use self::wrappers::{assignment, inline_script, is_remote, is_script, wrapped};
+use super::shell::{self, Budget, HereDocument, Invocation, SimpleCommand, Unread, Variable};
+use crate::text;
+
+/// `sh -c "sudo sh -c '...'"` is two.
+const MAX_NESTED_SCRIPTS: usize = 8;
+
+#[derive(Debug, Default)]
+pub struct Found {
+    pub starts: Vec<Start>,
+    /// Why some of the command was not read, which may start Spark too.
+    pub unread: Option<Unread>,
+    /// Those of the outermost script that mention Spark.
+    pub here_documents: Vec<HereDocument>,
+}
+
+/// One start of one of Spark's programs.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Start {
+    pub program: Program,
+    /// For a worker or a master, their own.
+    pub args: Vec<String>,
+    /// What the command adds to the environment. The last of a name wins.
+    pub exported: Vec<Variable>,
+    /// It is started through `kubectl exec`, `ssh` or the like, so not in this container.
+    pub elsewhere: bool,
+    /// Those of the outermost script, from 1.
+    pub lines: RangeInclusive<usize>,
+}
+
+impl Start {
+    /// `None` for a worker or a master.
+    pub fn command(&self) -> Option<Command> {
+        self.program.submits().then(|| Command::parse(self.program, &self.args))
+    }
+}
+
+impl Found {
+    /// The first command that starts its driver in this container.
+    pub fn driver(&self) -> Option<Command> {
+        let here = self.starts.iter().filter(|start| !start.elsewhere);
+        here.filter_map(Start::command).find(Command::starts_driver_here)
+    }
+}
+
+/// Reads a container's `command` and `args`. `env` gives a variable's value, if that is known.
+pub fn in_container(words: &[impl AsRef<str>], env: &dyn Fn(&str) -> Option<String>) -> Found {
+    let words = words.iter().map(AsRef::as_ref);
+    if !words.clone().any(Program::is_named_in) {
+        return Found::default();
+    }
+    let mut search = Search::new(words.clone().map(|word| word.len() + 1).sum(), env);
+    let words: Vec<String> = words.map(String::from).collect();
+    search.command(&words, Context::default());
+    search.found
+}
+
+pub fn find<'a>(words: impl Iterator<Item = Cow<'a, str>>) -> Option<Command> {
+    in_container(&words.collect::<Vec<_>>(), &|_| None).starts.iter().find_map(Start::command)
+}
+
+/// Reads a script of which neither the arguments nor the environment are known.
+pub fn in_script(text: &str) -> Found {
+    let mut search = Search::new(text.len(), &|_| None);
+    search.script(text, None, &Context::default());
+    search.found
+}
+
+struct Search<'a> {
+    env: &'a dyn Fn(&str) -> Option<String>,
+    budget: Budget,
+    found: Found,
+}
+
+/// What the scripts and programs around a command have done.
+#[derive(Clone, Default)]
+struct Context {
+    exported: Vec<Variable>,
+    elsewhere: bool,
+    lines: Option<RangeInclusive<usize>>,
+    scripts: usize,
+}
+
+impl<'a> Search<'a> {
+    fn new(bytes: usize, env: &'a dyn Fn(&str) -> Option<String>) -> Self {
+        Self { env, budget: Budget::for_bytes(bytes), found: Found::default() }
+    }
+
+    fn command(&mut self, mut words: &[String], mut context: Context) {
+        while let Some((first, args)) = words.split_first() {
+            let name = base_name(first);
+            if is_script(first) {
+                return self.script(first, None, &context);
+            } else if name == "eval" {
+                return self.script(&args.join(" "), None, &context);
+            } else if let Some((program, args)) = spark_program(name, args) {
+                return self.start(program, args, context);
+            } else if let Some((script, arguments)) = inline_script(name, args) {
+                return self.script(script, Some(arguments), &context);
+            }
+            let Some(at) = wrapped(name, args) else {
+                return;
+            };
+            let (own, rest) = args.split_at(at);
+            context.elsewhere |= is_remote(name, own);
+            context.exported.extend(own.iter().filter_map(|word| assignment(word)));
+            words = rest;
+        }
+    }
+
+    fn start(&mut self, program: Program, args: &[String], context: Context) {
+        // Scripts probe a launcher before they run it, and manage jobs with it afterwards.
+        let asks =
+            |arg: &String| ["--version", "--help", "-h", "--status", "--kill"].contains(&&**arg);
+        if args.iter().take_while(|arg| arg.starts_with('-')).any(asks) {
+            return;
+        }
+        let Context { exported, elsewhere, lines, .. } = context;
+        let lines = lines.unwrap_or(1..=1);
+        let start = Start { program, args: args.to_vec(), exported, elsewhere, lines };
+        // A function that is called twice in the same way is one job.
+        if self.found.starts.last() != Some(&start) {
+            self.found.starts.push(start);
+        }
+    }
+
+    fn script(&mut self, text: &str, arguments: Option<&[String]>, context: &Context) {
+        if let Err(unread) = self.try_script(text, arguments, context) {
+            let unread = match (unread, &context.lines) {
+                (Unread::Syntax { .. }, Some(outer)) => Unread::Syntax { line: *outer.start() },
+                _ => unread,
+            };
+            self.found.unread.get_or_insert(unread);
+        }
+    }
+
+    fn try_script(
+        &mut self,
+        text: &str,
+        arguments: Option<&[String]>,
+        context: &Context,
+    ) -> Result<(), Unread> {
+        if context.scripts == MAX_NESTED_SCRIPTS {
+            return Err(Unread::TooDeep);
+        }
+        let outer = self.env;
+        let exported: HashMap<_, _> =
+            context.exported.iter().map(|(name, value)| (name.as_str(), value)).collect();
+        let env = |name: &str| match exported.get(name) {
+            _ if context.elsewhere => None,
+            Some(&value) => value.clone(),
+            None => outer(name),
+        };
+        let invocation = Invocation {
+            arguments,
+            env: &env,
+            wanted: |text| Program::is_named_in(text) || text::mentions_spark(text),
+        };
+        let script = shell::read(text, invocation, &mut self.budget)?;
+        if context.scripts == 0 {
+            self.found.here_documents = script.here_documents;
+        }
+        for SimpleCommand { words, exported, lines } in script.commands {
+            if words.iter().any(|word| Program::is_named_in(word)) {
+                self.budget.spend(size(&context.exported))?;
+                let inner = Context {
+                    exported: [context.exported.clone(), exported].concat(),
+                    elsewhere: context.elsewhere,
+                    lines: context.lines.clone().or(Some(lines)),
+                    scripts: context.scripts + 1,
+                };
+                self.command(&words, inner);
+            }
+        }
+        Ok(())
+    }
+}
+
+fn base_name(path: &str) -> &str {
+    path.rsplit(['/', '\\']).next().unwrap_or(path)
+}
+
+fn spark_program<'w>(name: &str, args: &'w [String]) -> Option<(Program, &'w [String])> {
+    match (name, args) {
+        ("spark-class", [class, args @ ..]) => Some((Program::of_class(class)?, args)),
+        ("spark-daemon.sh", [action, class, _instance, args @ ..]) if action != "stop" => {
+            Some((Program::of_class(class)?, args))
+        }
+        _ => Some((Program::at(name)?, args)),
+    }
+}
+
+fn size(variables: &[Variable]) -> usize {
+    let text = |(name, value): &Variable| name.len() + value.as_ref().map_or(0, String::len);
+    variables.iter().map(text).sum::<usize>() + size_of_val(variables)
+}
