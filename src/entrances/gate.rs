@@ -2,7 +2,7 @@
 
 use super::pod::{self, Terms};
 use super::{Lookup, NotRead, Subject};
-use crate::manifest::{ConfigMapManifest, OwnerReference, PodManifest, properties, yaml};
+use crate::manifest::{ConfigMapManifest, OwnerReference, PodManifest, properties};
 use crate::spark::{Launch, Settings, Submission, Template, keys, spark_container};
 use crate::workload::{Part, Role, Unreadable};
 
@@ -63,7 +63,7 @@ async fn subject(
     lookup: &impl Lookup,
 ) -> Subject {
     let template = match driver.as_ref().map(|driver| driver.config_map("pod-template-volume")) {
-        Ok(Some(name)) => Some(lookup.config_map(name).await),
+        Ok(Some(name)) => Some(lookup.template(name).await),
         Ok(None) | Err(_) => None,
     };
     match parse(settings) {
@@ -79,22 +79,19 @@ fn parse(settings: &str) -> Result<Settings, String> {
     Ok(properties::parse(settings).map_err(|error| error.to_string())?.into_iter().collect())
 }
 
-/// `template` is the executor template's ConfigMap, if the driver mounts one.
+/// `template` is the executor template, if the driver mounts one.
 fn submission(
     settings: Settings,
     driver: Result<PodManifest, NotRead>,
-    template: Option<Result<ConfigMapManifest, NotRead>>,
+    template: Option<Result<PodManifest, NotRead>>,
 ) -> Submission {
     let label =
         driver.as_ref().ok().and_then(|driver| driver.metadata.labels.spark_version.as_deref());
     let mut submission = Submission::new(settings, label);
 
     if let Some(template) = template {
-        let text = template.and_then(|found| {
-            found.data.0.template.ok_or(NotRead::Absent("its ConfigMap does not hold it"))
-        });
-        match text {
-            Ok(text) => submission.set_template(Role::Executor, yaml::template(&text)),
+        match template {
+            Ok(template) => submission.set_template(Role::Executor, Ok(template)),
             Err(why) => {
                 let problem = Unreadable::new(Part::Template(Role::Executor), why.to_string());
                 submission.problems.unreadable.push(problem.caused_by(why.cause()));

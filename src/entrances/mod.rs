@@ -13,7 +13,7 @@ pub mod review;
 mod subject;
 
 pub use self::kinds::{KINDS, Kind, Reader};
-pub use self::lookup::{Lookup, NoCluster, NotRead};
+pub use self::lookup::{Lookup, NoCluster, NotRead, template_in};
 pub use self::object::{Application, Object};
 pub use self::review::Review;
 pub use self::subject::Subject;

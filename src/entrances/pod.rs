@@ -102,8 +102,8 @@ fn read_executor(pod: &mut Pod, manifest: &PodManifest, container: &Container) {
     if let Some((sizing, heap)) = pod.sizing.as_mut().zip(pod.heap.as_ref()) {
         sizing.heap = Some(heap.value).filter(|_| heap.origin.place == sizing.heap_place);
     }
-    let profile = manifest.metadata.labels.spark_exec_resourceprofile_id.as_deref();
-    pod.custom_profile = profile.is_some_and(|id| id != "0");
+    pod.profile = manifest.metadata.profile();
+    pod.custom_profile = pod.profile != 0;
 }
 
 fn read_client_driver(pod: &mut Pod, container: &Container) {

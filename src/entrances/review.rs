@@ -216,6 +216,6 @@ impl Request<CoreObject> {
 
 impl CoreObject {
     fn into_pod(self) -> Box<PodManifest> {
-        Box::new(PodManifest { metadata: self.metadata, spec: self.spec })
+        Box::new(PodManifest { metadata: self.metadata, spec: self.spec, ..PodManifest::default() })
     }
 }

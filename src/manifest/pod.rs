@@ -6,6 +6,7 @@ use serde::de::IgnoredAny;
 use super::Metadata;
 use super::capped::Capped;
 use super::lenient::{Nullable, Text};
+use super::status::PodStatus;
 
 pub type Containers = Capped<Container, 1000>;
 
@@ -14,6 +15,7 @@ pub type Containers = Capped<Container, 1000>;
 pub struct PodManifest {
     pub metadata: Nullable<Metadata>,
     pub spec: Nullable<PodSpec>,
+    pub status: Nullable<PodStatus>,
 }
 
 #[derive(Clone, Debug, Default, Deserialize)]

@@ -1,7 +1,12 @@
 use std::fmt;
 
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
 /// The part that a pod plays in an application, as its `spark-role` label names it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, serde::Serialize)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema,
+)]
 #[serde(rename_all = "lowercase")]
 pub enum Role {
     Driver,
@@ -13,6 +18,14 @@ impl Role {
         match self {
             Self::Driver => "driver",
             Self::Executor => "executor",
+        }
+    }
+
+    /// One pod of this role, in a sentence.
+    pub fn one(self) -> &'static str {
+        match self {
+            Self::Driver => "the driver",
+            Self::Executor => "an executor",
         }
     }
 

@@ -55,6 +55,8 @@ impl<'a> SparkContainer<'a> {
         let mut pod = Pod::new(role, stage);
         pod.cpu = self.allowance(&mut pod.problems);
         pod.memory = self.allowance(&mut pod.problems);
+        let status = &self.manifest.status;
+        pod.deaths.extend(self.get().and_then(|container| status.death(&container.name)));
         let place =
             |name: &str| self.site.pod_field(&format!("spec.volumes[{name}].emptyDir.sizeLimit"));
         pod.tmpfs =

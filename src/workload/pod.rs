@@ -1,5 +1,6 @@
 use super::{Allowance, Edit, Place, Problems, Role, Source, Sourced};
 use crate::amount::{Amount, Cores, Cpu, Memory};
+use crate::manifest::status::Death;
 
 /// One Spark process and its container. What is not known is `None`.
 #[derive(Clone, Debug)]
@@ -27,6 +28,10 @@ pub struct Pod {
     /// The resource fields from which a `resourceFieldRef` computes the cores or the heap. Raising
     /// such a limit would raise Spark's use along with it, so no repair does.
     pub computed_from: Vec<ResourceField>,
+    /// How Spark containers of this job and role have died.
+    pub deaths: Vec<Death>,
+    /// An executor's resource profile. The default one is 0.
+    pub profile: u32,
     /// An executor of a custom resource profile, whose tasks have their own needs.
     pub custom_profile: bool,
     /// An operator's own webhook may yet replace the memory limit.
@@ -112,6 +117,8 @@ impl Pod {
             task_cpus: None,
             min_heap: None,
             computed_from: Vec::new(),
+            deaths: Vec::new(),
+            profile: 0,
             custom_profile: false,
             memory_limit_in_doubt: false,
             launched_by_kubeflow: false,
