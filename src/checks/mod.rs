@@ -9,7 +9,7 @@ mod memory_fit;
 pub use self::bounds::{ApplicationBounds, Bound, Bounds, CoresPerCpu, PodBounds};
 pub use self::change::Change;
 pub use self::finding::{Doubt, Finding, Harm, Key, Repairs, Topic};
-use crate::namespace::Namespace;
+use crate::namespace::{Namespace, Nodes};
 use crate::workload::{Pod, Workload};
 
 macro_rules! checks {
@@ -69,6 +69,7 @@ enum Run {
 #[derive(Clone, Copy)]
 pub struct Context<'a> {
     pub namespace: &'a Namespace,
+    pub nodes: &'a Nodes,
     pub cores_per_cpu: CoresPerCpu<'a>,
     pub bounds: &'a [Bounds<'a>],
 }
@@ -79,7 +80,7 @@ impl<'a> Context<'a> {
         cores_per_cpu: CoresPerCpu<'a>,
         bounds: &'a [Bounds<'a>],
     ) -> Self {
-        Self { namespace, cores_per_cpu, bounds }
+        Self { namespace, nodes: Nodes::UNKNOWN, cores_per_cpu, bounds }
     }
 }
 

@@ -17,6 +17,7 @@ use tracing::warn;
 
 use super::recent::Recent;
 use super::{cause, has_code, is_name};
+use crate::jobs::fingerprint;
 use crate::text;
 
 /// The Events that each lane may hold.
@@ -276,11 +277,4 @@ impl Note {
             ..Event::default()
         }
     }
-}
-
-fn fingerprint(parts: &[&str]) -> u64 {
-    let bytes = parts.iter().flat_map(|part| part.bytes().chain([0xff]));
-    bytes.fold(0xcbf2_9ce4_8422_2325, |hash, byte| {
-        (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3)
-    })
 }

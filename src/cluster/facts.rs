@@ -1,21 +1,22 @@
-//! The namespaces and policies that verdicts depend on, kept current by watches.
+//! The namespaces, nodes and policies that verdicts depend on, kept current by watches.
 
 use std::sync::{Arc, PoisonError, RwLock};
 
-use arc_swap::ArcSwap;
+use arc_swap::{ArcSwap, Guard};
 use k8s_openapi::api::core::v1 as core;
 use kube::core::PartialObjectMeta;
 use kube::{Api, Client, ResourceExt};
 
 use super::mirror::Mirror;
-use super::{Reads, Watch, policies};
-use crate::namespace::{Labels, LimitRange, NAME_LABEL, Namespace, Namespaces, Quota};
+use super::{Reads, Watch, nodes, policies};
+use crate::namespace::{Labels, LimitRange, NAME_LABEL, Namespace, Namespaces, Nodes, Quota};
 use crate::policy::Policies;
 
 pub struct Facts {
     /// `None` with no cluster.
     namespaces: Option<RwLock<Namespaces>>,
     policies: ArcSwap<Policies>,
+    nodes: ArcSwap<Nodes>,
     reads: Reads,
 }
 
@@ -24,6 +25,7 @@ impl Facts {
         Arc::new(Self {
             namespaces: None,
             policies: ArcSwap::from_pointee(policies),
+            nodes: ArcSwap::default(),
             reads: Reads::default(),
         })
     }
@@ -33,15 +35,14 @@ impl Facts {
         let facts = Arc::new(Self {
             namespaces: Some(RwLock::default()),
             policies: ArcSwap::from_pointee(from_file.clone()),
+            nodes: ArcSwap::default(),
             reads: reads.clone(),
         });
         let namespaces = Mirror {
-            watch: Watch {
-                resource: "namespaces",
-                api: Api::<PartialObjectMeta<core::Namespace>>::all(client.clone()),
-                labels: None,
-                absent_on: &[],
-            },
+            watch: Watch::all(
+                "namespaces",
+                Api::<PartialObjectMeta<core::Namespace>>::all(client.clone()),
+            ),
             group: ResourceExt::name_any,
             digest: |object: PartialObjectMeta<_>| {
                 Arc::new(object.metadata.labels.unwrap_or_default())
@@ -49,23 +50,13 @@ impl Facts {
             publish: facts.setter(|namespace, mut labels| namespace.labels = labels.pop()),
         };
         let limit_ranges = Mirror {
-            watch: Watch {
-                resource: "limitranges",
-                api: Api::<core::LimitRange>::all(client.clone()),
-                labels: None,
-                absent_on: &[],
-            },
+            watch: Watch::all("limitranges", Api::<core::LimitRange>::all(client.clone())),
             group: |object| object.namespace().unwrap_or_default(),
             digest: |object| LimitRange::from(&object),
             publish: facts.setter(|namespace, ranges| namespace.limit_ranges = ranges),
         };
         let quotas = Mirror {
-            watch: Watch {
-                resource: "resourcequotas",
-                api: Api::<core::ResourceQuota>::all(client.clone()),
-                labels: None,
-                absent_on: &[],
-            },
+            watch: Watch::all("resourcequotas", Api::<core::ResourceQuota>::all(client.clone())),
             group: |object| object.namespace().unwrap_or_default(),
             digest: |object| Quota::enforced(&object),
             publish: facts.setter(|namespace, quotas| namespace.quotas = quotas),
@@ -73,12 +64,7 @@ impl Facts {
         let (api, holder) =
             (Api::all_with(client.clone(), &policies::api_resource()), facts.clone());
         let stored = Mirror {
-            watch: Watch {
-                resource: "sparkresourcepolicies",
-                api: api.clone(),
-                labels: None,
-                absent_on: &[404],
-            },
+            watch: Watch { absent_on: &[404], ..Watch::all("sparkresourcepolicies", api.clone()) },
             group: |_| String::new(),
             digest: move |object| policies::adopt(&api, &object),
             publish: move |_: &str, stored: Vec<Option<_>>| {
@@ -91,6 +77,8 @@ impl Facts {
         limit_ranges.start(reads);
         quotas.start(reads);
         stored.start(reads);
+        let holder = facts.clone();
+        nodes::watch(client, reads, move |nodes| holder.nodes.store(nodes.into()));
         facts
     }
 
@@ -100,6 +88,10 @@ impl Facts {
 
     pub fn policies(&self) -> Arc<Policies> {
         self.policies.load_full()
+    }
+
+    pub fn nodes(&self) -> Guard<Arc<Nodes>> {
+        self.nodes.load()
     }
 
     pub fn namespace(&self, name: &str) -> Arc<Namespace> {

@@ -6,6 +6,7 @@ mod facts;
 pub mod jobs;
 mod lookup;
 mod mirror;
+mod nodes;
 mod pages;
 mod policies;
 mod reads;

@@ -31,11 +31,18 @@ pub struct Watch<K> {
     pub resource: &'static str,
     pub api: Api<K>,
     pub labels: Option<&'static str>,
+    /// How many whole objects a list holds in memory at a time.
+    pub page_size: u32,
     /// The status codes after which we go on without these objects, such as 404 for a custom kind.
     pub absent_on: &'static [u16],
 }
 
 impl<K: Resource + Clone + DeserializeOwned + Debug + Send + 'static> Watch<K> {
+    /// Of every object of a kind that must exist.
+    pub fn all(resource: &'static str, api: Api<K>) -> Self {
+        Self { resource, api, labels: None, page_size: PAGE_SIZE, absent_on: &[] }
+    }
+
     /// Starts the watch. A kind that is absent is observed as an empty list. The result resolves
     /// once the first list has been observed.
     pub fn start(
@@ -61,7 +68,8 @@ impl<K: Resource + Clone + DeserializeOwned + Debug + Send + 'static> Watch<K> {
     }
 
     fn events(&self) -> BoxStream<'static, Result<Event<K>, Failure>> {
-        let mut config = watcher::Config::default().page_size(PAGE_SIZE).timeout(WATCH_SECONDS);
+        let mut config =
+            watcher::Config::default().page_size(self.page_size).timeout(WATCH_SECONDS);
         config.label_selector = self.labels.map(Into::into);
         watcher(self.api.clone(), config).map_err(Failure::from).boxed()
     }

@@ -1,7 +1,7 @@
 use jiff::Timestamp;
 
 use crate::jobs::Precedent;
-use crate::namespace::Namespace;
+use crate::namespace::{Namespace, Nodes};
 use crate::policy::{Mode, Policies, Rules};
 
 /// Everything beside the subject that a decision depends on.
@@ -10,6 +10,7 @@ use crate::policy::{Mode, Policies, Rules};
 pub struct Circumstances<'a> {
     pub namespace_name: &'a str,
     pub namespace: &'a Namespace,
+    pub nodes: &'a Nodes,
     /// The job's name, where it has one.
     pub job: Option<&'a str>,
     pub policies: &'a Policies,
@@ -50,6 +51,7 @@ impl<'a> Circumstances<'a> {
         Self {
             namespace_name,
             namespace,
+            nodes: Nodes::UNKNOWN,
             job: None,
             policies,
             now,

@@ -44,7 +44,8 @@ pub(super) struct Judge<'a> {
 
 impl<'a> Judge<'a> {
     fn new(rules: &'a Rules<'a>, circumstances: &'a Circumstances<'a>) -> Self {
-        let context = rules.context(circumstances.namespace);
+        let context =
+            Context { nodes: circumstances.nodes, ..rules.context(circumstances.namespace) };
         Self {
             circumstances,
             rules,

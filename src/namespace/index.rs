@@ -3,27 +3,31 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use super::{Labels, LimitRange, Namespace, Quota};
+use super::{Labels, LimitRange, Namespace, Node, Nodes, Quota};
 
-/// What one object says of its namespace.
+/// What one object says of its namespace, or of the cluster.
 pub enum Fact {
     Labels(Labels),
     LimitRange(Box<LimitRange>),
     Quota(Box<Quota>),
+    Node(Node),
 }
 
 /// By name. What is filed under the empty name, as a manifest without a namespace is, holds in all.
 #[derive(Default)]
-pub struct Namespaces(HashMap<String, Arc<Namespace>>);
+pub struct Namespaces {
+    by_name: HashMap<String, Arc<Namespace>>,
+    nodes: Nodes,
+}
 
 impl Namespaces {
     pub fn is_empty(&self) -> bool {
-        self.0.is_empty()
+        self.by_name.is_empty()
     }
 
     pub fn get(&self, name: &str) -> Arc<Namespace> {
-        let mut namespace = self.0.get(name).cloned().unwrap_or_default();
-        if let Some(everywhere) = self.0.get("")
+        let mut namespace = self.by_name.get(name).cloned().unwrap_or_default();
+        if let Some(everywhere) = self.by_name.get("")
             && !name.is_empty()
         {
             let own = Arc::make_mut(&mut namespace);
@@ -35,22 +39,28 @@ impl Namespaces {
     }
 
     pub fn add(&mut self, name: &str, fact: Fact) {
-        self.update(name, |namespace| match fact {
-            Fact::Labels(labels) => namespace.labels = Some(labels.into()),
-            Fact::LimitRange(range) => namespace.limit_ranges.push(*range),
-            Fact::Quota(quota) => namespace.quotas.push(*quota),
-        });
+        match fact {
+            Fact::Labels(labels) => self.update(name, |it| it.labels = Some(labels.into())),
+            Fact::LimitRange(range) => self.update(name, |it| it.limit_ranges.push(*range)),
+            Fact::Quota(quota) => self.update(name, |it| it.quotas.push(*quota)),
+            Fact::Node(node) => self.nodes.extend([node]),
+        }
+    }
+
+    /// The nodes that all namespaces share.
+    pub fn nodes(&self) -> &Nodes {
+        &self.nodes
     }
 
     /// A namespace of which nothing is known afterwards takes no room.
     pub fn update(&mut self, name: &str, change: impl FnOnce(&mut Namespace)) {
-        let namespace = Arc::make_mut(self.0.entry(name.into()).or_default());
+        let namespace = Arc::make_mut(self.by_name.entry(name.into()).or_default());
         change(namespace);
         if namespace.labels.is_none()
             && namespace.limit_ranges.is_empty()
             && namespace.quotas.is_empty()
         {
-            self.0.remove(name);
+            self.by_name.remove(name);
         }
     }
 }
