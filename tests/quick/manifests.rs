@@ -4,6 +4,7 @@ use std::fs;
 
 use expect_test::expect_file;
 
+use jiff::Timestamp;
 use sparkfit::policy;
 
 use crate::support::repo_path;
