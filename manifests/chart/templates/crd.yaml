@@ -175,7 +175,9 @@ spec:
                   message: must not be above maxMemory
                   rule: "!has(self.minMemory) || !has(self.maxMemory) || !isQuantity(string(self.minMemory)) || !isQuantity(string(self.maxMemory)) || !quantity(string(self.minMemory)).isGreaterThan(quantity(string(self.maxMemory)))"
               exemptions:
-                description: Checks that are lifted in single namespaces, whichever policy raised them.
+                description: >-
+                  Checks that are lifted in single namespaces or for single jobs, whichever
+                  policy raised them.
                 items:
                   properties:
                     checks:
@@ -208,6 +210,10 @@ spec:
                     expires:
                       description: When it ends, such as 2027-06-30T00:00:00Z. If absent, never.
                       format: date-time
+                      type: string
+                    job:
+                      description: One job's name, as `kubectl get sparkjobrecords` shows it. If absent, every job.
+                      minLength: 1
                       type: string
                     namespace:
                       description: The namespace's name. It need not match this policy's selector.
@@ -281,6 +287,25 @@ spec:
                 - raise-limits
                 - shrink-spark
                 type: string
+              replaces:
+                description: >-
+                  The names of other policies. Where this policy applies, each bound that it
+                  states and enforces takes the place of that bound of theirs. Their other bounds stay.
+                items:
+                  type: string
+                maxItems: 100
+                type: array
+              rescue:
+                description: Limits on the memory that jobs are given after an OOM kill.
+                properties:
+                  maxGrowth:
+                    description: >-
+                      The most that a container's memory limit may grow to, as a multiple of the
+                      declared one. The default is 3, and 1 allows no growth.
+                    maximum: 100
+                    minimum: 1
+                    type: number
+                type: object
             type: object
           status:
             description: What sparkfit made of the policy.
