@@ -14,7 +14,7 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 use super::{cause, has_code, list, path};
-use crate::namespace::{Fact, LimitRange, Namespaces, Quota};
+use crate::namespace::{Fact, LimitRange, Namespaces, Node, Quota};
 use crate::policy::{Policies, Policy, PolicyStatus};
 use crate::text;
 
@@ -65,6 +65,14 @@ impl Survey {
         let quotas = quotas.await;
         survey.excuse("resourcequotas", quotas, true)?;
         survey.read_policies(client, drafts).await?;
+        let nodes = each(client, path(None, "nodes"), |object: core::Node| {
+            if let Some(node) = Node::of(&object) {
+                survey.namespaces.add("", Fact::Node(node));
+            }
+        });
+        let nodes = nodes.await;
+        let refusing = survey.policies.may_enforce("no-node-fits");
+        survey.excuse("nodes", nodes, refusing)?;
         Ok(survey)
     }
 
@@ -86,7 +94,8 @@ impl Survey {
 
     async fn read_policies(&mut self, client: &Client, drafts: &Policies) -> anyhow::Result<()> {
         let mut policies: Vec<_> = drafts.iter().cloned().collect();
-        let stored = DynamicObject::url_path(&super::policies::api_resource(), None);
+        let resource = super::policies::api_resource();
+        let stored = DynamicObject::url_path(&resource, None);
         let read = each(client, stored, |object: Value| {
             let name = object["metadata"]["name"].as_str().unwrap_or_default();
             match Policy::from_stored(&object) {
@@ -99,7 +108,14 @@ impl Survey {
                 }),
             }
         });
-        let read = read.await;
+        let mut read = read.await;
+        // Listing a kind that is not installed may be forbidden too, and hides nothing.
+        if read.is_err()
+            && let Err(error) = client.list_api_group_resources(&resource.api_version).await
+            && has_code(&error, 404)
+        {
+            read = Ok(());
+        }
         self.policies = policies.into_iter().collect();
         self.excuse("sparkresourcepolicies", read, true)
     }

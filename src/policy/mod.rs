@@ -55,4 +55,9 @@ impl Policies {
     pub fn iter(&self) -> impl Iterator<Item = &Arc<Policy>> {
         self.ordered.iter()
     }
+
+    /// Whether any of them makes a check refuse or repair, where its default is only a warning.
+    pub fn may_enforce(&self, check: &'static str) -> bool {
+        self.iter().any(|it| it.spec.checks.get(&CheckId(check)).is_some_and(|it| it.blocks()))
+    }
 }

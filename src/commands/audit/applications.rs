@@ -1,68 +1,170 @@
-//! Findings by application. A thousand executors with one fault are one finding.
+//! Spark's pods, by application. A thousand executors with one fault are one finding.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashSet};
+use std::pin::pin;
 
+use anyhow::anyhow;
+use futures::TryStreamExt;
+use kube::Client;
+use kube::api::ListParams;
+
+use super::auditor::{Auditor, Found};
+use super::show_progress;
 use crate::checks::Key;
-use crate::decision::Decision;
-use crate::manifest::Metadata;
-use crate::report::{Entry, Finding, Location, Title};
+use crate::cluster::{self, PatientLookup, cause};
+use crate::decision::{Decision, Outcome, Ruling};
+use crate::entrances::pod::{self, Terms};
+use crate::entrances::{Subject, gate};
+use crate::jobs::JobName;
+use crate::manifest::PodManifest;
+use crate::report::audit::{self, Entry, Reserved, Source};
+use crate::report::{Finding, Location};
+use crate::workload::Role;
 
-/// By namespace and id.
-#[derive(Default)]
-pub struct Applications(BTreeMap<(String, String), Application>);
+/// Drivers whose settings are being read at one time.
+const CONCURRENT_READS: usize = 8;
+const OOM_KILLED: &str = "oom-killed";
+const HEAP_EXHAUSTED: &str = "heap-exhausted";
 
-#[derive(Default)]
 struct Application {
-    name: String,
-    pods: u64,
+    job: JobName,
+    seen: audit::Application,
     /// What its submission would meet today.
-    of_settings: Vec<Finding>,
-    of_pods: HashMap<(Key, u64), Finding>,
+    of_settings: Found,
+    of_pods: Found,
+    /// The findings in `of_pods`, and their excess.
+    said: HashSet<(Key, u64)>,
 }
 
-impl Applications {
-    pub fn add(&mut self, pod: &Metadata, decision: &Decision) {
-        let key = (pod.namespace.to_string(), pod.application().to_owned());
-        let application = self.0.entry(key).or_default();
-        application.pods += 1;
-        if application.name.is_empty() {
-            application.name = pod.labels.spark_app_name.to_string();
-        }
-        let findings =
-            decision.rulings.iter().map(|ruling| Finding::new(ruling, &Location::default()));
-        if decision.workload.whole {
-            application.of_settings.extend(findings);
-        } else {
-            application
-                .of_pods
-                .extend(findings.map(|finding| ((finding.key.clone(), finding.excess), finding)));
+pub async fn audit(client: &Client, auditor: &mut Auditor<'_>) -> anyhow::Result<Vec<Entry>> {
+    let mut applications: BTreeMap<(String, String), Application> = BTreeMap::new();
+    let mut count = 0;
+    // Drivers come first, since they name the job, and an exemption may be for that name.
+    for role in [Role::Driver, Role::Executor] {
+        let selector = ListParams::default()
+            .labels(&format!("spark-role={role}"))
+            .fields("status.phase!=Succeeded");
+        let pods = cluster::list(client, cluster::path(auditor.only, "pods"), selector);
+        let read = pods.map_ok(async |pod: PodManifest| Ok((subject(client, &pod).await, pod)));
+        let mut read = pin!(read.try_buffered(CONCURRENT_READS));
+        while let Some((subject, pod)) =
+            read.try_next().await.map_err(|error| anyhow!("cannot list pods: {}", cause(&error)))?
+        {
+            let Some(subject) = subject else { continue };
+            let key = (pod.metadata.namespace.to_string(), pod.metadata.application().to_owned());
+            let job = job_name(&pod, &subject);
+            let application = applications.entry(key).or_insert_with(|| Application::new(&job));
+            application.job = application.job.clone().or(job);
+            let decision =
+                auditor.judge(&pod.metadata.namespace, application.job.as_str(), &subject);
+            if let Some(decision) = decision {
+                application.add(&pod, role, decision);
+            }
+            count += 1;
+            if count % 100 == 1 {
+                show_progress(format_args!("Judging pod {count}..."));
+            }
         }
     }
+    let telling = applications.into_iter().filter(|(_, it)| it.has_news());
+    Ok(telling.map(|((namespace, id), it)| it.into_entry(&namespace, id, auditor)).collect())
+}
 
-    pub fn into_entries(self) -> Vec<Entry> {
-        self.0
-            .into_iter()
-            .map(|((namespace, id), application)| application.into_entry(namespace, id))
-            .collect()
+/// A pod that has ended can only tell how it died, which needs no settings.
+async fn subject(client: &Client, manifest: &PodManifest) -> Option<Subject> {
+    if manifest.status.has_ended() {
+        return Some(Subject::Pod(pod::read(manifest, Terms::Submitter)?.into()));
     }
+    let lookup = PatientLookup { client, namespace: &manifest.metadata.namespace };
+    gate::of_stored_pod(manifest, &lookup).await
+}
+
+fn job_name(pod: &PodManifest, subject: &Subject) -> JobName {
+    let stated = match subject {
+        Subject::Gate(submission) => JobName::of_settings(&submission.settings),
+        _ => None,
+    };
+    stated.into_iter().fold(JobName::of(&pod.metadata), JobName::or)
 }
 
 impl Application {
+    fn new(job: &JobName) -> Self {
+        Self {
+            job: job.clone(),
+            seen: audit::Application::default(),
+            of_settings: Found::default(),
+            of_pods: Found::default(),
+            said: HashSet::new(),
+        }
+    }
+
+    fn add(&mut self, pod: &PodManifest, role: Role, mut decision: Decision) {
+        let is = |id| move |ruling: &Ruling| ruling.finding.check.id == id;
+        self.seen.oom_kills += u64::from(decision.rulings.iter().any(is(OOM_KILLED)));
+        if self.seen.name.is_empty() {
+            self.seen.name = pod.metadata.labels.spark_app_name.to_string();
+        }
+        if pod.status.has_ended() {
+            decision.rulings.retain(|it| is(OOM_KILLED)(it) || is(HEAP_EXHAUSTED)(it));
+        } else {
+            self.count(pod, role, &decision);
+        }
+
+        if decision.workload.whole {
+            self.of_settings = Found::from(&decision);
+            return;
+        }
+        for ruling in &decision.rulings {
+            if self.said.insert((ruling.finding.key(), ruling.finding.excess)) {
+                self.of_pods.findings.push(Finding::new(ruling, &Location::default()));
+            }
+        }
+        self.of_pods.would = self.of_pods.would.into_iter().chain(decision.would()).min();
+    }
+
+    fn count(&mut self, manifest: &PodManifest, role: Role, decision: &Decision) {
+        self.seen.pods += 1;
+        if let Some(pod) = decision.workload.pod(role) {
+            self.of_pods.reserved = self.of_pods.reserved.plus(Reserved {
+                cpu: pod.cpu.whole_pod().request.unwrap_or_default(),
+                memory: pod.memory.whole_pod().request.unwrap_or_default(),
+            });
+        }
+        self.seen.rescued_pods += u64::from(manifest.metadata.rescued_from().is_some());
+        if let Some(annotations) = &manifest.metadata.annotations
+            && !annotations.repaired.is_empty()
+        {
+            self.seen.repaired_pods += 1;
+            self.seen.repair.get_or_insert_with(|| annotations.repaired.to_string());
+        }
+    }
+
+    /// False if all of its pods ended, and none for lack of memory.
+    fn has_news(&self) -> bool {
+        self.seen.pods > 0 || !self.of_pods.findings.is_empty()
+    }
+
     /// Where settings explain what a pod shows, their finding stands for both.
-    fn into_entry(self, namespace: String, id: String) -> Entry {
-        let Self { name, pods, of_settings, of_pods } = self;
+    fn into_entry(self, namespace: &str, id: String, auditor: &Auditor) -> Entry {
+        let Self { job, seen, of_settings, of_pods, .. } = self;
         let explained = |of_pod: &Finding| {
-            of_settings.iter().any(|it| {
+            of_settings.findings.iter().any(|it| {
                 (it.check, it.role) == (of_pod.check, of_pod.role) && it.outcome <= of_pod.outcome
             })
         };
-        let mut findings: Vec<Finding> =
-            of_pods.into_values().filter(|it| !explained(it)).collect();
-        findings.extend(of_settings);
-        findings.sort_by_cached_key(|it| {
-            (it.outcome, it.check, it.role, it.policy.clone(), it.message.clone())
-        });
-        let title = Title::Application { namespace, id, name, pods };
-        Entry { title, version: None, notes: Vec::new(), workload: None, findings }
+        let mut findings: Vec<_> =
+            of_pods.findings.into_iter().filter(|it| !explained(it)).collect();
+        findings.extend(of_settings.findings);
+        let found = Found {
+            findings,
+            would: of_settings.would.into_iter().chain(of_pods.would).min(),
+            fix: of_settings.fix.or(of_pods.fix),
+            reserved: of_pods.reserved,
+        };
+        // A pod that was repaired is healthy now, and has no finding to say so.
+        let repaired = (seen.repaired_pods + seen.rescued_pods > 0).then_some(Outcome::Repaired);
+        let source = Source::Pods(audit::Application { id, ..seen });
+        let entry = auditor.entry(namespace, job.as_str(), source, found);
+        Entry { verdict: entry.verdict.into_iter().chain(repaired).min(), ..entry }
     }
 }

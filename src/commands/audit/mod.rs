@@ -1,29 +1,20 @@
 //! `sparkfit audit`
 
 mod applications;
+mod auditor;
+mod objects;
 
+use std::collections::BTreeSet;
 use std::io::{self, IsTerminal};
 use std::path::PathBuf;
-use std::pin::pin;
 
-use anyhow::{Context as _, anyhow};
-use futures::TryStreamExt;
 use jiff::Timestamp;
-use kube::api::ListParams;
-use kube::config::{KubeConfigOptions, Kubeconfig};
-use kube::{Client, Config};
 
-use self::applications::Applications;
-
+use self::auditor::Auditor;
 use crate::cluster::survey::Survey;
-use crate::cluster::{self, PatientLookup, cause};
-use crate::decision::{Circumstances, judge};
-use crate::entrances::gate;
-use crate::manifest::PodManifest;
-use crate::report::{Format, Report, Scope, Status};
-
-/// Drivers whose settings are being read at one time.
-const CONCURRENT_READS: usize = 8;
+use crate::cluster::{self, client};
+use crate::report::Status;
+use crate::report::audit::{Audit, Format};
 
 #[derive(clap::Args)]
 pub struct Options {
@@ -34,6 +25,10 @@ pub struct Options {
     /// Draft SparkResourcePolicies, judged as if they had been applied
     #[arg(long, value_name = "FILE")]
     policy: Option<PathBuf>,
+
+    /// Total by this label of the namespaces, such as team [default: by namespace]
+    #[arg(long, value_name = "LABEL")]
+    by: Option<String>,
 
     /// The kubeconfig file [default: the one that kubectl finds]
     #[arg(long, value_name = "FILE")]
@@ -54,59 +49,46 @@ fn namespace(text: &str) -> Result<String, &'static str> {
 
 pub fn run(options: &Options) -> anyhow::Result<Status> {
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
-    let report = runtime.block_on(audit(options));
+    let audit = runtime.block_on(audit(options));
     show_progress(format_args!(""));
-    let report = report?;
-    report.print(options.output)?;
-    Ok(report.status())
+    let audit = audit?;
+    audit.print(options.output)?;
+    for error in &audit.errors {
+        super::complain(error);
+    }
+    Ok(audit.status())
 }
 
-async fn audit(options: &Options) -> anyhow::Result<Report> {
-    let draft = super::read_policies(options.policy.as_deref())?;
-    let client = Client::try_from(config(options).await.context("cannot load a kubeconfig")?)?;
-    let survey = Survey::take(&client, options.namespace.as_deref(), &draft).await?;
-    let mut applications = Applications::default();
+async fn audit(options: &Options) -> anyhow::Result<Audit> {
+    let drafts = super::read_policies(options.policy.as_deref())?;
+    let client =
+        client::for_user(options.kubeconfig.as_deref(), options.context.as_deref()).await?;
+    let (now, only) = (Timestamp::now(), options.namespace.as_deref());
+    let survey = Survey::take(&client, only, &drafts).await?;
+    let mut auditor =
+        Auditor { survey, now, only, by: options.by.as_deref(), errors: BTreeSet::new() };
 
-    let running = ListParams::default()
-        .labels("spark-role in (driver,executor)")
-        .fields("status.phase!=Succeeded,status.phase!=Failed");
-    let pods = cluster::list(&client, cluster::path(options.namespace.as_deref(), "pods"), running);
-    let read = pods.map_ok(async |pod: PodManifest| {
-        let lookup = PatientLookup { client: &client, namespace: &pod.metadata.namespace };
-        Ok((gate::of_stored_pod(&pod, &lookup).await, pod.metadata.0))
-    });
-    let mut read = pin!(read.try_buffered(CONCURRENT_READS));
-    let (now, mut seen) = (Timestamp::now(), 0);
-    while let Some((subject, metadata)) =
-        read.try_next().await.map_err(|error| anyhow!("cannot list pods: {}", cause(&error)))?
-    {
-        let Some(subject) = subject else { continue };
-        let namespace = survey.namespaces.get(&metadata.namespace);
-        let circumstances =
-            Circumstances::new(&metadata.namespace, &namespace, &survey.policies, now);
-        applications.add(&metadata, &judge(&subject, &circumstances));
-        seen += 1;
-        if seen % 100 == 1 {
-            show_progress(format_args!("Judging pod {seen}..."));
+    let mut entries = applications::audit(&client, &mut auditor).await?;
+    entries.extend(objects::audit(&client, &mut auditor).await?);
+    entries.sort_by(|a, b| (&a.namespace, &a.job).cmp(&(&b.namespace, &b.job)));
+
+    let Auditor { survey, mut errors, .. } = auditor;
+    let mut notes: Vec<_> = survey.policies.lint(now).iter().map(|it| format!("In {it}")).collect();
+    for gap in survey.gaps {
+        if gap.hides_refusals() {
+            errors.insert(gap.to_string());
+        } else {
+            notes.push(gap.to_string());
         }
     }
-    Ok(Report {
-        scope: Scope::Cluster,
-        entries: applications.into_entries(),
-        errors: Vec::new(),
-        notes: survey.gaps.iter().map(ToString::to_string).collect(),
-    })
-}
-
-async fn config(options: &Options) -> anyhow::Result<Config> {
-    let choice =
-        KubeConfigOptions { context: options.context.clone(), ..KubeConfigOptions::default() };
-    Ok(match (&options.kubeconfig, &options.context) {
-        (Some(path), _) => {
-            Config::from_custom_kubeconfig(Kubeconfig::read_from(path)?, &choice).await?
-        }
-        (None, Some(_)) => Config::from_kubeconfig(&choice).await?,
-        (None, None) => Config::infer().await?,
+    Ok(Audit {
+        taken: now,
+        namespace: options.namespace.clone(),
+        since: None,
+        by: options.by.clone(),
+        entries,
+        errors: errors.into_iter().collect(),
+        notes,
     })
 }
 

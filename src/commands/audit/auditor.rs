@@ -1,0 +1,107 @@
+//! Judges what is in a cluster as if it were submitted now, and keeps a list of what it could not.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use jiff::Timestamp;
+
+use crate::cluster::survey::Survey;
+use crate::decision::{Circumstances, Decision, Outcome, judge};
+use crate::entrances::Subject;
+use crate::namespace::{Labels, Namespace};
+use crate::report::audit::{Entry, Reserved, Source};
+use crate::report::{Finding, Location};
+use crate::workload::Cause;
+
+pub struct Auditor<'a> {
+    pub survey: Survey,
+    pub now: Timestamp,
+    /// The one namespace to read.
+    pub only: Option<&'a str>,
+    pub by: Option<&'a str>,
+    pub errors: BTreeSet<String>,
+}
+
+impl Auditor<'_> {
+    /// `None`, and an error, if the verdict depends on labels that could not be read.
+    pub fn judge(&mut self, name: &str, job: &str, subject: &Subject) -> Option<Decision> {
+        let (namespace, policies) = (self.survey.namespaces.get(name), &self.survey.policies);
+        let nodes = self.survey.namespaces.nodes();
+        let within = |namespace: &Namespace| {
+            let circumstances = Circumstances::new(name, namespace, policies, self.now);
+            judge(subject, &Circumstances { job: Some(job), nodes, ..circumstances })
+        };
+        let labelled = |labels: &Labels| {
+            within(&Namespace { labels: Some(Arc::new(labels.clone())), ..(*namespace).clone() })
+        };
+        let settled = match namespace.labels {
+            Some(_) => Ok(within(&namespace)),
+            None => policies.settle(name, labelled, |it| (it.gravest(), it.would())),
+        };
+        let decision = match settled {
+            Ok(decision) => decision,
+            Err(undecided) => {
+                self.errors.insert(format!("Jobs were not judged: {undecided}."));
+                return None;
+            }
+        };
+        let unread = decision.workload.all_problems().flat_map(|(_, it)| &it.unreadable);
+        for part in unread.filter(|part| part.cause == Cause::FailedLookup) {
+            self.errors.insert(format!("Judged jobs in {name} without {}.", part.what));
+        }
+        Some(decision)
+    }
+
+    /// An entry whose verdict is that of its findings.
+    pub fn entry(&self, namespace: &str, job: &str, source: Source, found: Found) -> Entry {
+        let Found { mut findings, would, fix, reserved } = found;
+        findings.sort_by_cached_key(|it| {
+            (it.outcome, it.check, it.role, it.policy.clone(), it.message.clone())
+        });
+        Entry {
+            namespace: namespace.into(),
+            job: job.into(),
+            group: self.group(namespace),
+            source,
+            verdict: Outcome::gravest(findings.iter().map(|finding| finding.outcome)),
+            would,
+            findings,
+            fix,
+            reserved,
+            history: None,
+        }
+    }
+
+    fn group(&self, namespace: &str) -> String {
+        let Some(key) = self.by else { return namespace.into() };
+        match &self.survey.namespaces.get(namespace).labels {
+            Some(labels) => labels.get(key).map_or("(none)", String::as_str).into(),
+            None => "(not known)".into(),
+        }
+    }
+}
+
+/// What one or more decisions say of a job.
+#[derive(Default)]
+pub struct Found {
+    pub findings: Vec<Finding>,
+    pub would: Option<Outcome>,
+    pub fix: Option<String>,
+    pub reserved: Reserved,
+}
+
+impl From<&Decision> for Found {
+    fn from(decision: &Decision) -> Self {
+        let totals = decision.workload.totals();
+        let findings = decision.rulings.iter().map(|it| Finding::new(it, &Location::default()));
+        Self {
+            findings: findings.collect(),
+            would: decision.would(),
+            fix: None,
+            reserved: Reserved {
+                cpu: totals.reserved_cpu.unwrap_or_default(),
+                memory: totals.reserved_memory.unwrap_or_default(),
+            },
+        }
+    }
+}
