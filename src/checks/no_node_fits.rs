@@ -1,0 +1,115 @@
+//! A pod requests more than any known node offers, or the nodes cannot hold the driver and one executor
+//! together. The pod stays Pending, unless an autoscaler adds a node that fits. `check` knows the Nodes
+//! among its files, or with `--cluster` the cluster's.
+//!
+//! - Example: `spark.executor.memory=60g` where the largest node offers 58Gi.
+//! - Fix: a pod that leaves a tenth of that node to its DaemonSets, or a larger node.
+
+use super::{Check, Context, Finding, Run, Severity};
+use crate::amount::Amount;
+use crate::namespace::{Node, Nodes};
+use crate::workload::{Fix, Pod, Role, Stage, Workload};
+
+pub static CHECK: Check =
+    Check { id: "no-node-fits", default: Severity::Warn, run: Run::Whole(run) };
+
+fn run(workload: &Workload, context: Context) -> Vec<Finding> {
+    let nodes = context.nodes;
+    let pod = |role| workload.pod(role).filter(|pod| pod.stage != Stage::NoPod);
+    let (driver, executor) = (pod(Role::Driver), pod(Role::Executor));
+    let too_large: Vec<_> =
+        driver.into_iter().chain(executor).filter_map(|pod| too_large(pod, nodes)).collect();
+    match driver.zip(executor) {
+        Some((driver, executor)) if too_large.is_empty() => {
+            Vec::from_iter(crowded(driver, executor, nodes))
+        }
+        _ => too_large,
+    }
+}
+
+fn too_large(pod: &Pod, nodes: &Nodes) -> Option<Finding> {
+    let needed = requests(pod);
+    if nodes.sizes().any(|(node, _)| holds(node, needed)) {
+        return None;
+    }
+    let (node, _) = nodes.sizes().max_by_key(|&(node, _)| share_offered(node, needed))?;
+    let message = format!(
+        "{} would request {}, but the node that comes closest offers {}, so {} would stay Pending.",
+        pod.role.subject(),
+        describe(needed),
+        describe(node),
+        if pod.role == Role::Driver { "it" } else { "they" }
+    );
+    let origin = if needed.memory > node.memory {
+        pod.memory.request.as_ref().map(|request| &request.origin)
+    } else {
+        pod.cpu.request.as_ref().map(|request| &request.origin)
+    };
+    let finding = CHECK.finding(pod.role, message).citing(origin);
+    let finding = finding.ranked(u64::MAX - share_offered(node, needed));
+    Some(finding.fix(shrink(pod, node).unwrap_or_default()).advise("add a larger node"))
+}
+
+/// Each fits a node, so they fail together only if that is one and the same node.
+fn crowded(driver: &Pod, executor: &Pod, nodes: &Nodes) -> Option<Finding> {
+    let (first, second) = (requests(driver), requests(executor));
+    let mut usable = nodes.sizes().filter(|&(node, _)| holds(node, first) || holds(node, second));
+    let (Some((node, 1)), None) = (usable.next(), usable.next()) else { return None };
+    let left = Node { cpu: node.cpu.minus(first.cpu), memory: node.memory.minus(first.memory) };
+    if holds(left, second) {
+        return None;
+    }
+    let message = format!(
+        "the driver would request {} of the only node that fits, which offers {}, so an executor of {} would stay Pending.",
+        describe(first),
+        describe(node),
+        describe(second)
+    );
+    let finding =
+        CHECK.finding(Role::Executor, message).fix(shrink(executor, left).unwrap_or_default());
+    Some(finding.advise("add a node, or make the driver smaller"))
+}
+
+/// What is not known counts as nothing.
+fn requests(pod: &Pod) -> Node {
+    Node {
+        cpu: pod.cpu.whole_pod().request.unwrap_or_default(),
+        memory: pod.memory.whole_pod().request.unwrap_or_default(),
+    }
+}
+
+fn holds(offered: Node, needed: Node) -> bool {
+    needed.cpu <= offered.cpu && needed.memory <= offered.memory
+}
+
+/// In thousandths, of the resource that it lacks the most.
+fn share_offered(offered: Node, needed: Node) -> u64 {
+    let share =
+        |offered: u64, needed| offered.saturating_mul(1000).checked_div(needed).unwrap_or(u64::MAX);
+    share(offered.cpu.units(), needed.cpu.units())
+        .min(share(offered.memory.units(), needed.memory.units()))
+}
+
+fn describe(amounts: Node) -> String {
+    format!("{} and {}", amounts.cpu, amounts.memory.round_down())
+}
+
+/// Brings what is over `offered` within it.
+fn shrink(pod: &Pod, offered: Node) -> Option<Fix> {
+    /// What the Spark container may have beside its sidecars, and a tenth for DaemonSets.
+    fn room<A: Amount>(offered: A, needed: A, own: Option<A>) -> A {
+        let sidecars = needed.minus(own.unwrap_or_default());
+        offered.minus(A::from_units(offered.units() / 10)).minus(sidecars)
+    }
+    let (needed, mut fix) = (requests(pod), Fix::new());
+    if needed.cpu > offered.cpu {
+        fix.extend(pod.cap_cpu(room(offered.cpu, needed.cpu, pod.cpu.container().request))?);
+    }
+    if needed.memory > offered.memory {
+        // The request follows the limit only where Spark computes both.
+        pod.sizing.as_ref()?;
+        let most = room(offered.memory, needed.memory, pod.memory.container().request);
+        fix.extend(pod.fit_memory(most.round_down())?);
+    }
+    Some(fix)
+}
