@@ -3,7 +3,7 @@
 use std::fmt;
 
 use super::scalars::CheckId;
-use super::{Action, PolicySpec};
+use super::{Action, Mode, PolicySpec};
 use crate::amount::{Amount, Memory};
 use crate::checks::Bound;
 use crate::workload::Role;
@@ -76,13 +76,22 @@ impl PolicySpec {
         count.map(u64::from).or(size.map(|size| size.0.units()))
     }
 
-    /// What breaking this policy's bound leads to.
-    pub(super) fn action_on(&self, field: Field) -> Action {
-        self.checks.get(&field.check()).copied().or(self.action).unwrap_or(Action::Enforce)
+    /// The action for checks that refuse by default.
+    pub(super) fn general_action(&self, mode: Mode) -> Option<Action> {
+        match self.action {
+            Some(Action::Warn) if mode == Mode::Rehearse => Some(Action::Enforce),
+            action => action,
+        }
+    }
+
+    /// What breaking this policy's bound leads to, before `Mode::Warn` caps it.
+    pub(super) fn action_on(&self, field: Field, mode: Mode) -> Action {
+        let stated = self.checks.get(&field.check()).copied();
+        stated.or(self.general_action(mode)).unwrap_or(Action::Enforce)
     }
 
     /// The bound, unless it is only on trial.
-    pub(super) fn enforced(&self, field: Field) -> Option<u64> {
-        if self.action_on(field).blocks() { self.stated(field) } else { None }
+    pub(super) fn enforced(&self, field: Field, mode: Mode) -> Option<u64> {
+        if self.action_on(field, mode).blocks() { self.stated(field) } else { None }
     }
 }

@@ -5,6 +5,7 @@ use std::fmt;
 
 use jiff::Timestamp;
 
+use super::Mode::Enforce;
 use super::field::Field;
 use super::{Action, Policies, Policy};
 use crate::text;
@@ -66,7 +67,9 @@ impl<'a> Linter<'a> {
         if self.all.replacements.is_in_cycle(self.index) {
             let message = "replaces leads back to this policy in a cycle, so it is ignored and every bound stays.";
             self.report("ReplacesCycle", message.into());
-        } else if !spec.replaces.is_empty() && Field::all().all(|it| spec.enforced(it).is_none()) {
+        } else if !spec.replaces.is_empty()
+            && Field::all().all(|it| spec.enforced(it, Enforce).is_none())
+        {
             let message = "replaces lifts nothing, since this policy enforces no bound of its own.";
             self.report("ReplacesNothing", message.into());
         }
@@ -91,7 +94,7 @@ impl<'a> Linter<'a> {
 
     fn why_idle(&self, field: Field, value: u64) -> Option<String> {
         let spec = &self.policy.spec;
-        if spec.action_on(field) == Action::Ignore {
+        if spec.action_on(field, Enforce) == Action::Ignore {
             return Some("its action is ignore".into());
         }
         let covers =
@@ -102,7 +105,7 @@ impl<'a> Linter<'a> {
         // The lint of `replaces` has said why a policy that it names still holds.
         let (other, tighter) = self.enforced_throughout(field, |other, bound| {
             field.is_tighter(bound, value)
-                && !(spec.replaces.contains(&other.name) && spec.enforced(field).is_none())
+                && !(spec.replaces.contains(&other.name) && spec.enforced(field, Enforce).is_none())
         })?;
         let (name, tighter) = (&other.name, field.show(tighter));
         let remedy = if spec.replaces.contains(name) {
@@ -127,7 +130,7 @@ impl<'a> Linter<'a> {
     ) -> Option<(&'a Policy, u64)> {
         let ours = &self.policy.spec.namespace_selector;
         self.all.iter().enumerate().find_map(|(index, other)| {
-            let bound = other.spec.enforced(field)?;
+            let bound = other.spec.enforced(field, Enforce)?;
             let holds = wanted(other, bound)
                 && other.spec.namespace_selector.covers(ours)
                 && !self
@@ -140,7 +143,7 @@ impl<'a> Linter<'a> {
     fn replacers(&self, index: usize, field: Field) -> impl Iterator<Item = &'a Policy> {
         let all = self.all;
         let replacers = all.replacements.replacers_of(index).iter().map(|&it| &*all.ordered[it]);
-        replacers.filter(move |replacer| replacer.spec.enforced(field).is_some())
+        replacers.filter(move |replacer| replacer.spec.enforced(field, Enforce).is_some())
     }
 
     fn exemptions(&mut self, now: Timestamp) {

@@ -54,7 +54,7 @@ impl Policies {
         }
         Rules {
             all: self,
-            bounds: self.bounds(&positions),
+            bounds: self.bounds(&positions, mode),
             matching,
             namespace,
             job: None,
@@ -65,15 +65,16 @@ impl Policies {
     }
 
     /// The bounds of the policies at these positions, less those that one of them replaces.
-    fn bounds(&self, positions: &[usize]) -> Vec<Bounds<'_>> {
+    fn bounds(&self, positions: &[usize], mode: Mode) -> Vec<Bounds<'_>> {
         let of_each = positions.iter().enumerate().map(|(rank, &position)| {
             let policy = &self.ordered[position];
             let replacers = self.replacements.replacers_of(position).iter();
             let replacers: Vec<_> =
                 replacers.filter(|it| positions.binary_search(it).is_ok()).collect();
             bounds(&policy.name, rank, |field| {
-                let replaced =
-                    replacers.iter().any(|&&it| self.ordered[it].spec.enforced(field).is_some());
+                let replaced = replacers
+                    .iter()
+                    .any(|&&it| self.ordered[it].spec.enforced(field, mode).is_some());
                 if replaced { None } else { policy.spec.stated(field) }
             })
         });
@@ -112,10 +113,9 @@ impl<'a> Rules<'a> {
     /// A finding's action, and the policy that chose it or that states its bound.
     pub fn action(&self, finding: &Finding) -> (Action, Option<&'a Policy>) {
         let says = |policy: &Policy| {
-            let general = match policy.spec.action {
-                _ if finding.default != Severity::Enforce => None,
-                Some(Action::Warn) if self.mode == Mode::Rehearse => Some(Action::Enforce),
-                action => action,
+            let general = match finding.default {
+                Severity::Enforce => policy.spec.general_action(self.mode),
+                Severity::Warn | Severity::Advise => None,
             };
             policy.spec.checks.get(&CheckId(finding.check.id)).copied().or(general)
         };
@@ -130,20 +130,20 @@ impl<'a> Rules<'a> {
 
     /// An exemption names its own namespace, so its policy need not match.
     pub fn exemption(&self, finding: &Finding) -> Option<(&'a Policy, &'a Exemption)> {
-        self.exemptions(finding).find(|(_, exemption)| exemption.ended(self.now).is_none())
+        self.exemptions(finding.check.id).find(|(_, exemption)| exemption.ended(self.now).is_none())
     }
 
     /// A sentence for a refusal that an exemption would have prevented, had it not ended.
     pub fn ended_exemption(&self, finding: &Finding) -> Option<String> {
-        let ends = self.exemptions(finding).filter_map(|(policy, exemption)| {
+        let ends = self.exemptions(finding.check.id).filter_map(|(policy, exemption)| {
             Some((exemption.ended(self.now)?, policy, exemption))
         });
         let (end, policy, exemption) = ends.max_by_key(|&(end, ..)| end)?;
         Some(format!("The exemption for {exemption} in policy {} ended at {end}.", policy.name))
     }
 
-    fn exemptions(&self, finding: &Finding) -> impl Iterator<Item = (&'a Policy, &'a Exemption)> {
-        let check = CheckId(finding.check.id);
+    fn exemptions(&self, check: &'static str) -> impl Iterator<Item = (&'a Policy, &'a Exemption)> {
+        let check = CheckId(check);
         let all = self
             .all
             .iter()

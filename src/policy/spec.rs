@@ -10,6 +10,7 @@ use serde::Deserialize;
 use super::scalars::{CheckId, CoresPerCpu, Growth, Size, checks_schema};
 use super::selector::Selector;
 use crate::checks::Severity;
+use crate::manifest::crd::DateTime;
 use crate::text;
 use crate::workload::Role;
 
@@ -134,7 +135,7 @@ pub struct Exemption {
     pub reason: String,
     /// When it ends, such as 2027-06-30T00:00:00Z. If absent, never.
     #[serde(default)]
-    #[schemars(with = "Option<String>", extend("format" = "date-time"))]
+    #[schemars(with = "Option<DateTime>")]
     pub expires: Option<Timestamp>,
 }
 
