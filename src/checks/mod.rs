@@ -35,6 +35,7 @@ checks! {
     never_fits,
     pod_out_of_bounds,
     application_too_large,
+    no_node_fits,
     thin_headroom,
     tmpfs_over_headroom,
     ignored_setting,

@@ -16,7 +16,7 @@ use tokio::time::{sleep, timeout};
 use tracing::warn;
 
 use super::recent::Recent;
-use super::{cause, has_code, is_name};
+use super::{TOO_SLOW, cause, has_code, is_name};
 use crate::jobs::fingerprint;
 use crate::text;
 
@@ -197,7 +197,7 @@ impl Writer {
             // Another replica was first.
             Err(Failure::Request(error)) if has_code(&error, 409) => return,
             Err(Failure::NeverStored) => return self.posted.forget(note.id),
-            Err(Failure::TooSlow) => ("the API server did not answer in time".into(), true),
+            Err(Failure::TooSlow) => (TOO_SLOW.into(), true),
             Err(Failure::Request(error)) => {
                 (cause(&error), ![403, 404, 422].iter().any(|&code| has_code(&error, code)))
             }

@@ -61,22 +61,11 @@ impl Facts {
             digest: |object| Quota::enforced(&object),
             publish: facts.setter(|namespace, quotas| namespace.quotas = quotas),
         };
-        let (api, holder) =
-            (Api::all_with(client.clone(), &policies::api_resource()), facts.clone());
-        let stored = Mirror {
-            watch: Watch { absent_on: &[404], ..Watch::all("sparkresourcepolicies", api.clone()) },
-            group: |_| String::new(),
-            digest: move |object| policies::adopt(&api, &object),
-            publish: move |_: &str, stored: Vec<Option<_>>| {
-                let all = from_file.iter().cloned().chain(stored.into_iter().flatten());
-                holder.policies.store(Arc::new(all.collect()));
-            },
-        };
-
         namespaces.start(reads);
         limit_ranges.start(reads);
         quotas.start(reads);
-        stored.start(reads);
+        let holder = facts.clone();
+        policies::watch(client, from_file, reads, move |policies| holder.policies.store(policies));
         let holder = facts.clone();
         nodes::watch(client, reads, move |nodes| holder.nodes.store(nodes.into()));
         facts

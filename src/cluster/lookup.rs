@@ -1,26 +1,35 @@
 //! Single objects, read while a review waits. Pods and ConfigMaps are never cached.
 
-use std::sync::OnceLock;
+use std::pin::pin;
+use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
+use futures::{AsyncBufRead, AsyncReadExt};
 use kube::Client;
 use kube::core::Request;
 use kube::core::params::GetParams;
 use serde::de::DeserializeOwned;
-use tokio::time::{Instant, timeout_at};
+use tokio::sync::Semaphore;
+use tokio::task::spawn_blocking;
+use tokio::time::Instant;
 use tracing::warn;
 
-use super::{Failures, cause, has_code, is_name, path};
-use crate::entrances::{Lookup, NotRead};
+use super::{Reads, cause, has_code, is_name, path, until};
+use crate::entrances::{Lookup, NotRead, template_in};
 use crate::manifest::{ConfigMapManifest, PodManifest};
 use crate::text;
 
 /// For all of one review's look-ups. The shortest timeout that the chart allows is twice this.
 const DEADLINE: Duration = Duration::from_millis(1500);
+/// A ConfigMap above this size is slow to parse.
+const SMALL_TEMPLATE: usize = 16 * 1024;
+/// How many larger ones are held in memory and parsed at a time.
+const LARGE_TEMPLATES: usize = 2;
 
 pub struct Lookups {
     client: Client,
-    failures: Failures,
+    reads: Reads,
+    large_templates: Arc<Semaphore>,
 }
 
 pub struct ReviewLookup<'a> {
@@ -36,8 +45,13 @@ impl ReviewLookup<'_> {
         resource: &'static str,
         name: &str,
     ) -> Result<T, NotRead> {
-        let deadline = *self.deadline.get_or_init(|| Instant::now() + DEADLINE);
-        self.lookups.get(resource, self.namespace, name, deadline).await
+        let read =
+            until(self.deadline(), get(&self.lookups.client, resource, self.namespace, name));
+        self.lookups.conclude(resource, self.namespace, name, read.await)
+    }
+
+    fn deadline(&self) -> Instant {
+        *self.deadline.get_or_init(|| Instant::now() + DEADLINE)
     }
 }
 
@@ -48,6 +62,11 @@ impl Lookup for ReviewLookup<'_> {
 
     async fn config_map(&self, name: &str) -> Result<ConfigMapManifest, NotRead> {
         self.get("configmaps", name).await
+    }
+
+    async fn template(&self, name: &str) -> Result<PodManifest, NotRead> {
+        let read = self.lookups.template(self.namespace, name, self.deadline());
+        self.lookups.conclude("configmaps", self.namespace, name, read.await)?
     }
 }
 
@@ -82,8 +101,8 @@ impl Lookup for PatientLookup<'_> {
 }
 
 impl Lookups {
-    pub fn new(client: Client, failures: Failures) -> Self {
-        Self { client, failures }
+    pub fn new(client: Client, reads: Reads) -> Self {
+        Self { client, reads, large_templates: Semaphore::new(LARGE_TEMPLATES).into() }
     }
 
     /// For one review, whose look-ups share one deadline.
@@ -91,19 +110,44 @@ impl Lookups {
         ReviewLookup { lookups: self, namespace, deadline: OnceLock::new() }
     }
 
-    async fn get<T: DeserializeOwned>(
+    /// A large template waits for its turn unread, and is parsed off the worker threads. Neither
+    /// counts against a deadline, which is there to catch a slow API server.
+    async fn template(
+        &self,
+        namespace: &str,
+        name: &str,
+        deadline: Instant,
+    ) -> Result<Option<Result<PodManifest, NotRead>>, String> {
+        let opened = until(deadline, open(&self.client, "configmaps", namespace, name)).await?;
+        let Some(body) = opened else { return Ok(None) };
+        let (mut body, mut bytes) = (pin!(body), Vec::new());
+        let parse = |bytes: &[u8]| from_json(bytes).map(template_in).map_err(|error| cause(&error));
+
+        until(deadline, read(body.as_mut().take(SMALL_TEMPLATE as u64), &mut bytes)).await?;
+        if bytes.len() < SMALL_TEMPLATE {
+            return parse(&bytes).map(Some);
+        }
+        let turn = self.large_templates.clone().acquire_owned().await;
+        until(Instant::now() + DEADLINE, read(body, &mut bytes)).await?;
+        let parsed = spawn_blocking(move || {
+            let _turn = turn;
+            parse(&bytes)
+        });
+        parsed.await.map_err(|error| error.to_string())?.map(Some)
+    }
+
+    fn conclude<T>(
         &self,
         resource: &'static str,
         namespace: &str,
         name: &str,
-        deadline: Instant,
+        read: Result<Option<T>, String>,
     ) -> Result<T, NotRead> {
-        let error = match timeout_at(deadline, get(&self.client, resource, namespace, name)).await {
-            Ok(Ok(found)) => return found.ok_or(NotRead::Absent("it does not exist")),
-            Ok(Err(error)) => cause(&error),
-            Err(_) => "the API server did not answer in time".into(),
+        let error = match read {
+            Ok(found) => return found.ok_or(NotRead::Absent("it does not exist")),
+            Err(error) => error,
         };
-        self.failures.count_failure(resource);
+        self.reads.count_failure(resource);
         warn!(
             resource,
             namespace = &*text::name(namespace),
@@ -122,13 +166,34 @@ pub async fn get<T: DeserializeOwned>(
     namespace: &str,
     name: &str,
 ) -> kube::Result<Option<T>> {
+    let Some(body) = open(client, resource, namespace, name).await? else { return Ok(None) };
+    let mut bytes = Vec::new();
+    read(body, &mut bytes).await?;
+    from_json(&bytes).map(Some)
+}
+
+/// The unread body of a core object, if there is one.
+async fn open(
+    client: &Client,
+    resource: &str,
+    namespace: &str,
+    name: &str,
+) -> kube::Result<Option<impl AsyncBufRead + use<>>> {
     if !is_name(namespace) || !is_name(name) {
         return Ok(None);
     }
     let collection = Request::new(path(Some(namespace), resource));
     let request = collection.get(name, &GetParams::default()).map_err(kube::Error::BuildRequest)?;
-    match client.request(request).await {
+    match client.request_stream(request).await {
         Err(error) if has_code(&error, 404) => Ok(None),
         found => found.map(Some),
     }
+}
+
+async fn read(body: impl AsyncBufRead, bytes: &mut Vec<u8>) -> kube::Result<usize> {
+    pin!(body).read_to_end(bytes).await.map_err(kube::Error::ReadEvents)
+}
+
+fn from_json<T: DeserializeOwned>(bytes: &[u8]) -> kube::Result<T> {
+    serde_json::from_slice(bytes).map_err(kube::Error::SerdeError)
 }

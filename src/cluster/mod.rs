@@ -14,6 +14,8 @@ pub mod recent;
 pub mod survey;
 mod watch;
 
+use tokio::time::{Instant, timeout_at};
+
 pub use self::events::{Events, Involved, Target, Topic};
 pub use self::facts::Facts;
 pub use self::lookup::{Lookups, PatientLookup};
@@ -21,6 +23,8 @@ pub use self::pages::list;
 pub use self::reads::Reads;
 pub use self::watch::{WATCH_SECONDS, Watch};
 use crate::text;
+
+const TOO_SLOW: &str = "the API server did not answer in time";
 
 pub type Failures = Reads;
 
@@ -40,6 +44,14 @@ pub fn cause(error: &kube::Error) -> String {
             root.unwrap_or_default()
         }
     }
+}
+
+/// A request's result, or why there is none by the deadline.
+async fn until<T>(
+    deadline: Instant,
+    request: impl Future<Output = kube::Result<T>>,
+) -> Result<T, String> {
+    timeout_at(deadline, request).await.or(Err(TOO_SLOW))?.map_err(|error| cause(&error))
 }
 
 pub fn has_code(error: &kube::Error, code: u16) -> bool {

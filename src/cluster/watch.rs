@@ -13,7 +13,7 @@ use tokio::time::{Instant, sleep, timeout};
 use tracing::{info, warn};
 
 use super::pages::PAGE_SIZE;
-use super::{Reads, cause};
+use super::{Reads, TOO_SLOW, cause};
 
 /// How long the API server keeps one watch open.
 pub const WATCH_SECONDS: u32 = 60;
@@ -121,7 +121,7 @@ where
                     sleep(RETRY_PERIOD).await;
                 }
                 Err(_) if self.listing => {
-                    self.report("the API server did not answer in time");
+                    self.report(TOO_SLOW);
                     self.patience = self.patience.saturating_mul(2).min(QUIET_TO_RECOVER);
                     self.start_over().await;
                 }

@@ -9,10 +9,11 @@ use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::fleet;
 use crate::amount::{Amount, Memory};
 use crate::manifest::crd::DateTime;
-use crate::manifest::status::{Cause, Death};
-use crate::workload::{Pod, Role};
+use crate::manifest::status::Cause;
+use crate::workload::Pod;
 
 /// The most recent are kept.
 const MAX_KILLS: usize = 8;
@@ -58,9 +59,9 @@ pub struct Kill {
 
 impl Declared {
     /// `None` for a pod with no memory limit.
-    pub fn of(pod: &Pod, profile: u32) -> Option<Self> {
+    pub fn of(pod: &Pod) -> Option<Self> {
         Some(Self {
-            profile: (pod.role == Role::Executor).then_some(profile),
+            profile: fleet::profile(pod),
             limit: pod.memory.binding_limit()?.value,
             heap: pod.heap.as_ref().map(|heap| heap.value),
         })
@@ -84,10 +85,6 @@ impl Kill {
             unschedulable: None,
             at,
         }
-    }
-
-    pub fn death(&self) -> Death {
-        Death { cause: self.cause, limit: Some(self.limit), at: Some(self.at) }
     }
 
     fn merge(&mut self, other: &Self) {
