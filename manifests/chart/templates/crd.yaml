@@ -358,12 +358,6 @@ spec:
                   - type
                   type: object
                 type: array
-              effectiveSince:
-                description: >-
-                  When that generation took effect. It only warns about the executors of older
-                  drivers.
-                format: date-time
-                type: string
               observedGeneration:
                 description: The generation that this status describes.
                 format: int64
