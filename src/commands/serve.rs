@@ -1,19 +1,18 @@
 //! `sparkfit serve`
 
-use std::path::{Path, PathBuf};
+use std::io;
+use std::path::PathBuf;
 use std::process::ExitCode;
-use std::{env, io};
 
-use anyhow::Context;
-use kube::config::{KubeConfigOptions, Kubeconfig};
 use prometheus_client::registry::Registry;
 use tracing::Level;
 use tracing_subscriber::filter::Targets;
 use tracing_subscriber::prelude::*;
 
+use crate::cluster::client;
 use crate::policy;
 use crate::server;
-use crate::webhook::Admission;
+use crate::webhook::{Admission, Settings};
 
 #[derive(clap::Args)]
 pub struct Options {
@@ -28,6 +27,14 @@ pub struct Options {
     /// Whether policies may refuse and repair
     #[arg(long, value_enum, default_value_t)]
     mode: Mode,
+
+    /// Refuse a new submission that could not be judged because a look-up failed
+    #[arg(long)]
+    fail_closed: bool,
+
+    /// Give more memory to the pods of a job that was OOM-killed
+    #[arg(long)]
+    rescue: bool,
 
     #[command(flatten)]
     server: server::Options,
@@ -72,33 +79,16 @@ pub fn run(options: Options) -> ExitCode {
 }
 
 async fn serve(options: Options) -> anyhow::Result<()> {
-    let policies = super::read_policies(options.policy.as_deref())?;
-    let client = client(options.kubeconfig.as_deref()).await?;
+    let Options { kubeconfig, policy, mode, fail_closed, rescue, server } = options;
+    let policies = super::read_policies(policy.as_deref())?;
+    let client = client::for_server(kubeconfig.as_deref()).await?;
     let mut registry = Registry::default();
     let metrics = registry.sub_registry_with_prefix("sparkfit");
-    let admission = Admission::start(client.as_ref(), policies, options.mode.into(), metrics);
-    let app = server::App {
-        webhook: admission.clone().router(),
-        registry,
-        ready: Box::new(move || admission.is_ready()),
-    };
-    server::run(options.server, client, app).await
-}
-
-/// Never the user's current context: a webhook tried on a laptop must not write to production.
-async fn client(kubeconfig: Option<&Path>) -> anyhow::Result<Option<kube::Client>> {
-    let config = match kubeconfig {
-        Some(path) => {
-            let flag = || format!("--kubeconfig {}", path.display());
-            let file = Kubeconfig::read_from(path).with_context(flag)?;
-            kube::Config::from_custom_kubeconfig(file, &KubeConfigOptions::default())
-                .await
-                .with_context(flag)?
-        }
-        None if env::var_os("KUBERNETES_SERVICE_HOST").is_some() => {
-            kube::Config::incluster().context("cannot read the pod's service account")?
-        }
-        None => return Ok(None),
-    };
-    Ok(Some(config.try_into()?))
+    let settings = Settings { mode: mode.into(), fail_closed, rescue };
+    let admission = Admission::start(client.as_ref(), policies, settings, metrics);
+    let (webhook, starting) = (admission.clone().router(), admission.clone());
+    let app = server::App { webhook, registry, ready: Box::new(move || starting.awaited()) };
+    server::run(server, client, app).await?;
+    admission.finish().await;
+    Ok(())
 }

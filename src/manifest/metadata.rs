@@ -100,6 +100,11 @@ impl Metadata {
             .find(|role| role.name() == &*self.labels.spark_role)
     }
 
+    /// A standalone worker or a Connect server.
+    pub fn is_server(&self) -> bool {
+        matches!(&*self.labels.spark_role, "worker" | "connect-server")
+    }
+
     pub fn owner_pod(&self) -> Option<&OwnerReference> {
         self.owner_references.iter().find(|owner| &*owner.kind == "Pod")
     }

@@ -4,44 +4,64 @@ use std::sync::Arc;
 
 use jiff::Timestamp;
 
+use super::Settings;
+use super::memory::About;
+use crate::cluster::jobs::Jobs;
 use crate::cluster::{Facts, Lookups};
 use crate::decision::{Circumstances, Decision, Phase, judge};
 use crate::entrances::{NoCluster, Review, Subject};
-use crate::manifest::lenient::Text;
-use crate::policy::Mode;
+use crate::jobs::JobName;
+use crate::manifest::Metadata;
 
 pub struct Judge {
     pub facts: Arc<Facts>,
+    /// `None` with no cluster, as is `jobs`.
     pub lookups: Option<Lookups>,
-    pub mode: Mode,
+    pub jobs: Option<Arc<Jobs>>,
+    pub settings: Settings,
 }
 
-pub struct Verdict {
+pub struct Verdict<'a> {
     pub decision: Decision,
-    /// Spark's id for the application, where the object itself does not carry it.
-    pub application: Option<Text>,
+    /// Spark's id for the application. Empty, and without a job, if the object could not be read.
+    pub application: &'a str,
+    pub job: Option<JobName>,
 }
 
 impl Judge {
-    /// `None` for an object that is not Spark's.
-    pub async fn judge(&self, review: &Review, phase: Phase) -> Option<Verdict> {
-        let subject = match &self.lookups {
-            Some(lookups) => {
-                Subject::of(&review.object, &lookups.within(&review.namespace)).await?
-            }
-            None => Subject::of(&review.object, &NoCluster).await?,
-        };
-        let application = subject.driver_pod().map(|driver| driver.metadata.application().into());
+    /// `None` for an object that is not Spark's. Only a driver's ConfigMap waits for look-ups.
+    pub async fn subject(&self, review: &Review) -> Option<Subject> {
+        match &self.lookups {
+            Some(lookups) => Subject::of(&review.object, &lookups.within(&review.namespace)).await,
+            None => Subject::of(&review.object, &NoCluster).await,
+        }
+    }
 
+    pub fn judge<'a>(&self, review: &'a Review, subject: &'a Subject, phase: Phase) -> Verdict<'a> {
+        let about = About::of(review, subject);
+        let recalled = about.as_ref().map(|about| about.recall(self.jobs.as_deref()));
         let (namespace, policies) =
             (self.facts.namespace(&review.namespace), self.facts.policies());
         let circumstances = Circumstances {
-            mode: self.mode,
+            nodes: &self.facts.nodes(),
+            job: recalled.as_ref().map(|recalled| recalled.job.as_str()),
+            mode: self.settings.mode,
             phase,
+            precedent: recalled.as_ref().and_then(|recalled| recalled.precedent),
             is_update: review.is_update,
+            fail_closed: self.settings.fail_closed,
+            warns_only: review.object.metadata().is_some_and(Metadata::is_server),
             shows_advice: false,
             ..Circumstances::new(&review.namespace, &namespace, &policies, Timestamp::now())
         };
-        Some(Verdict { decision: judge(&subject, &circumstances), application })
+        let decision = judge(subject, &circumstances);
+
+        let job = recalled.map(|recalled| recalled.job);
+        if let (Some(jobs), Some(about), Some(job)) = (&self.jobs, &about, &job)
+            && !review.dry_run
+        {
+            about.note(jobs, job, &review.user, &decision, phase);
+        }
+        Verdict { decision, application: about.map_or("", |about| about.identity.id), job }
     }
 }

@@ -8,7 +8,7 @@ use prometheus_client::metrics::histogram::Histogram;
 use prometheus_client::registry::Registry;
 
 use super::Hook;
-use crate::decision::Ruling;
+use crate::decision::{Outcome, Ruling};
 use crate::workload::Role;
 
 #[rustfmt::skip]
@@ -21,7 +21,7 @@ type Labels<const N: usize> = [(&'static str, &'static str); N];
 #[derive(Clone)]
 pub struct Metrics {
     reviews: Family<Labels<2>, Counter>,
-    decisions: Family<Labels<3>, Counter>,
+    decisions: Family<Labels<4>, Counter>,
     durations: Family<Labels<1>, Histogram, fn() -> Histogram>,
 }
 
@@ -58,6 +58,7 @@ impl Metrics {
             ("check", ruling.finding.check.id),
             ("role", role),
             ("outcome", ruling.outcome.name()),
+            ("would", ruling.would.map_or("", Outcome::name)),
         ];
         self.decisions.get_or_create(&labels).inc();
     }

@@ -1,6 +1,7 @@
 //! `/mutate` and `/validate`: a review in, a response out, and a report on the side.
 
 mod judge;
+mod memory;
 mod metrics;
 mod patch;
 mod report;
@@ -23,7 +24,8 @@ use tracing::{Instrument, info_span};
 use self::judge::Judge;
 use self::metrics::Metrics;
 use self::report::Reporter;
-use crate::cluster::{Events, Facts, Failures, Lookups};
+use crate::cluster::jobs::Jobs;
+use crate::cluster::{Events, Facts, Lookups, Reads};
 use crate::decision::{Decision, Outcome, Phase};
 use crate::entrances::Review;
 use crate::policy::{Mode, Policies};
@@ -37,37 +39,54 @@ enum Hook {
     Validate,
 }
 
+#[derive(Clone, Copy)]
+pub struct Settings {
+    pub mode: Mode,
+    /// Refuse a new submission that a failed look-up leaves unjudged.
+    pub fail_closed: bool,
+    /// Grow the pods of a job that was OOM-killed.
+    pub rescue: bool,
+}
+
 pub struct Admission {
+    reads: Reads,
     judge: Judge,
     reporter: Reporter,
     metrics: Metrics,
 }
 
 impl Admission {
-    /// With a client, this starts the watches and the writer of Events.
+    /// With a client, this starts the watches and the writers of Events and records.
     pub fn start(
         client: Option<&Client>,
         policies: Policies,
-        mode: Mode,
+        settings: Settings,
         registry: &mut Registry,
     ) -> Arc<Self> {
-        let failures = Failures::register(registry);
-        let facts = match client {
-            Some(client) => Facts::watch(client, policies, &failures),
-            None => Facts::without_cluster(policies),
+        let (reads, metrics) = (Reads::register(registry), Metrics::register(registry));
+        let (judge, events) = if let Some(client) = client {
+            let facts = Facts::watch(client, policies, &reads);
+            let events = Events::start(client.clone(), registry);
+            let jobs = Some(Jobs::start(client, &reads, registry, |_, _| {}));
+            let lookups = Some(Lookups::new(client.clone(), reads.clone()));
+            (Judge { facts, lookups, jobs, settings }, Some(events))
+        } else {
+            let facts = Facts::without_cluster(policies);
+            (Judge { facts, lookups: None, jobs: None, settings }, None)
         };
-        let lookups = client.map(|client| Lookups::new(client.clone(), failures));
-        let events = client.map(|client| Events::start(client.clone(), registry));
-        let metrics = Metrics::register(registry);
-        Arc::new(Self {
-            judge: Judge { facts, lookups, mode },
-            reporter: Reporter::new(metrics.clone(), events),
-            metrics,
-        })
+        Arc::new(Self { reads, judge, reporter: Reporter::new(metrics.clone(), events), metrics })
     }
 
-    pub fn is_ready(&self) -> bool {
-        self.judge.facts.is_ready()
+    /// The resources that must still be listed before it is ready.
+    pub fn awaited(&self) -> Vec<&'static str> {
+        self.reads.awaited()
+    }
+
+    /// Writes to the jobs' records what would otherwise be lost with this process.
+    pub async fn finish(&self) {
+        if let Some(jobs) = &self.judge.jobs {
+            jobs.flush().await;
+        }
     }
 
     pub fn router(self: Arc<Self>) -> Router {
@@ -95,8 +114,9 @@ impl Admission {
 
         let span = info_span!("review", uid = &*text::name(&review.uid));
         let phase = if hook == Hook::Mutate { Phase::Mutate } else { Phase::Validate };
-        let verdict = self.judge.judge(&review, phase).instrument(span.clone()).await;
+        let subject = self.judge.subject(&review).instrument(span.clone()).await;
         let _entered = span.enter();
+        let verdict = subject.as_ref().map(|subject| self.judge.judge(&review, subject, phase));
         if let Some(verdict) = &verdict {
             self.reporter.report(&review, verdict);
         }

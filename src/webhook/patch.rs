@@ -13,11 +13,12 @@ use crate::decision::{Decision, Repair};
 use crate::entrances::Object;
 use crate::manifest::{ConfigMapManifest, Container, EnvVar, Metadata, PodManifest, properties};
 use crate::spark::spark_container;
-use crate::workload::{Carrier, Edit, Place, Pod, Role};
+use crate::workload::{Amounts, Carrier, Edit, Place, Pod, Role};
 
-const ANNOTATION: &str = "sparkfit.dev/repaired";
-/// An earlier record is kept unless it is longer than any of ours.
-const MAX_EARLIER_RECORD_BYTES: usize = 2048;
+const REPAIRED: &str = "sparkfit.dev/repaired";
+const ASKED: &str = "sparkfit.dev/asked";
+/// An earlier account of repairs is kept unless it is longer than any of ours.
+const MAX_EARLIER_ACCOUNT_BYTES: usize = 2048;
 
 pub fn for_repairs(object: &Object, decision: &Decision) -> Option<Patch> {
     if decision.repairs.is_empty() {
@@ -33,7 +34,12 @@ pub fn for_repairs(object: &Object, decision: &Decision) -> Option<Patch> {
         Object::ConfigMap(config_map) => vec![on_settings(config_map, &repairs)?],
         _ => return None,
     };
-    operations.push(record(object.metadata()?, &repairs, decision.workload.whole));
+    let metadata = object.metadata()?;
+    let mut annotations = vec![(REPAIRED, account(metadata, &repairs, decision.workload.whole))];
+    if let (Object::Pod(_), Some(executor)) = (object, decision.workload.pod(Role::Executor)) {
+        annotations.push((ASKED, json!(asked(metadata, executor)).to_string()));
+    }
+    operations.extend(annotate(metadata, annotations));
     Some(Patch(operations))
 }
 
@@ -139,21 +145,29 @@ fn on_settings(
     ))
 }
 
-fn record(metadata: &Metadata, repairs: &[(&Repair, &Pod)], name_roles: bool) -> PatchOperation {
+fn account(metadata: &Metadata, repairs: &[(&Repair, &Pod)], name_roles: bool) -> String {
     let earlier = metadata.annotations.as_ref().map(|annotations| annotations.repaired.to_string());
-    let earlier = earlier.filter(|earlier| (1..MAX_EARLIER_RECORD_BYTES).contains(&earlier.len()));
+    let earlier = earlier.filter(|earlier| (1..MAX_EARLIER_ACCOUNT_BYTES).contains(&earlier.len()));
     let changes = repairs.iter().map(|(repair, pod)| {
         let role = if name_roles { format!("{} ", pod.role) } else { String::new() };
         format!("[{}] {role}{}", repair.check, repair.change.describe(pod))
     });
-    let text = earlier.into_iter().chain(changes).collect::<Vec<_>>().join("; ");
+    earlier.into_iter().chain(changes).collect::<Vec<_>>().join("; ")
+}
+
+/// When the API server calls again, the pod already has the first call's repairs.
+fn asked(metadata: &Metadata, executor: &Pod) -> Amounts {
+    executor.amounts().max(metadata.asked().unwrap_or_default())
+}
+
+fn annotate(metadata: &Metadata, annotations: Vec<(&str, String)>) -> Vec<PatchOperation> {
+    let path = PointerBuf::from_tokens(["metadata", "annotations"]);
     match metadata.annotations {
         Some(_) => {
-            add(PointerBuf::from_tokens(["metadata", "annotations", ANNOTATION]), text.into())
+            let one = |(key, text): (&str, String)| add(path.with_trailing_token(key), text.into());
+            annotations.into_iter().map(one).collect()
         }
-        None => {
-            add(PointerBuf::from_tokens(["metadata", "annotations"]), json!({ANNOTATION: text}))
-        }
+        None => vec![add(path, annotations.into_iter().collect())],
     }
 }
 

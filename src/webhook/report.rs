@@ -6,10 +6,12 @@ use tracing::info;
 
 use super::judge::Verdict;
 use super::metrics::Metrics;
+use super::response::held_back;
 use crate::cluster::recent::Recent;
-use crate::cluster::{Events, Target};
+use crate::cluster::{Events, Involved, Topic};
 use crate::decision::{Outcome, Ruling};
 use crate::entrances::{Object, Review};
+use crate::jobs::record_name;
 use crate::manifest::Metadata;
 use crate::text;
 use crate::workload::Role;
@@ -27,14 +29,7 @@ impl Reporter {
     }
 
     pub fn report(&self, review: &Review, verdict: &Verdict) {
-        let metadata = review.object.metadata();
-        let name = metadata.map_or("", Metadata::name_or_prefix);
-        let application = verdict
-            .application
-            .as_deref()
-            .or(metadata.map(Metadata::application))
-            .unwrap_or_default();
-
+        let name = review.object.metadata().map_or("", Metadata::name_or_prefix);
         let rulings =
             verdict.decision.rulings.iter().filter(|ruling| ruling.outcome != Outcome::Advised);
         for ruling in rulings.clone().filter(|ruling| self.is_news(review, ruling)) {
@@ -42,9 +37,11 @@ impl Reporter {
             info!(
                 check = ruling.finding.check.id,
                 outcome = ruling.outcome.name(),
+                would = ruling.would.map(Outcome::name),
                 role = ruling.finding.role.map(Role::name),
                 namespace = &*text::name(&review.namespace),
-                application = &*text::name(application),
+                job = verdict.job.as_ref().map(|job| text::printable(job.as_str())).as_deref(),
+                application = &*text::name(verdict.application),
                 name = &*text::name(name),
                 user = &*text::name(&review.user),
                 policy = ruling.policy,
@@ -59,13 +56,15 @@ impl Reporter {
         if let Some(events) = &self.events
             && !review.dry_run
             && reported.clone().next().is_some()
-            && let Some(target) = target(review, application, verdict.decision.refuses())
+            && let Some(topic) = topic(review, verdict)
         {
             for ruling in reported.clone() {
-                let (check, outcome) = (ruling.finding.check.id, ruling.outcome);
+                let check = ruling.finding.check.id;
                 let alike = reported.clone().filter(|other| other.finding.check.id == check);
-                events.record(&target, check, reason(outcome), || {
-                    alike.map(|it| it.explain(" ")).collect::<Vec<_>>().join(" ")
+                events.post(&topic, check, reason(ruling.outcome), || {
+                    let explained = alike.map(|it| it.explain(" "));
+                    let held_back = held_back(ruling).map(String::from);
+                    held_back.into_iter().chain(explained).collect::<Vec<_>>().join(" ")
                 });
             }
         }
@@ -74,14 +73,8 @@ impl Reporter {
     /// A refusal ends an object's reviews and a repair clears its finding. Only the rest can recur.
     fn is_news(&self, review: &Review, ruling: &Ruling) -> bool {
         let name = review.object.metadata().map_or("", |metadata| &metadata.name);
-        let key = (
-            &*review.namespace,
-            name,
-            review.dry_run,
-            ruling.outcome,
-            ruling.finding.key(),
-            ruling.finding.excess,
-        );
+        let key =
+            (&*review.namespace, name, review.dry_run, ruling.outcome, &ruling.finding.message);
         matches!(ruling.outcome, Outcome::Refused | Outcome::Repaired)
             || name.is_empty()
             || self.said.insert(key, ())
@@ -96,24 +89,29 @@ fn reason(outcome: Outcome) -> &'static str {
     }
 }
 
-/// The driver pod, or where there is none the pod under review, if it is going to exist.
-fn target(review: &Review, application: &str, refused: bool) -> Option<Target> {
-    let metadata = review.object.metadata()?;
-    let is_driver = metadata.role() == Some(Role::Driver);
-    let (pod, uid, is_driver) = match (&review.object, metadata.owner_pod()) {
+/// The driver pod. Where there is none, the pod under review, or if that is refused the job's record.
+fn topic(review: &Review, verdict: &Verdict) -> Option<Topic> {
+    let (metadata, job) = (review.object.metadata()?, verdict.job.as_ref()?.as_str());
+    let pod = |name: &str, uid: &str, is_driver| {
+        let fits = [name, uid, verdict.application].iter().all(|text| text.len() <= 253);
+        fits.then(|| Involved::Pod { name: name.into(), uid: uid.into(), is_driver })
+    };
+    let (role, refused) = (metadata.role(), verdict.decision.refuses());
+    let on = match (&review.object, metadata.owner_pod()) {
         // Whoever applies one of these sees its warnings.
         (Object::Application(_), _) => return None,
-        (Object::ConfigMap(_), Some(owner)) => (&*owner.name, &*owner.uid, true),
-        (_, Some(owner)) if !is_driver => (&*owner.name, &*owner.uid, true),
+        (Object::ConfigMap(_), Some(owner)) => pod(&owner.name, &owner.uid, true)?,
+        (_, Some(owner)) if role != Some(Role::Driver) => pod(&owner.name, &owner.uid, true)?,
+        (Object::Pod(_), _) if refused && role == Some(Role::Executor) => {
+            Involved::Record { name: record_name(job).into(), uid: String::new() }
+        }
         _ if refused => return None,
-        _ => (metadata.name_or_prefix(), &*metadata.uid, is_driver),
+        _ => pod(metadata.name_or_prefix(), &metadata.uid, role == Some(Role::Driver))?,
     };
-    let fits = |text: &str| text.len() <= 253;
-    [&*review.namespace, application, pod, uid].into_iter().all(fits).then(|| Target {
+    Some(Topic {
         namespace: review.namespace.to_string(),
-        application: application.into(),
-        pod: pod.into(),
-        uid: uid.into(),
-        is_driver,
+        application: verdict.application.into(),
+        job: Some(job.into()),
+        on,
     })
 }

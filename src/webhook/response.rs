@@ -72,10 +72,19 @@ fn to_json(value: &impl Serialize) -> Vec<u8> {
     serde_json::to_vec(value).expect("its keys are strings")
 }
 
+/// What `warn` is holding back.
+pub fn held_back(ruling: &Ruling) -> Option<&'static str> {
+    Some(match ruling.would? {
+        Outcome::Refused => "Would be refused if enforced.",
+        _ => "Would be repaired if enforced.",
+    })
+}
+
 /// One line. If it is too long it loses the other fixes, then the values' origins, then its end.
 fn warning(ruling: &Ruling) -> String {
     let mut remedies = ruling.finding.remedies();
-    let mut tail = ruling.note.as_ref().map(|note| [" ", note].concat()).unwrap_or_default();
+    let sentences = held_back(ruling).into_iter().chain(ruling.note.as_deref());
+    let mut tail: String = sentences.flat_map(|sentence| [" ", sentence]).collect();
     tail.extend(remedies.next().iter().flat_map(|first| [" Fix: ", first]));
 
     let mut text = ruling.statement();

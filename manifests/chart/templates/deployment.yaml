@@ -59,6 +59,11 @@ spec:
             {{- end }}
             {{- if eq .Values.mode "warn" }}
             - --mode=warn
+            {{- else if .Values.failClosed }}
+            - --fail-closed
+            {{- end }}
+            {{- if .Values.rescue }}
+            - --rescue
             {{- end }}
             {{- range .Values.extraArgs }}
             - {{ quote . }}

@@ -1,0 +1,133 @@
+//! All that one replica remembers: a small summary of each application, and each job's kills.
+//!
+//! Reviews, pods and stored records go in. Precedents, and the changes to write, come out.
+
+mod application;
+mod changes;
+mod pods;
+mod retention;
+mod reviews;
+mod stored;
+#[cfg(test)]
+mod tests;
+
+use std::collections::HashMap;
+use std::hash::{BuildHasher, Hash, RandomState};
+use std::sync::Arc;
+
+use compact_str::CompactString;
+use jiff::Timestamp;
+
+use self::application::Application;
+pub use self::application::Identity;
+pub use self::changes::Change;
+use self::changes::Due;
+use self::pods::Driver;
+pub use self::pods::{Placed, SeenPod};
+pub use self::retention::{MAX_RECORDS, MAX_RECORDS_IN_NAMESPACE, Worth};
+pub use self::reviews::{Judged, Part, Recalled};
+use self::stored::Shelf;
+pub use self::stored::{Stored, Version};
+use super::{JobName, Kills};
+
+/// A keyed hash of the names that identify something, so that finding it allocates nothing.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+struct Key(u64);
+
+#[derive(Default)]
+pub struct Ledger {
+    hasher: RandomState,
+    applications: HashMap<Key, Application>,
+    /// The pods that own applications' executors, by uid.
+    drivers: HashMap<Key, Driver>,
+    /// The jobs that have kills, by namespace and name.
+    killed: HashMap<Key, Killed>,
+    /// The applications whose records are behind.
+    unsaved: HashMap<Key, Due>,
+    shelf: Shelf,
+    /// During a list, a pod that has gone may still be counted beside its replacement.
+    listing_pods: bool,
+}
+
+struct Killed {
+    namespace: CompactString,
+    job: CompactString,
+    kills: Arc<Kills>,
+    last_seen: Timestamp,
+    unsaved: bool,
+}
+
+impl Ledger {
+    pub fn applications(&self) -> usize {
+        self.applications.len()
+    }
+
+    pub fn kills(&self, namespace: &str, job: &str) -> Option<Arc<Kills>> {
+        self.killed.get(&self.key((namespace, job))).map(|killed| killed.kills.clone())
+    }
+
+    /// Says whether any of them was new.
+    pub fn add_kills(&mut self, namespace: &str, job: &str, kills: &Kills, now: Timestamp) -> bool {
+        let changed = self.merge_kills(namespace, job, kills, now);
+        changed.map(|killed| killed.unsaved = true).is_some()
+    }
+
+    /// The job, if that changed its kills.
+    fn merge_kills(
+        &mut self,
+        namespace: &str,
+        job: &str,
+        kills: &Kills,
+        seen: Timestamp,
+    ) -> Option<&mut Killed> {
+        if kills.is_empty() {
+            return None;
+        }
+        let killed = self.killed.entry(self.key((namespace, job))).or_insert_with(|| Killed {
+            namespace: namespace.into(),
+            job: job.into(),
+            kills: Arc::default(),
+            last_seen: seen,
+            unsaved: false,
+        });
+        killed.last_seen = killed.last_seen.max(seen);
+        let mut merged = Kills::clone(&killed.kills);
+        merged.merge(kills);
+        (merged != *killed.kills).then(|| {
+            killed.kills = merged.into();
+            killed
+        })
+    }
+
+    fn key(&self, names: impl Hash) -> Key {
+        Key(self.hasher.hash_one(names))
+    }
+
+    /// The best name that is known for the job of an object that calls it `own`.
+    fn job_name(&self, identity: Identity, own: JobName) -> JobName {
+        let known = match self.applications.get(&self.key(identity)) {
+            Some(application) => Some(&application.job),
+            None => self.driver(identity.driver).and_then(Driver::job),
+        };
+        match known {
+            Some(known) if !own.beats(known) => known.clone(),
+            _ => own,
+        }
+    }
+
+    fn driver(&self, uid: &str) -> Option<&Driver> {
+        self.drivers.get(&self.key(uid))
+    }
+
+    /// The application's summary, which is made if this is the first that is heard of it.
+    fn open(&mut self, identity: Identity, job: &JobName, seen: Timestamp) -> &mut Application {
+        let (key, driver) = (self.key(identity), self.key(identity.driver));
+        self.applications.entry(key).or_insert_with(|| {
+            let mut application = Application::new(identity, job.clone(), seen);
+            if !identity.driver.is_empty() {
+                self.drivers.entry(driver).or_default().adopt(key, &mut application);
+            }
+            application
+        })
+    }
+}

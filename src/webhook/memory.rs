@@ -1,0 +1,145 @@
+//! Which job a review is about, and what is remembered of its verdict.
+
+use std::borrow::Cow;
+
+use jiff::Timestamp;
+
+use crate::cluster::jobs::Jobs;
+use crate::decision::{Decision, Outcome, Phase, Ruling};
+use crate::entrances::{Object, Review, Subject};
+use crate::jobs::{Identity, JobName, Judged, Note, Part, Recalled, Verdict};
+use crate::manifest::Metadata;
+use crate::workload::Role;
+
+/// The application that an object under review belongs to.
+pub struct About<'a> {
+    pub identity: Identity<'a>,
+    /// What the object itself calls its job.
+    job: JobName,
+    kind: Kind,
+}
+
+#[derive(Clone, Copy)]
+enum Kind {
+    Executor {
+        profile: u32,
+    },
+    Gate,
+    /// A driver's pod in cluster mode.
+    Driver,
+    /// Spark has yet to give it an id, and its name is used again by each run.
+    Unidentified,
+    /// It starts no application.
+    Other,
+}
+
+impl<'a> About<'a> {
+    /// `None` for an object that could not be read at all.
+    pub fn of(review: &'a Review, subject: &'a Subject) -> Option<Self> {
+        let metadata = review.object.metadata()?;
+        let identity = Identity::of(&review.namespace, metadata);
+        let job = || JobName::of(metadata);
+        let (job, kind) = match (&review.object, metadata.role()) {
+            (Object::ConfigMap(_), _) => return Some(Self::gate(identity, subject)),
+            (Object::Application(_), _) => {
+                let stated = subject_name(subject);
+                let job = stated.into_iter().fold(JobName::of_application(metadata), JobName::or);
+                (job, Kind::Unidentified)
+            }
+            (Object::Pod(_), Some(Role::Executor)) => {
+                (job(), Kind::Executor { profile: metadata.profile() })
+            }
+            (Object::Pod(_), Some(Role::Driver)) if metadata.has_application_id() => {
+                (job(), Kind::Driver)
+            }
+            (Object::Pod(_), Some(Role::Driver)) => (job(), Kind::Unidentified),
+            _ => (job(), Kind::Other),
+        };
+        Some(Self { identity, job, kind })
+    }
+
+    /// If the driver's pod could not be read, its settings tell the same.
+    fn gate(config_map: Identity<'a>, subject: &'a Subject) -> Self {
+        let driver = subject.driver_pod().map(|driver| &*driver.metadata);
+        let stated = match subject {
+            Subject::Gate(submission) => submission.settings.text("spark.app.id"),
+            _ => None,
+        };
+        let id = driver.map(Metadata::application).or(stated).unwrap_or(config_map.id);
+        let names = driver.map(JobName::of).into_iter().chain(subject_name(subject));
+        let job = names.fold(JobName::unnamed(id), JobName::or);
+        Self { identity: Identity { id, ..config_map }, job, kind: Kind::Gate }
+    }
+
+    pub fn recall(&self, jobs: Option<&Jobs>) -> Recalled {
+        let profile = match self.kind {
+            Kind::Executor { profile } => Some(profile),
+            _ => None,
+        };
+        match jobs {
+            Some(jobs) => jobs.recall(self.identity, self.job.clone(), profile),
+            None => Recalled::nothing(self.job.clone()),
+        }
+    }
+
+    pub fn note(&self, jobs: &Jobs, job: &JobName, user: &str, decision: &Decision, phase: Phase) {
+        let found = decision.gravest().is_some();
+        let (id, part) = match (self.kind, phase) {
+            // What /validate admits, /mutate has already noted.
+            (Kind::Other, _) | (Kind::Executor { .. }, Phase::Validate) => return,
+            (_, Phase::Validate) if !found => return,
+            (Kind::Executor { profile }, _) => {
+                (self.identity.id.into(), Part::Executor { profile })
+            }
+            (Kind::Gate, Phase::Validate) => (self.identity.id.into(), Part::Gate(None)),
+            (Kind::Gate, _) => (self.identity.id.into(), Part::Gate(decision.precedent())),
+            (Kind::Driver, _) => (self.identity.id.into(), Part::Submission),
+            (Kind::Unidentified, _) => {
+                let time = Timestamp::now().strftime("%Y%m%dT%H%M%SZ");
+                let name = &self.identity.id[..self.identity.id.floor_char_boundary(200)];
+                (Cow::from(format!("{name}@{time}")), Part::Submission)
+            }
+        };
+        let reported = decision.rulings.iter().filter(|ruling| ruling.outcome.is_reported());
+        let judged = Judged {
+            identity: Identity { id: &id, ..self.identity },
+            job,
+            part,
+            user,
+            verdict: decision.gravest().map_or(Verdict::Admitted, verdict),
+            would: decision.would().map(verdict),
+            checks: reported.clone().map(|ruling| ruling.finding.check.id),
+        };
+        jobs.note(&judged, |now| reported.map(|ruling| note(ruling, now)).collect());
+    }
+}
+
+fn subject_name(subject: &Subject) -> Option<JobName> {
+    match subject {
+        Subject::Gate(submission) | Subject::Application { submission, .. } => {
+            JobName::of_settings(&submission.settings)
+        }
+        _ => None,
+    }
+}
+
+fn verdict(outcome: Outcome) -> Verdict {
+    match outcome {
+        Outcome::Refused => Verdict::Refused,
+        Outcome::Repaired | Outcome::RepairedLater => Verdict::Repaired,
+        Outcome::Warned => Verdict::Warned,
+        Outcome::Exempted | Outcome::Advised => Verdict::Admitted,
+    }
+}
+
+fn note(ruling: &Ruling, at: Timestamp) -> Note {
+    let sentences = [Some(&ruling.finding.message), ruling.note.as_ref()];
+    Note {
+        at,
+        verdict: verdict(ruling.outcome),
+        would: ruling.would.map(verdict),
+        check: ruling.finding.check.id.into(),
+        message: sentences.into_iter().flatten().map(String::as_str).collect::<Vec<_>>().join(" "),
+        fix: ruling.finding.remedies().next().unwrap_or_default(),
+    }
+}
