@@ -5,6 +5,7 @@ use std::fmt;
 
 use compact_str::{CompactString, format_compact};
 
+use crate::entrances::Subject;
 use crate::manifest::Metadata;
 use crate::spark::Settings;
 use crate::workload::Role;
@@ -42,6 +43,21 @@ impl JobName {
         let labelled = Self::from_labels(|key| metadata.labels.naming(key));
         let name = labelled.unwrap_or_else(|| Self::unnamed(metadata.application()));
         Self { from_executor, ..name }
+    }
+
+    /// The name of the job that an object with this metadata belongs to, or will start.
+    pub fn of_subject(metadata: &Metadata, subject: &Subject) -> Self {
+        let (own, submission) = match subject {
+            Subject::Gate(submission) => {
+                let id = gate_application(subject).unwrap_or(metadata.application());
+                let driver = subject.driver_pod().map(|driver| Self::of(&driver.metadata));
+                (driver.unwrap_or_else(|| Self::unnamed(id)), submission)
+            }
+            Subject::Application { submission, .. } => (Self::of_application(metadata), submission),
+            Subject::Submission(submission) => (Self::of(metadata), submission),
+            _ => return Self::of(metadata),
+        };
+        Self::of_settings(&submission.settings).into_iter().fold(own, Self::or)
     }
 
     /// The name that the pods of an operator's object will have.
@@ -119,6 +135,13 @@ impl fmt::Display for JobName {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(&crate::text::printable(&self.text))
     }
+}
+
+/// Spark's id for the application at the gate. Its settings tell, if its pod could not be read.
+pub fn gate_application(subject: &Subject) -> Option<&str> {
+    let Subject::Gate(submission) = subject else { return None };
+    let labelled = subject.driver_pod().map(|driver| driver.metadata.application());
+    labelled.or_else(|| submission.settings.text("spark.app.id"))
 }
 
 /// `spark.app.name` as Spark writes it into the label `spark-app-name`.

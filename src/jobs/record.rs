@@ -113,6 +113,10 @@ pub struct Note {
     pub would: Option<Verdict>,
     #[schemars(length(max = MAX_NAME_BYTES))]
     pub check: String,
+    /// The run that it was said of.
+    #[serde(default)]
+    #[schemars(length(max = MAX_NAME_BYTES))]
+    pub application: String,
     #[schemars(length(max = MAX_TEXT_BYTES))]
     pub message: String,
     #[serde(default, skip_serializing_if = "String::is_empty")]
@@ -202,12 +206,15 @@ impl Reserved {
 }
 
 pub(super) fn merge_notes(notes: &mut Vec<Note>, others: &[Note]) {
-    let keep_later = |note: &mut Note, other: &Note| {
-        if *other > *note {
+    let keep_telling = |note: &mut Note, other: &Note| {
+        // Of one run, the refusal of its settings says more than the repair of a pod that followed.
+        let one_run = note.application == other.application;
+        let gravity = |it: &Note| one_run.then(|| it.would.max(Some(it.verdict)));
+        if (gravity(other), other) > (gravity(note), &*note) {
             note.clone_from(other);
         }
     };
-    merge_by(notes, others, |a, b| a.check == b.check, keep_later);
+    merge_by(notes, others, |a, b| a.check == b.check, keep_telling);
     for note in notes.iter_mut() {
         note.message.truncate(cut(&note.message, MAX_TEXT_BYTES).len());
         // Half a fix is worse than none.
@@ -251,7 +258,15 @@ mod tests {
 
     fn note(check: &str, second: i64, verdict: Verdict, text: &str) -> Note {
         let (check, message, fix) = (check.into(), text.into(), text.into());
-        Note { at: at(second), verdict, would: None, check, message, fix }
+        Note {
+            at: at(second),
+            verdict,
+            would: None,
+            check,
+            application: second.to_string(),
+            message,
+            fix,
+        }
     }
 
     /// Few names and times, so that two records often speak of the same thing.
@@ -311,6 +326,16 @@ mod tests {
         assert_eq!(newest, [at(299); 3]);
         assert_eq!(record.findings[0].fix, "");
         assert!(serde_json::to_string(&record).unwrap().len() < 100_000);
+    }
+
+    #[test]
+    fn a_check_keeps_its_gravest_word_on_its_last_run() {
+        let mut notes = vec![note("check", 0, Verdict::Refused, "gate")];
+        let same_run = Note { at: at(1), ..note("check", 0, Verdict::Repaired, "executor") };
+        merge_notes(&mut notes, &[same_run]);
+        assert_eq!(notes[0].message, "gate");
+        merge_notes(&mut notes, &[note("check", 2, Verdict::Warned, "next run")]);
+        assert_eq!(notes[0].message, "next run");
     }
 
     #[test]

@@ -7,8 +7,7 @@ use jiff::Timestamp;
 use crate::cluster::jobs::Jobs;
 use crate::decision::{Decision, Outcome, Phase, Ruling};
 use crate::entrances::{Object, Review, Subject};
-use crate::jobs::{Identity, JobName, Judged, Note, Part, Recalled, Verdict};
-use crate::manifest::Metadata;
+use crate::jobs::{Identity, JobName, Judged, Note, Part, Recalled, Verdict, gate_application};
 use crate::workload::Role;
 
 /// The application that an object under review belongs to.
@@ -37,38 +36,20 @@ impl<'a> About<'a> {
     /// `None` for an object that could not be read at all.
     pub fn of(review: &'a Review, subject: &'a Subject) -> Option<Self> {
         let metadata = review.object.metadata()?;
-        let identity = Identity::of(&review.namespace, metadata);
-        let job = || JobName::of(metadata);
-        let (job, kind) = match (&review.object, metadata.role()) {
-            (Object::ConfigMap(_), _) => return Some(Self::gate(identity, subject)),
-            (Object::Application(_), _) => {
-                let stated = subject_name(subject);
-                let job = stated.into_iter().fold(JobName::of_application(metadata), JobName::or);
-                (job, Kind::Unidentified)
-            }
+        let mut identity = Identity::of(&review.namespace, metadata);
+        identity.id = gate_application(subject).unwrap_or(identity.id);
+        let kind = match (&review.object, metadata.role()) {
+            (Object::ConfigMap(_), _) => Kind::Gate,
             (Object::Pod(_), Some(Role::Executor)) => {
-                (job(), Kind::Executor { profile: metadata.profile() })
+                Kind::Executor { profile: metadata.profile() }
             }
-            (Object::Pod(_), Some(Role::Driver)) if metadata.has_application_id() => {
-                (job(), Kind::Driver)
+            (Object::Pod(_), Some(Role::Driver)) if metadata.has_application_id() => Kind::Driver,
+            (Object::Pod(_), Some(Role::Driver)) | (Object::Application(_), _) => {
+                Kind::Unidentified
             }
-            (Object::Pod(_), Some(Role::Driver)) => (job(), Kind::Unidentified),
-            _ => (job(), Kind::Other),
+            _ => Kind::Other,
         };
-        Some(Self { identity, job, kind })
-    }
-
-    /// If the driver's pod could not be read, its settings tell the same.
-    fn gate(config_map: Identity<'a>, subject: &'a Subject) -> Self {
-        let driver = subject.driver_pod().map(|driver| &*driver.metadata);
-        let stated = match subject {
-            Subject::Gate(submission) => submission.settings.text("spark.app.id"),
-            _ => None,
-        };
-        let id = driver.map(Metadata::application).or(stated).unwrap_or(config_map.id);
-        let names = driver.map(JobName::of).into_iter().chain(subject_name(subject));
-        let job = names.fold(JobName::unnamed(id), JobName::or);
-        Self { identity: Identity { id, ..config_map }, job, kind: Kind::Gate }
+        Some(Self { identity, job: JobName::of_subject(metadata, subject), kind })
     }
 
     pub fn recall(&self, jobs: Option<&Jobs>) -> Recalled {
@@ -110,16 +91,7 @@ impl<'a> About<'a> {
             would: decision.would().map(verdict),
             checks: reported.clone().map(|ruling| ruling.finding.check.id),
         };
-        jobs.note(&judged, |now| reported.map(|ruling| note(ruling, now)).collect());
-    }
-}
-
-fn subject_name(subject: &Subject) -> Option<JobName> {
-    match subject {
-        Subject::Gate(submission) | Subject::Application { submission, .. } => {
-            JobName::of_settings(&submission.settings)
-        }
-        _ => None,
+        jobs.note(&judged, |now| reported.map(|ruling| note(ruling, &id, now)).collect());
     }
 }
 
@@ -132,13 +104,14 @@ fn verdict(outcome: Outcome) -> Verdict {
     }
 }
 
-fn note(ruling: &Ruling, at: Timestamp) -> Note {
+fn note(ruling: &Ruling, application: &str, at: Timestamp) -> Note {
     let sentences = [Some(&ruling.finding.message), ruling.note.as_ref()];
     Note {
         at,
         verdict: verdict(ruling.outcome),
         would: ruling.would.map(verdict),
         check: ruling.finding.check.id.into(),
+        application: application.into(),
         message: sentences.into_iter().flatten().map(String::as_str).collect::<Vec<_>>().join(" "),
         fix: ruling.finding.remedies().next().unwrap_or_default(),
     }

@@ -60,6 +60,10 @@ spec:
             items:
               description: What one check said.
               properties:
+                application:
+                  description: The run that it was said of.
+                  maxLength: 253
+                  type: string
                 at:
                   format: date-time
                   type: string
