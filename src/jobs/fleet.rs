@@ -68,10 +68,11 @@ pub(super) fn profile(pod: &Pod) -> Option<u32> {
 }
 
 impl Census {
-    pub fn fleet(&self, namespace: &str, application: &str, pod: &Pod) -> Fleet {
+    /// For the executors of this profile, or with none for the driver.
+    pub fn fleet(&self, namespace: &str, application: &str, profile: Option<u32>) -> Fleet {
         let found = self.applications.get(&fingerprint(&[namespace, application]));
         let totals = || found.iter().flat_map(|application| &application.totals);
-        let own = totals().find(|(kind, _)| *kind == profile(pod)).map(|&(_, fleet)| fleet);
+        let own = totals().find(|(kind, _)| *kind == profile).map(|&(_, fleet)| fleet);
         let own = own.unwrap_or_default();
         let all = Memory::total(totals().map(|(_, fleet)| fleet.held.limits));
         Fleet { others: all.minus(own.held.limits), ..own }
@@ -140,12 +141,12 @@ impl Application {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::workload::Stage;
+    use crate::workload::{Limit, Origin, Place, Stage};
 
     fn pod(role: Role, mib: u64) -> Pod {
         let mut pod = Pod::new(role, Stage::Actual);
-        let origin = crate::workload::Origin::at(crate::workload::Place::conf("key"));
-        pod.memory.limit = crate::workload::Limit::Set(origin.of(Memory::mib(mib)));
+        let origin = Origin::at(Place::conf("key"));
+        pod.memory.limit = Limit::Set(origin.of(Memory::mib(mib)));
         pod
     }
 
@@ -161,7 +162,7 @@ mod tests {
         census.remove("ns", "app", "c");
         census.remove("ns", "app", "c");
         let summary = |census: &Census| {
-            let Fleet { live, most, held, others } = census.fleet("ns", "app", &executor);
+            let Fleet { live, most, held, others } = census.fleet("ns", "app", Some(0));
             (live, most, held.limits.whole_mib(), others.whole_mib())
         };
         assert_eq!(summary(&census), (2, 3, 250, 7));

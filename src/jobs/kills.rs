@@ -9,7 +9,7 @@ use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::fleet;
+use super::fleet::{self, Fleet};
 use crate::amount::{Amount, Memory};
 use crate::manifest::crd::DateTime;
 use crate::manifest::status::Cause;
@@ -85,6 +85,10 @@ impl Kill {
             unschedulable: None,
             at,
         }
+    }
+
+    pub fn among(self, fleet: Fleet) -> Self {
+        Self { peers: fleet.most.max(1), others: fleet.others, ..self }
     }
 
     fn merge(&mut self, other: &Self) {

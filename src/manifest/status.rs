@@ -72,6 +72,16 @@ pub enum Cause {
     HeapExhausted,
 }
 
+impl Cause {
+    /// The id of the check that explains it.
+    pub fn check(self) -> &'static str {
+        match self {
+            Self::OomKilled => "oom-killed",
+            Self::HeapExhausted => "heap-exhausted",
+        }
+    }
+}
+
 impl PodStatus {
     pub fn has_ended(&self) -> bool {
         matches!(&*self.phase, "Succeeded" | "Failed")
