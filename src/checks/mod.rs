@@ -9,6 +9,8 @@ mod memory_fit;
 pub use self::bounds::{ApplicationBounds, Bound, Bounds, CoresPerCpu, PodBounds};
 pub use self::change::Change;
 pub use self::finding::{Doubt, Finding, Harm, Key, Repairs, Topic};
+use crate::amount::Memory;
+use crate::manifest::status::Cause;
 use crate::namespace::{Namespace, Nodes};
 use crate::workload::{Pod, Workload};
 
@@ -35,6 +37,8 @@ checks! {
     never_fits,
     pod_out_of_bounds,
     application_too_large,
+    oom_killed,
+    heap_exhausted,
     no_node_fits,
     thin_headroom,
     tmpfs_over_headroom,
@@ -64,6 +68,8 @@ pub enum Severity {
 enum Run {
     EachPod(fn(&Pod, Context) -> Option<Finding>),
     Whole(fn(&Workload, Context) -> Vec<Finding>),
+    /// Explains a death under the given memory limit. Only [`explain`] runs it.
+    Death(Cause, fn(&Pod, Option<Memory>, Context) -> Finding),
 }
 
 /// All that a check may know beside the workload.
@@ -73,6 +79,8 @@ pub struct Context<'a> {
     pub nodes: &'a Nodes,
     pub cores_per_cpu: CoresPerCpu<'a>,
     pub bounds: &'a [Bounds<'a>],
+    /// For a pod that died: the largest memory limit that a fix may offer, if its rules are in the way.
+    pub most_memory: Option<Memory>,
 }
 
 impl<'a> Context<'a> {
@@ -81,7 +89,7 @@ impl<'a> Context<'a> {
         cores_per_cpu: CoresPerCpu<'a>,
         bounds: &'a [Bounds<'a>],
     ) -> Self {
-        Self { namespace, nodes: Nodes::UNKNOWN, cores_per_cpu, bounds }
+        Self { namespace, nodes: Nodes::UNKNOWN, cores_per_cpu, bounds, most_memory: None }
     }
 }
 
@@ -94,7 +102,21 @@ pub fn run(workload: &Workload, context: Context, wanted: impl Fn(&Check) -> boo
                 findings.extend(workload.pods.iter().filter_map(|pod| run(pod, context)));
             }
             Run::Whole(run) => findings.extend(run(workload, context)),
+            Run::Death(..) => {}
         }
     }
     findings
+}
+
+/// The finding for a pod of this size having died under `limit`.
+pub fn explain(
+    pod: &Pod,
+    cause: Cause,
+    limit: Option<Memory>,
+    context: Context,
+) -> Option<Finding> {
+    ALL.iter().find_map(|check| match check.run {
+        Run::Death(explained, run) if explained == cause => Some(run(pod, limit, context)),
+        _ => None,
+    })
 }

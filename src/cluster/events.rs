@@ -58,16 +58,6 @@ pub enum Involved {
     },
 }
 
-/// The pod that an Event is on.
-#[derive(Clone)]
-pub struct Target {
-    pub namespace: String,
-    pub application: String,
-    pub pod: String,
-    pub uid: String,
-    pub is_driver: bool,
-}
-
 #[derive(Clone)]
 pub struct Events(Arc<Writer>);
 
@@ -113,18 +103,6 @@ impl Events {
         };
         registry.register("events_dropped", "Events that were not written", writer.dropped.clone());
         Self(Arc::new(writer))
-    }
-
-    pub fn record(
-        &self,
-        target: &Target,
-        check: &'static str,
-        reason: &'static str,
-        message: impl FnOnce() -> String,
-    ) {
-        let Target { namespace, application, pod: name, uid, is_driver } = target.clone();
-        let on = Involved::Pod { name, uid, is_driver };
-        self.post(&Topic { namespace, application, job: None, on }, check, reason, message);
     }
 
     /// `reason` is one word, such as `Refused`. `message` is called only if the Event is new.

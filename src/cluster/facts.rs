@@ -17,7 +17,6 @@ pub struct Facts {
     namespaces: Option<RwLock<Namespaces>>,
     policies: ArcSwap<Policies>,
     nodes: ArcSwap<Nodes>,
-    reads: Reads,
 }
 
 impl Facts {
@@ -26,7 +25,6 @@ impl Facts {
             namespaces: None,
             policies: ArcSwap::from_pointee(policies),
             nodes: ArcSwap::default(),
-            reads: Reads::default(),
         })
     }
 
@@ -36,7 +34,6 @@ impl Facts {
             namespaces: Some(RwLock::default()),
             policies: ArcSwap::from_pointee(from_file.clone()),
             nodes: ArcSwap::default(),
-            reads: reads.clone(),
         });
         let namespaces = Mirror {
             watch: Watch::all(
@@ -69,10 +66,6 @@ impl Facts {
         let holder = facts.clone();
         nodes::watch(client, reads, move |nodes| holder.nodes.store(nodes.into()));
         facts
-    }
-
-    pub fn is_ready(&self) -> bool {
-        self.reads.awaited().is_empty()
     }
 
     pub fn policies(&self) -> Arc<Policies> {

@@ -11,22 +11,22 @@ mod pages;
 mod policies;
 mod reads;
 pub mod recent;
+mod rescue;
 pub mod survey;
 mod watch;
 
 use tokio::time::{Instant, timeout_at};
 
-pub use self::events::{Events, Involved, Target, Topic};
+pub use self::events::{Events, Involved, Topic};
 pub use self::facts::Facts;
 pub use self::lookup::{Lookups, PatientLookup};
 pub use self::pages::list;
 pub use self::reads::Reads;
+pub use self::rescue::Rescuer;
 pub use self::watch::{WATCH_SECONDS, Watch};
 use crate::text;
 
 const TOO_SLOW: &str = "the API server did not answer in time";
-
-pub type Failures = Reads;
 
 /// Why a request failed. Some of kube's own messages quote the object.
 pub fn cause(error: &kube::Error) -> String {

@@ -1,5 +1,6 @@
 use jiff::Timestamp;
 
+use super::rescue::Rescue;
 use crate::jobs::Precedent;
 use crate::namespace::{Namespace, Nodes};
 use crate::policy::{Mode, Policies, Rules};
@@ -19,6 +20,7 @@ pub struct Circumstances<'a> {
     pub phase: Phase,
     /// For an executor: that of its application and resource profile.
     pub precedent: Option<Precedent>,
+    pub rescue: Rescue<'a>,
     /// The object exists already.
     pub is_update: bool,
     /// A submission that a failed look-up leaves unjudged is refused.
@@ -58,6 +60,7 @@ impl<'a> Circumstances<'a> {
             mode: Mode::Enforce,
             phase: Phase::Whole,
             precedent: None,
+            rescue: Rescue::default(),
             is_update: false,
             fail_closed: false,
             warns_only: false,

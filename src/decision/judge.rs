@@ -43,7 +43,7 @@ pub(super) struct Judge<'a> {
 }
 
 impl<'a> Judge<'a> {
-    fn new(rules: &'a Rules<'a>, circumstances: &'a Circumstances<'a>) -> Self {
+    pub fn new(rules: &'a Rules<'a>, circumstances: &'a Circumstances<'a>) -> Self {
         let context =
             Context { nodes: circumstances.nodes, ..rules.context(circumstances.namespace) };
         Self {
@@ -62,7 +62,9 @@ impl<'a> Judge<'a> {
 
     fn subject(self, subject: &Subject) -> Decision {
         match subject {
-            Subject::Pod(pod) => self.pod(Pod::clone(pod)),
+            Subject::Pod(pod) => {
+                self.pod(self.without_growth(pod).unwrap_or_else(|| Pod::clone(pod)))
+            }
             Subject::Resize { old, new } => {
                 let before = self.findings(&Pod::clone(old).into());
                 Judge { before_update: Some(&before), ..self.at(Entrance::Resize) }
@@ -87,10 +89,10 @@ impl<'a> Judge<'a> {
 
     fn pod(self, pod: Pod) -> Decision {
         let decision = self.decide(pod.into());
-        match self.circumstances.precedent {
+        self.rescue(match self.circumstances.precedent {
             Some(precedent) => self.keeping(precedent, decision),
             None => decision,
-        }
+        })
     }
 
     /// Where the version is in doubt, only what is wrong on every version is refused.
@@ -100,10 +102,13 @@ impl<'a> Judge<'a> {
             // The old job is judged on the new version, so that a new image alone is never refused.
             let before = old.map(|old| self.findings(&old.forecast(version, namespace)));
             let judge = Judge { before_update: before.as_deref(), ..self };
-            Decision {
-                version: Some(version),
-                ..judge.decide(submission.forecast(version, namespace))
+            let mut workload = submission.forecast(version, namespace);
+            if let Some(driver) = workload.pod_mut(Role::Driver)
+                && let Some(declared) = self.without_growth(driver)
+            {
+                *driver = declared;
             }
+            Decision { version: Some(version), ..judge.decide(workload) }
         };
         let severity = |decision: &Decision| (decision.refused().count(), decision.intervenes());
         let mut mildest = on(submission.versions.likeliest());
@@ -113,7 +118,7 @@ impl<'a> Judge<'a> {
             }
             mildest = std::cmp::min_by_key(mildest, on(version), severity);
         }
-        mildest
+        self.rescue(mildest)
     }
 
     pub fn findings(self, workload: &Workload) -> Vec<Finding> {
@@ -148,6 +153,7 @@ impl<'a> Judge<'a> {
                 version: None,
                 rulings,
                 repairs: Vec::new(),
+                growth: None,
                 repaired_executors: None,
             };
         };
@@ -168,12 +174,13 @@ impl<'a> Judge<'a> {
             version: None,
             rulings,
             repairs: if is_immediate { repairs } else { Vec::new() },
+            growth: None,
             repaired_executors: after.pod(Role::Executor).map(Pod::amounts),
         }
     }
 
     /// `None` for what /validate would only repeat.
-    fn ruling(
+    pub fn ruling(
         self,
         workload: &Workload,
         assessment: Assessment,

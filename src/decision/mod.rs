@@ -6,6 +6,7 @@ mod judge;
 mod outcome;
 mod precedent;
 mod repair;
+pub mod rescue;
 mod ruling;
 
 pub use self::circumstances::{Circumstances, Phase};
@@ -26,6 +27,8 @@ pub struct Decision {
     pub rulings: Vec<Ruling>,
     /// What must be changed in the object under review.
     pub repairs: Vec<Repair>,
+    /// How those repairs rescue the pod, or why they do not.
+    pub growth: Option<rescue::Growth>,
     /// What executors have after all repairs, now and later, if there are any.
     repaired_executors: Option<Amounts>,
 }

@@ -19,6 +19,15 @@ pub struct Repair {
     pub check: &'static str,
 }
 
+impl Repair {
+    /// Whether it sets the same value as an earlier one.
+    pub(super) fn replaces(&self, old: &Self) -> bool {
+        old.role == self.role
+            && discriminant(&old.change) == discriminant(&self.change)
+            && !matches!(old.change, Change::Respell(_))
+    }
+}
+
 /// A workload after some repairs.
 pub(super) struct Repaired<'a> {
     pub workload: Workload,
@@ -49,13 +58,8 @@ impl<'a> Judge<'a> {
     /// Makes repairs one at a time, judging again after each. Each clears its finding, and limits
     /// only rise while Spark's values only fall, so it ends.
     pub(super) fn repair_further(self, mut done: Repaired<'a>) -> Repaired<'a> {
-        let replaces = |new: &Repair, old: &Repair| {
-            old.role == new.role
-                && discriminant(&old.change) == discriminant(&new.change)
-                && !matches!(old.change, Change::Respell(_))
-        };
         while let Some(mut next) = self.repair_one(&done.workload, &done.remaining) {
-            done.repairs.retain(|old| !next.repairs.iter().any(|new| replaces(new, old)));
+            done.repairs.retain(|old| !next.repairs.iter().any(|new| new.replaces(old)));
             done.repairs.append(&mut next.repairs);
             done = Repaired { repairs: done.repairs, ..next };
         }
@@ -222,7 +226,7 @@ fn can_hold<A: Amount>(allowance: &Allowance<A>, limit: A) -> bool {
 
 /// A memory request that equalled its limit rises with it, if the pod's own request has room.
 /// Not on Kubeflow's pods: its webhook may lower the limit again, to below such a request.
-fn follower(pod: &Pod, change: &Change) -> Option<Change> {
+pub(super) fn follower(pod: &Pod, change: &Change) -> Option<Change> {
     let Change::MemoryLimit(raised) = *change else {
         return None;
     };

@@ -4,6 +4,7 @@ use std::collections::HashMap;
 
 use super::fingerprint;
 use crate::amount::{Amount, Memory};
+use crate::namespace::Held;
 use crate::workload::{Pod, Role};
 
 /// An application as one of its pods sees it. Its peers are those of its own role and profile.
@@ -16,13 +17,6 @@ pub struct Fleet {
     pub held: Held,
     /// The limits of the application's other pods.
     pub others: Memory,
-}
-
-/// Memory, as a quota counts it.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Held {
-    pub requests: Memory,
-    pub limits: Memory,
 }
 
 /// The live pods of every application. Names are kept only as hashes.
@@ -43,23 +37,6 @@ struct Member {
     held: Held,
     /// The list in progress has yet to show that it still exists.
     in_doubt: bool,
-}
-
-impl Held {
-    pub fn by(pod: &Pod) -> Self {
-        let whole = pod.memory.whole_pod();
-        Self {
-            requests: whole.request.unwrap_or_default(),
-            limits: whole.limit.unwrap_or_default(),
-        }
-    }
-
-    fn combine(self, other: Self, how: fn(Memory, Memory) -> Memory) -> Self {
-        Self {
-            requests: how(self.requests, other.requests),
-            limits: how(self.limits, other.limits),
-        }
-    }
 }
 
 /// What tells a pod's peers from its application's other pods.
@@ -89,7 +66,7 @@ impl Census {
         let total = application.total(member.profile);
         total.live += 1;
         total.most = total.most.max(total.live);
-        total.held = total.held.combine(member.held, Memory::plus);
+        total.held = total.held.plus(member.held);
         application.pods.insert(id, member);
     }
 
@@ -124,7 +101,7 @@ impl Application {
         if let Some(member) = self.pods.remove(&id) {
             let total = self.total(member.profile);
             total.live -= 1;
-            total.held = total.held.combine(member.held, Memory::minus);
+            total.held = total.held.minus(member.held);
         }
     }
 

@@ -1,5 +1,6 @@
 //! What a namespace demands of pods, as plain data: its LimitRanges and ResourceQuotas.
 
+mod held;
 mod index;
 mod limit_range;
 mod nodes;
@@ -10,6 +11,7 @@ use std::sync::Arc;
 
 use k8s_openapi::apimachinery::pkg::api::resource::Quantity;
 
+pub use self::held::Held;
 pub use self::index::{Fact, Namespaces};
 pub use self::limit_range::LimitRange;
 pub use self::nodes::{Node, Nodes};

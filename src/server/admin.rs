@@ -17,6 +17,7 @@ use prometheus_client::encoding::text::encode;
 use prometheus_client::registry::Registry;
 use tokio::net::TcpListener;
 
+use super::Awaited;
 use super::connections::Connections;
 use super::tls::Certificate;
 use super::webhook::READ_BUFFER;
@@ -27,7 +28,7 @@ pub struct Admin {
     pub registry: Registry,
     pub certificate: Arc<Certificate>,
     pub stopping: Arc<AtomicBool>,
-    pub awaited: Box<dyn super::Awaited>,
+    pub awaited: Awaited,
 }
 
 impl Admin {
@@ -54,7 +55,7 @@ impl Admin {
 }
 
 async fn readiness(State(admin): State<Arc<Admin>>) -> (StatusCode, String) {
-    let awaited = admin.awaited.awaited();
+    let awaited = (admin.awaited)();
     let obstacle = if admin.stopping.load(Ordering::Relaxed) {
         "shutting down\n".into()
     } else if !admin.certificate.is_valid() {

@@ -66,23 +66,11 @@ pub struct App {
     pub webhook: Router,
     /// Has no prefix of its own. The server's metrics are added to it.
     pub registry: Registry,
-    /// The resources that have yet to be listed.
-    pub ready: Box<dyn Awaited>,
+    /// It is ready once this names no resource that has yet to be listed.
+    pub ready: Awaited,
 }
 
-pub trait Awaited: Send + Sync {
-    fn awaited(&self) -> Vec<&'static str>;
-}
-
-impl<R: std::any::Any, F: Fn() -> R + Send + Sync> Awaited for F {
-    fn awaited(&self) -> Vec<&'static str> {
-        let answer: &dyn std::any::Any = &self();
-        match answer.downcast_ref() {
-            Some(false) => vec!["the cluster"],
-            _ => answer.downcast_ref().cloned().unwrap_or_default(),
-        }
-    }
-}
+pub type Awaited = Box<dyn Fn() -> Vec<&'static str> + Send + Sync>;
 
 /// Runs `main` on a runtime that is sized for [`run`].
 pub fn block_on(main: impl Future<Output = anyhow::Result<()>>) -> anyhow::Result<()> {

@@ -1,0 +1,299 @@
+//! How far a pod may grow. A grown pod that is refused or never scheduled is worse than the kill.
+//!
+//! A record says only how much is wanted. Every cap comes from the pod and the cluster.
+
+use std::fmt;
+
+use super::Growth;
+use crate::amount::{Amount, Memory, Ratio};
+use crate::checks::Change;
+use crate::decision::judge::Judge;
+use crate::decision::repair::{can_be_made, follower};
+use crate::jobs::{Fleet, Kill, next_limit};
+use crate::namespace::Held;
+use crate::workload::{Limit, Origin, Place, Pod, Role, Scale, Stage, Workload};
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Cap {
+    MaxGrowth(Ratio),
+    /// A bound of the policy of this name.
+    Policy(String),
+    /// This rule.
+    LimitRange(String),
+    /// For this many pods.
+    Quota(u32),
+    PodLimit,
+    Node(Memory),
+    Unschedulable(Memory),
+    /// The heap would grow with the limit.
+    Fixed,
+}
+
+impl Cap {
+    pub fn name(&self) -> &'static str {
+        match self {
+            Self::MaxGrowth(_) => "max-growth",
+            Self::Policy(_) => "policy",
+            Self::LimitRange(_) => "limit-range",
+            Self::Quota(_) => "quota",
+            Self::PodLimit => "pod-limit",
+            Self::Node(_) => "node",
+            Self::Unschedulable(_) => "unschedulable",
+            Self::Fixed => "fixed",
+        }
+    }
+}
+
+/// Completes "... because ".
+impl fmt::Display for Cap {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::MaxGrowth(ratio) => {
+                write!(f, "rescue.maxGrowth allows {ratio} times the declared limit")
+            }
+            Self::Policy(name) => write!(f, "of the maxMemory of policy {name}"),
+            Self::LimitRange(rule) => f.write_str(rule),
+            Self::Quota(1) => f.write_str("the namespace's memory quota must hold the whole job"),
+            Self::Quota(pods) => {
+                write!(f, "the namespace's memory quota must hold all {pods} executors")
+            }
+            Self::PodLimit => f.write_str("of the pod's own memory limit"),
+            Self::Node(most) => write!(f, "the largest node offers {most}"),
+            Self::Unschedulable(limit) => write!(f, "no node took a pod of {limit} for 5 minutes"),
+            Self::Fixed => f.write_str("its heap is computed from its limit"),
+        }
+    }
+}
+
+/// The most that a job could declare for this pod, if that is less than `needed`.
+pub(super) fn most_to_declare(judge: Judge, pod: &Pod, needed: Memory) -> Option<Memory> {
+    let stated = pod.memory.binding_limit()?.value;
+    let rules = Rules { judge, base: pod, peers: 1, others: Memory::default() };
+    let (most, cap) = largest(stated, needed, |limit| rules.obstacle(&grown(pod, limit)));
+    cap.and(Some(most))
+}
+
+/// The room for one pod of a job that has been killed.
+pub(super) struct Room<'a> {
+    rules: Rules<'a>,
+    kill: &'a Kill,
+    fleet: Fleet,
+    declared: Memory,
+}
+
+/// What holds for a pod whether it grows or its job asks for more.
+struct Rules<'a> {
+    judge: Judge<'a>,
+    /// At its declared size.
+    base: &'a Pod,
+    /// How many like it the application runs.
+    peers: u32,
+    /// The limits of the application's other pods.
+    others: Memory,
+}
+
+impl<'a> Room<'a> {
+    pub fn new(judge: Judge<'a>, base: &'a Pod, kill: &'a Kill) -> Self {
+        let fleet = judge.circumstances.rescue.fleet;
+        // A new run has few of its pods yet, so the run that was killed stands in for it.
+        let rules = Rules {
+            judge,
+            base,
+            peers: fleet.most.max(kill.peers).max(1),
+            others: fleet.others.max(kill.others),
+        };
+        Self { rules, kill, fleet, declared: kill.declared.limit }
+    }
+
+    /// Whether `pod` is within the caps that policies set on it alone. The others change by the second.
+    pub fn could_have_given(&self, pod: &Pod) -> bool {
+        let alone = Rules { peers: 1, others: Memory::default(), ..self.rules };
+        let limit = pod.memory.container().limit.unwrap_or_default();
+        self.over_max_growth(limit).or_else(|| alone.broken_bound(pod)).is_none()
+    }
+
+    pub fn for_new_pod(mut self) -> Growth {
+        let base = self.rules.base;
+        self.rules.peers = self.rules.peers.max(self.fleet.live.saturating_add(1));
+        self.grow(|limit| self.obstacle(limit, None), |limit| changes(base, limit))
+    }
+
+    /// A running pod's request stays, so it needs no more of its node, unless that would change its
+    /// QoS class, which Kubernetes forbids.
+    pub fn for_survivor(self, pod: &Pod) -> Growth {
+        let changes = |limit| {
+            let request = pod.is_guaranteed().then_some(Change::MemoryRequest(limit));
+            [Change::MemoryLimit(limit)].into_iter().chain(request).collect::<Vec<_>>()
+        };
+        let obstacle = |limit| {
+            let resized = || self.rules.broken_rule(&changed(pod, &changes(limit)));
+            self.obstacle(limit, Some(pod)).or_else(resized)
+        };
+        self.grow(obstacle, changes)
+    }
+
+    fn wanted(&self) -> Memory {
+        next_limit(
+            self.kill.limit.max(self.declared),
+            self.rules.base.heap.as_ref().map(|it| it.value),
+        )
+    }
+
+    fn grow(
+        &self,
+        obstacle: impl Fn(Memory) -> Option<Cap>,
+        changes: impl Fn(Memory) -> Vec<Change>,
+    ) -> Growth {
+        let (to, cap) = largest(self.declared, self.wanted(), obstacle);
+        let changes = if to > self.declared { changes(to) } else { Vec::new() };
+        Growth { from: self.declared, to, cap, changes }
+    }
+
+    fn obstacle(&self, limit: Memory, survivor: Option<&Pod>) -> Option<Cap> {
+        let base = self.rules.base;
+        if let Some(stuck) = self.kill.unschedulable {
+            let last_that_ran =
+                if self.kill.limit < stuck { self.kill.limit } else { self.declared };
+            if limit > last_that_ran {
+                return Some(Cap::Unschedulable(stuck));
+            }
+        }
+        let pod = grown(base, limit);
+        let unchangeable = || match &base.memory.pod_limit {
+            _ if can_be_made(base, &Change::MemoryLimit(limit)) => None,
+            Some(pod_limit) if limit > pod_limit.value => Some(Cap::PodLimit),
+            _ => Some(Cap::Fixed),
+        };
+        self.over_max_growth(limit)
+            .or_else(unchangeable)
+            .or_else(|| self.rules.obstacle(&pod))
+            .or_else(|| self.over_quota(&pod, survivor))
+    }
+
+    fn over_max_growth(&self, limit: Memory) -> Option<Cap> {
+        let ratio = self.rules.judge.rules.max_growth();
+        (limit > ratio.multiply(self.declared)).then_some(Cap::MaxGrowth(ratio))
+    }
+
+    /// All of its peers must fit once they have grown. And since the watches of quotas and of pods
+    /// lag each other, this pod alone must also leave room for those that are still to come.
+    fn over_quota(&self, grown: &Pod, survivor: Option<&Pod>) -> Option<Cap> {
+        let Rules { judge, base, peers, others } = self.rules;
+        let left = judge.context.namespace.memory_left(base);
+        let to_come =
+            peers.saturating_sub(self.fleet.live).saturating_sub(survivor.is_none().into());
+        let exceeds = |left: Option<Memory>, side: fn(Held) -> Memory| {
+            let Some(left) = left else { return false };
+            let left = left.minus(others.minus(self.fleet.others));
+            let [declared, each] = [base, grown].map(|pod| side(Held::by(pod)));
+            let charged = each.minus(survivor.map(|pod| side(Held::by(pod))).unwrap_or_default());
+            each > declared
+                && (each.times(peers.into()) > left.plus(side(self.fleet.held))
+                    || charged.plus(declared.times(to_come.into())) > left)
+        };
+        (exceeds(left.request, |held| held.requests) || exceeds(left.limit, |held| held.limits))
+            .then_some(Cap::Quota(peers))
+    }
+}
+
+impl Rules<'_> {
+    fn obstacle(&self, grown: &Pod) -> Option<Cap> {
+        self.over_pod_limit(grown)
+            .or_else(|| self.broken_bound(grown))
+            .or_else(|| self.broken_rule(grown))
+            .or_else(|| self.over_node(grown))
+    }
+
+    fn over_pod_limit(&self, grown: &Pod) -> Option<Cap> {
+        // With no limit of the container's own, it is the pod's that a job would raise.
+        self.base.memory.container().limit?;
+        (grown.memory.container().limit? > grown.memory.pod_limit.as_ref()?.value)
+            .then_some(Cap::PodLimit)
+    }
+
+    /// A bound that only warns counts too. Exemptions and replacements hold as they always do.
+    fn broken_bound(&self, grown: &Pod) -> Option<Cap> {
+        if self.judge.context.bounds.is_empty() {
+            return None;
+        }
+        let before = self.judge.findings(&self.application(self.base));
+        let broken = self.judge.assess(&self.application(grown)).into_iter().find(|it| {
+            it.finding.policy.is_some()
+                && it.exemption.is_none()
+                && it.finding.is_new_or_worse(before.iter())
+        })?;
+        Some(Cap::Policy(broken.policy?.name.clone()))
+    }
+
+    /// The application in which every peer is like `pod`. One pod stands for all the others.
+    fn application(&self, pod: &Pod) -> Workload {
+        let origin = Origin::at(Place::conf("spark.executor.instances"));
+        let rest = |role| {
+            let mut rest = Pod::new(role, Stage::Actual);
+            rest.memory.limit = Limit::Set(origin.clone().of(self.others));
+            rest
+        };
+        let (pods, executors) = match pod.role {
+            Role::Driver => (vec![pod.clone(), rest(Role::Executor)], 1),
+            Role::Executor => (vec![rest(Role::Driver), pod.clone()], self.peers.into()),
+        };
+        let scale = Some(Scale::Executors(origin.of(executors)));
+        Workload { pods, scale, whole: true, ..Workload::default() }
+    }
+
+    fn broken_rule(&self, grown: &Pod) -> Option<Cap> {
+        let namespace = self.judge.context.namespace;
+        if !namespace.forbids(self.base, grown) {
+            return None;
+        }
+        let mut breaches = namespace.limit_range_breaches(grown).into_iter();
+        let broken = breaches.find(|breach| breach.id.resource == Memory::KEY);
+        Some(broken.map_or(Cap::Quota(self.peers), |breach| Cap::LimitRange(breach.rule)))
+    }
+
+    /// A limit above its node's memory is no room at all, so it counts as a request would.
+    fn over_node(&self, grown: &Pod) -> Option<Cap> {
+        let cpu = grown.cpu.whole_pod().request.unwrap_or_default();
+        let most = self.judge.context.nodes.most_memory(cpu)?;
+        let needs = grown.memory.whole_pod().request.max(grown.memory.container().limit)?;
+        (needs > most).then_some(Cap::Node(most))
+    }
+}
+
+fn changes(pod: &Pod, limit: Memory) -> Vec<Change> {
+    let raise = Change::MemoryLimit(limit);
+    let request = follower(pod, &raise);
+    [raise].into_iter().chain(request).collect()
+}
+
+fn changed(pod: &Pod, changes: &[Change]) -> Pod {
+    let mut pod = pod.clone();
+    for change in changes {
+        change.apply(&mut pod);
+    }
+    pod
+}
+
+fn grown(pod: &Pod, limit: Memory) -> Pod {
+    changed(pod, &changes(pod, limit))
+}
+
+/// The largest limit from `least` to `wanted` that meets no obstacle, and what the next MiB meets.
+fn largest(
+    least: Memory,
+    wanted: Memory,
+    obstacle: impl Fn(Memory) -> Option<Cap>,
+) -> (Memory, Option<Cap>) {
+    let Some(mut cap) = obstacle(wanted) else {
+        return (wanted, None);
+    };
+    let (mut fits, mut too_much) = (least.whole_mib(), wanted.round_up().whole_mib());
+    while fits + 1 < too_much {
+        let middle = fits.midpoint(too_much);
+        match obstacle(Memory::mib(middle)) {
+            Some(found) => (too_much, cap) = (middle, found),
+            None => fits = middle,
+        }
+    }
+    (Memory::mib(fits).max(least), Some(cap))
+}
