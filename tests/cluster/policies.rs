@@ -1,15 +1,14 @@
 //! Stored policies.
 
-use std::thread::sleep;
 use std::time::Duration;
 
 use jiff::Timestamp;
 use serde_json::{Value, json};
 
-use crate::harness::{Cluster, Spark, pods, submission};
+use crate::harness::{Cluster, Spark, pods};
 use crate::support::net::metric_sum;
 use crate::support::objects::{
-    creation, executor, healthy_executor, limit, merged, policy, spark_container,
+    creation, limit, merged, policy, spark_container,
     throttled_executor,
 };
 use crate::support::{PATIENCE, Webhook, assert_contains, eventually, repo_path};
@@ -32,7 +31,7 @@ fn soon(cluster: &Cluster, expected: Option<&str>) {
 }
 
 /// Applies a policy, and returns its Ready condition once the webhook has read it.
-fn apply(cluster: &Cluster, name: &str, spec: &Value) -> Value {
+pub fn apply(cluster: &Cluster, name: &str, spec: &Value) -> Value {
     cluster.kubectl_apply(&policy(name, spec)).success();
     eventually("the policy's status", SOON, || {
         let stored = cluster.api.get(&format!("{POLICIES}/{name}")).unwrap().body;
@@ -67,9 +66,42 @@ fn verdicts_follow_policies_labels_and_expiry_within_seconds() {
             > 0.0
     );
     soon(&cluster, None);
+    assert_contains(
+        &cluster.api.dry_run(&pods("default"), &throttled_executor()).unwrap_err().message,
+        "The exemption for namespace default in policy exemptions ended at",
+    );
+    soon_effective(&cluster, "exemptions", "ExemptionEnded");
 
     cluster.api.delete(&format!("{POLICIES}/team")).unwrap();
     soon(&cluster, Some("3"));
+
+    statuses_follow_other_policies(&cluster);
+}
+
+fn statuses_follow_other_policies(cluster: &Cluster) {
+    let tier = json!({"namespaceSelector": {"matchLabels": {"team": "a"}}, "executor": {"maxCores": 16}});
+    apply(cluster, "tier", &merged(tier.clone(), &json!({"replaces": ["base"]})));
+    assert_contains(&soon_effective(cluster, "tier", "ReplacesMissingPolicy"), "names base");
+    apply(cluster, "base", &json!({"executor": {"maxCores": 2}}));
+    soon_effective(cluster, "tier", "NoLint");
+    soon(cluster, Some("3"));
+
+    apply(cluster, "base", &json!({"executor": {"maxCores": 2}, "replaces": ["tier"]}));
+    soon_effective(cluster, "tier", "ReplacesCycle");
+    soon(cluster, None);
+
+    apply(cluster, "tier", &tier);
+    assert_contains(&soon_effective(cluster, "tier", "BoundNeverApplies"), "policy base");
+}
+
+/// Waits until a policy's Effective condition has this reason, and returns its message.
+#[track_caller]
+fn soon_effective(cluster: &Cluster, name: &str, reason: &str) -> String {
+    eventually(&format!("{reason} on {name}"), SOON, || {
+        let stored = cluster.api.get(&format!("{POLICIES}/{name}")).unwrap().body;
+        let effective = &stored["status"]["conditions"][1];
+        (effective["reason"] == reason).then(|| effective["message"].as_str().unwrap().into())
+    })
 }
 
 #[test]
@@ -88,6 +120,7 @@ fn kubectl_rejects_mistakes_by_field_and_explains_the_rest() {
         (json!({"driver": {"maxMemory": "16g"}}), "spec.driver.maxMemory"),
         (json!({"application": {"maxCores": -1}}), "spec.application.maxCores"),
         (json!({"maxCoresPerCpu": 0}), "spec.maxCoresPerCpu"),
+        (json!({"rescue": {"maxGrowth": 0.5}}), "spec.rescue.maxGrowth"),
         (
             json!({"namespaceSelector": {"matchExpressions": [{"key": "a", "operator": "In"}]}}),
             "matchExpressions[0].values",
@@ -147,26 +180,6 @@ fn a_missing_crd_means_none_and_an_unusable_policy_spoils_no_other() {
 }
 
 #[test]
-fn a_new_policy_only_warns_about_the_executors_of_an_older_driver() {
-    let cluster = Cluster::start();
-    let _webhook = cluster.start_webhook(&[]);
-    let driver = |name| cluster.create("default", &submission(name, None, "")[0]).unwrap().body;
-    let old = driver("old");
-    apply(&cluster, "cap", &json!({"executor": {"maxCores": 1}}));
-    // Kubernetes keeps whole seconds.
-    sleep(Duration::from_secs(1));
-
-    assert_contains(
-        &cluster.create_for(&driver("new"), healthy_executor()).unwrap_err().message,
-        "policy cap allows at most 1",
-    );
-    cluster.create("default", &healthy_executor()).unwrap_err();
-    let spared = cluster.create_for(&old, executor("3", "1g", "2", "2Gi")).unwrap();
-    assert_contains(&spared.warnings.concat(), "older than the policy");
-    assert_eq!(limit(&spared.body, "cpu"), "3");
-}
-
-#[test]
 fn a_real_submit_of_13_cores_passes_a_cap_of_13_and_not_of_12() {
     let cluster = Cluster::start();
     let _webhook = cluster.start_webhook(&[]);
@@ -211,28 +224,3 @@ fn real_spark_started_from_shrunk_settings_builds_executors_that_need_no_repair(
     }
 }
 
-#[test]
-fn going_from_warn_to_enforce_refuses_no_executor_of_a_running_job() {
-    let cluster = Cluster::start();
-    let _webhook = cluster.start_webhook(&[]);
-    let driver = |name| cluster.create("default", &submission(name, None, "")[0]).unwrap().body;
-    apply(&cluster, "rollout", &json!({"action": "warn"}));
-    sleep(Duration::from_secs(1));
-    let running = driver("running");
-    apply(&cluster, "rollout", &json!({"action": "enforce"}));
-    sleep(Duration::from_secs(1));
-
-    // The pod-level limit leaves no repair.
-    let tight = merged(
-        executor("1", "2g", "1", "2Gi"),
-        &json!({"spec": {"resources": {"limits": {"memory": "2Gi"}}}}),
-    );
-    assert_contains(
-        &cluster.create_for(&driver("new"), tight.clone()).unwrap_err().message,
-        "[heap-over-limit]",
-    );
-    assert_contains(
-        &cluster.create_for(&running, tight).unwrap().warnings.concat(),
-        "older than the policy",
-    );
-}
