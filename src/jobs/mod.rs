@@ -10,7 +10,7 @@ mod record;
 mod standing;
 
 pub use self::crd::{RECORD, definition};
-pub use self::fleet::{Census, Fleet, Held};
+pub use self::fleet::{Census, Fleet};
 pub use self::kills::{Declared, Kill, Kills, next_limit};
 pub use self::ledger::{
     Change, Identity, Judged, Ledger, MAX_RECORDS, MAX_RECORDS_IN_NAMESPACE, Part, Placed,
