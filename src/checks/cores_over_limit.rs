@@ -47,11 +47,19 @@ pub(super) fn throttled(
         }
         _ => String::new(),
     };
-    let pronoun = if pod.role == Role::Driver { "it" } else { "they" };
-    let message = format!(
-        "{} would {activity} on {limit}{allowance}, so {pronoun} {consequence}.",
-        pod.role.subject()
-    );
+    let message = match pod.role {
+        // A driver runs no tasks, so its cores say only what it expects to have.
+        Role::Driver => {
+            format!("the driver would ask for {cores} that it can never get on {limit}{allowance}.")
+        }
+        role => {
+            let pronoun = if role == Role::Executor { "they" } else { "it" };
+            format!(
+                "{} would {activity} on {limit}{allowance}, so {pronoun} {consequence}.",
+                role.subject()
+            )
+        }
+    };
 
     // The raised limit must cover the request too, or Kubernetes would refuse the pod.
     let raised = needed.max(pod.cpu.container().request.unwrap_or_default());

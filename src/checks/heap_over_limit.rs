@@ -1,6 +1,6 @@
-//! A driver's heap is above its memory limit, or an executor's leaves under 64 MiB of it. An executor
-//! commits its whole heap at once. Stock Spark never does this: it takes zero overhead, an override, a
-//! hand-written pod, another webhook or a resize.
+//! A driver's heap is above its memory limit, or an executor's leaves under 64 MiB of it. The JVM
+//! starts, and is killed once its heap has filled. Stock Spark never does this: it takes zero overhead,
+//! an override, a hand-written pod, another webhook or a resize.
 //!
 //! - Example: `spark.executorEnv.SPARK_EXECUTOR_MEMORY=4g` in a pod that Spark sized for the default `1g`.
 //! - Fix: `spark.executor.memory=4g`, which sizes the pod too.
@@ -23,7 +23,7 @@ fn run(pod: &Pod, _: Context) -> Option<Finding> {
         ""
     };
     let message = format!(
-        "{} would have a heap of {heap} under a memory limit of {limit}{fault}, and be OOM-killed.{hint}",
+        "{} would have a heap of {heap} under a memory limit of {limit}{fault}, and be OOM-killed as the heap fills.{hint}",
         pod.role.subject()
     );
     Some(fit.finding(&CHECK, message))

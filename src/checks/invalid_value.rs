@@ -10,6 +10,8 @@
 //! | `spark.executor.cores=500m` | Cores are whole task slots | `1`, with `spark.kubernetes.executor.request.cores=500m` |
 //! | `spark.task.cpus=4` with 2 cores | No task fits in an executor | `2` |
 //! | `spark.memory.offHeap.enabled=true` alone | It needs a size | `spark.memory.offHeap.size=1g` |
+//! | `spark.executor.instances=10` with `spark.dynamicAllocation.maxExecutors=5` | The driver stops as it starts | `5` |
+//! | `cores: 0.25` or `coreLimit: 1` in a SparkApplication | The operator's schema takes a whole number, and text | `cores: 1`, `coreLimit: "1"` |
 //!
 //! - Repair on an executor pod: respells a value that has one meaning.
 
@@ -34,10 +36,10 @@ fn finding(role: Option<Role>, invalid: &Invalid) -> Finding {
     };
     let edit = Edit { place: origin.place.clone(), value: invalid.replacement.clone() };
     let repair = invalid.respellable.then(|| Change::Respell(edit.clone()));
-    let finding = CHECK
-        .finding(role, message)
-        .about(Topic::Invalid(origin.written_at().clone()))
-        .fix([edit])
-        .repair(repair.clone(), repair);
+    let finding = CHECK.finding(role, message).about(Topic::Invalid(origin.written_at().clone()));
+    let finding = match &invalid.advice {
+        Some(advice) => finding.advise(advice.clone()),
+        None => finding.fix([edit]).repair(repair.clone(), repair),
+    };
     Finding { default: if invalid.in_doubt { Severity::Warn } else { CHECK.default }, ..finding }
 }

@@ -1,4 +1,5 @@
-//! An executor's heap fits, but not together with its off-heap and PySpark memory.
+//! A heap fits, but not together with the off-heap and PySpark memory. With a `local` master the driver
+//! holds the off-heap memory, and Spark leaves it out of the pod's size.
 //!
 //! - Example: `spark.executor.pyspark.memory=2g` in client mode, where Spark leaves it out of the pod's size.
 //! - Fix: `spark.executor.memoryOverhead=2432m`.
@@ -14,7 +15,7 @@ fn run(pod: &Pod, _: Context) -> Option<Finding> {
     let fit = MemoryFit::of(pod).filter(|fit| fit.holds_heap() && !fit.holds_everything())?;
     let parts = pod.heap.iter().chain(&pod.off_heap).chain(&pod.pyspark).map(ToString::to_string);
     let message = format!(
-        "{} would use {} = {} under a memory limit of {}, and be OOM-killed.",
+        "{} could use {} = {} under a memory limit of {}, and would be OOM-killed as that fills.",
         pod.role.subject(),
         parts.collect::<Vec<_>>().join(" + "),
         fit.used(),

@@ -1,9 +1,13 @@
 //! A driver's ConfigMap: the one moment at which all of a job's settings can be seen and refused.
 
+use std::sync::Arc;
+
 use super::pod::{self, Terms};
 use super::{Lookup, NotRead, Subject};
 use crate::manifest::{ConfigMapManifest, OwnerReference, PodManifest, properties};
-use crate::spark::{Launch, Settings, Submission, Template, keys, spark_container};
+use crate::spark::{
+    Launch, Operator, Settings, Submission, Template, driver, keys, spark_container,
+};
 use crate::workload::{Part, Role, Unreadable};
 
 /// Kubernetes refuses a larger ConfigMap, but only after mutating webhooks have seen it.
@@ -68,15 +72,39 @@ async fn subject(
     };
     match parse(settings) {
         Ok(settings) => Subject::Gate(Box::new(submission(settings, driver, template))),
-        Err(why) => Subject::Unreadable(Unreadable::new("spark.properties", why)),
+        Err(problem) => Subject::Unreadable(problem),
     }
 }
 
-fn parse(settings: &str) -> Result<Settings, String> {
+fn parse(settings: &str) -> Result<Settings, Unreadable> {
+    const PART: &str = "spark.properties";
     if settings.len() > MAX_PROPERTIES_BYTES {
-        return Err("it is larger than 1 MiB".into());
+        return Err(Unreadable::over_limit(PART, "it is larger than the limit of 1 MiB"));
     }
-    Ok(properties::parse(settings).map_err(|error| error.to_string())?.into_iter().collect())
+    let pairs =
+        properties::parse(settings).map_err(|why| Unreadable::new(PART, why.to_string()))?;
+    Ok(pairs.into_iter().collect())
+}
+
+/// The operator that made a driver pod, if one did.
+fn operator(settings: &Settings, driver: Option<&PodManifest>) -> Option<Operator> {
+    let has_label = |key| {
+        driver
+            .and_then(|driver| driver.metadata.labels.naming(key))
+            .is_some_and(|name| !name.is_empty())
+    };
+    if settings.has(keys::KUBEFLOW_LABEL) || has_label("sparkoperator.k8s.io/app-name") {
+        Some(Operator::Kubeflow)
+    } else {
+        has_label("spark.operator/spark-app-name").then_some(Operator::Apache)
+    }
+}
+
+/// Spark passes the main class to a driver's container as an argument.
+fn runs_daemon(driver: &PodManifest, index: usize) -> bool {
+    let args = &driver.spec.containers[index].args;
+    let class = args.iter().skip_while(|arg| &***arg != "--class").nth(1);
+    class.is_some_and(|class| driver::is_daemon(class))
 }
 
 /// `template` is the executor template, if the driver mounts one.
@@ -88,6 +116,11 @@ fn submission(
     let label =
         driver.as_ref().ok().and_then(|driver| driver.metadata.labels.spark_version.as_deref());
     let mut submission = Submission::new(settings, label);
+    submission.operator = operator(&submission.settings, driver.as_ref().ok());
+    if submission.operator.is_some() {
+        // The label is then the operator's own version, or whatever the application claims.
+        submission.versions = submission.versions.doubted();
+    }
 
     if let Some(template) = template {
         match template {
@@ -104,11 +137,14 @@ fn submission(
     }
 
     let with_spark = |driver| match spark_container::find(&driver) {
-        Some(_) => Ok(driver),
+        Some((_, index)) => Ok((driver, index)),
         None => Err(NotRead::Absent("none of its containers shows that it runs Spark")),
     };
     match driver.and_then(with_spark) {
-        Ok(driver) => submission.launch = Launch::Pod(Box::new(driver)),
+        Ok((driver, index)) => {
+            submission.is_daemon = runs_daemon(&driver, index);
+            submission.launch = Launch::Pod(Arc::new(driver));
+        }
         Err(why) => {
             submission
                 .problems

@@ -2,12 +2,16 @@
 
 use serde_json::Value;
 
-use super::{namespace, operators};
+use super::operators::{Schema, apache, kubeflow, kubeflow_connect, stackable};
+use super::{Subject, namespace, templates};
 use crate::namespace::Fact;
 use crate::spark::Submission;
 
+/// Stands for every group that has no row of its own for a kind.
+const ANY_GROUP: &str = "*";
+
 pub struct Kind {
-    /// Empty for the core group.
+    /// Empty for the core group, and `*` for a vendor's.
     pub group: &'static str,
     /// Those whose fields are known, the newest first.
     pub versions: &'static [&'static str],
@@ -23,51 +27,81 @@ pub enum Reader {
     /// A driver's settings, or its executors' template.
     ConfigMap,
     /// The submission that an operator would make of it.
-    Application(fn(&Value) -> Submission),
+    Application(fn(&Value, Schema) -> Submission),
+    /// Whatever the pod templates in it start. The webhook waits for their pods.
+    Templates(fn(&Value) -> Vec<Subject>),
     /// Not Spark's: a fact about the namespace of this name. An error names the field at fault.
-    Namespace(fn(&Value) -> Result<(String, Fact), String>),
+    Namespace(fn(&Value) -> Result<Option<(String, Fact)>, String>),
 }
 
+const BUILT_IN: &[&str] = &["v1", "v1beta2", "v1beta1"];
+const APACHE: &[&str] = &["v1", "v1beta1", "v1alpha1"];
+const ALPHA: &[&str] = &["v1alpha1"];
+const KUBEFLOW: &[&str] = &["v1beta2"];
+
+const TEMPLATE: Reader = Reader::Templates(|it| templates::at(it, "spec.template"));
+const SCHEDULED_TEMPLATE: Reader =
+    Reader::Templates(|it| templates::at(it, "spec.jobTemplate.spec.template"));
+const STEPS: Reader = Reader::Templates(|it| templates::steps_at(it, "spec.templates"));
+const SCHEDULED_STEPS: Reader =
+    Reader::Templates(|it| templates::steps_at(it, "spec.workflowSpec.templates"));
+const APPLICATION: Reader = Reader::Application(kubeflow::application);
+const SCHEDULED_APPLICATION: Reader = Reader::Application(kubeflow::scheduled_application);
+
+/// The first row that matches wins.
+#[rustfmt::skip]
 pub static KINDS: &[Kind] = &[
     core("Pod", "pods", Reader::Pod),
     core("ConfigMap", "configmaps", Reader::ConfigMap),
     core("Namespace", "namespaces", Reader::Namespace(namespace::labels)),
     core("LimitRange", "limitranges", Reader::Namespace(namespace::limit_range)),
     core("ResourceQuota", "resourcequotas", Reader::Namespace(namespace::quota)),
-    Kind {
-        group: "sparkoperator.k8s.io",
-        versions: &["v1beta2"],
-        name: "SparkApplication",
-        plural: "sparkapplications",
-        reader: Reader::Application(operators::kubeflow::application),
-    },
-    Kind {
-        group: "sparkoperator.k8s.io",
-        versions: &["v1beta2"],
-        name: "ScheduledSparkApplication",
-        plural: "scheduledsparkapplications",
-        reader: Reader::Application(operators::kubeflow::scheduled_application),
-    },
-    Kind {
-        group: "spark.apache.org",
-        versions: &["v1", "v1beta1", "v1alpha1"],
-        name: "SparkApplication",
-        plural: "sparkapplications",
-        reader: Reader::Application(operators::apache::application),
-    },
+    core("Node", "nodes", Reader::Namespace(namespace::node)),
+
+    core("ReplicationController", "replicationcontrollers", TEMPLATE),
+    row("apps", BUILT_IN, "Deployment", "deployments", TEMPLATE),
+    row("apps", BUILT_IN, "StatefulSet", "statefulsets", TEMPLATE),
+    row("apps", BUILT_IN, "DaemonSet", "daemonsets", TEMPLATE),
+    row("apps", BUILT_IN, "ReplicaSet", "replicasets", TEMPLATE),
+    row("batch", BUILT_IN, "Job", "jobs", TEMPLATE),
+    row("batch", BUILT_IN, "CronJob", "cronjobs", SCHEDULED_TEMPLATE),
+    row("extensions", BUILT_IN, "Deployment", "deployments", TEMPLATE),
+    row("apps.openshift.io", &["v1"], "DeploymentConfig", "deploymentconfigs", TEMPLATE),
+    row("argoproj.io", ALPHA, "Rollout", "rollouts", TEMPLATE),
+    row("argoproj.io", ALPHA, "Workflow", "workflows", STEPS),
+    row("argoproj.io", ALPHA, "WorkflowTemplate", "workflowtemplates", STEPS),
+    row("argoproj.io", ALPHA, "CronWorkflow", "cronworkflows", SCHEDULED_STEPS),
+
+    row(kubeflow::GROUP, KUBEFLOW, "SparkApplication", "sparkapplications", APPLICATION),
+    row(kubeflow::GROUP, KUBEFLOW, "ScheduledSparkApplication", "scheduledsparkapplications", SCHEDULED_APPLICATION),
+    row(kubeflow::GROUP, ALPHA, "SparkConnect", "sparkconnects", Reader::Application(kubeflow_connect::server)),
+    row("spark.apache.org", APACHE, "SparkApplication", "sparkapplications", Reader::Application(apache::application)),
+    row("spark.stackable.tech", ALPHA, "SparkApplication", "sparkapplications", Reader::Application(stackable::application)),
+    row(ANY_GROUP, KUBEFLOW, "SparkApplication", "sparkapplications", APPLICATION),
+    row(ANY_GROUP, KUBEFLOW, "ScheduledSparkApplication", "scheduledsparkapplications", SCHEDULED_APPLICATION),
 ];
 
 const fn core(name: &'static str, plural: &'static str, reader: Reader) -> Kind {
-    Kind { group: "", versions: &["v1"], name, plural, reader }
+    row("", &["v1"], name, plural, reader)
+}
+
+const fn row(
+    group: &'static str,
+    versions: &'static [&'static str],
+    name: &'static str,
+    plural: &'static str,
+    reader: Reader,
+) -> Kind {
+    Kind { group, versions, name, plural, reader }
 }
 
 impl Kind {
     pub fn find(group: &str, version: &str, name: &str) -> Option<&'static Self> {
-        KINDS.iter().find(|kind| {
-            // People leave `apiVersion: v1` out of templates, and the core group has no other.
-            let known_version = group.is_empty() || kind.versions.contains(&version);
-            kind.name == name && kind.group == group && known_version
-        })
+        let kind = KINDS
+            .iter()
+            .find(|kind| kind.name == name && (kind.group == group || kind.group == ANY_GROUP))?;
+        // People leave `apiVersion: v1` out of templates, and the core group has no other.
+        (kind.group.is_empty() || kind.versions.contains(&version)).then_some(kind)
     }
 
     /// By a manifest's `apiVersion` and `kind`.

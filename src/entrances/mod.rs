@@ -1,6 +1,7 @@
 //! The ways in which Spark reaches sparkfit: pods, the submit gate and operators' objects. Each
 //! becomes a [`Subject`] to judge.
 
+mod command;
 pub mod files;
 pub mod gate;
 mod kinds;
@@ -11,9 +12,11 @@ mod operators;
 pub mod pod;
 pub mod review;
 mod subject;
+mod templates;
 
 pub use self::kinds::{KINDS, Kind, Reader};
 pub use self::lookup::{Lookup, NoCluster, NotRead, template_in};
 pub use self::object::{Application, Object};
+pub use self::operators::Schema;
 pub use self::review::Review;
 pub use self::subject::Subject;

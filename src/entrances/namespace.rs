@@ -1,4 +1,4 @@
-//! Namespaces, LimitRanges and ResourceQuotas in files, where they stand for the cluster's.
+//! Namespaces, LimitRanges, ResourceQuotas and Nodes in files, where they stand for the cluster's.
 
 use std::collections::BTreeMap;
 
@@ -7,25 +7,33 @@ use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
 use crate::manifest::lenient::{Text, from_value};
-use crate::namespace::{Fact, Labels, LimitRange, NAME_LABEL, Quota};
+use crate::namespace::{Fact, Labels, LimitRange, NAME_LABEL, Node, Quota};
 
-pub fn labels(object: &Value) -> Result<(String, Fact), String> {
+/// A fact, and the namespace that it is about.
+type Stated = Result<Option<(String, Fact)>, String>;
+
+pub fn labels(object: &Value) -> Stated {
     let name = metadata(object, "name")?;
     let stated: Option<BTreeMap<String, Text>> = from_value(&object["metadata"]["labels"])?;
     let mut labels: Labels =
         stated.into_iter().flatten().map(|(key, value)| (key, value.to_string())).collect();
     labels.insert(NAME_LABEL.into(), name.clone());
-    Ok((name, Fact::Labels(labels)))
+    Ok(Some((name, Fact::Labels(labels))))
 }
 
-pub fn limit_range(object: &Value) -> Result<(String, Fact), String> {
+pub fn limit_range(object: &Value) -> Stated {
     let range = LimitRange::from(&typed::<core::LimitRange>(object)?);
-    Ok((metadata(object, "namespace")?, Fact::LimitRange(range.into())))
+    Ok(Some((metadata(object, "namespace")?, Fact::LimitRange(range.into()))))
 }
 
-pub fn quota(object: &Value) -> Result<(String, Fact), String> {
+pub fn quota(object: &Value) -> Stated {
     let quota = Quota::declared(&typed(object)?);
-    Ok((metadata(object, "namespace")?, Fact::Quota(quota.into())))
+    Ok(Some((metadata(object, "namespace")?, Fact::Quota(quota.into()))))
+}
+
+/// A node serves every namespace, once it has said what it offers.
+pub fn node(object: &Value) -> Stated {
+    Ok(Node::of(&typed(object)?).map(|node| (String::new(), Fact::Node(node))))
 }
 
 fn metadata(object: &Value, field: &str) -> Result<String, String> {

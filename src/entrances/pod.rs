@@ -1,16 +1,20 @@
 //! A pod on its own. Only what it states is judged.
 
+use super::command::{self, Launched};
 use crate::amount::Memory;
 use crate::manifest::{Container, PodManifest};
 use crate::spark::container::{Site, SparkContainer};
-use crate::spark::env::Env;
-use crate::spark::launcher::{self, Command};
+use crate::spark::driver::{self, Driver};
+use crate::spark::env::{Budget, Env};
 use crate::spark::settings::Read;
-use crate::spark::spark_container::{PYSPARK_ARGS_VAR, find, is_cluster_mode, words};
-use crate::spark::{driver, executor, keys, values};
+use crate::spark::spark_container::{self, is_cluster_mode};
+use crate::spark::{Version, executor, keys};
 use crate::workload::{
     Carrier, Limit, Origin, Place, Pod, Role, Sizing, Source, Stage, Unreadable,
 };
+
+/// The `spark-role` of the pod that Kubeflow's operator makes for a SparkConnect.
+const CONNECT_SERVER: &str = "connect-server";
 
 /// Whether fixes should be for the pod's own fields, even where Spark wrote them.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -20,23 +24,50 @@ pub enum Terms {
 }
 
 pub fn read(manifest: &PodManifest, terms: Terms) -> Option<Pod> {
-    let (role, index) = find(manifest)?;
-    let spark = SparkContainer { manifest, index, site: &Site::Pod };
+    read_at(manifest, &Site::Pod, terms)
+}
+
+pub(super) fn read_at(manifest: &PodManifest, site: &Site, terms: Terms) -> Option<Pod> {
+    let is_server = &*manifest.metadata.labels.spark_role == CONNECT_SERVER;
+    let role = if is_server { Role::Driver } else { manifest.metadata.role()? };
+    let index = if is_server {
+        spark_container::driver(manifest)
+    } else {
+        spark_container::find(manifest).map(|(_, index)| index)
+    };
+    let mut pod = match index {
+        Some(index) => read_container(SparkContainer { manifest, index, site }, role, terms)?,
+        // Spark's container may be in the part that was not read.
+        None => {
+            let mut pod = Pod::new(role, Stage::Actual);
+            pod.problems
+                .unreadable
+                .push(Unreadable::over_limit(site.part(), manifest.exceeded_limit()?));
+            pod
+        }
+    };
+    pod.profile = manifest.metadata.profile();
+    pod.custom_profile = pod.profile != 0;
+    pod.hands_off = is_server;
+    pod.launched_by_kubeflow = !manifest.metadata.labels.launched_by_kubeflow.is_empty();
+    Some(pod)
+}
+
+fn read_container(spark: SparkContainer, role: Role, terms: Terms) -> Option<Pod> {
     let container = spark.get()?;
     let mut pod = spark.read(role, Stage::Actual);
-    pod.launched_by_kubeflow = !manifest.metadata.labels.launched_by_kubeflow.is_empty();
     let built_by_spark = role == Role::Executor || is_cluster_mode(container);
     if built_by_spark && terms == Terms::Submitter {
         use_spark_terms(&mut pod);
     }
     match role {
-        Role::Executor => read_executor(&mut pod, manifest, container),
+        Role::Executor => read_executor(&mut pod, container),
         // Its heap and cores are in a ConfigMap that does not exist yet. The gate judges them.
         Role::Driver if built_by_spark && terms == Terms::Submitter => {
             name_driver_settings(&mut pod);
         }
         Role::Driver if built_by_spark => {}
-        Role::Driver => read_client_driver(&mut pod, container),
+        Role::Driver => pod = read_client_driver(pod, spark),
     }
     Some(pod)
 }
@@ -77,7 +108,7 @@ fn name_driver_settings(pod: &mut Pod) {
     }
 }
 
-fn read_executor(pod: &mut Pod, manifest: &PodManifest, container: &Container) {
+fn read_executor(pod: &mut Pod, container: &Container) {
     let origin = |name: &'static str, index: usize| {
         // Spark writes each of its own variables once, and `spark.executorEnv` after them.
         let first = container.env[..index].iter().all(|var| &*var.name != name);
@@ -88,7 +119,8 @@ fn read_executor(pod: &mut Pod, manifest: &PodManifest, container: &Container) {
         };
         Origin::new(Source::StatedAt(Place::Env(name)), place).carried_by(Carrier::Env(name))
     };
-    let env = Env::of(container, &origin);
+    let budget = Budget::default();
+    let env = Env::of(container, &origin, &budget);
     executor::read_jvm(pod, &env, Read::Unset, Read::Unset);
 
     for name in [keys::EXECUTOR_CORES_VAR, keys::EXECUTOR_MEMORY_VAR] {
@@ -102,43 +134,25 @@ fn read_executor(pod: &mut Pod, manifest: &PodManifest, container: &Container) {
     if let Some((sizing, heap)) = pod.sizing.as_mut().zip(pod.heap.as_ref()) {
         sizing.heap = Some(heap.value).filter(|_| heap.origin.place == sizing.heap_place);
     }
-    pod.profile = manifest.metadata.profile();
-    pod.custom_profile = pod.profile != 0;
 }
 
-fn read_client_driver(pod: &mut Pod, container: &Container) {
-    let origin = |name, _| Origin::at(Place::Env(name)).carried_by(Carrier::Env(name));
-    let env = Env::of(container, &origin);
-    let words: Vec<_> = words(container).map(|word| env.expand_word(word, pod)).collect();
-    let expanded = words.iter().any(|word| matches!(word, std::borrow::Cow::Owned(_)));
-    let (command, literal) = match launcher::find(words.into_iter()) {
-        Some(command) => (Some(command), !expanded),
-        None => match env.get(PYSPARK_ARGS_VAR, pod) {
-            Some(value) => {
-                (value.text.as_deref().map(Command::from_shell_words), value.is_literal())
-            }
-            None => (None, true),
-        },
+/// A script may start several drivers in turn. The one that is likeliest to fail stands for them.
+fn read_client_driver(mut pod: Pod, container: SparkContainer) -> Pod {
+    let budget = Budget::default();
+    let launched = command::read(container, &mut pod, &budget).launched;
+    let read = |Launched { command, exported, .. }: &Launched| {
+        let mut pod = pod.clone();
+        // No label says which Spark is in the image, and the newest rejects the least.
+        let (settings, version) = (&command.settings, Version::NEWEST);
+        let driver = Driver { settings, version, is_daemon: command.is_daemon() };
+        container.with_env(exported, &budget, |env| driver.read_stated(&mut pod, env));
+        pod
     };
-    let has_command = command.is_some();
-    let args_unreadable = !has_command && container.has_var(PYSPARK_ARGS_VAR);
-    let Command { settings, properties_files, .. } = command.unwrap_or_default();
-    // What was not read might set the heap, and it would beat the variable.
-    let partial = args_unreadable || !properties_files.is_empty();
-
-    let mut cores = settings.read(keys::DRIVER.cores, &mut pod.problems, values::cores);
-    let mut heap = settings.read(keys::DRIVER.memory, &mut pod.problems, values::jvm_heap);
-    if !literal {
-        for invalid in &mut pod.problems.invalid {
-            invalid.text = None;
-        }
-    }
-    cores = cores.or_else(|| env.read(keys::DRIVER_CORES_VAR, pod, values::cores));
-    if partial {
-        heap = heap.or_else(|| Read::Unknown);
-    } else if has_command {
-        pod.min_heap = driver::min_heap(&settings);
-    }
-    pod.cores = cores.known();
-    driver::read_jvm(pod, &settings, &env, heap, None);
+    let with_minimum = |launched: &Launched| Pod {
+        min_heap: driver::min_heap(&launched.command.settings),
+        ..read(launched)
+    };
+    let drivers = launched.iter().filter(|it| it.starts_driver_here()).map(with_minimum);
+    let need = |pod: &Pod| (pod.problems.invalid.len(), pod.heap.as_ref().map(|heap| heap.value));
+    drivers.max_by_key(need).unwrap_or_else(|| read(&Launched::default()))
 }

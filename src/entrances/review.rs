@@ -1,16 +1,19 @@
 //! An AdmissionReview: who asks, and what for.
 
-use serde::Deserialize;
-use serde::de::DeserializeOwned;
-use serde_json::Value;
+use std::collections::BTreeMap;
 
-use super::{Kind, Object, Reader};
+use serde::Deserialize;
+use serde::de::{DeserializeOwned, IgnoredAny};
+use serde_json::Value;
+use serde_json::value::RawValue;
+
+use super::{Kind, Object, Reader, Schema};
 use crate::manifest::lenient::{Nullable, Text, without_values};
 use crate::manifest::{
     ConfigMapData, ConfigMapManifest, Metadata, PodManifest, PodSpec, json_limits,
 };
 use crate::spark::Submission;
-use crate::workload::Unreadable;
+use crate::workload::{Cause, Unreadable};
 
 pub const API_VERSION: &str = "admission.k8s.io/v1";
 pub const KIND: &str = "AdmissionReview";
@@ -20,7 +23,15 @@ const MAX_DEPTH: usize = 500;
 const MAX_UID_BYTES: usize = 1024;
 /// A value takes far more memory than its text does, above all in an application's untyped JSON.
 const MAX_VALUES: usize = 400_000;
+const TOO_MANY_VALUES: &str = "its review holds more than the limit of 400,000 values";
 const MAX_APPLICATION_VALUES: usize = 20_000;
+const TOO_LARGE_APPLICATION: &str = "it holds more than the limit of 20,000 values";
+
+/// The parts of an application that grow without limit, and that no check needs.
+const BULK: [&str; 6] =
+    ["status", "managedFields", "arguments", "driverArgs", "hadoopConf", "deps"];
+
+const OBJECT: &str = "the object";
 
 pub struct Review {
     pub uid: String,
@@ -97,11 +108,10 @@ impl Review {
         if json_limits::is_deeper_than(text, MAX_DEPTH) {
             return Err(Malformed::TooDeep);
         }
-        let whole = within(text, MAX_VALUES).and_then(|()| read::<CoreObject>(text).map_err(cause));
-        let (request, fault) = match whole {
+        let (request, fault) = match read_within_limit(text) {
             Ok(request) => (request, None),
             // If the review around it is sound, an odd object must still get an answer.
-            Err(fault) => (read::<serde::de::IgnoredAny>(text)?.without_objects(), Some(fault)),
+            Err(fault) => (read_metadata(text)?, Some(fault)),
         };
 
         let is_update = &*request.operation == "UPDATE";
@@ -112,9 +122,18 @@ impl Review {
         let namespace =
             if namespace.is_empty() { new.metadata.namespace.clone() } else { namespace };
         let object = match (reader, fault) {
-            (None | Some(Reader::Namespace(_)), _) => Ok(Object::Other),
+            (None | Some(Reader::Namespace(_) | Reader::Templates(_)), _) => Ok(Object::Other),
+            // Its labels still say whether it is Spark's, and whether its application is running.
+            (Some(Reader::Pod), Some(fault)) if fault.cause == Cause::OverLimit && !is_resize => {
+                let too_large = Some(TOO_MANY_VALUES);
+                Ok(Object::Pod(Box::new(PodManifest { too_large, ..*new.into_pod() })))
+            }
+            (Some(_), Some(fault)) if fault.cause == Cause::OverLimit => Err(fault),
             (Some(Reader::Application(submission)), _) => application(submission, text),
             (Some(_), Some(fault)) => Err(fault),
+            (Some(Reader::ConfigMap), None) if new.metadata.owner_references.is_cut() => {
+                Err(Unreadable::over_limit(OBJECT, "it has more than the limit of 1,000 owners"))
+            }
             (Some(Reader::Pod), None) if !is_resize => Ok(Object::Pod(new.into_pod())),
             (Some(Reader::Pod), None) => Ok(Object::Resize {
                 old: old_object.unwrap_or_default().into_pod(),
@@ -125,8 +144,7 @@ impl Review {
                 data: new.data,
             }))),
         };
-        let object =
-            object.unwrap_or_else(|why| Object::Unreadable(Unreadable::new("the object", why)));
+        let object = object.unwrap_or_else(Object::Unreadable);
         Ok(Self {
             uid,
             namespace,
@@ -138,17 +156,59 @@ impl Review {
     }
 }
 
-fn application(submission: fn(&Value) -> Submission, text: &str) -> Result<Object, String> {
-    within(text, MAX_APPLICATION_VALUES)?;
-    let request = read::<Value>(text).map_err(cause)?;
-    Ok(Object::application(submission, request.object.0, request.old_object))
+fn read_within_limit(text: &str) -> Result<Request<CoreObject>, Unreadable> {
+    if json_limits::has_more_values_than(text, MAX_VALUES) {
+        return Err(Unreadable::over_limit(OBJECT, TOO_MANY_VALUES));
+    }
+    read(text).map_err(unreadable)
 }
 
-fn within(text: &str, most: usize) -> Result<(), String> {
-    if json_limits::has_more_values_than(text, most) {
-        return Err(format!("its review holds more than {most} values"));
+/// The request, and of its object only the metadata, if even that can be read.
+fn read_metadata(text: &str) -> Result<Request<CoreObject>, Malformed> {
+    #[derive(Default, Deserialize)]
+    #[serde(default)]
+    struct Head {
+        metadata: Nullable<Metadata>,
     }
-    Ok(())
+    match read::<Head>(text) {
+        Ok(request) => {
+            Ok(request.map(|Head { metadata }| CoreObject { metadata, ..CoreObject::default() }))
+        }
+        Err(_) => Ok(read::<IgnoredAny>(text)?.map(|_| CoreObject::default())),
+    }
+}
+
+fn application(
+    submission: fn(&Value, Schema) -> Submission,
+    text: &str,
+) -> Result<Object, Unreadable> {
+    let Request { object, old_object, .. } = read::<Box<RawValue>>(text).map_err(unreadable)?;
+    let parse = |raw: &RawValue| {
+        let is_large =
+            |raw: &RawValue| json_limits::has_more_values_than(raw.get(), MAX_APPLICATION_VALUES);
+        let lean = is_large(raw).then(|| without_bulk(raw, 2)).flatten();
+        let raw = lean.as_deref().unwrap_or(raw);
+        if is_large(raw) {
+            return Err(Unreadable::over_limit(OBJECT, TOO_LARGE_APPLICATION));
+        }
+        serde_json::from_str(raw.get()).map_err(|error| Unreadable::new(OBJECT, error.to_string()))
+    };
+    let old = old_object.as_deref().map(parse).transpose()?;
+    Ok(Object::application(submission, Schema::Applied, parse(&object.0)?, old))
+}
+
+/// A map without its [`BULK`], down to this many levels below it. `None` if it is not a map.
+fn without_bulk(raw: &RawValue, levels: u8) -> Option<Box<RawValue>> {
+    let mut fields: BTreeMap<String, Box<RawValue>> = serde_json::from_str(raw.get()).ok()?;
+    fields.retain(|name, _| !BULK.contains(&name.as_str()));
+    for name in ["metadata", "spec", "template"] {
+        if let Some(field) = fields.get_mut(name)
+            && let Some(lean) = levels.checked_sub(1).and_then(|levels| without_bulk(field, levels))
+        {
+            *field = lean;
+        }
+    }
+    serde_json::value::to_raw_value(&fields).ok()
 }
 
 fn read<O: DeserializeOwned + Default>(text: &str) -> Result<Request<O>, Malformed> {
@@ -174,17 +234,21 @@ fn read<O: DeserializeOwned + Default>(text: &str) -> Result<Request<O>, Malform
     }
 }
 
-fn cause(error: Malformed) -> String {
-    match error {
+fn unreadable(error: Malformed) -> Unreadable {
+    let why = match error {
         Malformed::Shape(cause) => cause,
         Malformed::Syntax(cause) => cause.to_string(),
         other => other.to_string(),
-    }
+    };
+    Unreadable::new(OBJECT, why)
 }
 
 impl<O> Request<O> {
-    fn without_objects(self) -> Request<CoreObject> {
-        let Self { uid, kind, sub_resource, operation, namespace, user_info, dry_run, .. } = self;
+    /// With the new object converted, and without the old.
+    fn map(self, convert: impl FnOnce(O) -> CoreObject) -> Request<CoreObject> {
+        let Self {
+            uid, kind, sub_resource, operation, namespace, user_info, dry_run, object, ..
+        } = self;
         Request {
             uid,
             kind,
@@ -193,7 +257,8 @@ impl<O> Request<O> {
             namespace,
             user_info,
             dry_run,
-            ..Request::default()
+            object: Nullable(convert(object.0)),
+            old_object: None,
         }
     }
 }

@@ -1,7 +1,8 @@
 use super::pod::{self, Terms};
-use super::{Lookup, Object, gate};
+use super::{Lookup, Object, gate, templates};
 use crate::manifest::PodManifest;
-use crate::spark::{Launch, Submission};
+use crate::spark::container::Site;
+use crate::spark::{Launch, Submission, keys};
 use crate::workload::{Pod, Unreadable};
 
 /// What is put up for judgement.
@@ -16,7 +17,8 @@ pub enum Subject {
     Gate(Box<Submission>),
     /// A command line or a settings file, which shows all that Spark will be given.
     Submission(Box<Submission>),
-    /// An operator's object, and what it was before an update. The operator may add its defaults.
+    /// An operator's object or a container's command, to which the operator or the image may add
+    /// its defaults. `old` is what it was before an update.
     Application {
         submission: Box<Submission>,
         old: Option<Box<Submission>>,
@@ -30,7 +32,7 @@ impl Subject {
         Self::Submission(Box::new(submission))
     }
 
-    /// `None` if it is not Spark's. Only a driver's ConfigMap needs `lookup`.
+    /// What the webhook judges. `None` if it is not Spark's. Only a driver's ConfigMap needs `lookup`.
     pub async fn of(object: &Object, lookup: &impl Lookup) -> Option<Self> {
         let read = |manifest, terms| pod::read(manifest, terms).map(Box::new);
         match object {
@@ -44,15 +46,41 @@ impl Subject {
                 Box::pin(gate::of_config_map(config_map, lookup)).await
             }
             Object::Application(application) => {
-                let read = |object| Box::new((application.read)(object));
+                let read = |object| Box::new(application.submission(object));
                 Some(Self::Application {
                     submission: read(&application.object),
                     old: application.old.as_ref().map(read),
                 })
             }
             Object::Unreadable(problem) => Some(Self::Unreadable(problem.clone())),
-            Object::Namespace { .. } | Object::Other => None,
+            Object::Templates { .. }
+            | Object::Namespace { .. }
+            | Object::Unknown(_)
+            | Object::Other => None,
         }
+    }
+
+    /// What `check` and `audit` judge: that, and Spark that the webhook would not see or not refuse.
+    pub async fn all_in(object: &Object, lookup: &impl Lookup) -> Vec<Self> {
+        match (Self::of(object, lookup).await, object) {
+            (Some(Self::Pod(pod)), Object::Pod(manifest)) if pod.hands_off => {
+                templates::in_pod(PodManifest::clone(manifest), &Site::Pod)
+            }
+            (Some(subject), _) => vec![subject],
+            (None, Object::Pod(manifest)) => {
+                templates::in_pod(PodManifest::clone(manifest), &Site::Pod)
+            }
+            (None, Object::Templates { subjects, .. }) => subjects.clone(),
+            (None, _) => Vec::new(),
+        }
+    }
+
+    /// The namespace that a container's command submits to, which need not be the container's.
+    pub fn target_namespace(&self) -> Option<&str> {
+        let Self::Application { submission, .. } = self else { return None };
+        let is_command =
+            submission.operator.is_none() && matches!(submission.launch, Launch::Cluster);
+        submission.settings.text(keys::NAMESPACE).filter(|name| is_command && !name.contains('$'))
     }
 
     /// The driver pod that the gate looked up.

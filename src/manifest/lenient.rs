@@ -85,13 +85,20 @@ impl de::Visitor<'_> for TextVisitor {
 /// Why a value has the wrong shape. Serde's own message quotes the value, which may be a password.
 pub fn without_values(error: &impl fmt::Display) -> String {
     let message = error.to_string();
-    match message.rsplit_once(", expected ") {
-        Some((_, expected)) => {
-            let expected = if expected.starts_with("struct ") { "a map" } else { expected };
-            format!("expected {expected}")
-        }
-        None => message,
-    }
+    let Some((_, expected)) = message.rsplit_once(", expected ") else {
+        return message;
+    };
+    let (expected, position) =
+        expected.split_at(expected.find(" at line ").unwrap_or(expected.len()));
+    let plain = match expected {
+        "i8" | "i16" | "i32" | "i64" | "isize" => "a whole number",
+        "u8" | "u16" | "u32" | "u64" | "usize" => "a whole number from 0 up",
+        "f32" | "f64" => "a number",
+        "a sequence" => "a list",
+        _ if expected.starts_with("struct ") => "a map",
+        _ => expected,
+    };
+    format!("expected {plain}{position}")
 }
 
 /// Reads `value`. An error names the field at fault.

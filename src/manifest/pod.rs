@@ -9,6 +9,7 @@ use super::lenient::{Nullable, Text};
 use super::status::PodStatus;
 
 pub type Containers = Capped<Container, 1000>;
+pub const TOO_MANY_CONTAINERS: &str = "it has more than the limit of 1,000 containers";
 
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default)]
@@ -16,6 +17,9 @@ pub struct PodManifest {
     pub metadata: Nullable<Metadata>,
     pub spec: Nullable<PodSpec>,
     pub status: Nullable<PodStatus>,
+    /// Why `spec` was not read at all, if it is over a limit.
+    #[serde(skip)]
+    pub too_large: Option<&'static str>,
 }
 
 #[derive(Clone, Debug, Default, Deserialize)]
@@ -108,6 +112,21 @@ pub struct Named {
 }
 
 impl PodManifest {
+    /// The limit for which a part of it was not read. It completes "... was not read: ".
+    pub fn exceeded_limit(&self) -> Option<&'static str> {
+        if self.spec.containers.is_cut() || self.spec.init_containers.is_cut() {
+            Some(TOO_MANY_CONTAINERS)
+        } else if self.spec.volumes.is_cut() {
+            Some("it has more than the limit of 10,000 volumes")
+        } else {
+            self.too_large
+        }
+    }
+
+    pub fn container_named(&self, name: &str) -> Option<usize> {
+        self.spec.containers.iter().position(|container| &*container.name == name)
+    }
+
     /// The ConfigMap behind the volume of this name.
     pub fn config_map(&self, volume: &str) -> Option<&str> {
         let volume = self.spec.volumes.iter().find(|candidate| &*candidate.name == volume)?;

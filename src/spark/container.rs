@@ -1,13 +1,15 @@
 //! What a pod or a pod template gives its Spark container.
 
+use std::borrow::Cow;
 use std::collections::HashSet;
 
+use super::env::{Budget, Env};
 use crate::amount::{Amount, Memory};
-use crate::manifest::{Container, PodManifest, Resources, Volume};
+use crate::manifest::{Container, EnvVar, PodManifest, Resources, Volume};
 use crate::text;
 use crate::workload::{
-    Allowance, Limit, Neighbour, Origin, Pair, Place, Pod, Problems, QuotaTraits, Role, Source,
-    Stage, Tmpfs, Unreadable,
+    Allowance, Carrier, Limit, Neighbour, Origin, Pair, Part, Place, Pod, Problems, QuotaTraits,
+    Role, Source, Sourced, Stage, Tmpfs, Unreadable,
 };
 
 /// Where a manifest is written, for naming its fields.
@@ -15,15 +17,25 @@ use crate::workload::{
 pub enum Site {
     Pod,
     TemplateFile(Role),
-    /// A template at this path in a SparkApplication.
+    /// A template at this path in another object.
     Field(String),
+    /// A lone container at this path.
+    Container(String),
 }
 
 impl Site {
     pub fn container_field(&self, index: usize, field: &str) -> Place {
         match self {
             Self::Field(_) => self.pod_field(&format!("spec.containers[{index}].{field}")),
-            Self::Pod | Self::TemplateFile(_) => self.pod_field(field),
+            Self::Pod | Self::TemplateFile(_) | Self::Container(_) => self.pod_field(field),
+        }
+    }
+
+    pub fn part(&self) -> Part {
+        match self {
+            Self::Pod => Part::Whole("the pod"),
+            Self::TemplateFile(role) => Part::Template(*role),
+            Self::Field(path) | Self::Container(path) => Place::Field(path.clone().into()).into(),
         }
     }
 
@@ -31,7 +43,9 @@ impl Site {
         match self {
             Self::Pod => Place::Field(field.to_owned().into()),
             Self::TemplateFile(role) => Place::Template(*role, field.to_owned().into()),
-            Self::Field(template) => Place::Field(format!("{template}.{field}").into()),
+            Self::Field(path) | Self::Container(path) => {
+                Place::Field(format!("{path}.{field}").into())
+            }
         }
     }
 }
@@ -53,6 +67,9 @@ impl<'a> SparkContainer<'a> {
     pub fn read(self, role: Role, stage: Stage) -> Pod {
         let spec = &self.manifest.spec;
         let mut pod = Pod::new(role, stage);
+        if let Some(limit) = self.manifest.exceeded_limit() {
+            pod.problems.unreadable.push(Unreadable::over_limit(self.site.part(), limit));
+        }
         pod.cpu = self.allowance(&mut pod.problems);
         pod.memory = self.allowance(&mut pod.problems);
         let status = &self.manifest.status;
@@ -73,20 +90,66 @@ impl<'a> SparkContainer<'a> {
         pod
     }
 
+    /// As [`Self::read`], for a container that Spark does not build and the webhook may never see.
+    pub fn read_unbuilt(self, role: Role) -> Pod {
+        let is_stored = matches!(self.site, Site::Pod) && !self.manifest.metadata.uid.is_empty();
+        let mut pod = self.read(role, if is_stored { Stage::Actual } else { Stage::Forecast });
+        pod.hands_off = true;
+        pod
+    }
+
+    /// The variables of a container that Spark did not build, under those that its script `exported`.
+    pub fn with_env<T>(
+        self,
+        exported: &[EnvVar],
+        budget: &Budget,
+        read: impl FnOnce(&Env) -> T,
+    ) -> T {
+        let none = Container::default();
+        let container = self.get().unwrap_or(&none);
+        let origin = |name: &'static str, index: usize| match self.site {
+            _ if index >= container.env.len() => Origin::at(Place::Env(name)),
+            Site::Pod => Origin::at(Place::Env(name)).carried_by(Carrier::Env(name)),
+            site => Origin::at(site.container_field(self.index, &format!("env[{name}]"))),
+        };
+        let vars: Cow<[EnvVar]> = match exported {
+            [] => container.env.as_slice().into(),
+            _ => [container.env.as_slice(), exported].concat().into(),
+        };
+        read(&Env { vars: &vars, ..Env::of(container, &origin, budget) })
+    }
+
+    /// The request as it is written, which a limit alone does not give.
+    pub fn stated_request<A: Amount>(self) -> Option<Sourced<A>> {
+        let request = pair(self.get()?.resources.as_ref()).request?;
+        Some(Origin::at(self.resource_field::<A>("requests.")).of(request))
+    }
+
+    fn resource_field<A: Amount>(self, side: &str) -> Place {
+        self.site.container_field(self.index, &["resources.", side, A::KEY].concat())
+    }
+
     fn allowance<A: Amount>(self, problems: &mut Problems) -> Allowance<A> {
         let spec = &self.manifest.spec;
         let own = self.get().and_then(|container| container.resources.as_ref());
-        let field = |side: &str| {
-            self.site.container_field(self.index, &["resources.", side, A::KEY].concat())
+        let field = |side: &str| self.resource_field::<A>(side);
+        let mut quantity = |side, text: &str| {
+            let amount = A::from_quantity(text);
+            if amount.is_none() {
+                let why = "it is not a Kubernetes quantity";
+                problems.unreadable.push(Unreadable::new(field(side), why));
+            }
+            amount
         };
-        let limit = match own.and_then(|own| own.limit(A::KEY)).map(A::from_quantity) {
+        let limit = own.and_then(|own| own.limit(A::KEY)).map(|text| quantity("limits.", text));
+        let request =
+            own.and_then(|own| own.request(A::KEY)).map(|text| quantity("requests.", text));
+        // The API server makes a missing request equal to the limit.
+        let request = request.or(limit).flatten();
+        let limit = match limit {
             None => Limit::Absent(field("limits.")),
             Some(Some(limit)) => Limit::Set(self.limit_origin::<A>(field("limits.")).of(limit)),
-            Some(None) => {
-                let why = "it is not a Kubernetes quantity";
-                problems.unreadable.push(Unreadable::new(field("limits."), why));
-                Limit::Unknown
-            }
+            Some(None) => Limit::Unknown,
         };
         let of_pod = pair::<A>(spec.resources.as_ref());
         let pod_origin =
@@ -97,9 +160,7 @@ impl<'a> SparkContainer<'a> {
             .iter()
             .map(|init| neighbour(init, &*init.restart_policy == "Always"));
         Allowance {
-            request: with_default_request(pair(own))
-                .request
-                .map(|request| Origin::at(field("requests.")).of(request)),
+            request: request.map(|request| Origin::at(field("requests.")).of(request)),
             limit,
             pod_request: of_pod.request,
             pod_limit: of_pod.limit.map(|limit| pod_origin().of(limit)),
@@ -122,7 +183,8 @@ impl<'a> SparkContainer<'a> {
 }
 
 pub fn neighbour<A: Amount>(container: &Container, runs_alongside: bool) -> Neighbour<A> {
-    Neighbour { amounts: with_default_request(pair(container.resources.as_ref())), runs_alongside }
+    let Pair { request, limit } = pair(container.resources.as_ref());
+    Neighbour { amounts: Pair { request: request.or(limit), limit }, runs_alongside }
 }
 
 fn pair<A: Amount>(resources: Option<&Resources>) -> Pair<A> {
@@ -130,11 +192,6 @@ fn pair<A: Amount>(resources: Option<&Resources>) -> Pair<A> {
         request: resources.and_then(|resources| A::from_quantity(resources.request(A::KEY)?)),
         limit: resources.and_then(|resources| A::from_quantity(resources.limit(A::KEY)?)),
     }
-}
-
-/// The API server makes a missing request equal to the limit.
-fn with_default_request<A: Amount>(pair: Pair<A>) -> Pair<A> {
-    Pair { request: pair.request.or(pair.limit), ..pair }
 }
 
 /// The memory-backed `volumes` that `container` mounts.

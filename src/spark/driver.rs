@@ -2,38 +2,74 @@
 
 use super::env::Env;
 use super::jvm::Jvm;
+use super::launcher::{Command, Program};
 use super::settings::Read;
-use super::{Settings, keys, master, values};
+use super::{Master, Settings, Version, executor, keys, master, values};
 use crate::amount::spark_size::{self, Bare};
 use crate::amount::{Amount, Memory};
 use crate::workload::{Pod, Sourced};
 
 pub const DEFAULT_HEAP: Memory = Memory::mib(1024);
 
-/// Reads the heap: `from_settings`, else `SPARK_DRIVER_MEMORY`, else `default`, then the overrides.
-pub fn read_jvm(
-    pod: &mut Pod,
-    settings: &Settings,
-    env: &Env,
-    from_settings: Read<Memory>,
-    default: Option<Sourced<Memory>>,
-) {
-    let from_env = |pod: &mut Pod| {
-        // The launcher passes over an empty variable.
-        let blank = env
-            .peek(keys::DRIVER_MEMORY_VAR, pod)
-            .is_some_and(|value| value.text.as_deref() == Some(""));
-        if blank { Read::Unset } else { env.read(keys::DRIVER_MEMORY_VAR, pod, values::jvm_heap) }
-    };
-    let heap = from_settings.or_else(|| from_env(pod)).or_else(|| default.into()).known();
+/// What the launcher is given, beside its variables.
+#[derive(Clone, Copy)]
+pub struct Driver<'a> {
+    pub settings: &'a Settings,
+    pub version: Version,
+    /// It is a Connect or Thrift server.
+    pub is_daemon: bool,
+}
 
-    let mut jvm = Jvm::begin(env, pod);
-    jvm.variable(env.peek("SPARK_SUBMIT_OPTS", pod), &mut pod.problems);
-    jvm.set_max(heap);
-    jvm.setting(settings, keys::DRIVER.default_java_options, &mut pod.problems);
-    jvm.setting(settings, keys::DRIVER.java_options, &mut pod.problems);
-    jvm.finish(env, pod);
-    pod.local_threads = master::local_threads(settings);
+impl Driver<'_> {
+    /// A driver in a container that Spark did not size. Its image may have other defaults than
+    /// Spark's, so only what is stated counts.
+    pub fn read_stated(self, pod: &mut Pod, env: &Env) {
+        let cores = self.settings.read(keys::DRIVER.cores, &mut pod.problems, values::cores);
+        pod.cores = cores.or_else(|| env.read(keys::DRIVER_CORES_VAR, pod, values::cores)).known();
+        let heap = self.settings.read(keys::DRIVER.memory, &mut pod.problems, values::jvm_heap);
+        self.read_jvm(pod, env, heap, None);
+    }
+
+    /// The heap is a server's `SPARK_DAEMON_MEMORY`, else `from_settings`, else
+    /// `SPARK_DRIVER_MEMORY`, else `default`. JVM options may then override it.
+    pub fn read_jvm(
+        self,
+        pod: &mut Pod,
+        env: &Env,
+        from_settings: Read<Memory>,
+        default: Option<Sourced<Memory>>,
+    ) {
+        let variable = |name, pod: &mut Pod| env.read_unless_empty(name, pod, values::jvm_heap);
+        let of_daemon =
+            if self.is_daemon { variable(keys::DAEMON_MEMORY_VAR, pod) } else { Read::Unset };
+        let heap = of_daemon
+            .or_else(|| from_settings)
+            .or_else(|| variable(keys::DRIVER_MEMORY_VAR, pod))
+            .or_else(|| default.into());
+
+        let mut jvm = Jvm::begin(env, pod);
+        jvm.variable(env.peek("SPARK_SUBMIT_OPTS", pod), &mut pod.problems);
+        jvm.set_max(heap.known());
+        for key in [keys::DRIVER.default_java_options, keys::DRIVER.java_options] {
+            jvm.setting(self.settings, key, |text| self.forbids(text), &mut pod.problems);
+        }
+        jvm.finish(env, pod);
+
+        // With no executors, the tasks and their off-heap memory are in the driver.
+        if Master::of_driver(self.settings) == Master::Local {
+            pod.local_threads = master::local_threads(self.settings);
+            pod.off_heap =
+                executor::off_heap(self.settings, self.version, &mut pod.problems).known();
+        }
+    }
+
+    fn forbids(self, java_options: &str) -> bool {
+        if self.version.splits_driver_options() {
+            shlex::Shlex::new(java_options).any(|word| word.starts_with("-Xmx"))
+        } else {
+            java_options.contains("Xmx")
+        }
+    }
 }
 
 /// The least heap on which Spark starts: one and a half times the memory that it reserves.
@@ -46,4 +82,9 @@ pub fn min_heap(settings: &Settings) -> Option<Memory> {
         None => Memory::mib(300),
     };
     Some(Memory::from_units(reserved.times(3).units().div_ceil(2)))
+}
+
+/// Whether a main class is that of the Connect or the Thrift server.
+pub fn is_daemon(class: &str) -> bool {
+    Command::parse(Program::Submit, &["--class", class]).is_daemon()
 }

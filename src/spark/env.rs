@@ -1,19 +1,13 @@
 //! A container's variables, as the kubelet resolves them.
 
 use std::borrow::Cow;
+use std::cell::Cell;
 
 use super::settings::Read;
-use super::values::Parsed;
+use super::values::{self, Parsed};
 use crate::amount::{Amount, Cpu, Memory};
 use crate::manifest::{Container, EnvVar, ResourceFieldRef};
-use crate::workload::{Allowance, Origin, Pod, ResourceField, Unreadable};
-
-/// Each `$(VAR)` may double a value, so both the lookups and the result are bounded.
-const MAX_REFERENCES: usize = 64;
-const MAX_EXPANDED_BYTES: usize = 256 << 10;
-
-const FROM_ELSEWHERE: &str = "it comes from a Secret, a ConfigMap or a field that is set later";
-const TOO_LARGE: &str = "its $(...) references expand too far";
+use crate::workload::{Allowance, Origin, Part, Pod, ResourceField, Unreadable};
 
 pub struct Env<'a> {
     pub vars: &'a [EnvVar],
@@ -22,6 +16,47 @@ pub struct Env<'a> {
     pub open: bool,
     /// The origin of the variable of this name at this index.
     pub origin: &'a dyn Fn(&'static str, usize) -> Origin,
+    pub budget: &'a Budget,
+}
+
+/// What is left for all the `$(VAR)` references of one object. Each may double a value, and any
+/// number of words may repeat one.
+pub struct Budget {
+    references: Cell<usize>,
+    bytes: Cell<usize>,
+}
+
+impl Default for Budget {
+    fn default() -> Self {
+        Self { references: Cell::new(1000), bytes: Cell::new(1 << 20) }
+    }
+}
+
+fn spend(left: &Cell<usize>, amount: usize) -> Result<(), Unexpanded> {
+    left.set(left.get().checked_sub(amount).ok_or(Unexpanded::OverBudget)?);
+    Ok(())
+}
+
+/// Why a text has no final value.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Unexpanded {
+    FromElsewhere,
+    OverBudget,
+}
+
+impl Unexpanded {
+    pub fn problem(self, what: impl Into<Part>) -> Unreadable {
+        match self {
+            Self::FromElsewhere => Unreadable::new(
+                what,
+                "it comes from a Secret, a ConfigMap or a field that is set later",
+            ),
+            Self::OverBudget => Unreadable::over_limit(
+                what,
+                "its $(...) references expand too far: the limit is 1,000 of them and 1 MiB in all",
+            ),
+        }
+    }
 }
 
 /// A variable's final text.
@@ -36,15 +71,34 @@ impl Value<'_> {
     pub fn is_literal(&self) -> bool {
         matches!(self.text, Some(Cow::Borrowed(_)))
     }
+
+    fn read<T>(self, pod: &mut Pod, parse: impl FnOnce(&str) -> Parsed<T>) -> Read<T> {
+        let literal = self.is_literal();
+        let Some(text) = self.text.as_deref().map(str::trim) else {
+            return Read::Unknown;
+        };
+        // The kubelet has had its turn at a `$(...)`, so the JVM gets that text as it is.
+        if values::is_placeholder(text) && !text.contains("$(") {
+            let place = self.origin.written_at().clone();
+            pod.problems.unreadable.push(Unreadable::new(place, values::FILLED_IN_LATER));
+            return Read::Unknown;
+        }
+        pod.problems.accept(self.origin, literal.then_some(text), parse(text)).into()
+    }
 }
 
 impl<'a> Env<'a> {
-    pub fn of(container: &'a Container, origin: &'a dyn Fn(&'static str, usize) -> Origin) -> Self {
+    pub fn of(
+        container: &'a Container,
+        origin: &'a dyn Fn(&'static str, usize) -> Origin,
+        budget: &'a Budget,
+    ) -> Self {
         Self {
             vars: &container.env,
             container_name: &container.name,
             open: !container.env_from.is_empty(),
             origin,
+            budget,
         }
     }
 
@@ -56,7 +110,7 @@ impl<'a> Env<'a> {
     pub fn get(&self, name: &'static str, pod: &mut Pod) -> Option<Value<'a>> {
         let (origin, text) = self.resolve(name, pod)?;
         if let Err(why) = text {
-            pod.problems.unreadable.push(Unreadable::new(origin.written_at().clone(), why));
+            pod.problems.unreadable.push(why.problem(origin.written_at().clone()));
         }
         Some(Value { origin, text: text.ok() })
     }
@@ -73,55 +127,85 @@ impl<'a> Env<'a> {
         pod: &mut Pod,
         parse: impl FnOnce(&str) -> Parsed<T>,
     ) -> Read<T> {
-        let Some(value) = self.get(name, pod) else {
-            return Read::Unset;
-        };
-        let literal = value.is_literal();
-        let Some(text) = value.text.as_deref().map(str::trim) else {
-            return Read::Unknown;
-        };
-        pod.problems.accept(value.origin, literal.then_some(text), parse(text)).into()
+        self.get(name, pod).map_or(Read::Unset, |value| value.read(pod, parse))
     }
 
-    /// A word of the container's command, with its `$(VAR)` references expanded where they can be.
-    pub fn expand_word(&self, word: &'a str, pod: &mut Pod) -> Cow<'a, str> {
-        let mut expansion = Expansion { env: self, pod, references: 0 };
-        expansion.expand(word, self.vars.len()).unwrap_or(word.into())
+    /// For the variables that Spark passes over when they are empty.
+    pub fn read_unless_empty<T>(
+        &self,
+        name: &'static str,
+        pod: &mut Pod,
+        parse: impl FnOnce(&str) -> Parsed<T>,
+    ) -> Read<T> {
+        match self.get(name, pod) {
+            Some(value) if value.text.as_deref() != Some("") => value.read(pod, parse),
+            _ => Read::Unset,
+        }
+    }
+
+    /// The final text of any variable, if it can be had.
+    pub fn text(&self, name: &str, pod: &mut Pod) -> Option<Cow<'a, str>> {
+        spend(&self.budget.references, 1).ok()?;
+        let index = self.position(name)?;
+        Expansion { env: self, pod }.referenced(index).ok()
+    }
+
+    /// A word of the container's command. A reference that cannot be resolved stays as it is, since
+    /// it may as well be a shell's `$(command)`.
+    pub fn expand_word(&self, word: &'a str, pod: &mut Pod) -> Result<Cow<'a, str>, Unexpanded> {
+        Expansion { env: self, pod }.expand(word, self.vars.len(), Unresolved::Keep)
     }
 
     fn resolve(
         &self,
         name: &'static str,
         pod: &mut Pod,
-    ) -> Option<(Origin, Result<Cow<'a, str>, &'static str>)> {
+    ) -> Option<(Origin, Result<Cow<'a, str>, Unexpanded>)> {
         let index = self.position(name)?;
-        let mut expansion = Expansion { env: self, pod, references: 0 };
-        Some(((self.origin)(name, index), expansion.value(index)))
+        Some(((self.origin)(name, index), Expansion { env: self, pod }.value(index)))
     }
 }
 
 struct Expansion<'e, 'a> {
     env: &'e Env<'a>,
     pod: &'e mut Pod,
-    references: usize,
+}
+
+/// What to do with a reference whose value comes from elsewhere.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Unresolved {
+    Keep,
+    Fail,
 }
 
 impl<'a> Expansion<'_, 'a> {
-    fn value(&mut self, index: usize) -> Result<Cow<'a, str>, &'static str> {
+    fn value(&mut self, index: usize) -> Result<Cow<'a, str>, Unexpanded> {
         let var = &self.env.vars[index];
         match &var.value_from {
             Some(from) if var.value.is_empty() => {
                 let amount =
                     from.resource_field_ref.as_ref().and_then(|field| self.resource(field));
-                amount.map(|amount| amount.to_string().into()).ok_or(FROM_ELSEWHERE)
+                amount.map(|amount| amount.to_string().into()).ok_or(Unexpanded::FromElsewhere)
             }
-            _ => self.expand(&var.value, index),
+            _ => self.expand(&var.value, index, Unresolved::Fail),
         }
     }
 
+    /// A value that is about to be copied into another text.
+    fn referenced(&mut self, index: usize) -> Result<Cow<'a, str>, Unexpanded> {
+        let value = self.value(index)?;
+        spend(&self.env.budget.bytes, value.len())?;
+        Ok(value)
+    }
+
     /// A reference sees only the variables before `end`. One that finds nothing stays as it is.
-    fn expand(&mut self, text: &'a str, end: usize) -> Result<Cow<'a, str>, &'static str> {
-        if !text.contains('$') {
+    fn expand(
+        &mut self,
+        text: &'a str,
+        end: usize,
+        unresolved: Unresolved,
+    ) -> Result<Cow<'a, str>, Unexpanded> {
+        if !text.contains("$(") && !text.contains("$$") {
             return Ok(text.into());
         }
         let mut expanded = String::new();
@@ -133,25 +217,38 @@ impl<'a> Expansion<'_, 'a> {
                 rest = after.strip_prefix('$').unwrap_or(after);
                 continue;
             };
-            self.references += 1;
-            if self.references > MAX_REFERENCES || expanded.len() > MAX_EXPANDED_BYTES {
-                return Err(TOO_LARGE);
-            }
-            let found = reference.split_once(')');
-            match found.map(|(name, after)| (EnvVar::winner(&self.env.vars[..end], name), after)) {
-                Some((Some(index), after)) => {
-                    expanded.push_str(&self.value(index)?);
+            spend(&self.env.budget.references, 1)?;
+            match self.follow(reference, end) {
+                Ok(Some((value, after))) => {
+                    expanded.push_str(&value);
                     rest = after;
+                    continue;
                 }
-                Some((None, _)) if self.env.open => return Err(FROM_ELSEWHERE),
-                _ => {
-                    expanded.push_str("$(");
-                    rest = reference;
-                }
+                Ok(None) => {}
+                Err(Unexpanded::FromElsewhere) if unresolved == Unresolved::Keep => {}
+                Err(why) => return Err(why),
             }
+            expanded.push_str("$(");
+            rest = reference;
         }
         expanded.push_str(rest);
-        if expanded.len() > MAX_EXPANDED_BYTES { Err(TOO_LARGE) } else { Ok(expanded.into()) }
+        Ok(expanded.into())
+    }
+
+    /// For the text after a `$(`: the value that it names, and what follows the `)`.
+    fn follow(
+        &mut self,
+        reference: &'a str,
+        end: usize,
+    ) -> Result<Option<(Cow<'a, str>, &'a str)>, Unexpanded> {
+        let Some((name, after)) = reference.split_once(')') else {
+            return Ok(None);
+        };
+        match EnvVar::winner(&self.env.vars[..end], name) {
+            Some(index) => Ok(Some((self.referenced(index)?, after))),
+            None if self.env.open => Err(Unexpanded::FromElsewhere),
+            None => Ok(None),
+        }
     }
 
     fn resource(&mut self, field: &ResourceFieldRef) -> Option<u64> {

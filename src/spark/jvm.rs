@@ -44,14 +44,21 @@ impl Jvm {
         }
     }
 
-    /// A role's `defaultJavaOptions` or `extraJavaOptions`.
-    pub fn setting(&mut self, settings: &Settings, key: &str, problems: &mut Problems) {
+    /// A role's `defaultJavaOptions` or `extraJavaOptions`. `is_forbidden` is Spark's own test for an
+    /// `-Xmx` in them, which differs by role and version.
+    pub fn setting(
+        &mut self,
+        settings: &Settings,
+        key: &str,
+        is_forbidden: impl Fn(&str) -> bool,
+        problems: &mut Problems,
+    ) {
         let Some(text) = settings.text(key) else {
             return;
         };
         let place = settings.place(key);
-        if !text.contains("-Xmx") {
-            return self.options(text, &place, true, problems);
+        if !is_forbidden(text) {
+            return self.options(text, &place, !settings.is_confidential, problems);
         }
         let origin = Origin::at(Place::JvmFlag("-Xmx", Box::new(place)));
         problems.invalid.push(Invalid::new(
@@ -75,7 +82,7 @@ impl Jvm {
             let origin = Origin::at(Place::JvmFlag(flag, Box::new(place.clone())));
             let is_max = matches!(flag, "-Xmx" | "-XX:MaxHeapSize=");
             // A lower bound of 0 leaves the choice to the JVM, and `$` is for a shell to expand.
-            let heap = if (!is_max && size == "0") || size.contains('$') {
+            let heap = if (!is_max && size == "0") || values::is_placeholder(&size) {
                 None
             } else {
                 problems.accept(origin, literal.then_some(&size), values::jvm_heap(&size))

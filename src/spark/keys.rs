@@ -73,13 +73,50 @@ pub const INSTANCES: &str = "spark.executor.instances";
 pub const CORES_MAX: &str = "spark.cores.max";
 pub const DYNAMIC_ENABLED: &str = "spark.dynamicAllocation.enabled";
 pub const DYNAMIC_MAX: &str = "spark.dynamicAllocation.maxExecutors";
+pub const DYNAMIC_MIN: &str = "spark.dynamicAllocation.minExecutors";
+pub const DYNAMIC_INITIAL: &str = "spark.dynamicAllocation.initialExecutors";
 pub const STREAMING_DYNAMIC_ENABLED: &str = "spark.streaming.dynamicAllocation.enabled";
 pub const STREAMING_DYNAMIC_MAX: &str = "spark.streaming.dynamicAllocation.maxExecutors";
+
+/// Kubeflow's operator puts this label on the executors of each job that it submits.
+pub const KUBEFLOW_LABEL: &str =
+    "spark.kubernetes.executor.label.sparkoperator.k8s.io/launched-by-spark-operator";
+
+/// The keys that decide how large a job's pods are, and how many.
+pub fn sizing() -> impl Iterator<Item = &'static str> {
+    let of_roles = [&DRIVER, &EXECUTOR].into_iter().flat_map(|role| {
+        [
+            role.cores,
+            role.memory,
+            role.overhead,
+            role.yarn_overhead,
+            role.overhead_factor,
+            role.min_overhead,
+            role.cpu_request,
+            role.cpu_limit,
+            role.template,
+        ]
+    });
+    of_roles.chain([
+        OVERHEAD_FACTOR,
+        OFF_HEAP_ENABLED,
+        OFF_HEAP_SIZE,
+        PYSPARK_MEMORY,
+        TASK_CPUS,
+        INSTANCES,
+        CORES_MAX,
+        DYNAMIC_ENABLED,
+        DYNAMIC_MAX,
+        DYNAMIC_MIN,
+        DYNAMIC_INITIAL,
+    ])
+}
 
 pub const EXECUTOR_CORES_VAR: &str = "SPARK_EXECUTOR_CORES";
 pub const EXECUTOR_MEMORY_VAR: &str = "SPARK_EXECUTOR_MEMORY";
 pub const DRIVER_CORES_VAR: &str = "SPARK_DRIVER_CORES";
 pub const DRIVER_MEMORY_VAR: &str = "SPARK_DRIVER_MEMORY";
+pub const DAEMON_MEMORY_VAR: &str = "SPARK_DAEMON_MEMORY";
 
 /// The start of the name of each volume that Spark takes for scratch space.
 pub const LOCAL_DIR_PREFIX: &str = "spark-local-dir-";

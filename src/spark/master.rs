@@ -1,4 +1,4 @@
-use super::{Settings, keys};
+use super::{Settings, keys, values};
 use crate::amount::Cores;
 use crate::workload::{Origin, Sourced};
 
@@ -12,17 +12,31 @@ pub enum Master {
     Mesos,
     /// YARN, or a cluster manager that a plugin provides.
     Other,
+    /// A variable or a file that cannot be read names it.
+    Unknown,
 }
 
 impl Master {
     /// Where spark-submit sends the job. With no master set, it is taken to be Kubernetes.
     pub fn of_submission(settings: &Settings) -> Self {
-        settings.text(keys::MASTER).map_or(Self::Kubernetes, Self::parse)
+        Self::at(settings, keys::MASTER)
     }
 
     /// What the driver then connects to. On Kubernetes it can be told to use something else.
     pub fn of_driver(settings: &Settings) -> Self {
-        settings.text(driver_key(settings)).map_or(Self::Kubernetes, Self::parse)
+        Self::at(settings, driver_key(settings))
+    }
+
+    fn at(settings: &Settings, key: &str) -> Self {
+        if !settings.has(key) {
+            return Self::Kubernetes;
+        }
+        let is_for_kubernetes =
+            || settings.iter().any(|(key, _)| key.starts_with("spark.kubernetes."));
+        match settings.text(key).map_or(Self::Unknown, Self::parse) {
+            Self::Unknown if is_for_kubernetes() => Self::Kubernetes,
+            master => master,
+        }
     }
 
     fn parse(url: &str) -> Self {
@@ -31,6 +45,7 @@ impl Master {
             "spark" => Self::Standalone,
             "mesos" => Self::Mesos,
             scheme if scheme.starts_with("local") => Self::Local,
+            scheme if values::is_placeholder(scheme) => Self::Unknown,
             _ => Self::Other,
         }
     }

@@ -13,11 +13,12 @@ mod master;
 pub mod settings;
 pub mod shell;
 pub mod spark_container;
+pub mod spelling;
 pub mod submission;
 pub mod values;
 mod version;
 
 pub use self::master::Master;
 pub use self::settings::Settings;
-pub use self::submission::{ClientContainer, Language, Launch, Submission, Template};
-pub use self::version::{Version, Versions};
+pub use self::submission::{ClientContainer, Host, Language, Launch, Submission, Template};
+pub use self::version::{Operator, Version, Versions};

@@ -3,7 +3,8 @@
 use std::collections::BTreeMap;
 use std::ops::Bound;
 
-use super::values::Parsed;
+use super::keys;
+use super::values::{self, Parsed};
 use crate::text;
 use crate::workload::{Carrier, Origin, Place, Problems, Source, Sourced, Unreadable};
 
@@ -12,13 +13,29 @@ pub struct Settings {
     entries: BTreeMap<String, Entry>,
     /// Where the submitter would write a key that is not set.
     place_for: fn(&str) -> Place,
+    /// The exceptions to `place_for`.
+    reserved: Vec<(&'static str, Place)>,
+    /// A defaults file that cannot be seen, an operator's or an image's, may set more keys.
+    pub has_unseen_defaults: bool,
+    /// Some values came from variables, which are not ours to show.
+    pub is_confidential: bool,
 }
 
 #[derive(Clone, Debug)]
 struct Entry {
     /// `None` for a value that is there but could not be read.
     value: Option<String>,
+    source: Source,
     place: Place,
+    misfit: Option<Box<Misfit>>,
+}
+
+/// Why an operator's schema rejects a field, even if Spark would take its value.
+#[derive(Clone, Debug)]
+pub struct Misfit {
+    /// Completes "... is invalid: ".
+    pub reason: String,
+    pub replacement: String,
 }
 
 /// The result of reading a setting.
@@ -69,7 +86,13 @@ impl Default for Settings {
 
 impl Settings {
     pub fn in_terms(place_for: fn(&str) -> Place) -> Self {
-        Self { entries: BTreeMap::new(), place_for }
+        Self {
+            entries: BTreeMap::new(),
+            place_for,
+            reserved: Vec::new(),
+            has_unseen_defaults: false,
+            is_confidential: false,
+        }
     }
 
     /// Spark drops keys that are not its own.
@@ -80,8 +103,47 @@ impl Settings {
     }
 
     pub fn set_at(&mut self, key: &str, value: Option<&str>, place: Place) {
+        self.set_from(key, value, Source::Stated, place);
+    }
+
+    pub fn set_from(&mut self, key: &str, value: Option<&str>, source: Source, place: Place) {
         let value = value.map(|value| value.trim().to_owned());
-        self.entries.insert(key.to_owned(), Entry { value, place });
+        self.entries.insert(key.to_owned(), Entry { value, source, place, misfit: None });
+    }
+
+    /// Makes the value that `key` now has invalid.
+    pub fn reject(&mut self, key: &str, misfit: Misfit) {
+        if let Some(entry) = self.entries.get_mut(key) {
+            entry.misfit = Some(Box::new(misfit));
+        }
+    }
+
+    /// Leaves `key` unset, and makes this the place to write it.
+    pub fn reserve(&mut self, key: &'static str, place: Place) {
+        self.reserved.push((key, place));
+    }
+
+    pub fn is_on(&self, key: &str) -> bool {
+        self.text(key).is_some_and(|text| text.eq_ignore_ascii_case("true"))
+    }
+
+    pub fn is_rejected(&self, key: &str) -> bool {
+        self.entries.get(key).is_some_and(|entry| entry.misfit.is_some())
+    }
+
+    /// For settings of which a part could not be read: a size that is not set becomes unknown,
+    /// where it would have been Spark's default.
+    pub fn open(&mut self) {
+        self.has_unseen_defaults = true;
+        let of_roles = [&keys::DRIVER, &keys::EXECUTOR].into_iter().flat_map(|role| {
+            [role.cores, role.memory, role.overhead, role.cpu_request, role.cpu_limit]
+        });
+        let shared = [keys::INSTANCES, keys::DYNAMIC_MAX, keys::CORES_MAX, keys::OFF_HEAP_SIZE];
+        for key in of_roles.chain(shared) {
+            if !self.has(key) {
+                self.set_at(key, None, self.place(key));
+            }
+        }
     }
 
     /// Takes all of `other`, which wins.
@@ -107,13 +169,21 @@ impl Settings {
         from.map_while(move |(key, _)| key.strip_prefix(prefix))
     }
 
+    /// The keys whose values could be read, with those values.
+    pub fn iter(&self) -> impl Iterator<Item = (&str, &str)> {
+        self.entries.iter().filter_map(|(key, entry)| Some((key.as_str(), entry.value.as_deref()?)))
+    }
+
     /// Where a value must be written to take effect: a flag beats `--conf`, and a field `sparkConf`.
     pub fn place(&self, key: &str) -> Place {
-        self.entries.get(key).map_or_else(|| (self.place_for)(key), |entry| entry.place.clone())
+        let written = self.entries.get(key).map(|entry| &entry.place);
+        let reserved = || self.reserved.iter().find(|(it, _)| *it == key).map(|(_, place)| place);
+        written.or_else(reserved).map_or_else(|| (self.place_for)(key), Place::clone)
     }
 
     pub fn origin(&self, key: &str) -> Origin {
-        let source = if self.has(key) { Source::Stated } else { Source::SparkDefault };
+        let source =
+            self.entries.get(key).map_or(Source::SparkDefault, |entry| entry.source.clone());
         Origin::new(source, self.place(key)).carried_by(Carrier::Setting)
     }
 
@@ -123,19 +193,24 @@ impl Settings {
         problems: &mut Problems,
         parse: impl FnOnce(&str) -> Parsed<T>,
     ) -> Read<T> {
-        if !self.has(key) {
+        let Some(entry) = self.entries.get(key) else {
             return Read::Unset;
-        }
-        let Some(text) = self.text(key) else {
+        };
+        let Some(text) = &entry.value else {
             return Read::Unknown;
         };
-        // Spark expands `${...}` in settings, and a shell expands much more.
-        if text.contains(['$', '`']) {
-            let why = "it refers to a variable that is expanded later";
-            problems.unreadable.push(Unreadable::new(self.place(key), why));
+        if values::is_placeholder(text) {
+            problems.unreadable.push(Unreadable::new(entry.place.clone(), values::FILLED_IN_LATER));
             return Read::Unknown;
         }
-        problems.accept(self.origin(key), Some(text), parse(text)).into()
+        let parsed = parse(text).and_then(|value| match entry.misfit.as_deref() {
+            Some(Misfit { reason, replacement }) => {
+                Err(values::reject(reason, replacement).meaning(Some(value), false))
+            }
+            None => Ok(value),
+        });
+        let shown = (!self.is_confidential).then_some(text.as_str());
+        problems.accept(self.origin(key), shown, parsed).into()
     }
 
     pub fn read_or<T>(

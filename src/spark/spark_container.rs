@@ -7,9 +7,6 @@ const BIND_ADDRESS_VAR: &str = "SPARK_DRIVER_BIND_ADDRESS";
 
 pub const PYSPARK_ARGS_VAR: &str = "PYSPARK_SUBMIT_ARGS";
 
-/// A launcher and its flags come first, and the application may take any number after them.
-const MAX_WORDS: usize = 5000;
-
 /// The index of the Spark container, if this is a driver or an executor and has one.
 pub fn find(manifest: &PodManifest) -> Option<(Role, usize)> {
     let role = manifest.metadata.role()?;
@@ -17,10 +14,19 @@ pub fn find(manifest: &PodManifest) -> Option<(Role, usize)> {
         Role::Driver => driver_evidence,
         Role::Executor => executor_evidence,
     };
+    Some((role, likeliest(manifest, evidence)?))
+}
+
+/// The container that starts a driver, whatever the pod's labels say.
+pub fn driver(manifest: &PodManifest) -> Option<usize> {
+    likeliest(manifest, driver_evidence)
+}
+
+fn likeliest(manifest: &PodManifest, evidence: fn(&Container) -> usize) -> Option<usize> {
     let scored = manifest.spec.containers.iter().map(evidence).enumerate();
     // Spark puts its container after the template's sidecars, so the last wins a tie.
     let (index, _) = scored.filter(|&(_, score)| score > 0).max_by_key(|&(_, score)| score)?;
-    Some((role, index))
+    Some(index)
 }
 
 /// Injectors copy variables into sidecars, so one name alone does not settle it.
@@ -39,24 +45,26 @@ fn executor_evidence(container: &Container) -> usize {
 }
 
 fn driver_evidence(container: &Container) -> usize {
-    let command = launcher::find(words(container).map(Into::into));
-    // A container that submits in cluster mode starts its driver somewhere else.
-    if command.as_ref().is_some_and(|command| !command.starts_driver_here()) {
+    let found = launcher::in_container(&words(container).collect::<Vec<_>>(), &|_| None);
+    let starts_driver = found.driver().is_some();
+    // A container that only submits in cluster mode starts its driver somewhere else.
+    if !starts_driver && found.starts.iter().any(|start| start.program.submits()) {
         return 0;
     }
     let stated = [keys::DRIVER_MEMORY_VAR, keys::DRIVER_CORES_VAR, PYSPARK_ARGS_VAR];
     let clues = [
         is_cluster_mode(container),
-        command.is_some(),
+        starts_driver,
         container.has_var(BIND_ADDRESS_VAR),
         stated.into_iter().any(|name| container.has_var(name)),
+        found.unread.is_some(),
     ];
     // Each clue outweighs all of those after it.
     clues.into_iter().fold(0, |score, clue| score * 2 + usize::from(clue))
 }
 
 pub fn words(container: &Container) -> impl Iterator<Item = &str> {
-    container.command.iter().chain(container.args.iter()).take(MAX_WORDS).map(|word| &**word)
+    container.command.iter().chain(container.args.iter()).map(|word| &**word)
 }
 
 pub fn is_cluster_mode(container: &Container) -> bool {

@@ -1,15 +1,21 @@
 //! An application as it is submitted: settings and templates, before Spark has built any pod.
 
-use super::container::Site;
-use super::{Settings, Versions, keys};
+use std::sync::Arc;
+
+use super::container::{Site, SparkContainer};
+use super::{Operator, Settings, Versions, keys};
 use crate::amount::{Cpu, Memory};
-use crate::manifest::{Container, Containers, PodManifest, Volume};
+use crate::manifest::{Container, Containers, EnvVar, PodManifest, Volume};
 use crate::workload::{Limit, Part, Problems, Role, Sourced, Unreadable};
 
 #[derive(Clone, Debug)]
 pub struct Submission {
     pub settings: Settings,
+    /// Of the Spark in the image.
     pub versions: Versions,
+    pub operator: Option<Operator>,
+    /// The driver is a Connect or Thrift server.
+    pub is_daemon: bool,
     pub language: Language,
     pub launch: Launch,
     pub driver: RoleInputs,
@@ -31,9 +37,27 @@ pub enum Launch {
     /// In a pod that Spark will build.
     Cluster,
     /// In this pod, which Spark has built.
-    Pod(Box<PodManifest>),
+    Pod(Arc<PodManifest>),
     /// In client mode, so not in a pod of Spark's.
     Client(Box<ClientContainer>),
+    /// In client mode, in a container whose manifest is known.
+    Hosted(Arc<Host>),
+}
+
+/// A container that starts Spark itself.
+#[derive(Debug)]
+pub struct Host {
+    pub manifest: Arc<PodManifest>,
+    pub index: usize,
+    pub site: Site,
+    /// The variables that its script sets first.
+    pub exported: Vec<EnvVar>,
+}
+
+impl Host {
+    pub fn container(&self) -> SparkContainer<'_> {
+        SparkContainer { manifest: &self.manifest, index: self.index, site: &self.site }
+    }
 }
 
 /// The limits of the container that runs a client-mode driver, where they are known.
@@ -47,7 +71,7 @@ pub struct ClientContainer {
 pub enum Template {
     #[default]
     None,
-    Read(Box<PodManifest>, Site),
+    Read(Arc<PodManifest>, Site),
     /// There is one, and it was not read. A problem says why.
     Unread,
 }
@@ -56,7 +80,7 @@ pub enum Template {
 #[derive(Clone, Debug, Default)]
 pub struct RoleInputs {
     pub template: Template,
-    pub additions: Option<OperatorAdditions>,
+    pub additions: Option<Arc<OperatorAdditions>>,
 }
 
 /// What Kubeflow's webhook adds to a pod after Spark has built it.
@@ -99,6 +123,8 @@ impl Submission {
         let image = settings.text(keys::EXECUTOR_IMAGE).or(settings.text(keys::IMAGE));
         Self {
             versions: Versions::of(stated_version, image),
+            operator: None,
+            is_daemon: false,
             language: Language::of_settings(&settings),
             settings,
             launch: Launch::Cluster,
@@ -125,7 +151,7 @@ impl Submission {
         site: Site,
     ) {
         self.inputs_mut(role).template = match template {
-            Ok(manifest) => Template::Read(Box::new(manifest), site),
+            Ok(manifest) => Template::Read(Arc::new(manifest), site),
             Err(why) => {
                 self.problems.unreadable.push(Unreadable::new(Part::Template(role), why));
                 Template::Unread

@@ -14,6 +14,7 @@ pub struct Rejection<T> {
     /// learns of every fault at once.
     meant: Option<T>,
     respellable: bool,
+    in_doubt: bool,
 }
 
 pub fn reject<T>(reason: impl Into<String>, replacement: impl Into<String>) -> Rejection<T> {
@@ -22,11 +23,17 @@ pub fn reject<T>(reason: impl Into<String>, replacement: impl Into<String>) -> R
         replacement: replacement.into(),
         meant: None,
         respellable: false,
+        in_doubt: false,
     }
 }
 
 impl<T> Rejection<T> {
-    fn meaning(self, meant: Option<T>, respellable: bool) -> Self {
+    /// Marks it as resting on something that was not seen.
+    pub(super) fn in_doubt(self, in_doubt: bool) -> Self {
+        Self { in_doubt, ..self }
+    }
+
+    pub(super) fn meaning(self, meant: Option<T>, respellable: bool) -> Self {
         Self { respellable: respellable && meant.is_some(), meant, ..self }
     }
 }
@@ -48,15 +55,33 @@ impl Problems {
             text: shown.filter(|text| looks_like_an_amount(text)).map(str::to_owned),
             reason: rejection.reason,
             replacement: Some(rejection.replacement),
+            advice: None,
             respellable: rejection.respellable,
-            in_doubt: false,
+            in_doubt: rejection.in_doubt,
         });
         rejection.meant.map(|value| origin.of(value))
     }
 }
 
+/// Whether Spark, a shell or a template engine has yet to fill `text` in.
+pub fn is_placeholder(text: &str) -> bool {
+    text.contains(['$', '`']) || text.contains("{{")
+}
+
+/// Completes "... was not read: ".
+pub const FILLED_IN_LATER: &str = "it refers to a variable that is expanded later";
+
+/// Whether two values are one amount, as `1g` and `1024m` are.
+pub fn same_amount(one: &str, other: &str) -> bool {
+    let (one, other) = (one.trim(), other.trim());
+    let size = |text| spark_size::parse(text, Bare::Mib, true);
+    one.eq_ignore_ascii_case(other)
+        || size(one).is_some_and(|one| Some(one) == size(other))
+        || Cpu::from_quantity(one).is_some_and(|one| Some(one) == Cpu::from_quantity(other))
+}
+
 /// A stray quote can put a whole command line, passwords and all, into a resource setting.
-fn looks_like_an_amount(text: &str) -> bool {
+pub fn looks_like_an_amount(text: &str) -> bool {
     let unit = text.trim_start_matches(|c: char| c.is_ascii_digit() || "+-., ".contains(c));
     text.len() <= 24 && unit.len() <= 5 && unit.bytes().all(|byte| byte.is_ascii_alphabetic())
 }

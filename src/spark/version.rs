@@ -40,6 +40,15 @@ impl Version {
         self >= Self(4, 0)
     }
 
+    pub(super) fn checks_executors_default_options(self) -> bool {
+        self >= Self(4, 0)
+    }
+
+    /// Before that, the launcher rejects a driver's JVM options for `Xmx` anywhere in them.
+    pub(super) fn splits_driver_options(self) -> bool {
+        self >= Self(4, 3)
+    }
+
     pub fn has_mesos(self) -> bool {
         self <= Self::LAST_WITH_MESOS
     }
@@ -57,6 +66,23 @@ impl Version {
     }
 }
 
+/// An operator that builds the driver's pod with a Spark of its own, whatever the image holds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Operator {
+    Kubeflow,
+    Apache,
+}
+
+impl Operator {
+    /// The oldest Spark that its current releases hold.
+    pub(super) fn oldest_spark(self) -> Version {
+        match self {
+            Self::Kubeflow => Version(3, 5),
+            Self::Apache => Version(4, 2),
+        }
+    }
+}
+
 /// The versions that a job may run on.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Versions {
@@ -67,15 +93,25 @@ pub enum Versions {
 
 impl Versions {
     /// The stated version is the submitter's, but the image's Spark builds the executors. So a
-    /// version is certain only if it is stated and the image's tag does not name another.
+    /// version is certain only if it is stated and the image's tag does not name another. A tag may
+    /// be the application's own version, so it raises a doubt and never overrules.
     pub fn of(stated: Option<&str>, image: Option<&str>) -> Self {
         let stated = stated.and_then(|text| text.parse().ok());
-        let name = image.and_then(|image| image.split('@').next()?.rsplit('/').next());
-        let tagged = name.and_then(|name| name.split_once(':')?.1.parse().ok());
-        match stated {
-            Some(stated) if tagged.is_none_or(|tagged| tagged == stated) => Self::Certain(stated),
-            _ => Self::InDoubt(tagged.unwrap_or(Version::NEWEST)),
+        let image = image.and_then(|image| image.split('@').next()?.rsplit('/').next());
+        let tagged = image.and_then(|image| {
+            let (name, tag) = image.split_once(':')?;
+            Some((name, tag.parse::<Version>().ok()?))
+        });
+        match (stated, tagged) {
+            (Some(stated), Some((_, tagged))) if tagged != stated => Self::InDoubt(stated),
+            (Some(stated), _) => Self::Certain(stated),
+            (None, Some((name, tagged))) if name.contains("spark") => Self::InDoubt(tagged),
+            (None, _) => Self::InDoubt(Version::NEWEST),
         }
+    }
+
+    pub fn doubted(self) -> Self {
+        Self::InDoubt(self.likeliest())
     }
 
     pub fn likeliest(self) -> Version {
@@ -123,7 +159,8 @@ mod tests {
             Certain(Version(3, 5))
         );
         assert_eq!(Versions::of(Some("3.5.1"), Some("spark:3.5.0-java17")), Certain(Version(3, 5)));
-        assert_eq!(Versions::of(Some("3.5.1"), Some("spark:v4.0.1")), InDoubt(Version(4, 0)));
+        assert_eq!(Versions::of(Some("3.5.1"), Some("spark:v4.0.1")), InDoubt(Version(3, 5)));
+        assert_eq!(Versions::of(None, Some("etl:3.0.7")), InDoubt(Version::NEWEST));
         assert_eq!(Versions::of(None, Some("spark:3.2.3")), InDoubt(Version(3, 2)));
         assert_eq!(Versions::of(Some("5.0.0"), None), InDoubt(Version::NEWEST));
     }

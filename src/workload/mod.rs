@@ -27,6 +27,8 @@ pub struct Workload {
     pub pods: Vec<Pod>,
     /// Present when the executors are forecast from settings.
     pub scale: Option<Scale>,
+    /// The executors that it asks for as it starts.
+    pub initial_executors: Option<Sourced<u64>>,
     /// The settings were seen, so the pods above are all of the application.
     pub whole: bool,
     /// Those that belong to neither pod.

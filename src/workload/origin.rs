@@ -35,6 +35,11 @@ pub enum Source {
     StatedAt(Place),
     /// Nothing is written at the place, so Spark's default applies.
     SparkDefault,
+    /// An operator works it out from this field, or from the field's default.
+    Operator {
+        field: Place,
+        is_stated: bool,
+    },
     /// Nothing is written at the place, and Spark has no default.
     Omitted,
     /// The default of this LimitRange, or of one that is not known by name.
@@ -81,6 +86,7 @@ impl Origin {
     pub fn written_at(&self) -> &Place {
         match &self.source {
             Source::StatedAt(place) | Source::MemorySum { heap: place, .. } => place,
+            Source::Operator { field, .. } => field,
             Source::Cores(cores) => cores.written_at(),
             _ => &self.place,
         }
@@ -102,6 +108,8 @@ impl fmt::Display for Origin {
             Source::Stated => f.write_str(&place),
             Source::StatedAt(written) => f.write_str(&written.name()),
             Source::SparkDefault => write!(f, "the default of {place}"),
+            Source::Operator { field, is_stated: true } => write!(f, "from {}", field.name()),
+            Source::Operator { field, .. } => write!(f, "the default of {}", field.name()),
             Source::Omitted => write!(f, "leaving {place} unset"),
             Source::LimitRange(Some(title)) => write!(f, "the default of {title}"),
             Source::LimitRange(None) => f.write_str("the default of the namespace's LimitRange"),

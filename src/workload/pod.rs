@@ -36,6 +36,8 @@ pub struct Pod {
     pub custom_profile: bool,
     /// An operator's own webhook may yet replace the memory limit.
     pub memory_limit_in_doubt: bool,
+    /// The webhook will never repair it, since it does not see the pod or only warns about it.
+    pub hands_off: bool,
     /// Kubeflow's webhook sees this pod too, before or after us, and may set its memory limit.
     pub launched_by_kubeflow: bool,
     pub problems: Problems,
@@ -121,6 +123,7 @@ impl Pod {
             profile: 0,
             custom_profile: false,
             memory_limit_in_doubt: false,
+            hands_off: false,
             launched_by_kubeflow: false,
             problems: Problems::default(),
         }

@@ -1,6 +1,6 @@
 use std::fmt;
 
-use super::{Origin, Place, Role};
+use super::{Edit, Origin, Place, Role};
 
 /// What went wrong while values were read. Each kind has a check that reports it.
 #[derive(Clone, Debug, Default)]
@@ -28,6 +28,8 @@ pub struct Invalid {
     pub reason: String,
     /// What to write instead. With none, the value should be removed.
     pub replacement: Option<String>,
+    /// What to do, where neither a replacement nor a removal would be right.
+    pub advice: Option<String>,
     /// The replacement is the value's only meaning, so a repair may write it.
     pub respellable: bool,
     /// Something between the submitter and Spark may yet put it right.
@@ -42,6 +44,7 @@ impl Invalid {
             text: None,
             reason: reason.into(),
             replacement: None,
+            advice: None,
             respellable: false,
             in_doubt: false,
         }
@@ -105,15 +108,21 @@ impl Unreadable {
         Self { what: what.into(), why: why.into(), cause: Cause::Input }
     }
 
+    pub fn over_limit(what: impl Into<Part>, why: impl Into<String>) -> Self {
+        Self::new(what, why).caused_by(Cause::OverLimit)
+    }
+
     pub fn caused_by(self, cause: Cause) -> Self {
         Self { cause, ..self }
     }
 }
 
-/// A key that looks like a resource setting, and that Spark does not read here.
+/// A value that looks as if it sized Spark, and that is dropped or overwritten.
 #[derive(Clone, Debug)]
 pub struct Ignored {
     pub place: Place,
     /// Completes "... has no effect: ".
     pub why: String,
+    /// What would do what its author meant, if that is clear.
+    pub meant: Option<Edit>,
 }

@@ -25,7 +25,10 @@ fn forecast(case: &Case, version: &str, at_gate: bool) -> Workload {
         (Role::Executor, &case.input.executor_template),
     ] {
         if let Some(text) = template {
-            job.set_template(role, yaml::template(text));
+            // The oracle runs only the builders, not the spark-submit in the driver's pod that reads
+            // these variables. The cluster tests ask that one.
+            let hidden = if role == Role::Driver { "UNSEEN_" } else { "SPARK_EXECUTOR_" };
+            job.set_template(role, yaml::template(&text.replace("SPARK_EXECUTOR_", hidden)));
         }
     }
     job.forecast(version.parse().unwrap(), &Namespace::default())

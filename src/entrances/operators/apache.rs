@@ -2,17 +2,19 @@
 
 use serde_json::Value;
 
-use super::{Fields, map_entry};
+use super::fields::{Fields, Schema, Type, map_entry};
 use crate::manifest::lenient::Text;
-use crate::spark::{Language, Settings, Submission};
+use crate::spark::{Language, Operator, Settings, Submission, driver};
 use crate::workload::Role;
 
-pub fn application(object: &Value) -> Submission {
-    let mut fields = Fields::new(&object["spec"], "spec");
+pub fn application(object: &Value, schema: Schema) -> Submission {
+    let mut fields = Fields::new(object, "spec", schema);
     let mut settings = Settings::in_terms(|key| map_entry("spec.sparkConf", key));
-    fields.copy_map("sparkConf", "", &mut settings);
-    let version = fields.known::<Text>("runtimeVersions.sparkVersion");
-    let mut submission = Submission::new(settings, version.as_deref());
+    fields.copy_spark_conf(&mut settings);
+    let mut submission = fields.submission(settings, "runtimeVersions.sparkVersion");
+    submission.operator = Some(Operator::Apache);
+    submission.is_daemon =
+        fields.known::<Text>("mainClass").is_some_and(|it| driver::is_daemon(&it));
 
     let mut has = |field| fields.known::<Text>(field).is_some_and(|files| !files.is_empty());
     submission.language = match (has("jars"), has("pyFiles"), has("sparkRFiles")) {
@@ -22,5 +24,10 @@ pub fn application(object: &Value) -> Submission {
     };
     fields.template(&mut submission, Role::Driver, "driverSpec.podTemplateSpec");
     fields.template(&mut submission, Role::Executor, "executorSpec.podTemplateSpec");
+    fields
+        .report_strays("", &["sparkConf", "driverSpec", "executorSpec"].map(|it| (it, Type::Text)));
+    for role in ["driverSpec", "executorSpec"] {
+        fields.report_strays(role, &[("podTemplateSpec", Type::Text)]);
+    }
     fields.finish(submission)
 }

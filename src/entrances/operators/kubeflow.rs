@@ -3,57 +3,83 @@
 //! A later `--conf` wins, and the order is: `memoryOverheadFactor` and `image`, `sparkConf`, the
 //! fields of `driver` and `executor`, `dynamicAllocation`.
 
-use k8s_openapi::apimachinery::pkg::api::resource::Quantity;
+use std::sync::Arc;
+
 use serde::de::IgnoredAny;
 use serde_json::Value;
 
-use super::{Fields, map_entry};
+use super::fields::{Fields, Schema, Type, map_entry};
 use crate::amount::{Amount, Memory, spark_size};
 use crate::manifest::lenient::{Nullable, Text};
-use crate::manifest::{Container, Containers};
+use crate::manifest::{Container, Containers, TOO_MANY_CONTAINERS};
 use crate::spark::submission::OperatorAdditions;
-use crate::spark::{Language, Launch, Settings, Submission, keys, values};
-use crate::workload::{Limit, Origin, Place, Problems, Role};
+use crate::spark::{Language, Launch, Operator, Settings, Submission, driver, keys, values};
+use crate::workload::{Ignored, Limit, Place, Role, Source, Unreadable};
 
-#[derive(Clone, Copy)]
-enum Type {
-    Text,
-    /// A string too, but people write numbers.
-    Number,
-    Count,
-}
+pub const GROUP: &str = "sparkoperator.k8s.io";
+
+/// A field, and the setting that it becomes.
+pub(super) type Field = (&'static str, Type, &'static str);
 
 #[rustfmt::skip]
-const FIELDS: [(&str, &str, Type); 15] = [
-    ("driver.cores", keys::DRIVER.cores, Type::Count),
-    ("driver.coreRequest", keys::DRIVER.cpu_request, Type::Number),
-    ("driver.coreLimit", keys::DRIVER.cpu_limit, Type::Number),
-    ("driver.memory", keys::DRIVER.memory, Type::Text),
-    ("driver.memoryOverhead", keys::DRIVER.overhead, Type::Text),
-    ("driver.javaOptions", keys::DRIVER.java_options, Type::Text),
-    ("driver.kubernetesMaster", keys::DRIVER_MASTER, Type::Text),
-    ("executor.cores", keys::EXECUTOR.cores, Type::Count),
-    ("executor.coreRequest", keys::EXECUTOR.cpu_request, Type::Number),
-    ("executor.coreLimit", keys::EXECUTOR.cpu_limit, Type::Number),
-    ("executor.memory", keys::EXECUTOR.memory, Type::Text),
-    ("executor.memoryOverhead", keys::EXECUTOR.overhead, Type::Text),
-    ("executor.javaOptions", keys::EXECUTOR.java_options, Type::Text),
-    ("executor.image", keys::EXECUTOR_IMAGE, Type::Text),
-    ("executor.instances", keys::INSTANCES, Type::Count),
+const FIELDS: [Field; 15] = [
+    ("driver.cores", Type::Positive, keys::DRIVER.cores),
+    ("driver.coreRequest", Type::Text, keys::DRIVER.cpu_request),
+    ("driver.coreLimit", Type::Text, keys::DRIVER.cpu_limit),
+    ("driver.memory", Type::Text, keys::DRIVER.memory),
+    ("driver.memoryOverhead", Type::Text, keys::DRIVER.overhead),
+    ("driver.javaOptions", Type::Text, keys::DRIVER.java_options),
+    ("driver.kubernetesMaster", Type::Text, keys::DRIVER_MASTER),
+    ("executor.cores", Type::Positive, keys::EXECUTOR.cores),
+    ("executor.coreRequest", Type::Text, keys::EXECUTOR.cpu_request),
+    ("executor.coreLimit", Type::Text, keys::EXECUTOR.cpu_limit),
+    ("executor.memory", Type::Text, keys::EXECUTOR.memory),
+    ("executor.memoryOverhead", Type::Text, keys::EXECUTOR.overhead),
+    ("executor.javaOptions", Type::Text, keys::EXECUTOR.java_options),
+    ("executor.image", Type::Text, keys::EXECUTOR_IMAGE),
+    ("executor.instances", Type::Positive, keys::INSTANCES),
 ];
 
-pub fn application(object: &Value) -> Submission {
-    submission(Fields::new(&object["spec"], "spec"))
+const DYNAMIC_FIELDS: [Field; 4] = [
+    ("dynamicAllocation.enabled", Type::Switch, keys::DYNAMIC_ENABLED),
+    ("dynamicAllocation.initialExecutors", Type::Count, keys::DYNAMIC_INITIAL),
+    ("dynamicAllocation.minExecutors", Type::Count, keys::DYNAMIC_MIN),
+    ("dynamicAllocation.maxExecutors", Type::Count, keys::DYNAMIC_MAX),
+];
+
+/// The operator fills these in, so neither a defaults file nor a variable can stand in for them.
+const DEFAULTS: [(&str, &str); 4] = [
+    (keys::DRIVER.cores, "1"),
+    (keys::DRIVER.memory, "1g"),
+    (keys::EXECUTOR.cores, "1"),
+    (keys::EXECUTOR.memory, "1g"),
+];
+
+pub(super) const CONTAINERS: [(Role, &str); 2] =
+    [(Role::Driver, "spark-kubernetes-driver"), (Role::Executor, "spark-kubernetes-executor")];
+
+pub fn application(object: &Value, schema: Schema) -> Submission {
+    let settings = Settings::in_terms(|key| place_for("spec", &FIELDS, key));
+    submission(Fields::new(object, "spec", schema_of(object, schema)), settings)
 }
 
-pub fn scheduled_application(object: &Value) -> Submission {
-    submission(Fields::new(&object["spec"]["template"], "spec.template"))
+pub fn scheduled_application(object: &Value, schema: Schema) -> Submission {
+    let settings = Settings::in_terms(|key| place_for("spec.template", &FIELDS, key));
+    submission(Fields::new(object, "spec.template", schema_of(object, schema)), settings)
 }
 
-fn submission(mut fields: Fields) -> Submission {
-    let settings = settings(&mut fields);
-    let version = fields.known::<Text>("sparkVersion");
-    let mut submission = Submission::new(settings, version.as_deref());
+/// Vendors ship forks of the operator under API groups of their own.
+fn schema_of(object: &Value, upstream: Schema) -> Schema {
+    let group = object["apiVersion"].as_str().and_then(|stated| stated.split('/').next());
+    if group.is_none_or(|group| group == GROUP) { upstream } else { Schema::Unknown }
+}
+
+fn submission(mut fields: Fields, mut settings: Settings) -> Submission {
+    copy_settings(&mut fields, &mut settings);
+    let mut submission = fields.submission(settings, "sparkVersion");
+    submission.operator = Some(Operator::Kubeflow);
+    submission.is_daemon =
+        fields.known::<Text>("mainClass").is_some_and(|it| driver::is_daemon(&it));
 
     let file = fields.known::<Text>("mainApplicationFile");
     submission.language = file.and_then(|file| Language::of_file(&file)).unwrap_or_default();
@@ -62,87 +88,92 @@ fn submission(mut fields: Fields) -> Submission {
     }
     for role in [Role::Driver, Role::Executor] {
         fields.template(&mut submission, role, &format!("{role}.template"));
-        submission.inputs_mut(role).additions =
-            Some(additions(&mut fields, role, &mut submission.problems));
+        submission.inputs_mut(role).additions = Some(Arc::new(additions(&mut fields, role)));
+        report_strays(&mut fields, role.name(), &FIELDS, &["memoryLimit", "template"]);
     }
+    let sections = ["memoryOverheadFactor", "sparkConf", "driver", "executor", "dynamicAllocation"];
+    report_strays(&mut fields, "", &[], &sections);
     fields.finish(submission)
 }
 
-fn settings(fields: &mut Fields) -> Settings {
-    let mut settings = Settings::in_terms(match fields.root {
-        "spec" => |key| place_for("spec", key),
-        _ => |key| place_for("spec.template", key),
-    });
-    copy(fields, "memoryOverheadFactor", keys::OVERHEAD_FACTOR, Type::Number, &mut settings);
-    copy(fields, "image", keys::IMAGE, Type::Text, &mut settings);
-    fields.copy_map("sparkConf", "", &mut settings);
+fn copy_settings(fields: &mut Fields, settings: &mut Settings) {
+    if fields.known::<Text>("memoryOverheadFactor").is_none_or(|factor| !factor.is_empty()) {
+        fields.copy("memoryOverheadFactor", Type::Text, keys::OVERHEAD_FACTOR, settings);
+    }
+    fields.copy("image", Type::Text, keys::IMAGE, settings);
+    fields.copy_spark_conf(settings);
     settings.set(keys::MASTER, "k8s://");
+    for (field, kind, key) in FIELDS {
+        fields.copy(field, kind, key, settings);
+    }
+    let is_dynamic = copy_dynamic_allocation(fields, settings);
 
-    let switch = fields
-        .get::<bool>("dynamicAllocation.enabled")
-        .filter(|enabled| !matches!(enabled, Ok(false)));
-    for (field, key, kind) in FIELDS {
-        copy(fields, field, key, kind, &mut settings);
+    let one_executor = (!is_dynamic).then_some((keys::INSTANCES, "1"));
+    for (key, value) in DEFAULTS.into_iter().chain(one_executor) {
+        if !settings.has(key) {
+            let place = settings.place(key);
+            let source = Source::Operator { field: place.clone(), is_stated: false };
+            settings.set_from(key, Some(value), source, place);
+        }
     }
-    if let Some(enabled) = switch {
-        let place = Place::Count(fields.path("dynamicAllocation.enabled").into());
-        settings.set_at(keys::DYNAMIC_ENABLED, enabled.is_ok().then_some("true"), place);
-        copy(
-            fields,
-            "dynamicAllocation.maxExecutors",
-            keys::DYNAMIC_MAX,
-            Type::Count,
-            &mut settings,
-        );
-    }
-    if !settings.has(keys::INSTANCES) {
-        settings.set(keys::INSTANCES, "1");
-    }
-    for (role, container) in
-        [(Role::Driver, "spark-kubernetes-driver"), (Role::Executor, "spark-kubernetes-executor")]
-    {
-        fields.copy_map(&format!("{role}.envVars"), keys::of(role).env_prefix, &mut settings);
+    for (role, container) in CONTAINERS {
+        // Variables that cannot be read are reported, and leave the settings as they are.
+        let _ = fields.copy_map(&format!("{role}.envVars"), keys::of(role).env_prefix, settings);
         settings.set(keys::of(role).template_container, container);
     }
-    settings
 }
 
-fn copy(fields: &mut Fields, field: &str, key: &str, kind: Type, settings: &mut Settings) {
-    let value = match kind {
-        Type::Text => fields.get::<String>(field),
-        Type::Number => {
-            fields.get::<Quantity>(field).map(|quantity| quantity.map(|quantity| quantity.0))
+/// The operator passes on none of the section unless it is enabled. Returns whether it may be.
+pub(super) fn copy_dynamic_allocation(fields: &mut Fields, settings: &mut Settings) -> bool {
+    report_strays(fields, "dynamicAllocation", &DYNAMIC_FIELDS, &[]);
+    let [(switch, ..), counts @ ..] = DYNAMIC_FIELDS;
+    let is_enabled = !matches!(fields.get(switch), None | Some(Ok(Value::Bool(false))));
+    if is_enabled {
+        for (field, kind, key) in DYNAMIC_FIELDS {
+            fields.copy(field, kind, key, settings);
         }
-        Type::Count => fields.get::<i64>(field).map(|count| count.map(|count| count.to_string())),
-    };
-    if let Some(value) = value {
-        settings.set_at(key, value.as_deref().ok(), field_place(fields.root, field, kind));
+        // A fix belongs beside the switch.
+        if !settings.has(keys::DYNAMIC_MAX) {
+            let place = Type::Count.place(fields.path("dynamicAllocation.maxExecutors"));
+            settings.reserve(keys::DYNAMIC_MAX, place);
+        }
+    } else if settings.is_on(keys::DYNAMIC_ENABLED) {
+        for (field, kind, key) in counts {
+            if let Some(count) = fields.known::<u32>(field) {
+                let why = format!("the operator drops it unless {} is true", fields.path(switch));
+                let meant =
+                    (!settings.has(key)).then(|| settings.place(key).set(count.to_string()));
+                fields.ignore(Ignored { place: kind.place(fields.path(field)), why, meant });
+            }
+        }
     }
+    is_enabled
 }
 
-fn place_for(root: &str, key: &str) -> Place {
-    match FIELDS.into_iter().find(|&(_, candidate, _)| candidate == key) {
-        Some((field, _, kind)) => field_place(root, field, kind),
+/// The known fields under `parent` are those of `table`, and the `others`.
+pub(super) fn report_strays(fields: &mut Fields, parent: &str, table: &[Field], others: &[&str]) {
+    let own = table.iter().filter_map(|&(field, kind, _)| {
+        Some((field.strip_prefix(parent)?.strip_prefix('.')?, kind))
+    });
+    let known: Vec<_> = own.chain(others.iter().map(|&name| (name, Type::Text))).collect();
+    fields.report_strays(parent, &known);
+}
+
+/// Where a key that is not set would be written: in its field, if it has one.
+pub(super) fn place_for(root: &str, table: &[Field], key: &str) -> Place {
+    match table.iter().find(|&&(_, _, candidate)| candidate == key) {
+        Some((field, kind, _)) => kind.place(format!("{root}.{field}")),
         None => map_entry(&format!("{root}.sparkConf"), key),
     }
 }
 
-fn field_place(root: &str, field: &str, kind: Type) -> Place {
-    let path = format!("{root}.{field}").into();
-    match kind {
-        Type::Text | Type::Number => Place::Field(path),
-        Type::Count => Place::Count(path),
-    }
-}
-
-fn additions(fields: &mut Fields, role: Role, problems: &mut Problems) -> OperatorAdditions {
+fn additions(fields: &mut Fields, role: Role) -> OperatorAdditions {
     let field = |name: &str| format!("{role}.{name}");
-    let memory_limit = fields.get::<String>(&field("memoryLimit")).map(|text| {
-        let origin = Origin::at(Place::Field(fields.path(&field("memoryLimit")).into()));
-        let limit =
-            text.ok().and_then(|text| problems.accept(origin, Some(&text), memory_limit(&text)));
-        limit.map_or(Limit::Unknown, Limit::Set)
-    });
+    let sidecars = fields.known::<Containers>(&field("sidecars")).unwrap_or_default();
+    if sidecars.is_cut() {
+        let place = Place::Field(fields.path(&field("sidecars")).into());
+        fields.problems.unreadable.push(Unreadable::over_limit(place, TOO_MANY_CONTAINERS));
+    }
     OperatorAdditions {
         path: fields.path(role.name()),
         container: Container {
@@ -152,13 +183,21 @@ fn additions(fields: &mut Fields, role: Role, problems: &mut Problems) -> Operat
         },
         volumes_path: fields.path("volumes"),
         volumes: fields.known("volumes").unwrap_or_default(),
-        sidecars: fields.known::<Containers>(&field("sidecars")).unwrap_or_default(),
+        sidecars,
         priority_class: fields
             .known::<Text>(&field("priorityClassName"))
             .map(|class| class.to_string()),
         has_affinity: fields.get::<IgnoredAny>(&field("affinity")).is_some(),
-        memory_limit,
+        memory_limit: read_memory_limit(fields, &field("memoryLimit")),
     }
+}
+
+/// It is no setting of Spark's, but is written and rejected like one.
+fn read_memory_limit(fields: &mut Fields, field: &str) -> Option<Limit<Memory>> {
+    let mut alone = Settings::default();
+    fields.copy(field, Type::Text, field, &mut alone);
+    let limit = alone.read(field, &mut fields.problems, memory_limit).known();
+    alone.has(field).then(|| limit.map_or(Limit::Unknown, Limit::Set))
 }
 
 /// Spark's units become binary ones, so `512m` is 512 MiB here and not half a byte.

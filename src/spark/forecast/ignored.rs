@@ -1,8 +1,8 @@
 //! Keys that look like CPU or memory settings, and that Spark does not read here.
 
 use super::Forecast;
-use crate::spark::{Master, keys};
-use crate::workload::{Ignored, Role};
+use crate::spark::{Master, keys, spelling, values};
+use crate::workload::{Edit, Ignored, Role, Source};
 
 const MAX_REPORTED: usize = 10;
 
@@ -21,63 +21,77 @@ const MEMORY_WORDS: [&str; 11] = [
 ];
 
 impl Forecast<'_> {
-    pub(super) fn ignored_settings(self) -> Vec<Ignored> {
+    pub(super) fn ignored_settings(self) -> impl Iterator<Item = Ignored> {
         let settings = &self.submission.settings;
-        let ignored = settings.keys_under("spark.").filter_map(|rest| {
-            let key = format!("spark.{rest}");
-            let why = self.why_ignored(&key)?;
-            Some(Ignored { place: settings.place(&key), why })
+        let ignored = settings.iter().filter_map(move |(key, value)| {
+            let (why, meant) = if keys::sizing().any(|known| known == key) {
+                self.unused(key, value)?
+            } else if let Some(right) = spelling::near_miss(key, keys::sizing()) {
+                (format!("Spark has no such setting; it reads {right}"), self.move_to(right, value))
+            } else {
+                (self.misnamed(key)?, None)
+            };
+            Some(Ignored { place: settings.place(key), why, meant })
         });
-        ignored.take(MAX_REPORTED).collect()
+        ignored.take(MAX_REPORTED)
     }
 
-    fn why_ignored(self, key: &str) -> Option<String> {
-        let (version, settings) = (self.version, &self.submission.settings);
-        let by_cores = matches!(self.master, Master::Standalone | Master::Mesos);
-        let off_kubernetes =
-            Master::of_submission(settings) != Master::Kubernetes && !self.in_cluster_mode();
+    /// Why a real key does nothing in this job, and what would do it.
+    fn unused(self, key: &str, value: &str) -> Option<(String, Option<Edit>)> {
+        let settings = &self.submission.settings;
+        let of_driver = key.contains(".driver.");
+        let version = if of_driver { self.as_submitted().version } else { self.version };
+        let off_kubernetes = !self.in_cluster_mode()
+            && !matches!(Master::of_submission(settings), Master::Kubernetes | Master::Unknown);
         let either = |of: fn(&keys::RoleKeys) -> &str| {
             key == of(&keys::DRIVER) || key == of(&keys::EXECUTOR)
         };
         let for_pods = either(|keys| keys.cpu_request)
             || either(|keys| keys.cpu_limit)
             || key == keys::OVERHEAD_FACTOR;
+        let is_dynamic = settings.is_on(keys::DYNAMIC_ENABLED);
 
-        if key == keys::CORES_MAX {
-            let why =
-                format!("on Kubernetes, {} caps a job", settings.place(keys::INSTANCES).name());
-            (self.master == Master::Kubernetes).then_some(why)
-        } else if key == keys::INSTANCES {
-            let dynamic = settings
-                .text(keys::DYNAMIC_ENABLED)
-                .is_some_and(|on| on.eq_ignore_ascii_case("true"));
-            (by_cores && !dynamic)
-                .then(|| format!("on this cluster manager, {} caps a job", keys::CORES_MAX))
-        } else if for_pods && off_kubernetes {
-            Some("this job does not run on Kubernetes".into())
-        } else if for_pods {
-            (key.contains(".driver.") && !self.in_cluster_mode())
-                .then(|| "in client mode, Spark builds no driver pod".into())
-        } else if either(|keys| keys.overhead_factor) {
-            let why = format!("Spark {version} has only {}", keys::OVERHEAD_FACTOR);
-            (!version.has_role_overhead_factor()).then_some(why)
-        } else if either(|keys| keys.min_overhead) {
-            (!version.has_min_overhead())
-                .then(|| format!("Spark {version} always takes 384m as the minimum"))
-        } else if either(|keys| keys.cores)
-            || either(|keys| keys.memory)
-            || either(|keys| keys.overhead)
-            || [keys::OFF_HEAP_SIZE, keys::PYSPARK_MEMORY].contains(&key)
+        if key == keys::CORES_MAX && self.master == Master::Kubernetes {
+            let cap = if is_dynamic { keys::DYNAMIC_MAX } else { keys::INSTANCES };
+            let why = format!("on Kubernetes, {} caps a job", settings.place(cap).name());
+            let count = self.executors_within(value);
+            Some((why, count.and_then(|count| self.move_to(cap, &count.to_string()))))
+        } else if key == keys::INSTANCES
+            && matches!(self.master, Master::Standalone | Master::Mesos)
+            && !is_dynamic
         {
-            None
+            Some((format!("on this cluster manager, {} caps a job", keys::CORES_MAX), None))
+        } else if for_pods && off_kubernetes {
+            Some(("this job does not run on Kubernetes".into(), None))
+        } else if for_pods && of_driver && !self.in_cluster_mode() {
+            Some(("in client mode, Spark builds no driver pod".into(), None))
+        } else if either(|keys| keys.overhead_factor) && !version.has_role_overhead_factor() {
+            let why = format!("Spark {version} has only {}", keys::OVERHEAD_FACTOR);
+            Some((why, self.move_to(keys::OVERHEAD_FACTOR, value)))
+        } else if either(|keys| keys.min_overhead) && !version.has_min_overhead() {
+            Some((format!("Spark {version} always takes 384m as the minimum"), None))
         } else {
-            self.misnamed(key)
+            None
         }
+    }
+
+    /// How many executors have this many cores in all.
+    fn executors_within(self, cores: &str) -> Option<u64> {
+        let each = self.submission.settings.text(keys::EXECUTOR.cores).unwrap_or("1");
+        Some((values::cores(cores).ok()?.0 / values::cores(each).ok()?.0).max(1))
+    }
+
+    /// Writes `value` under `key`, unless the submitter has set that, or the value may be a secret.
+    fn move_to(self, key: &str, value: &str) -> Option<Edit> {
+        let settings = &self.submission.settings;
+        let may_show = !settings.is_confidential && values::looks_like_an_amount(value);
+        let is_free = settings.origin(key).source != Source::Stated;
+        (may_show && is_free).then(|| settings.place(key).set(value))
     }
 
     fn misnamed(self, key: &str) -> Option<String> {
         let lower = key.to_ascii_lowercase();
-        let words: Vec<&str> = lower.split('.').skip(1).collect();
+        let words: Vec<&str> = lower.strip_prefix("spark.")?.split('.').collect();
         let any = |kind: &[&str]| words.iter().any(|word| kind.contains(word));
         let known = |word: &&str| {
             [&FILLER_WORDS[..], &CPU_WORDS, &MEMORY_WORDS].iter().any(|kind| kind.contains(word))

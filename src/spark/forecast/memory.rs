@@ -4,7 +4,7 @@ use super::Forecast;
 use crate::amount::spark_size::Bare;
 use crate::amount::{Amount, Memory};
 use crate::spark::settings::Read;
-use crate::spark::{Language, keys, values};
+use crate::spark::{Language, Launch, Operator, executor, keys, values};
 use crate::workload::{Limit, Origin, Pod, Problems, Role, Sizing, Source, Sourced};
 
 /// An executor's memory outside its heap.
@@ -24,14 +24,7 @@ impl Default for Extras {
 impl Forecast<'_> {
     pub(super) fn extras(self, problems: &mut Problems) -> Extras {
         let settings = &self.submission.settings;
-        let off_heap = match settings
-            .read(keys::OFF_HEAP_ENABLED, problems, values::boolean)
-            .value_or(false)
-        {
-            Some(true) => self.off_heap(problems),
-            Some(false) => Read::Unset,
-            None => Read::Unknown,
-        };
+        let off_heap = executor::off_heap(settings, self.version, problems);
         let pyspark = settings.read(keys::PYSPARK_MEMORY, problems, |text| {
             values::size(text, Bare::Mib, self.version)
         });
@@ -57,17 +50,22 @@ impl Forecast<'_> {
         }
     }
 
-    fn off_heap(self, problems: &mut Problems) -> Read<Memory> {
+    /// Kubeflow's operator runs a spark-submit of its own, which may not read `Gi` when the image's does.
+    pub(super) fn doubt_binary_size(self, key: &str, problems: &mut Problems) {
         let settings = &self.submission.settings;
-        let too_small =
-            || values::reject("off-heap memory is enabled, so Spark needs at least 1m of it", "1g");
-        let size = settings.read(keys::OFF_HEAP_SIZE, problems, |text| {
-            Some(values::size(text, Bare::Bytes, self.version)?)
-                .filter(|size| size.units() > 0)
-                .ok_or_else(too_small)
-        });
-        let unset = Origin::new(Source::Omitted, settings.place(keys::OFF_HEAP_SIZE));
-        size.or_else(|| problems.accept(unset, None, Err(too_small())).into())
+        if matches!(self.submission.launch, Launch::Pod(_)) {
+            return;
+        }
+        let (Some(Operator::Kubeflow), Some(text)) = (self.submission.operator, settings.text(key))
+        else {
+            return;
+        };
+        let on = |version| values::size(text, Bare::Mib, version);
+        if let (Ok(size), Err(_)) = (on(self.version), on(Operator::Kubeflow.oldest_spark())) {
+            let reason = "the operator's own Spark reads it, and before 4.2 takes only a unit such as m or g";
+            let rejection = values::reject::<()>(reason, size.to_spark()).in_doubt(true);
+            problems.accept(settings.origin(key), Some(text), Err(rejection));
+        }
     }
 
     pub(super) fn size_memory(self, pod: &mut Pod, heap: Option<Memory>, extras: &Extras) {
@@ -125,10 +123,14 @@ impl Forecast<'_> {
         } else {
             Read::Unset
         };
-        // Both roles use the shared factor, and its problems need saying only once.
+        // Both roles use the shared factor, and a driver that is yet to be built has said its problems.
         let mut unsaid = Problems::default();
         let shared_problems =
-            if role == Role::Executor && self.in_cluster_mode() { &mut unsaid } else { problems };
+            if role == Role::Executor && matches!(self.submission.launch, Launch::Cluster) {
+                &mut unsaid
+            } else {
+                problems
+            };
         let shared_factor = settings.read(keys::OVERHEAD_FACTOR, shared_problems, |text| {
             values::shared_factor(text, self.version)
         });

@@ -2,19 +2,18 @@
 
 use std::sync::LazyLock;
 
-use crate::amount::Amount;
+use crate::amount::{Amount, Cpu};
 use crate::manifest::{EnvVar, PodManifest};
 use crate::namespace::Namespace;
 use crate::spark::container::{self, Site, SparkContainer};
-use crate::spark::env::Env;
+use crate::spark::env::{Budget, Env};
 use crate::spark::keys::{self, LOCAL_DIR_PREFIX};
 use crate::spark::submission::OperatorAdditions;
 use crate::spark::{Launch, Submission, Template, spark_container, values};
 use crate::text;
-use crate::workload::{Carrier, Limit, Origin, Place, Pod, Role, Stage, TemplateLimit, Tmpfs};
-
-const KUBEFLOW_LABEL: &str =
-    "spark.kubernetes.executor.label.sparkoperator.k8s.io/launched-by-spark-operator";
+use crate::workload::{
+    Carrier, Limit, Origin, Place, Pod, Role, Sourced, Stage, TemplateLimit, Tmpfs,
+};
 
 static NO_TEMPLATE: LazyLock<PodManifest> = LazyLock::new(PodManifest::default);
 
@@ -45,7 +44,9 @@ impl<'a> PodBuilder<'a> {
         let (settings, keys, inputs) =
             (&submission.settings, keys::of(role), submission.inputs(role));
         let (stage, base) = match (&submission.launch, &inputs.template) {
-            (Launch::Client(_), _) if role == Role::Driver => (Stage::NoPod, None),
+            (Launch::Client(_) | Launch::Hosted(_), _) if role == Role::Driver => {
+                (Stage::NoPod, None)
+            }
             (Launch::Pod(manifest), _) if role == Role::Driver => {
                 let index = spark_container::find(manifest).map_or(0, |(_, index)| index);
                 (Stage::Actual, Some(SparkContainer { manifest, index, site: &Site::Pod }))
@@ -57,11 +58,7 @@ impl<'a> PodBuilder<'a> {
             ),
             (_, Template::Read(manifest, site)) => {
                 let name = settings.text(keys.template_container);
-                let named = manifest
-                    .spec
-                    .containers
-                    .iter()
-                    .position(|container| Some(&*container.name) == name);
+                let named = name.and_then(|name| manifest.container_named(name));
                 (
                     Stage::Forecast,
                     Some(SparkContainer { manifest, index: named.unwrap_or(0), site }),
@@ -96,11 +93,28 @@ impl<'a> PodBuilder<'a> {
         if let (Stage::Forecast, Limit::Set(limit)) = (self.stage, &pod.memory.limit)
             && limit.value.units() > 0
         {
-            let driver_is_stackable = matches!(&self.submission.launch, Launch::Pod(driver) if driver.metadata.is_stackable());
-            let generated = driver_is_stackable || base.manifest.metadata.is_stackable();
+            let generated = self.has_generated_template();
             pod.template_limit = Some(TemplateLimit { limit: limit.clone(), generated });
         }
         pod
+    }
+
+    /// The CPU request that a person wrote in the template.
+    pub fn template_cpu_request(&self) -> Option<Sourced<Cpu>> {
+        if self.stage != Stage::Forecast || self.has_generated_template() {
+            return None;
+        }
+        self.base?.stated_request()
+    }
+
+    /// Stackable generates its templates, and means settings to override them.
+    fn has_generated_template(&self) -> bool {
+        let driver = match &self.submission.launch {
+            Launch::Pod(driver) => Some(&**driver),
+            _ => None,
+        };
+        let mut manifests = driver.into_iter().chain(self.base.map(|base| base.manifest));
+        manifests.any(|manifest| manifest.metadata.is_stackable())
     }
 
     /// Whether something after Spark's own variable of this name replaces it.
@@ -108,7 +122,7 @@ impl<'a> PodBuilder<'a> {
         self.vars[self.starts.settings..].iter().any(|var| &*var.name == name)
     }
 
-    pub fn with_env(&self, read: impl FnOnce(&Env)) {
+    pub fn with_env<T>(&self, budget: &Budget, read: impl FnOnce(&Env) -> T) -> T {
         let (settings, keys) = (&self.submission.settings, keys::of(self.role));
         let origin = |name: &'static str, index: usize| {
             let setting = [keys.env_prefix, name].concat();
@@ -130,7 +144,7 @@ impl<'a> PodBuilder<'a> {
         };
         let container_name = self.base.and_then(SparkContainer::get).map_or("", |base| &base.name);
         // Spark adds variables of its own that are not listed here.
-        read(&Env { vars: &self.vars, container_name, open: true, origin: &origin });
+        read(&Env { vars: &self.vars, container_name, open: true, origin: &origin, budget })
     }
 
     /// Adds what comes after Spark's sizing.
@@ -141,14 +155,14 @@ impl<'a> PodBuilder<'a> {
         self.add_spark_volumes(pod);
         match self.additions() {
             Some(added) => add(pod, added),
-            None => pod.memory_limit_in_doubt = self.submission.settings.has(KUBEFLOW_LABEL),
+            None => pod.memory_limit_in_doubt = self.submission.settings.has(keys::KUBEFLOW_LABEL),
         }
         pod.launched_by_kubeflow = pod.memory_limit_in_doubt || self.additions().is_some();
         namespace.apply_defaults(pod);
     }
 
     fn additions(&self) -> Option<&'a OperatorAdditions> {
-        self.submission.inputs(self.role).additions.as_ref()
+        self.submission.inputs(self.role).additions.as_deref()
     }
 
     fn add_spark_volumes(&self, pod: &mut Pod) {

@@ -1,0 +1,121 @@
+//! The driver, and the pod that it runs in.
+
+use super::{Extras, Forecast, PodBuilder};
+use crate::amount::spark_size::Bare;
+use crate::amount::{Cores, Memory};
+use crate::spark::driver::{self, Driver};
+use crate::spark::env::Env;
+use crate::spark::{ClientContainer, Host, Launch, Master, keys, values};
+use crate::workload::{Limit, Pod, Problems, Role, Sourced, Stage};
+
+impl<'a> Forecast<'a> {
+    pub(super) fn driver(self) -> Pod {
+        let mut pod = match &self.submission.launch {
+            Launch::Cluster | Launch::Pod(_) => self.built_driver(),
+            Launch::Client(container) => self.client_driver(container),
+            Launch::Hosted(host) => self.hosted_driver(host),
+        };
+        pod.min_heap = driver::min_heap(&self.submission.settings);
+        pod
+    }
+
+    pub(super) fn with_driver_env<T>(self, read: impl FnOnce(&Env) -> T) -> T {
+        match &self.submission.launch {
+            Launch::Hosted(host) => host.container().with_env(&host.exported, self.budget, read),
+            _ => PodBuilder::new(self.submission, Role::Driver, &[]).with_env(self.budget, read),
+        }
+    }
+
+    fn launcher(self) -> Driver<'a> {
+        let (settings, is_daemon) = (&self.submission.settings, self.submission.is_daemon);
+        Driver { settings, version: self.version, is_daemon }
+    }
+
+    fn default_heap(self) -> Sourced<Memory> {
+        self.submission.settings.origin(keys::DRIVER.memory).of(driver::DEFAULT_HEAP)
+    }
+
+    fn driver_cores(self, pod: &mut Pod) {
+        let settings = &self.submission.settings;
+        pod.cores =
+            settings.read_or(keys::DRIVER.cores, Cores::ONE, &mut pod.problems, values::cores);
+    }
+
+    fn built_driver(self) -> Pod {
+        let (settings, submitted) = (&self.submission.settings, self.as_submitted());
+        let builder = PodBuilder::new(self.submission, Role::Driver, &[]);
+        let mut pod = builder.pod();
+        let actual = (pod.stage == Stage::Actual).then(|| pod.clone());
+
+        let mut of_heap = Problems::default();
+        let heap = settings.read(keys::DRIVER.memory, &mut of_heap, |text| {
+            if actual.is_none() {
+                values::pod_heap(text, submitted.version)?;
+            }
+            values::jvm_heap(text)
+        });
+        let sized = heap.clone().value_or(driver::DEFAULT_HEAP).map(Memory::round_down);
+        self.driver_cores(&mut pod);
+        submitted.size(&mut pod, &builder, sized, &Extras::default());
+        submitted.doubt_binary_size(keys::DRIVER.overhead, &mut pod.problems);
+        builder.finish(&mut pod, self.namespace);
+        if let Some(actual) = actual {
+            keep_what_was_built(&mut pod, actual);
+        }
+
+        pod.problems.append(of_heap);
+        let default = Some(self.default_heap());
+        builder.with_env(self.budget, |env| self.launcher().read_jvm(&mut pod, env, heap, default));
+        pod
+    }
+
+    fn client_driver(self, container: &ClientContainer) -> Pod {
+        let settings = &self.submission.settings;
+        let mut pod = Pod::new(Role::Driver, Stage::NoPod);
+        self.driver_cores(&mut pod);
+        // Another cluster manager starts a cluster-mode driver itself, and respells its heap.
+        let is_remote = settings.text(keys::DEPLOY_MODE) == Some("cluster")
+            && Master::of_submission(settings) != Master::Kubernetes;
+        let heap = settings.read(keys::DRIVER.memory, &mut pod.problems, |text| {
+            if is_remote {
+                values::size(text, Bare::Mib, self.version)
+            } else {
+                values::jvm_heap(text)
+            }
+        });
+        if !is_remote {
+            pod.cpu.limit = container.cpu.clone().map_or(Limit::Unknown, Limit::Set);
+            pod.memory.limit = container.memory.clone().map_or(Limit::Unknown, Limit::Set);
+        }
+        let default = Some(self.default_heap());
+        self.with_driver_env(|env| self.launcher().read_jvm(&mut pod, env, heap, default));
+        pod
+    }
+
+    fn hosted_driver(self, host: &Host) -> Pod {
+        let mut pod = host.container().read_unbuilt(Role::Driver);
+        if pod.stage == Stage::Forecast {
+            self.namespace.apply_defaults(&mut pod);
+        }
+        self.with_driver_env(|env| self.launcher().read_stated(&mut pod, env));
+        pod
+    }
+}
+
+/// The pod exists, so its resources are facts, and whichever Spark built it accepted the settings
+/// that size it. The forecast explains the resources that it got right.
+fn keep_what_was_built(pod: &mut Pod, actual: Pod) {
+    pod.problems = actual.problems;
+    let cpu = actual.cpu.container();
+    if pod.cpu.container().request != cpu.request {
+        pod.cpu.request = actual.cpu.request;
+    }
+    if pod.cpu.container().limit != cpu.limit {
+        pod.cpu.limit = actual.cpu.limit;
+    }
+    if pod.memory.container().limit != actual.memory.container().limit {
+        pod.memory.limit = actual.memory.limit;
+        pod.sizing = None;
+    }
+    pod.memory.request = actual.memory.request;
+}

@@ -1,0 +1,55 @@
+//! Names that were meant to be others.
+
+/// The one of `known` that `name` is a slip for. `None` if it is one of them, or like none.
+pub fn near_miss<'a>(name: &str, known: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+    let scored = known.into_iter().filter_map(|known| Some((slips(name, known)?, known)));
+    let (_, nearest) = scored.min_by_key(|&(slips, known)| (slips, known != name))?;
+    (nearest != name).then_some(nearest)
+}
+
+/// How many letters are wrong, if few are and all in one of the dotted words. Case and punctuation
+/// count for nothing.
+fn slips(name: &str, known: &str) -> Option<usize> {
+    if letters(name).eq(letters(known)) {
+        return Some(0);
+    }
+    if name.len().abs_diff(known.len()) > 2 || name.split('.').count() != known.split('.').count() {
+        return None;
+    }
+    let mut differing = name.split('.').zip(known.split('.')).filter(|(word, right)| word != right);
+    let (Some((word, right)), None) = (differing.next(), differing.next()) else {
+        return None;
+    };
+    // Two slips turn one short word into another, as `ports` into `cores`.
+    let most = if right.len() > 5 { 2 } else { 1 };
+    let slips = strsim::osa_distance(word, right);
+    (slips <= most).then_some(slips)
+}
+
+fn letters(name: &str) -> impl Iterator<Item = u8> {
+    name.bytes().filter(|byte| !b"._- ".contains(byte)).map(|byte| byte.to_ascii_lowercase())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::spark::keys;
+
+    #[test]
+    fn a_slip_names_its_key_and_another_real_key_does_not() {
+        for (name, meant) in [
+            ("spark.executor.memeory", Some("spark.executor.memory")),
+            ("spark.excutor.cores", Some("spark.executor.cores")),
+            ("sprak.driver.memory", Some("spark.driver.memory")),
+            ("spark.executor.memory.overhead", Some("spark.executor.memoryOverhead")),
+            ("spark.dynamicallocation.maxexecutors", Some(keys::DYNAMIC_MAX)),
+            ("spark.dynamicAllocation.maxExecutor", Some(keys::DYNAMIC_MAX)),
+            (keys::DYNAMIC_MIN, None),
+            ("spark.driver.port", None),
+            ("spark.executor.id", None),
+            ("spark.yarn.am.memory", None),
+        ] {
+            assert_eq!(near_miss(name, keys::sizing()), meant, "{name}");
+        }
+    }
+}
