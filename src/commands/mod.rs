@@ -3,16 +3,16 @@
 mod audit;
 mod check;
 mod file;
+mod policies;
 mod serve;
 
 use std::path::Path;
 use std::process::ExitCode;
 
-use anyhow::Context;
 use clap::{CommandFactory, Parser, Subcommand};
 use clap_complete::Shell;
 
-use crate::policy::{self, Policies};
+use crate::policy::Policies;
 use crate::report::{self, Status};
 use crate::text;
 
@@ -27,9 +27,9 @@ struct Cli {
 enum Command {
     /// Run the admission webhook
     Serve(Box<serve::Options>),
-    /// Give the webhook's verdict on files or a spark-submit command, with no cluster
+    /// Give the webhook's verdict on files, folders or a spark-submit command
     #[command(after_help = EXIT_STATUS)]
-    Check(check::Options),
+    Check(Box<check::Options>),
     /// Judge the Spark applications that are running in a cluster, changing nothing
     #[command(after_help = EXIT_STATUS)]
     Audit(audit::Options),
@@ -62,11 +62,9 @@ fn completions(shell: Shell) -> anyhow::Result<Status> {
 
 /// The policies of `--policy`, or none.
 fn read_policies(path: Option<&Path>) -> anyhow::Result<Policies> {
-    let Some(path) = path else { return Ok(Policies::default()) };
-    let read = || policy::parse(&file::read(path)?);
-    read().with_context(|| format!("--policy {}", path.display()))
+    Ok(policies::Drafts::read(path.as_slice())?.policies())
 }
 
 fn complain(message: &str) {
-    eprintln!("sparkfit: {}", text::printable(message));
+    eprintln!("sparkfit: {}", text::printable(&text::without_credentials(message)));
 }

@@ -1,5 +1,6 @@
 //! YAML and JSON documents, within limits on depth, size and aliases.
 
+use serde::de::IgnoredAny;
 use serde_json::Value;
 use serde_saphyr::{DuplicateKeyPolicy, NonFiniteFloatPolicy, Spanned, UserMessageFormatter};
 
@@ -26,14 +27,31 @@ pub struct Document {
     pub value: Value,
 }
 
+/// A document, or an item of a list.
+pub struct Item {
+    /// That of its document.
+    pub line: u64,
+    /// The keys and indices that lead to it from its document's root.
+    pub path: Vec<String>,
+    pub value: Value,
+}
+
 /// The objects in a file, with lists opened. An item of a list has the list's line.
 pub fn objects(text: &str) -> Result<Vec<Document>, SyntaxError> {
-    let mut objects = Vec::new();
+    Ok(items(text)?.into_iter().map(|Item { line, value, .. }| Document { line, value }).collect())
+}
+
+pub fn items(text: &str) -> Result<Vec<Item>, SyntaxError> {
+    let mut items = Vec::new();
     let documents = json(text).map_or_else(|| parse(text, MAX_FILE_NODES, 64 << 20), Ok)?;
     for Document { line, value } in documents {
-        open_lists(value, &mut |value| objects.push(Document { line, value }));
+        open_lists(Item { line, path: Vec::new(), value }, &mut items);
     }
-    Ok(objects)
+    Ok(items)
+}
+
+pub fn is_json(text: &str) -> bool {
+    serde_json::Deserializer::from_str(text).into_iter::<IgnoredAny>().all(|value| value.is_ok())
 }
 
 /// Not all JSON is YAML: `jq` prints objects back to back, and a string may hold any character.
@@ -51,20 +69,23 @@ fn json(text: &str) -> Option<Vec<Document>> {
     }
 }
 
-fn open_lists(mut value: Value, found: &mut impl FnMut(Value)) {
+fn open_lists(mut list: Item, found: &mut Vec<Item>) {
     let item_kind =
-        value["kind"].as_str().and_then(|kind| kind.strip_suffix("List")).map(Value::from);
-    let items = if item_kind.is_some() { value.get_mut("items") } else { Some(&mut value) };
+        list.value["kind"].as_str().and_then(|kind| kind.strip_suffix("List")).map(Value::from);
+    let items =
+        if item_kind.is_some() { list.value.get_mut("items") } else { Some(&mut list.value) };
     let Some(items) = items.and_then(Value::as_array_mut).map(std::mem::take) else {
-        return found(value);
+        return found.push(list);
     };
-    for mut item in items {
+    list.path.extend(item_kind.is_some().then(|| "items".into()));
+    for (index, mut value) in items.into_iter().enumerate() {
         // The API server leaves these out of the items of a typed list.
-        if let Some((fields, kind)) = item.as_object_mut().zip(item_kind.clone()) {
+        if let Some((fields, kind)) = value.as_object_mut().zip(item_kind.clone()) {
             fields.entry("kind").or_insert(kind);
-            fields.entry("apiVersion").or_insert_with(|| value["apiVersion"].clone());
+            fields.entry("apiVersion").or_insert_with(|| list.value["apiVersion"].clone());
         }
-        open_lists(item, found);
+        let path = [&list.path[..], &[index.to_string()]].concat();
+        open_lists(Item { line: list.line, path, value }, found);
     }
 }
 

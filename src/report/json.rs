@@ -1,53 +1,60 @@
 //! The JSON that scripts depend on. Fields may be added, and never renamed or removed.
 
+use std::borrow::Cow;
 use std::io::{self, Write};
 
+use serde::{Serialize, Serializer};
 use serde_json::{Value, json};
 
-use super::{Entry, Report, Scope, Title};
+use super::{Entry, NotJudged, Report};
 use crate::amount::Amount;
 use crate::text;
 use crate::workload::{Pod, Sourced, Workload};
 
 pub(super) const SCHEMA_VERSION: u32 = 1;
 
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Document<'a> {
+    errors: Vec<Cow<'a, str>>,
+    not_judged: &'a [NotJudged],
+    notes: Vec<String>,
+    #[serde(serialize_with = "one_by_one")]
+    results: &'a [Entry],
+    schema_version: u32,
+}
+
 pub fn write(out: &mut dyn Write, report: &Report) -> io::Result<()> {
-    let entries: Vec<Value> = report.entries.iter().map(entry).collect();
-    let document = match report.scope {
-        Scope::Inputs => {
-            let errors: Vec<_> = report.errors.iter().map(|error| text::printable(error)).collect();
-            json!({"schemaVersion": SCHEMA_VERSION, "results": entries, "errors": errors, "notes": report.notes})
-        }
-        Scope::Cluster => {
-            json!({"schemaVersion": SCHEMA_VERSION, "applications": entries, "notes": report.notes})
-        }
+    let unjudged = report.not_judged.iter().filter(|it| it.sizes_spark).map(ToString::to_string);
+    let lints = report.lints.iter().map(|(lint, _)| lint.to_string());
+    let document = Document {
+        errors: report.errors.iter().map(|(error, _)| text::printable(error)).collect(),
+        not_judged: &report.not_judged,
+        notes: unjudged.chain(lints).chain(report.notes.iter().cloned()).collect(),
+        results: &report.entries,
+        schema_version: SCHEMA_VERSION,
     };
     serde_json::to_writer_pretty(&mut *out, &document)?;
     writeln!(out)
 }
 
+/// As one `Value`, thousands of results would take many times the memory of their entries.
+fn one_by_one<S: Serializer>(entries: &[Entry], serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.collect_seq(entries.iter().map(entry))
+}
+
 fn entry(entry: &Entry) -> Value {
-    let workload = entry.workload.as_ref();
-    match &entry.title {
-        Title::Input { source, object } => json!({
-            "source": source,
-            "object": object,
-            "sparkVersion": entry.version.map(|version| version.to_string()),
-            "verdict": entry.verdict(),
-            "notes": entry.notes,
-            "pods": workload.iter().flat_map(|workload| &workload.pods).map(pod).collect::<Vec<_>>(),
-            "totals": workload.map(totals),
-            "findings": entry.findings,
-        }),
-        Title::Application { namespace, id, name, pods } => json!({
-            "namespace": namespace,
-            "application": id,
-            "name": name,
-            "pods": pods,
-            "verdict": entry.verdict(),
-            "findings": entry.findings,
-        }),
-    }
+    let workload = entry.workload.as_deref();
+    json!({
+        "source": entry.source,
+        "object": entry.object,
+        "sparkVersion": entry.version.map(|version| version.to_string()),
+        "verdict": entry.verdict(),
+        "notes": entry.notes,
+        "pods": workload.iter().flat_map(|workload| &workload.pods).map(pod).collect::<Vec<_>>(),
+        "totals": workload.map(totals),
+        "findings": entry.findings,
+    })
 }
 
 fn pod(pod: &Pod) -> Value {

@@ -3,18 +3,21 @@
 pub mod audit;
 mod json;
 mod model;
+mod sarif;
 mod terminal;
 
 use std::io::{self, BufWriter, Write};
 use std::process::ExitCode;
 
-pub use self::model::{Entry, Finding, Location, Report, Scope, Title};
+pub use self::model::{Entry, FailOn, Finding, Location, NotJudged, Report};
 
 #[derive(Clone, Copy, Default, clap::ValueEnum)]
 pub enum Format {
     #[default]
     Text,
     Json,
+    /// For code scanning and editors
+    Sarif,
 }
 
 /// The exit status of `check` and `audit`.
@@ -37,6 +40,7 @@ impl Report {
         print(|out| match format {
             Format::Text => terminal::write(out, self),
             Format::Json => json::write(out, self),
+            Format::Sarif => sarif::write(out, self),
         })
     }
 }

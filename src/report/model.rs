@@ -1,52 +1,64 @@
-//! What `check` and `audit` found, ready for any emitter.
+//! What `check` found, ready for any emitter.
+
+use std::fmt;
+use std::sync::Arc;
 
 use serde::Serialize;
 
 use super::Status;
-use crate::checks::Key;
 use crate::decision::{Decision, Outcome, Ruling};
+use crate::policy::Lint;
 use crate::spark::Version;
 use crate::workload::{Place, Role, Workload};
 
+#[derive(Default)]
 pub struct Report {
-    pub scope: Scope,
     pub entries: Vec<Entry>,
-    /// Input that could not be read.
-    pub errors: Vec<String>,
+    pub not_judged: Vec<NotJudged>,
+    pub lints: Vec<(Lint, Location)>,
+    /// Input that could not be read. Each sentence names its file.
+    pub errors: Vec<(String, Location)>,
     pub notes: Vec<String>,
+    /// Text shows what needs no attention too.
+    pub verbose: bool,
 }
 
-/// What was looked at.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Scope {
-    Inputs,
-    Cluster,
+/// The mildest verdict that makes `check` exit 1.
+#[derive(Clone, Copy, Default, PartialEq, Eq, clap::ValueEnum)]
+pub enum FailOn {
+    /// Something would be refused or repaired
+    #[default]
+    Repair,
+    /// That, or a job or a policy gets a warning
+    Warn,
 }
 
 /// One thing that was judged.
 pub struct Entry {
-    pub title: Title,
+    /// A file, or a command's program.
+    pub source: String,
+    /// The kind and name of the object, or the program and line of a script's command.
+    pub object: Option<String>,
     pub version: Option<Version>,
     /// What had to be assumed.
     pub notes: Vec<String>,
-    /// Absent where the entry sums up many pods.
-    pub workload: Option<Workload>,
+    /// Absent where it will not be shown.
+    pub workload: Option<Box<Workload>>,
     /// The gravest first.
     pub findings: Vec<Finding>,
 }
 
-pub enum Title {
-    /// A file or a command, and the kind and name of the object in it.
-    Input {
-        source: String,
-        object: Option<String>,
-    },
-    Application {
-        namespace: String,
-        id: String,
-        name: String,
-        pods: u64,
-    },
+/// Something that mentions Spark, and that got no verdict.
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct NotJudged {
+    pub source: String,
+    pub object: Option<String>,
+    pub sizes_spark: bool,
+    /// Why, and how to check it.
+    pub reason: String,
+    #[serde(skip)]
+    pub location: Location,
 }
 
 #[derive(Clone, Serialize)]
@@ -58,28 +70,26 @@ pub struct Finding {
     pub message: String,
     pub note: Option<String>,
     pub fixes: Vec<String>,
-    /// With `excess`, it tells whether two findings say the same.
-    #[serde(skip)]
-    pub key: Key,
-    #[serde(skip)]
-    pub excess: u64,
     #[serde(skip)]
     pub location: Location,
 }
 
-/// Where the value at fault is written, as far as that is known.
+/// Where something is written, as far as that is known.
 #[derive(Clone, Default)]
 pub struct Location {
-    pub file: Option<String>,
-    pub line: Option<u64>,
-    pub field: Option<Place>,
+    /// Its path as it was given. A command and standard input have none.
+    pub file: Option<Arc<str>>,
+    pub line: Option<usize>,
 }
 
 impl Report {
-    pub fn status(&self) -> Status {
+    pub fn status(&self, fail_on: FailOn) -> Status {
+        let is_strict = fail_on == FailOn::Warn;
+        let mut verdicts = self.entries.iter().filter_map(Entry::gravest);
         if !self.errors.is_empty() {
             Status::Unreadable
-        } else if self.entries.iter().any(|entry| entry.gravest().is_some_and(Outcome::intervenes))
+        } else if verdicts.any(|it| is_strict || it.intervenes())
+            || (is_strict && !self.lints.is_empty())
         {
             Status::Findings
         } else {
@@ -89,16 +99,21 @@ impl Report {
 }
 
 impl Entry {
-    /// `within` is the file and the line at which the subject starts.
-    pub fn new(title: Title, decision: Decision, within: &Location, notes: Vec<String>) -> Self {
-        let mut findings: Vec<Finding> =
-            decision.rulings.iter().map(|ruling| Finding::new(ruling, within)).collect();
+    /// `locate` tells where a place is written.
+    pub fn new(
+        source: String,
+        decision: Decision,
+        locate: impl Fn(Option<&Place>) -> Location,
+    ) -> Self {
+        let finding = |ruling: &Ruling| Finding::new(ruling, &locate(ruling.finding.place()));
+        let mut findings: Vec<Finding> = decision.rulings.iter().map(finding).collect();
         findings.sort_by_key(|finding| finding.outcome);
         Self {
-            title,
+            source,
+            object: None,
             version: decision.version,
-            notes,
-            workload: Some(decision.workload),
+            notes: Vec::new(),
+            workload: Some(Box::new(decision.workload)),
             findings,
         }
     }
@@ -112,8 +127,15 @@ impl Entry {
     }
 }
 
+impl fmt::Display for NotJudged {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let object = self.object.as_ref().map(|object| format!(", {object}")).unwrap_or_default();
+        write!(f, "{}{object}: not judged: {}", self.source, self.reason)
+    }
+}
+
 impl Finding {
-    pub fn new(ruling: &Ruling, within: &Location) -> Self {
+    pub fn new(ruling: &Ruling, location: &Location) -> Self {
         let finding = &ruling.finding;
         Self {
             outcome: ruling.outcome,
@@ -123,9 +145,7 @@ impl Finding {
             message: finding.message.clone(),
             note: ruling.note.clone(),
             fixes: finding.remedies().collect(),
-            key: finding.key(),
-            excess: finding.excess,
-            location: Location { field: finding.place().cloned(), ..within.clone() },
+            location: location.clone(),
         }
     }
 }

@@ -1,201 +1,241 @@
-//! What the files hold. One that cannot be read is noted, and the others are still used.
+//! What the files and folders hold. One that cannot be read is noted, and the others are still used.
 
-use std::collections::HashMap;
 use std::io;
-use std::path::{Path, PathBuf};
+use std::path::Path;
+use std::time::Duration;
 
-use anyhow::{Context, anyhow, bail};
-use futures::FutureExt;
+use indicatif::{ProgressBar, ProgressDrawTarget, ProgressFinish};
 use serde_json::Value;
 
-use super::{Candidate, Options, submission};
+use super::candidate::{Candidate, Provenance};
+use super::objects::{self, Manifest, Others};
+use super::surroundings::Facts;
+use super::{Options, submission};
 use crate::commands::file;
-use crate::entrances::{Lookup, NotRead, Object, Review, Subject, review};
-use crate::manifest::{ConfigMapManifest, PodManifest, properties, yaml};
-use crate::namespace::{Fact, Namespaces};
-use crate::report::Location;
+use crate::commands::policies::{self, Drafts};
+use crate::entrances::files::{self, Content, Found, Piece, Unjudged};
+use crate::entrances::{Object, Subject};
+use crate::report::{Format, Location, NotJudged, Report};
 use crate::spark::Settings;
 use crate::text;
+use crate::workload::Unreadable;
 
-#[derive(Default)]
-pub struct Inputs {
-    objects: Vec<Found>,
-    settings: Vec<(String, Settings)>,
-    pub namespaces: Namespaces,
-    /// The first that a Namespace names, and the first that any object of `namespaces` names.
-    first_names: [Option<String>; 2],
-    /// Each names the file, and the line where there is one.
-    pub errors: Vec<String>,
+/// A run that is over sooner shows no progress.
+const PATIENCE: Duration = Duration::from_millis(300);
+
+pub struct Inputs<'a> {
+    options: &'a Options,
+    pub candidates: Vec<Candidate>,
+    pub facts: Facts,
+    pub drafts: Drafts,
+    pub report: Report,
+    /// Errors, if nothing at all is judged.
+    pub unjudged_named: Vec<(String, Location)>,
+    /// The settings files before a command, with their sources.
+    defaults: Vec<(String, Settings)>,
+    /// Each with its place among the candidates.
+    gates: Vec<(usize, Provenance, Manifest)>,
+    others: Others,
 }
 
-struct Found {
-    source: String,
-    line: u64,
-    kind: String,
-    namespace: String,
-    object: Object,
-}
-
-impl Inputs {
-    pub fn read(paths: &[PathBuf]) -> Self {
-        let mut inputs = Self::default();
-        for path in paths {
-            let (source, text) = match path.to_str() {
-                Some("-") => ("standard input".into(), file::read_from(io::stdin())),
-                _ => (text::printable(&path.to_string_lossy()).into_owned(), file::read(path)),
-            };
-            let read =
-                text.map_err(Into::into).and_then(|text| inputs.add_file(&source, path, &text));
-            inputs.errors.extend(read.err().map(|error| format!("{source}: {error:#}")));
+impl<'a> Inputs<'a> {
+    pub fn read(options: &'a Options, drafts: Drafts) -> Self {
+        let mut inputs = Self {
+            options,
+            candidates: Vec::new(),
+            facts: Facts::default(),
+            drafts,
+            report: Report { verbose: options.verbose, ..Report::default() },
+            unjudged_named: Vec::new(),
+            defaults: Vec::new(),
+            gates: Vec::new(),
+            others: Others::default(),
+        };
+        for path in &options.paths {
+            if path == Path::new("-") {
+                inputs.add_file(None, file::read_from(io::stdin()), Found::Named);
+            } else if path.is_dir() {
+                inputs.add_folder(path);
+            } else {
+                inputs.add_file(Some(path), file::read(path), Found::Named);
+            }
+        }
+        inputs.add_gates();
+        if !options.command.is_empty() {
+            let defaults = std::mem::take(&mut inputs.defaults);
+            match submission::from_command(defaults, options, &mut inputs.report.errors) {
+                Ok(candidate) => inputs.candidates.push(candidate),
+                Err(error) => inputs.report.errors.push(super::unplaced(&error)),
+            }
         }
         inputs
     }
 
-    fn add_file(&mut self, source: &str, path: &Path, text: &str) -> anyhow::Result<()> {
-        if holds_settings(path, text) {
-            self.settings.push((source.into(), properties::parse(text)?.into_iter().collect()));
-            return Ok(());
-        }
-        for yaml::Document { line, value } in yaml::objects(text)? {
-            let added = self
-                .add_object(source, line, value)
-                .with_context(|| format!("{source}: the object at line {line}"));
-            self.errors.extend(added.err().map(|error| format!("{error:#}")));
-        }
-        Ok(())
-    }
-
-    fn add_object(&mut self, source: &str, line: u64, value: Value) -> anyhow::Result<()> {
-        let kind =
-            |object: &Value| text::name(object["kind"].as_str().unwrap_or("object")).into_owned();
-        let (kind, namespace, object) = match &value {
-            Value::Null => return Ok(()),
-            Value::Object(_) if value["kind"] == review::KIND => {
-                let Review { namespace, object, .. } = Review::parse(value.to_string().as_bytes())?;
-                (kind(&value["request"]["object"]), Some(namespace), object)
+    fn add_folder(&mut self, folder: &Path) {
+        let progress = ProgressBar::with_draw_target(None, ProgressDrawTarget::stderr())
+            .with_style(indicatif::ProgressStyle::default_spinner())
+            .with_finish(ProgressFinish::AndClear);
+        for (count, path) in (1..).zip(file::walk(folder)) {
+            if progress.elapsed() > PATIENCE {
+                progress.set_message(format!("Reading file {count}"));
+                progress.tick();
             }
-            Value::Object(_) => {
-                (kind(&value), None, Object::from_manifest(value).map_err(|cause| anyhow!(cause))?)
-            }
-            _ => bail!("expected a Kubernetes object, or Spark settings"),
-        };
-        let object = match object {
-            Object::Unreadable(problem) => bail!("{}", problem.why),
-            Object::Namespace { name, fact } => {
-                if !name.is_empty() {
-                    let rank = usize::from(!matches!(fact, Fact::Labels(_)));
-                    self.first_names[rank].get_or_insert_with(|| name.clone());
+            match path {
+                Ok(path) => {
+                    if let Some(text) = file::read_if_text(&path).transpose() {
+                        self.add_file(Some(&path), text, Found::Nearby);
+                    }
                 }
-                self.namespaces.add(&name, fact);
-                return Ok(());
-            }
-            object => object,
-        };
-        let namespace = namespace
-            .as_deref()
-            .or(object.metadata().map(|metadata| &*metadata.namespace))
-            .unwrap_or_default()
-            .into();
-        self.objects.push(Found { source: source.into(), line, kind, namespace, object });
-        Ok(())
-    }
-
-    /// A job that states no namespace is in the first one given.
-    pub fn namespace_name<'a>(&'a self, stated: &'a str) -> &'a str {
-        match stated {
-            "" => self.first_names.iter().flatten().next().map_or("default", String::as_str),
-            stated => stated,
-        }
-    }
-
-    pub fn candidates(&mut self, options: &Options) -> Vec<Candidate> {
-        let index = Index::of(&self.objects);
-        let mut candidates: Vec<Candidate> =
-            self.objects.iter().filter_map(|found| found.candidate(&index)).collect();
-        let files = std::mem::take(&mut self.settings);
-        if options.command.is_empty() {
-            let stated = files.into_iter().filter(|(_, settings)| !settings.is_empty());
-            candidates.extend(
-                stated.map(|(source, settings)| submission::from_file(source, settings, options)),
-            );
-        } else {
-            match submission::from_command(files, options, &mut self.errors) {
-                Ok(candidate) => candidates.push(candidate),
-                Err(error) => self.errors.push(format!("{error:#}")),
+                Err(error) => self.report.errors.push(super::unplaced(&error.into())),
             }
         }
-        candidates
     }
-}
 
-impl Found {
-    fn candidate(&self, index: &Index) -> Option<Candidate> {
-        // These look-ups never wait.
-        let subject = Subject::of(&self.object, &Among { index, namespace: &self.namespace })
-            .now_or_never()?;
-        let name =
-            format!("{} {}", self.kind, text::name(self.object.metadata()?.name_or_prefix()));
-        Some(Candidate {
-            source: self.source.clone(),
+    /// Standard input has no path.
+    fn add_file(&mut self, path: Option<&Path>, text: io::Result<String>, found: Found) {
+        let whole = Provenance {
+            source: path.map_or_else(|| "standard input".into(), file::shown),
             location: Location {
-                file: Some(self.source.clone()),
-                line: Some(self.line),
-                field: None,
+                file: path.map(|path| text::without_credentials(&path.to_string_lossy()).into()),
+                line: None,
             },
-            name: Some(name.trim_end().into()),
-            namespace: self.namespace.clone(),
-            subject: subject?,
-            notes: Vec::new(),
-        })
-    }
-}
-
-/// The objects by kind, namespace and name, in place of the gate's look-ups.
-struct Index<'a>(HashMap<[&'a str; 3], &'a Object>);
-
-impl<'a> Index<'a> {
-    fn of(objects: &'a [Found]) -> Self {
-        let entry = |found: &'a Found| {
-            Some(([&*found.kind, &found.namespace, &found.object.metadata()?.name], &found.object))
+            ..Provenance::default()
         };
-        Self(objects.iter().filter_map(entry).collect())
-    }
-}
-
-struct Among<'a> {
-    index: &'a Index<'a>,
-    namespace: &'a str,
-}
-
-const ABSENT: NotRead = NotRead::Absent("it is not among the inputs");
-
-impl Lookup for Among<'_> {
-    async fn pod(&self, name: &str) -> Result<PodManifest, NotRead> {
-        match self.index.0.get(&["Pod", self.namespace, name]) {
-            Some(Object::Pod(pod)) => Ok((**pod).clone()),
-            _ => Err(ABSENT),
+        let text = match text {
+            Ok(text) => text,
+            Err(error) => return self.report.errors.push(whole.error(error)),
+        };
+        let name = path.and_then(Path::file_name).unwrap_or_default().to_string_lossy();
+        let marks = |it: &Self| (it.candidates.len() + it.gates.len(), it.report.errors.len());
+        let (before, unjudged_before) = (marks(self), self.report.not_judged.len());
+        let mut is_used = false;
+        for piece in files::read(&name, &text, found) {
+            is_used |= self.add_piece(piece, &whole, path, found);
         }
+        is_used |= marks(self) != before;
+
+        // A file is named for a mere mention of Spark only once, and only if nothing else is said.
+        let (sizing, mut mentions): (Vec<_>, Vec<_>) =
+            self.report.not_judged.drain(unjudged_before..).partition(|it| it.sizes_spark);
+        if found == Found::Named {
+            self.unjudged_named
+                .extend(sizing.iter().map(|it| (it.to_string(), it.location.clone())));
+        }
+        if !is_used && sizing.is_empty() && text::mentions_spark(&text) {
+            let reason = mentions.pop().map_or_else(|| Unjudged::NO_SIZES.into(), |it| it.reason);
+            self.not_judged(&whole, false, &reason);
+        }
+        self.report.not_judged.extend(sizing);
     }
 
-    async fn config_map(&self, name: &str) -> Result<ConfigMapManifest, NotRead> {
-        match self.index.0.get(&["ConfigMap", self.namespace, name]) {
-            Some(Object::ConfigMap(config_map)) => Ok((**config_map).clone()),
-            _ => Err(ABSENT),
+    /// Returns whether it is something that other inputs are judged by.
+    fn add_piece(
+        &mut self,
+        piece: Piece,
+        whole: &Provenance,
+        path: Option<&Path>,
+        found: Found,
+    ) -> bool {
+        let Piece { spot, holder, rendering, content } = piece;
+        let line = spot.line();
+        let mut from = Provenance {
+            source: whole.source.clone(),
+            object: holder,
+            location: Location { line: Some(line), ..whole.location.clone() },
+            spot: matches!(self.options.output, Format::Sarif).then_some(spot),
+            rendering,
+        };
+        let folder = path.and_then(Path::parent).unwrap_or(Path::new(""));
+        let is_own_file = found == Found::Named && from.object.is_none();
+        match content {
+            Content::Object { manifest, sizes_spark } => {
+                return self.add_object(manifest, sizes_spark, from);
+            }
+            Content::Settings(settings) if is_own_file && !self.options.command.is_empty() => {
+                self.defaults.push((from.source, settings));
+                return true;
+            }
+            Content::Settings(settings) => {
+                self.candidates.push(submission::from_file(from, folder, settings, self.options));
+            }
+            Content::Command(start) => {
+                from.name(Some(format!("{} at line {line}", start.program.name())));
+                match submission::from_script(from.clone(), folder, &start, self.options) {
+                    Ok(candidate) => self.candidates.push(candidate),
+                    Err(cause) => self.report.errors.push(from.error(cause)),
+                }
+            }
+            Content::UnreadScript(unread) => {
+                from.name(Some(format!("line {line}")));
+                let subject = Subject::Unreadable(Unreadable::new("the script", unread.reason()));
+                self.candidates.push(Candidate::new(from, "", None, subject));
+            }
+            Content::Unjudged(it) => self.not_judged(&from, it.sizes_spark, it.advice),
+            Content::Fault(cause) => self.report.errors.push(from.error(cause)),
         }
+        false
     }
-}
 
-/// The file's name tells, or else its lines: no manifest has one that starts with `spark.`.
-fn holds_settings(path: &Path, text: &str) -> bool {
-    match path.extension().and_then(|extension| extension.to_str()) {
-        Some("conf" | "properties") => true,
-        Some("yaml" | "yml" | "json") => false,
-        _ => {
-            let first = text
-                .lines()
-                .map(str::trim_start)
-                .find(|line| !line.is_empty() && !line.starts_with('#'));
-            first.into_iter().chain(text.lines()).any(|line| line.starts_with("spark."))
+    fn add_object(&mut self, value: Value, sizes_spark: bool, mut from: Provenance) -> bool {
+        from.name(objects::title(&value));
+        let read = if policies::is_policy(&value) {
+            let added = self.drafts.add(&value, from.location.clone());
+            added.map(|()| None).map_err(|cause| format!("{cause:#}"))
+        } else {
+            Manifest::read(value).map(Some)
+        };
+        let manifest = match read {
+            Ok(Some(manifest)) => manifest,
+            Ok(None) => return true,
+            Err(_) if from.rendering.is_template => {
+                self.not_judged(&from, sizes_spark, Unjudged::UNRENDERED);
+                return false;
+            }
+            Err(cause) => {
+                let line = from.location.line.unwrap_or(1);
+                self.report.errors.push(from.error(format_args!("line {line}: {cause}")));
+                return false;
+            }
+        };
+        match manifest.object {
+            Object::Namespace { name, fact } => {
+                self.facts.add(&name, fact);
+                return true;
+            }
+            _ if manifest.needs_others() => {
+                self.gates.push((self.candidates.len(), from, manifest))
+            }
+            _ => {
+                let candidates = manifest.candidates(&from, &self.others);
+                if candidates.is_empty() && sizes_spark {
+                    self.not_judged(&from, true, Unjudged::UNKNOWN_FORM);
+                }
+                self.candidates.extend(candidates);
+                self.others.offer(manifest);
+            }
         }
+        false
+    }
+
+    /// Each takes the place among the candidates that it had among the inputs.
+    fn add_gates(&mut self) {
+        let mut earlier = std::mem::take(&mut self.candidates).into_iter();
+        let mut taken = 0;
+        for (place, from, manifest) in std::mem::take(&mut self.gates) {
+            self.candidates.extend(earlier.by_ref().take(place - taken));
+            self.candidates.extend(manifest.candidates(&from, &self.others));
+            taken = place;
+        }
+        self.candidates.extend(earlier);
+    }
+
+    fn not_judged(&mut self, from: &Provenance, sizes_spark: bool, reason: &str) {
+        self.report.not_judged.push(NotJudged {
+            source: from.source.clone(),
+            object: from.object.clone(),
+            sizes_spark,
+            reason: reason.into(),
+            location: from.location.clone(),
+        });
     }
 }

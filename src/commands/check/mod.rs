@@ -1,38 +1,56 @@
 //! `sparkfit check`
 
+mod candidate;
 mod inputs;
-
+mod objects;
 mod submission;
+mod surroundings;
 
 use std::path::PathBuf;
 
 use jiff::Timestamp;
 
 use self::inputs::Inputs;
-
+use self::surroundings::Surroundings;
+use super::policies::Drafts;
 use crate::amount::{Amount, Cpu, Memory};
-use crate::decision::{Circumstances, judge};
-use crate::entrances::Subject;
-use crate::report::{Entry, Format, Location, Report, Scope, Status, Title};
-use crate::spark::{Version, Versions};
+use crate::report::{FailOn, Format, Location, Report, Status};
+use crate::spark::Version;
+use crate::{cluster, text};
 
-const NO_SPARK: &str = "No Spark in the input: no driver or executor pod (labelled spark-role), SparkApplication or Spark setting.";
+const NO_SPARK: &str = "No Spark in the input: no pod, template or script that starts it, no SparkApplication and no Spark setting.";
 
 #[derive(clap::Args)]
 #[command(arg_required_else_help = true)]
 pub struct Options {
-    /// Pods, SparkApplications, AdmissionReviews, lists or Spark settings; - is standard input.
-    /// A Namespace, LimitRange or ResourceQuota among them stands for the cluster's
-    #[arg(value_name = "FILE", required_unless_present = "command")]
-    files: Vec<PathBuf>,
+    /// Manifests, scripts, Spark settings or folders of them; - is standard input. A Namespace,
+    /// LimitRange, ResourceQuota, Node or SparkResourcePolicy among them stands for the cluster's
+    #[arg(value_name = "PATH", required_unless_present_any = ["command", "policy"])]
+    paths: Vec<PathBuf>,
 
     /// A whole spark-submit command. Settings files before the -- are then its defaults
     #[arg(last = true, value_name = "spark-submit ARGS")]
     command: Vec<String>,
 
-    /// Apply the SparkResourcePolicies in this file
-    #[arg(long, value_name = "FILE")]
-    policy: Option<PathBuf>,
+    /// Apply the SparkResourcePolicies in this file or folder. Alone, it checks them. May be repeated
+    #[arg(long, value_name = "PATH")]
+    policy: Vec<PathBuf>,
+
+    /// Read the namespace, its LimitRanges and quotas, the policies and the nodes from the cluster
+    #[arg(long)]
+    cluster: bool,
+
+    /// The kubeconfig file [default: the one that kubectl finds]
+    #[arg(long, value_name = "FILE", requires = "cluster")]
+    kubeconfig: Option<PathBuf>,
+
+    /// The kubeconfig's context [default: its current one]
+    #[arg(long, value_name = "NAME", requires = "cluster")]
+    context: Option<String>,
+
+    /// The namespace of jobs that state none [default: the first among the files, or the kubeconfig's]
+    #[arg(long, short, value_name = "NS", value_parser = namespace)]
+    namespace: Option<String>,
 
     /// The Spark that builds the pods [default: the one stated, or the newest, or 3.5 for Mesos]
     #[arg(long, value_name = "VERSION")]
@@ -46,62 +64,77 @@ pub struct Options {
     #[arg(long, value_name = "QUANTITY", value_parser = container_cpu)]
     container_cpu: Option<Cpu>,
 
+    /// When to exit 1
+    #[arg(long, value_name = "VERDICT", value_enum, default_value_t)]
+    fail_on: FailOn,
+
+    /// With several results, print all of them in full, and not only what needs attention
+    #[arg(long, short)]
+    verbose: bool,
+
     /// How to print the result
     #[arg(long, short, value_enum, default_value_t)]
     output: Format,
 }
 
-/// Something to judge, and where it came from.
-struct Candidate {
-    source: String,
-    /// The file and the line at which it starts.
-    location: Location,
-    /// The object's kind and name, if it is one.
-    name: Option<String>,
-    /// Empty if it is not stated.
-    namespace: String,
-    subject: Subject,
-    /// What had to be assumed.
-    notes: Vec<String>,
-}
-
 pub fn run(options: &Options) -> anyhow::Result<Status> {
-    let policies = super::read_policies(options.policy.as_deref())?;
-    let mut inputs = Inputs::read(&options.files);
-    let candidates = inputs.candidates(options);
+    let now = Timestamp::now();
+    let Inputs { candidates, facts, drafts, mut report, unjudged_named, .. } =
+        Inputs::read(options, Drafts::read(&options.policy)?);
+    let surroundings = Surroundings::new(facts, &drafts, &candidates, options, &mut report)?;
 
-    let entry = |mut candidate: Candidate| {
-        let name = inputs.namespace_name(&candidate.namespace);
-        let namespace = inputs.namespaces.get(name);
-        match (&mut candidate.subject, options.spark_version) {
-            (Subject::Pod(pod), _) => namespace.apply_defaults(pod),
-            (
-                Subject::Gate(submission)
-                | Subject::Submission(submission)
-                | Subject::Application { submission, .. },
-                Some(version),
-            ) => {
-                submission.versions = Versions::Certain(version);
-            }
-            _ => {}
-        }
-        let decision = judge(
-            &candidate.subject,
-            &Circumstances::new(name, &namespace, &policies, Timestamp::now()),
-        );
-        let title = Title::Input { source: candidate.source, object: candidate.name };
-        Entry::new(title, decision, &candidate.location, candidate.notes)
+    let lints = surroundings.policies.lint(now).into_iter();
+    report.lints =
+        lints.filter_map(|it| drafts.location(&it.policy).map(|at| (it, at.clone()))).collect();
+
+    let has_subject = candidates.iter().any(|candidate| !candidate.is_unreadable());
+    let shows_sizes = match options.output {
+        Format::Text => options.verbose || candidates.len() == 1,
+        Format::Json => true,
+        Format::Sarif => false,
     };
-    let entries: Vec<Entry> = candidates.into_iter().map(entry).collect();
-    let found_nothing = entries.is_empty() && inputs.errors.is_empty();
-    let notes = if found_nothing { vec![NO_SPARK.into()] } else { Vec::new() };
-    let report = Report { scope: Scope::Inputs, entries, errors: inputs.errors, notes };
+    for candidate in candidates {
+        match candidate.judge(&surroundings, options.spark_version, now) {
+            Ok(mut entry) => {
+                entry.workload.take_if(|_| !shows_sizes);
+                report.entries.push(entry);
+            }
+            Err(error) => report.errors.push(error),
+        }
+    }
+    // Or a CI step that names only such a file would pass with nothing checked.
+    if !has_subject {
+        report.errors.extend(unjudged_named);
+    }
+    report.notes.extend(note_on_nothing(&report, &drafts));
 
     report.print(options.output)?;
-    for error in &report.errors {
+    for (error, _) in &report.errors {
         super::complain(error);
     }
-    Ok(report.status())
+    Ok(report.status(options.fail_on))
+}
+
+fn note_on_nothing(report: &Report, drafts: &Drafts) -> Option<String> {
+    if !report.entries.is_empty() || !report.errors.is_empty() {
+        return None;
+    }
+    match drafts.policies().iter().count() {
+        0 => report.not_judged.iter().all(|it| !it.sizes_spark).then(|| NO_SPARK.into()),
+        1 => Some("The policy is valid. There was no job to judge by it.".into()),
+        count => {
+            Some(format!("The {count} policies are valid. There was no job to judge by them."))
+        }
+    }
+}
+
+/// An error of the run as a whole.
+fn unplaced(error: &anyhow::Error) -> (String, Location) {
+    (text::without_credentials(&format!("{error:#}")).into_owned(), Location::default())
+}
+
+fn namespace(text: &str) -> Result<String, &'static str> {
+    cluster::is_name(text).then(|| text.into()).ok_or("not a namespace's name")
 }
 
 /// People size containers with Docker's `4g` and `512m` too, and nobody means half a byte.

@@ -1,28 +1,36 @@
-//! The job that spark-submit would make of a command or a settings file on this machine.
+//! The job that spark-submit would make of a command or a settings file.
 
 use std::env;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, anyhow, bail, ensure};
 
-use super::{Candidate, Options};
+use super::Options;
+use super::candidate::{Candidate, Provenance};
 use crate::commands::file;
-use crate::entrances::Subject;
 use crate::manifest::{PodManifest, properties, yaml};
 use crate::report::Location;
-use crate::spark::launcher::{Command, Program};
+use crate::spark::launcher::{Command, Program, Start};
+use crate::spark::shell::UNKNOWN;
 use crate::spark::{
     ClientContainer, Launch, Master, Settings, Submission, Version, Versions, keys,
 };
-use crate::text;
-use crate::workload::{Origin, Place, Role};
+use crate::workload::{Origin, Place, Role, Unreadable};
 
-/// `defaults` are the settings files before the `--`. A template that cannot be read is added to
-/// `errors`, and the rest of the job is still judged.
+/// Variables that spark-submit takes for settings that are absent.
+const FALLBACKS: [(&str, &str); 4] = [
+    ("MASTER", keys::MASTER),
+    (keys::DRIVER_MEMORY_VAR, keys::DRIVER.memory),
+    (keys::EXECUTOR_MEMORY_VAR, keys::EXECUTOR.memory),
+    (keys::EXECUTOR_CORES_VAR, keys::EXECUTOR.cores),
+];
+
+/// The command after the `--`, on this machine. `defaults` are the settings files before it. A
+/// template that cannot be read is added to `errors`, and the rest of the job is still judged.
 pub fn from_command(
     defaults: Vec<(String, Settings)>,
     options: &Options,
-    errors: &mut Vec<String>,
+    errors: &mut Vec<(String, Location)>,
 ) -> anyhow::Result<Candidate> {
     let (program, args) =
         options.command.split_first().context("there is no command after the --")?;
@@ -41,8 +49,7 @@ pub fn from_command(
         && let Some(path) = installed_defaults()
     {
         settings = read_settings(&path)?;
-        notes
-            .push(format!("Defaults were read from {}.", text::printable(&path.to_string_lossy())));
+        notes.push(format!("Defaults were read from {}.", file::shown(&path)));
     }
     for (source, file) in defaults {
         if command.loads_defaults {
@@ -54,47 +61,104 @@ pub fn from_command(
     for path in &command.properties_files {
         settings.overlay(read_settings(Path::new(path))?);
     }
-    settings.overlay(command.settings);
-    ensure!(
-        matches!(settings.text(keys::DEPLOY_MODE), None | Some("client" | "cluster")),
-        "{} must be client or cluster",
-        settings.place(keys::DEPLOY_MODE).name()
-    );
+    let mut submission = of_command(command, settings, options, &mut notes)?;
+    let faults = read_templates(&mut submission, |path| Ok(path.into()));
+    errors.extend(faults.iter().map(super::unplaced));
+    let provenance = Provenance { source: program.name().into(), ..Provenance::default() };
+    Ok(Candidate::of_submission(provenance, submission, notes))
+}
 
-    let in_cluster_by_default = !settings.has(keys::MASTER) && program == Program::Submit;
-    let mut submission = submission(settings, in_cluster_by_default, options, &mut notes);
-    submission.language = command.language;
-    errors.extend(read_templates(&mut submission));
-    Ok(candidate("spark-submit".into(), submission, notes))
+/// A script runs on some other machine, whose defaults and files may not be here.
+pub fn from_script(
+    provenance: Provenance,
+    folder: &Path,
+    start: &Start,
+    options: &Options,
+) -> anyhow::Result<Candidate> {
+    let mut command = Command::parse(start.program, &start.args);
+    if let Some(error) = command.error {
+        bail!(error);
+    }
+    let mut settings = Settings::default();
+    for (name, value) in &start.exported {
+        if let Some(&(name, key)) = FALLBACKS.iter().find(|(known, _)| known == name) {
+            settings.set_at(key, Some(value.as_deref().unwrap_or(UNKNOWN)), Place::Env(name));
+        }
+    }
+    let mut unread = Vec::new();
+    if command.partial {
+        unread.push(Unreadable::new(
+            "a part of the command",
+            "it is known only when the script runs",
+        ));
+    }
+    for path in &command.properties_files {
+        match near(folder, path).and_then(|path| read_settings(&path)) {
+            Ok(file) => settings.overlay(file),
+            Err(why) => {
+                unread.push(Unreadable::new(Place::Flag("--properties-file"), format!("{why:#}")))
+            }
+        }
+    }
+    command.partial = !unread.is_empty();
+
+    let mut notes = Vec::new();
+    let mut submission = of_command(command, settings, options, &mut notes)?;
+    submission.problems.unreadable.extend(unread);
+    read_templates(&mut submission, |path| near(folder, path));
+    Ok(Candidate::of_submission(provenance, submission, notes))
 }
 
 /// A settings file is often written on one machine for another, so its templates may be absent.
-pub fn from_file(source: String, settings: Settings, options: &Options) -> Candidate {
+pub fn from_file(
+    provenance: Provenance,
+    folder: &Path,
+    settings: Settings,
+    options: &Options,
+) -> Candidate {
     let mut notes = Vec::new();
     let mut submission = submission(settings, true, options, &mut notes);
-    read_templates(&mut submission);
-    let location = Location { file: Some(source.clone()), ..Location::default() };
-    Candidate { location, ..candidate(source, submission, notes) }
+    read_templates(&mut submission, |path| near(folder, path));
+    Candidate::of_submission(provenance, submission, notes)
 }
 
-fn candidate(source: String, submission: Submission, notes: Vec<String>) -> Candidate {
-    let namespace = submission.settings.text(keys::NAMESPACE).unwrap_or_default().into();
-    Candidate {
-        source,
-        location: Location::default(),
-        name: None,
-        namespace,
-        subject: Subject::submission(submission),
-        notes,
-    }
+fn of_command(
+    command: Command,
+    mut settings: Settings,
+    options: &Options,
+    notes: &mut Vec<String>,
+) -> anyhow::Result<Submission> {
+    let language = command.language;
+    settings.overlay(command.settings);
+    ensure!(
+        settings
+            .text(keys::DEPLOY_MODE)
+            .is_none_or(|it| ["client", "cluster"].contains(&it) || it.contains('$')),
+        "{} must be client or cluster",
+        settings.place(keys::DEPLOY_MODE).name()
+    );
+    let in_cluster_by_default = !settings.has(keys::MASTER) && command.program == Program::Submit;
+    let submission = submission(settings, in_cluster_by_default, options, notes);
+    Ok(Submission { language, ..submission })
 }
 
 fn submission(
-    settings: Settings,
+    mut settings: Settings,
     in_cluster_by_default: bool,
     options: &Options,
     notes: &mut Vec<String>,
 ) -> Submission {
+    if settings.text(keys::MASTER).is_some_and(|master| master.starts_with('$')) {
+        if settings.keys_under("spark.kubernetes.").next().is_some() {
+            settings.set_at(keys::MASTER, Some("k8s://"), settings.place(keys::MASTER));
+            notes.push(
+                "The master is not known: assuming Kubernetes, for which it has settings.".into(),
+            );
+        } else {
+            notes
+                .push("The master is not known, so only the checks that need no pod apply.".into());
+        }
+    }
     let master = Master::of_submission(&settings);
     let has_container = options.container_cpu.is_some() || options.container_memory.is_some();
     let in_cluster = match settings.text(keys::DEPLOY_MODE) {
@@ -107,6 +171,8 @@ fn submission(
         notes.push(format!("No master is set: assuming Kubernetes in {mode} mode."));
     } else if master == Master::Kubernetes && !settings.has(keys::DEPLOY_MODE) {
         notes.push(format!("No deploy mode is set: assuming {mode} mode."));
+    } else if master == Master::Kubernetes && settings.text(keys::DEPLOY_MODE) != Some(mode) {
+        notes.push(format!("The deploy mode is not known: assuming {mode} mode."));
     }
     if in_cluster && has_container {
         notes.push(
@@ -134,8 +200,11 @@ fn submission(
     submission
 }
 
-/// Returns what went wrong with local files.
-fn read_templates(submission: &mut Submission) -> Vec<String> {
+/// `find` tells where a local file is. Returns what went wrong with such files.
+fn read_templates(
+    submission: &mut Submission,
+    find: impl Fn(&str) -> anyhow::Result<PathBuf>,
+) -> Vec<anyhow::Error> {
     let mut errors = Vec::new();
     let on_kubernetes = Master::of_submission(&submission.settings) == Master::Kubernetes;
     for (role, is_pod) in [
@@ -146,14 +215,25 @@ fn read_templates(submission: &mut Submission) -> Vec<String> {
             continue;
         };
         let template = match local_path(location) {
-            Some(path) => {
-                read_template(path).inspect_err(|cause| errors.push(format!("{path}: {cause}")))
-            }
+            Some(path) => find(path)
+                .map_err(|it| it.to_string())
+                .and_then(|it| read_template(&it))
+                .inspect_err(|cause| {
+                    errors.push(anyhow!("{}: {cause}", file::shown(Path::new(path))));
+                }),
             None => Err("it is a URL, and sparkfit fetches none".into()),
         };
         submission.set_template(role, template);
     }
     errors
+}
+
+/// A file that another file names: beside that one, or else in the current folder. It must be a
+/// plain file, since reading a pipe or a device may never end.
+fn near(folder: &Path, path: &str) -> anyhow::Result<PathBuf> {
+    ensure!(!path.contains('$'), "its path has a variable in it");
+    let mut places = [folder.join(path), path.into()].into_iter();
+    places.find(|path| path.is_file()).context("there is no such file here")
 }
 
 fn local_path(location: &str) -> Option<&str> {
@@ -164,15 +244,15 @@ fn local_path(location: &str) -> Option<&str> {
     }
 }
 
-fn read_template(path: &str) -> Result<PodManifest, String> {
-    yaml::template(&file::read(Path::new(path)).map_err(|error| error.to_string())?)
+fn read_template(path: &Path) -> Result<PodManifest, String> {
+    yaml::template(&file::read(path).map_err(|error| error.to_string())?)
 }
 
 fn read_settings(path: &Path) -> anyhow::Result<Settings> {
     let pairs = file::read(path)
         .map_err(|error| anyhow!(error))
         .and_then(|text| Ok(properties::parse(&text)?));
-    Ok(pairs.with_context(|| path.display().to_string())?.into_iter().collect())
+    Ok(pairs.with_context(|| file::shown(path))?.into_iter().collect())
 }
 
 /// The `spark-defaults.conf` that the launcher would find.

@@ -1,1 +1,216 @@
-//! Spark in files that are not plain manifests.
+//! Spark wherever a file keeps it: in manifests, templates, settings and scripts, and in the texts
+//! that those hold. Nothing is run, and what cannot be judged is named.
+
+mod clues;
+mod format;
+mod held;
+mod outline;
+mod spot;
+pub mod template;
+
+use std::rc::Rc;
+
+use serde_json::Value;
+
+pub use self::clues::Unjudged;
+pub use self::format::Format;
+use self::held::Held;
+pub use self::spot::Spot;
+use self::spot::Text;
+use super::{Kind, Reader, review};
+use crate::manifest::{properties, yaml};
+use crate::spark::Settings;
+use crate::spark::launcher::{self, Program, Start};
+use crate::spark::shell::{UNKNOWN, Unread};
+use crate::text;
+
+/// A script in a ConfigMap in an Argo step is three.
+const MAX_NESTED_TEXTS: usize = 6;
+
+/// One thing that a file holds.
+pub struct Piece {
+    pub spot: Spot,
+    /// The kind and name of the outermost object that it is in.
+    pub holder: Option<String>,
+    pub rendering: template::Rendering,
+    pub content: Content,
+}
+
+pub enum Content {
+    /// With whether it sizes Spark in a way that none of the other pieces stands for.
+    Object {
+        manifest: Value,
+        sizes_spark: bool,
+    },
+    Settings(Settings),
+    Command(Start),
+    UnreadScript(Unread),
+    Unjudged(Unjudged),
+    /// Why the file, or a part of it, is not what it should be.
+    Fault(String),
+}
+
+/// How a file came to be read.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Found {
+    /// The user named it, and so must hear why it is of no use.
+    Named,
+    /// It lies in a folder or in another text, among much that is not Spark's.
+    Nearby,
+}
+
+/// `name` is the file's, without its folder.
+pub fn read(name: &str, text: &str, found: Found) -> Vec<Piece> {
+    if found == Found::Nearby && !clues::may_matter(text) {
+        return Vec::new();
+    }
+    let mut reading = Reading::default();
+    let within =
+        Within { found, holder: None, rendering: template::Rendering::default(), depth: 0 };
+    reading.text(Format::of(name, text), text, spot::Start::Line(1), &within);
+    reading.pieces
+}
+
+/// `Deployment etl`, as far as the object says.
+pub fn title(kind: &str, name: &str) -> String {
+    let title = format!("{} {}", text::name(kind), text::name(name));
+    title.trim_end().replace(UNKNOWN, "{{...}}")
+}
+
+#[derive(Default)]
+struct Reading {
+    pieces: Vec<Piece>,
+}
+
+/// What is known of a text from those around it.
+#[derive(Clone)]
+struct Within {
+    found: Found,
+    holder: Option<String>,
+    rendering: template::Rendering,
+    depth: usize,
+}
+
+impl Within {
+    fn inner(&self) -> Self {
+        Self { found: Found::Nearby, depth: self.depth + 1, ..self.clone() }
+    }
+}
+
+impl Reading {
+    fn text(&mut self, format: Format, written: &str, start: spot::Start, within: &Within) {
+        let format = if within.depth < MAX_NESTED_TEXTS { format } else { Format::Other };
+        let (plain, rendering) = format.prepare(written);
+        let within = Within { rendering: within.rendering.and(rendering), ..within.clone() };
+        let text = Rc::new(Text::new(plain, start));
+        let before = self.pieces.len();
+        match format {
+            Format::Manifest => self.manifests(&text, &within),
+            Format::Settings => self.settings(&text, &within),
+            Format::Script => self.script(&text, &within, true),
+            Format::PerhapsScript => self.script(&text, &within, false),
+            Format::Python | Format::Other => {}
+        }
+        // An object answers for itself, once it is known whether it has a subject.
+        let has_verdict = |piece: &Piece| match &piece.content {
+            Content::UnreadScript(_) => false,
+            Content::Object { sizes_spark, .. } => *sizes_spark || format == Format::Manifest,
+            _ => true,
+        };
+        if !self.pieces[before..].iter().any(has_verdict)
+            && let Some(unjudged) = Unjudged::of(format, rendering.is_template, written)
+        {
+            self.push(Spot::whole(&text), &within, Content::Unjudged(unjudged));
+        }
+    }
+
+    fn push(&mut self, spot: Spot, within: &Within, content: Content) {
+        let Within { holder, rendering, .. } = within.clone();
+        self.pieces.push(Piece { spot, holder, rendering, content });
+    }
+
+    fn settings(&mut self, text: &Rc<Text>, within: &Within) {
+        let content = match properties::parse(&text.content) {
+            // HOCON and TOML have Spark's keys too, and quote their values.
+            Ok(pairs) if within.found == Found::Nearby && clues::has_quoted_sizes(&pairs) => return,
+            Ok(pairs) => match pairs.into_iter().collect::<Settings>() {
+                settings if settings.is_empty() => return,
+                settings => Content::Settings(settings),
+            },
+            Err(error) => Content::Fault(text.fault(&error)),
+        };
+        self.push(Spot::whole(text), within, content);
+    }
+
+    fn script(&mut self, text: &Rc<Text>, within: &Within, is_certain: bool) {
+        let names_launcher = Program::is_named_in(&text.content);
+        if !names_launcher && !(text.content.contains("<<") && text::mentions_spark(&text.content))
+        {
+            return;
+        }
+        let found = launcher::in_script(&text.content);
+        for start in found.starts.into_iter().filter(|start| start.program.submits()) {
+            self.push(Spot::lines(text, start.lines.clone()), within, Content::Command(start));
+        }
+        for document in found.here_documents {
+            let format = Format::of_here_document(&document.text);
+            if format != Format::Other {
+                self.text(format, &document.text, text.start_of(document.line), &within.inner());
+            }
+        }
+        if let Some(unread) = found.unread.filter(|_| is_certain && names_launcher) {
+            let line = if let Unread::Syntax { line } = unread { line } else { 1 };
+            self.push(Spot::lines(text, line..=line), within, Content::UnreadScript(unread));
+        }
+    }
+
+    fn manifests(&mut self, text: &Rc<Text>, within: &Within) {
+        let content = &text.content;
+        if within.found == Found::Nearby && !clues::may_hold_object(content) {
+            return;
+        }
+        let items = match yaml::items(content) {
+            Ok(items) => items,
+            // A template need not be YAML until it is rendered, and a text in an object never.
+            Err(_) if within.rendering.is_template || within.depth > 0 => return,
+            Err(error) => {
+                return self.push(Spot::whole(text), within, Content::Fault(text.fault(&error)));
+            }
+        };
+        for yaml::Item { line, path, value } in items {
+            let spot = Spot::field(text, line, path);
+            match value {
+                Value::Object(_) => self.object(value, spot, within),
+                Value::Null => {}
+                _ if within.found == Found::Named && !text::mentions_spark(content) => {
+                    let fault = "expected a Kubernetes object, a script or Spark settings";
+                    return self.push(spot, within, Content::Fault(fault.into()));
+                }
+                _ => {}
+            }
+        }
+    }
+
+    fn object(&mut self, manifest: Value, spot: Spot, within: &Within) {
+        let field = |value: &'_ Value| value.as_str().unwrap_or_default().to_owned();
+        let kind = field(&manifest["kind"]);
+        let reader = Kind::stated(&field(&manifest["apiVersion"]), &kind).map(|kind| kind.reader);
+        let held::Search { held, sizes_spark, .. } = held::search(
+            &manifest,
+            matches!(reader, None | Some(Reader::ConfigMap)) && kind != review::KIND,
+        );
+
+        let own_title =
+            (!kind.is_empty()).then(|| title(&kind, &field(&manifest["metadata"]["name"])));
+        let inner = Within { holder: within.holder.clone().or(own_title), ..within.inner() };
+        for (path, held) in held {
+            let spot = spot.inner(path);
+            match held {
+                Held::Object(_) if inner.depth >= MAX_NESTED_TEXTS => {}
+                Held::Object(object) => self.object(object, spot, &inner),
+                Held::Text(format, text) => self.text(format, text, spot.start_of_text(), &inner),
+            }
+        }
+        self.push(spot, within, Content::Object { manifest, sizes_spark });
+    }
+}

@@ -1,63 +1,97 @@
 //! Text for a terminal.
 
 mod bars;
-mod table;
 mod workload;
 
 use std::io::{self, Write};
 
 use anstyle::{AnsiColor, Style};
 
-use super::{Entry, Finding, Report, Scope, Title};
+use super::{Entry, Finding, Report};
 use crate::decision::Outcome;
 use crate::text::{self, fix_line};
 
 pub(super) const BOLD: Style = Style::new().bold();
 pub(super) const DIM: Style = Style::new().dimmed();
 
+/// Of the files that only mention Spark, no more than this are named unless all are asked for.
+const MENTIONS_NAMED: usize = 5;
+
 pub fn write(out: &mut dyn Write, report: &Report) -> io::Result<()> {
-    let notes = match report.scope {
-        Scope::Inputs => {
-            for (index, entry) in report.entries.iter().enumerate() {
-                if index > 0 {
-                    writeln!(out, "\n")?;
-                }
-                write_entry(out, entry)?;
-            }
-            Style::new()
-        }
-        Scope::Cluster => {
-            table::write(out, &report.entries)?;
-            DIM
-        }
-    };
-    report
-        .notes
-        .iter()
-        .try_for_each(|note| writeln!(out, "{notes}{}{notes:#}", text::printable(note)))
+    let in_full = report.verbose || report.entries.len() == 1;
+    let shown = report.entries.iter().filter(|entry| in_full || entry.gravest().is_some());
+    let mut separator = "";
+    for entry in shown {
+        write!(out, "{separator}")?;
+        write_entry(out, entry, in_full)?;
+        separator = if in_full { "\n\n" } else { "\n" };
+    }
+    let remarks = remarks(report);
+    if !remarks.is_empty() && !separator.is_empty() {
+        writeln!(out)?;
+    }
+    remarks.iter().try_for_each(|remark| writeln!(out, "{}", text::printable(remark)))
 }
 
-fn write_entry(out: &mut dyn Write, entry: &Entry) -> io::Result<()> {
-    match &entry.title {
-        Title::Input { source, object } => {
-            let object = object.as_ref().map(|object| format!(", {object}")).unwrap_or_default();
-            let version =
-                entry.version.map(|version| format!(", on Spark {version}")).unwrap_or_default();
-            let (style, verdict) = (style(entry.gravest()), entry.verdict());
-            writeln!(out, "{BOLD}{source}{BOLD:#}{object}{version}: {style}{verdict}{style:#}")?;
-        }
-        Title::Application { namespace, id, .. } => {
-            writeln!(out, "{BOLD}{}/{}{BOLD:#}", text::name(namespace), text::name(id))?;
-        }
+fn remarks(report: &Report) -> Vec<String> {
+    let (explained, named): (Vec<_>, Vec<_>) =
+        report.not_judged.iter().partition(|it| it.sizes_spark || report.verbose);
+    let mut remarks: Vec<String> = explained.iter().map(ToString::to_string).collect();
+    if !named.is_empty() {
+        let sources: Vec<&str> = named.iter().take(MENTIONS_NAMED).map(|it| &*it.source).collect();
+        let more = match named.len() - sources.len() {
+            0 => String::new(),
+            more => format!(" and {more} more (--verbose names them)"),
+        };
+        remarks.push(format!(
+            "Not judged, with Spark in them but no sizes: {}{more}.",
+            sources.join(", ")
+        ));
     }
+    remarks.extend(report.lints.iter().map(|(lint, _)| format!("Warning: {lint}")));
+    remarks.extend(report.notes.iter().cloned());
+    if report.entries.len() + report.not_judged.len() > 1 {
+        remarks.push(summary(report));
+    }
+    remarks
+}
+
+/// `12 judged: 1 refused, 2 warned, 9 admitted. 3 not judged.`
+fn summary(report: &Report) -> String {
+    let count = |verdict| {
+        let count = report.entries.iter().filter(|entry| entry.verdict() == verdict).count();
+        (count > 0).then(|| format!("{count} {verdict}"))
+    };
+    let verdicts = [Some(Outcome::Refused), Some(Outcome::Repaired), Some(Outcome::Warned), None];
+    let counts: Vec<String> =
+        verdicts.into_iter().map(Outcome::verdict).filter_map(count).collect();
+    let mut sentences = vec![match report.entries.len() {
+        0 => "Nothing judged.".into(),
+        judged => format!("{judged} judged: {}.", counts.join(", ")),
+    }];
+    if !report.not_judged.is_empty() {
+        sentences.push(format!("{} not judged.", report.not_judged.len()));
+    }
+    if !report.errors.is_empty() {
+        sentences.push(format!("{}.", text::counted(report.errors.len() as u64, "error")));
+    }
+    sentences.join(" ")
+}
+
+/// Unless it is `in_full`, the sizes and the advice are left out.
+fn write_entry(out: &mut dyn Write, entry: &Entry, in_full: bool) -> io::Result<()> {
+    let object = entry.object.as_ref().map(|object| format!(", {object}")).unwrap_or_default();
+    let version = entry.version.map(|version| format!(", on Spark {version}")).unwrap_or_default();
+    let (source, style, verdict) = (&entry.source, style(entry.gravest()), entry.verdict());
+    writeln!(out, "{BOLD}{source}{BOLD:#}{object}{version}: {style}{verdict}{style:#}")?;
     for note in &entry.notes {
         writeln!(out, "{DIM}{note}{DIM:#}")?;
     }
-    if let Some(workload) = &entry.workload {
+    if in_full && let Some(workload) = &entry.workload {
         workload::write(out, workload)?;
     }
-    for finding in &entry.findings {
-        if entry.workload.is_some() {
+    for finding in entry.findings.iter().filter(|it| in_full || it.outcome != Outcome::Advised) {
+        if in_full {
             writeln!(out)?;
         }
         write_finding(out, finding)?;

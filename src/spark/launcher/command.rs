@@ -7,7 +7,8 @@ use crate::text;
 use crate::workload::Place;
 
 /// Flags that stand for a setting. They beat `--conf`, wherever they stand.
-const SETTING_FLAGS: [(&str, &str); 9] = [
+const SETTING_FLAGS: [(&str, &str); 10] = [
+    ("--name", "spark.app.name"),
     ("--master", keys::MASTER),
     ("--deploy-mode", keys::DEPLOY_MODE),
     ("--driver-cores", keys::DRIVER.cores),
@@ -20,17 +21,16 @@ const SETTING_FLAGS: [(&str, &str); 9] = [
 ];
 
 #[rustfmt::skip]
-const OTHER_FLAGS: [&str; 19] = [
+const OTHER_FLAGS: [&str; 18] = [
     "--archives", "--class", "--driver-class-path", "--driver-default-class-path",
     "--driver-library-path", "--exclude-packages", "--files", "--jars", "--keytab", "--kill",
-    "--name", "--packages", "--principal", "--proxy-user", "--py-files", "--queue", "--remote",
+    "--packages", "--principal", "--proxy-user", "--py-files", "--queue", "--remote",
     "--repositories", "--status",
 ];
 
 const SWITCHES: [&str; 7] =
     ["--help", "-h", "--supervise", "--usage-error", "--verbose", "-v", "--version"];
 
-#[rustfmt::skip]
 const FILE_FLAGS: [&str; 3] = ["--conf", "--properties-file", "--extra-properties-file"];
 
 #[derive(Clone, Default)]

@@ -115,7 +115,7 @@ fn an_unreadable_file_exits_2_with_its_line_and_the_others_are_still_checked() {
 
 #[test]
 fn input_with_no_spark_in_it_says_so() {
-    for text in ["", "# nothing\n", "kind: Service\n", &POD.replace("spark-role", "role")] {
+    for text in ["", "# nothing\n", "kind: Service\n", "kind: Service\nmetadata: {name: spark}"] {
         assert_contains(&Folder::with(&[]).run(["-"], text).success(), "No Spark in the input");
     }
 }
@@ -162,8 +162,8 @@ fn a_namespace_among_the_inputs_decides_which_policies_and_limits_apply() {
         ("b.yaml", "kind: Namespace\nmetadata: {name: b}"),
     ]);
     for (args, expected) in [
-        ("-- spark-submit", &["pod-out-of-bounds"][..]),
-        ("a.yaml -- spark-submit", &["never-fits", "pod-out-of-bounds"]),
+        ("a.yaml -- spark-submit", &["never-fits", "pod-out-of-bounds"][..]),
+        ("-n b a.yaml b.yaml -- spark-submit", &[]),
         ("a.yaml b.yaml -- spark-submit -c spark.kubernetes.namespace=b", &[]),
     ] {
         let output = folder.check(&format!("--policy policy.json {args}"));

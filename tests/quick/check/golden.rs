@@ -64,7 +64,9 @@ fn every_check_says_what_its_fixture_shows() {
 
 #[test]
 fn each_fix_clears_its_finding() {
-    for id in checks::ALL.iter().map(|check| check.id) {
+    // These are about a pod that has died, and their fixes are for the job's next run.
+    let is_of_the_past = |id: &&str| ["oom-killed", "heap-exhausted"].contains(id);
+    for id in checks::ALL.iter().map(|check| check.id).filter(|id| !is_of_the_past(id)) {
         for command in commands(id) {
             let before = findings(&folder_of_inputs(), &command, id);
             for (finding, fix) in before

@@ -1,0 +1,178 @@
+//! Something to judge, and where it came from.
+
+use std::sync::Arc;
+
+use jiff::Timestamp;
+
+use super::surroundings::Surroundings;
+use crate::decision::{Circumstances, Decision, judge};
+use crate::entrances::Subject;
+use crate::entrances::files::Spot;
+use crate::entrances::files::template::Rendering;
+use crate::jobs::JobName;
+use crate::namespace::{Labels, Namespace};
+use crate::report::{Entry, Location};
+use crate::spark::{Submission, Version, Versions, keys};
+use crate::text;
+use crate::workload::{Limit, Place, Unreadable};
+
+pub struct Candidate {
+    pub provenance: Provenance,
+    /// Empty if it is not stated.
+    pub namespace: String,
+    pub job: Option<JobName>,
+    pub subject: Subject,
+    /// What had to be assumed.
+    pub notes: Vec<String>,
+}
+
+#[derive(Clone, Default)]
+pub struct Provenance {
+    /// A file as messages show it, or a command's program.
+    pub source: String,
+    pub object: Option<String>,
+    /// Where it starts.
+    pub location: Location,
+    /// It holds on to the file's text, so it is kept only for an output that needs lines.
+    pub spot: Option<Spot>,
+    pub rendering: Rendering,
+}
+
+impl Provenance {
+    /// Names the thing itself, before whatever holds it.
+    pub fn name(&mut self, name: Option<String>) {
+        self.object = name
+            .into_iter()
+            .chain(self.object.take())
+            .reduce(|it, holder| format!("{it} in {holder}"));
+    }
+
+    pub fn error(&self, cause: impl std::fmt::Display) -> (String, Location) {
+        let object = self.object.as_ref().map(|object| format!(", {object}")).unwrap_or_default();
+        let error = format!("{}{object}: {cause}", self.source);
+        (text::without_credentials(&error).into_owned(), self.location.clone())
+    }
+
+    fn locate(&self, place: Option<&Place>) -> Location {
+        let line = self.spot.as_ref().map(|spot| spot.line_of(place));
+        Location { file: self.location.file.clone(), line: line.or(self.location.line) }
+    }
+}
+
+impl Candidate {
+    pub fn new(
+        provenance: Provenance,
+        namespace: &str,
+        job: Option<JobName>,
+        subject: Subject,
+    ) -> Self {
+        let mut candidate =
+            Self { provenance, namespace: namespace.into(), job, subject, notes: Vec::new() };
+        candidate.allow_for(candidate.provenance.rendering);
+        candidate
+    }
+
+    pub fn of_submission(
+        provenance: Provenance,
+        submission: Submission,
+        notes: Vec<String>,
+    ) -> Self {
+        let namespace = submission.settings.text(keys::NAMESPACE).unwrap_or_default().to_owned();
+        let job = JobName::of_settings(&submission.settings);
+        let mut candidate = Self::new(provenance, &namespace, job, Subject::submission(submission));
+        candidate.notes.extend(notes);
+        candidate
+    }
+
+    pub fn is_unreadable(&self) -> bool {
+        matches!(self.subject, Subject::Unreadable(_))
+    }
+
+    /// `None` if it states none, or leaves it to a variable.
+    pub fn stated_namespace(&self) -> Option<&str> {
+        (!self.namespace.is_empty() && !self.namespace.contains(['$', '{']))
+            .then_some(&self.namespace)
+    }
+
+    fn submission(&mut self) -> Option<&mut Submission> {
+        match &mut self.subject {
+            Subject::Gate(submission)
+            | Subject::Submission(submission)
+            | Subject::Application { submission, .. } => Some(submission),
+            _ => None,
+        }
+    }
+
+    /// What a template fills in may be any field that is absent.
+    fn allow_for(&mut self, rendering: Rendering) {
+        if rendering.has_conditions {
+            self.notes.push("It is a template, and was read as if each condition held.".into());
+        }
+        if !rendering.has_gaps {
+            return;
+        }
+        let why = "it is known only once the template is rendered";
+        let gap = Unreadable::new("a part of the file", why);
+        if let Some(submission) = self.submission() {
+            submission.problems.unreadable.push(gap);
+        } else if let Subject::Pod(pod) = &mut self.subject {
+            if matches!(pod.cpu.limit, Limit::Absent(_)) {
+                pod.cpu.limit = Limit::Unknown;
+            }
+            if matches!(pod.memory.limit, Limit::Absent(_)) {
+                pod.memory.limit = Limit::Unknown;
+            }
+            pod.problems.unreadable.push(gap);
+        }
+    }
+
+    pub fn judge(
+        mut self,
+        surroundings: &Surroundings,
+        version: Option<Version>,
+        now: Timestamp,
+    ) -> Result<Entry, (String, Location)> {
+        let name = surroundings.name_for(self.stated_namespace()).to_owned();
+        let namespace = surroundings.namespace(&name).map_err(|it| self.provenance.error(it))?;
+        if self.stated_namespace().is_none() && surroundings.tell_namespaces_apart() {
+            self.notes.push(format!("Its namespace is not known: assuming {}.", text::name(&name)));
+        }
+        if let Subject::Pod(pod) = &mut self.subject {
+            namespace.apply_defaults(pod);
+        }
+        if let Some((submission, version)) = self.submission().zip(version) {
+            submission.versions = Versions::Certain(version);
+        }
+
+        let within = |namespace: &Namespace| {
+            let circumstances = Circumstances::new(&name, namespace, &surroundings.policies, now);
+            let job = self.job.as_ref().map(JobName::as_str);
+            judge(
+                &self.subject,
+                &Circumstances { job, nodes: surroundings.nodes(), ..circumstances },
+            )
+        };
+        let labelled = |labels: &Labels| {
+            within(&Namespace {
+                labels: Some(Arc::new(labels.clone())),
+                ..Namespace::clone(&namespace)
+            })
+        };
+        let decision = match namespace.labels {
+            Some(_) => Ok(within(&namespace)),
+            None => surroundings.policies.settle(&name, labelled, Decision::verdict),
+        };
+        let decision = decision.map_err(|undecided| {
+            self.provenance.error(format_args!(
+                "{undecided}. Add the Namespace to the files (kubectl get namespace {} -o yaml){}",
+                text::name(&name),
+                if surroundings.are_clusters() { "" } else { ", or use --cluster" },
+            ))
+        })?;
+
+        let Self { provenance, notes, .. } = self;
+        let entry =
+            Entry::new(provenance.source.clone(), decision, |place| provenance.locate(place));
+        Ok(Entry { object: provenance.object, notes, ..entry })
+    }
+}

@@ -1,0 +1,110 @@
+//! Kubernetes objects among the inputs, and the look-ups that the gate makes among them.
+
+use std::collections::HashMap;
+
+use futures::FutureExt;
+use serde_json::Value;
+
+use super::candidate::{Candidate, Provenance};
+use crate::entrances::{Lookup, NotRead, Object, Review, Subject, files, review};
+use crate::jobs::JobName;
+use crate::manifest::{ConfigMapManifest, PodManifest};
+use crate::workload::Role;
+
+pub struct Manifest {
+    pub object: Object,
+    /// Empty if it is not stated.
+    pub namespace: String,
+}
+
+impl Manifest {
+    /// An error names the field at fault.
+    pub fn read(value: Value) -> Result<Self, String> {
+        let (object, namespace) = if value["kind"] == review::KIND {
+            let review =
+                Review::parse(value.to_string().as_bytes()).map_err(|it| it.to_string())?;
+            (review.object, Some(review.namespace))
+        } else {
+            (Object::from_manifest(value)?, None)
+        };
+        if let Object::Unreadable(problem) = object {
+            return Err(problem.why);
+        }
+        let stated = || Some(&*object.metadata()?.namespace);
+        let namespace = namespace.as_deref().or_else(stated).unwrap_or_default().into();
+        Ok(Self { object, namespace })
+    }
+
+    /// A driver's ConfigMap is judged with its pod and its template, which may come later.
+    pub fn needs_others(&self) -> bool {
+        matches!(&self.object, Object::ConfigMap(it) if it.data.properties.is_some())
+    }
+
+    pub fn candidates(&self, provenance: &Provenance, others: &Others) -> Vec<Candidate> {
+        let lookup = Among { others, namespace: &self.namespace };
+        // These look-ups never wait.
+        let subjects = Subject::of(&self.object, &lookup).now_or_never().flatten();
+        let candidate = |subject: Subject| {
+            let job =
+                self.object.metadata().map(|metadata| JobName::of_subject(metadata, &subject));
+            Candidate::new(provenance.clone(), &self.namespace, job, subject)
+        };
+        subjects.into_iter().map(candidate).collect()
+    }
+}
+
+/// The kind and name of an object, or of the one in an AdmissionReview.
+pub fn title(value: &Value) -> Option<String> {
+    let object = if value["kind"] == review::KIND { &value["request"]["object"] } else { value };
+    let metadata = &object["metadata"];
+    let name = metadata["name"].as_str().or(metadata["generateName"].as_str());
+    Some(files::title(object["kind"].as_str()?, name.unwrap_or_default()))
+}
+
+/// The objects that a gate may look up, by namespace and name.
+#[derive(Default)]
+pub struct Others {
+    drivers: HashMap<[String; 2], Box<PodManifest>>,
+    templates: HashMap<[String; 2], Box<ConfigMapManifest>>,
+}
+
+impl Others {
+    pub fn offer(&mut self, Manifest { object, namespace }: Manifest) {
+        match object {
+            Object::Pod(pod) if pod.metadata.role() == Some(Role::Driver) => {
+                self.drivers.insert([namespace, pod.metadata.name.to_string()], pod);
+            }
+            Object::ConfigMap(config_map) if config_map.data.template.is_some() => {
+                self.templates
+                    .insert([namespace, config_map.metadata.name.to_string()], config_map);
+            }
+            _ => {}
+        }
+    }
+}
+
+struct Among<'a> {
+    others: &'a Others,
+    namespace: &'a str,
+}
+
+impl Among<'_> {
+    fn find<T: Clone>(
+        &self,
+        objects: &HashMap<[String; 2], Box<T>>,
+        name: &str,
+    ) -> Result<T, NotRead> {
+        let found = objects.get(&[self.namespace, name].map(String::from));
+        found.map(|object| T::clone(object)).ok_or(NotRead::Absent("it is not among the inputs"))
+    }
+}
+
+impl Lookup for Among<'_> {
+    async fn pod(&self, name: &str) -> Result<PodManifest, NotRead> {
+        self.find(&self.others.drivers, name)
+    }
+
+    async fn config_map(&self, name: &str) -> Result<ConfigMapManifest, NotRead> {
+        self.find(&self.others.templates, name)
+    }
+}

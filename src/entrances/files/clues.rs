@@ -1,0 +1,84 @@
+//! Cheap signs of what a text is about, for what no reader understands.
+
+use super::Format;
+use crate::spark::launcher::Program;
+use crate::text;
+
+/// Something that mentions Spark, and of which nothing could be judged.
+#[derive(Clone, Copy, Debug)]
+pub struct Unjudged {
+    /// It sets cores, memory or a number of executors.
+    pub sizes_spark: bool,
+    /// Why, and how to check it.
+    pub advice: &'static str,
+}
+
+impl Unjudged {
+    pub const NO_SIZES: &str = "it starts no Spark process and sizes none.";
+    pub const UNKNOWN_FORM: &str = "its sizes are in no command, settings or manifest that \
+        sparkfit reads. Check them with: sparkfit check -- spark-submit --conf KEY=VALUE ...";
+    pub const UNRENDERED: &str = "it cannot be read until it is rendered. Check the result with: \
+        helm template CHART | sparkfit check -";
+    const PYTHON: &str = "sparkfit does not run Python. Check the settings that it gives Spark \
+        with: sparkfit check -- spark-submit --conf KEY=VALUE ... job.py";
+    const SCRIPT: &str = "no spark-submit command could be read in it. Check the one that it \
+        runs with: sparkfit check -- spark-submit ...";
+
+    /// `None` if the text does not mention Spark.
+    pub(super) fn of(format: Format, is_template: bool, text: &str) -> Option<Self> {
+        if !text::mentions_spark(text) {
+            return None;
+        }
+        let sizes_spark = sizes_spark(text);
+        let advice = match format {
+            Format::Manifest if is_template => Self::UNRENDERED,
+            Format::Python => Self::PYTHON,
+            _ if !sizes_spark && !Program::is_named_in(text) => Self::NO_SIZES,
+            Format::Script => Self::SCRIPT,
+            _ => Self::UNKNOWN_FORM,
+        };
+        Some(Self { sizes_spark, advice })
+    }
+}
+
+/// Whether a text is about Spark, or about what a namespace or a cluster allows.
+pub fn may_matter(text: &str) -> bool {
+    let kinds = ["Namespace", "LimitRange", "ResourceQuota", "Node"];
+    let is_kind = |(at, _): (usize, &str)| {
+        let value = text[at + "kind".len()..].trim_start_matches(['"', '\'', ':', ' ', '\t']);
+        let value = value.split(|c: char| !c.is_ascii_alphabetic()).next().unwrap_or_default();
+        kinds.contains(&value.strip_suffix("List").unwrap_or(value))
+    };
+    text::mentions_spark(text) || text.match_indices("kind").any(is_kind)
+}
+
+/// Data and tools' settings are YAML and JSON too, and may be large or in a dialect.
+pub fn may_hold_object(text: &str) -> bool {
+    text.contains("kind:")
+        || text.contains("\"kind\"")
+        || Program::is_named_in(text)
+        || text.contains("spark-defaults")
+}
+
+/// Finds `--executor-memory`, `spark.driver.cores`, `SPARK_WORKER_MEMORY`, `numExecutors` and so on.
+pub fn sizes_spark(text: &str) -> bool {
+    let code = text.lines().filter(|line| !line.trim_start().starts_with('#'));
+    let mut letters: Vec<u8> = code.flat_map(str::bytes).filter(u8::is_ascii_alphabetic).collect();
+    letters.make_ascii_lowercase();
+    let letters = String::from_utf8(letters).unwrap_or_default();
+    let is_sized = |(at, role): (usize, &str)| {
+        let sizes = ["memory", "cores", "instances", "limitcores", "requestcores", "corelimit"];
+        sizes.iter().any(|size| letters[at + role.len()..].starts_with(size))
+    };
+    let roles = ["executor", "driver", "sparkworker"];
+    roles.iter().any(|role| letters.match_indices(role).any(is_sized))
+        || ["numexecutors", "maxexecutors", "sparkcoresmax"].iter().any(|it| letters.contains(it))
+}
+
+pub fn has_quoted_sizes(pairs: &[(String, String)]) -> bool {
+    let is_quoted = |value: &str| value.starts_with(['"', '\'']);
+    let mut sizes = pairs.iter().filter(|(key, _)| sizes_spark(key)).peekable();
+    let is_master = |(key, value): &(String, String)| key == "spark.master" && is_quoted(value);
+    (sizes.peek().is_some() && sizes.all(|(_, value)| is_quoted(value)))
+        || pairs.iter().any(is_master)
+}
