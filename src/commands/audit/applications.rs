@@ -12,19 +12,19 @@ use super::auditor::{Auditor, Found};
 use super::show_progress;
 use crate::checks::Key;
 use crate::cluster::{self, PatientLookup, cause};
-use crate::decision::{Decision, Outcome, Ruling};
+use crate::decision::{Decision, Outcome};
 use crate::entrances::pod::{self, Terms};
 use crate::entrances::{Subject, gate};
 use crate::jobs::JobName;
 use crate::manifest::PodManifest;
+use crate::manifest::status::Cause;
 use crate::report::audit::{self, Entry, Reserved, Source};
 use crate::report::{Finding, Location};
 use crate::workload::Role;
 
 /// Drivers whose settings are being read at one time.
 const CONCURRENT_READS: usize = 8;
-const OOM_KILLED: &str = "oom-killed";
-const HEAP_EXHAUSTED: &str = "heap-exhausted";
+const CHECKS_OF_DEATHS: [&str; 2] = ["oom-killed", "heap-exhausted"];
 
 struct Application {
     job: JobName,
@@ -52,7 +52,7 @@ pub async fn audit(client: &Client, auditor: &mut Auditor<'_>) -> anyhow::Result
         {
             let Some(subject) = subject else { continue };
             let key = (pod.metadata.namespace.to_string(), pod.metadata.application().to_owned());
-            let job = job_name(&pod, &subject);
+            let job = JobName::of_subject(&pod.metadata, &subject);
             let application = applications.entry(key).or_insert_with(|| Application::new(&job));
             application.job = application.job.clone().or(job);
             let decision =
@@ -73,18 +73,11 @@ pub async fn audit(client: &Client, auditor: &mut Auditor<'_>) -> anyhow::Result
 /// A pod that has ended can only tell how it died, which needs no settings.
 async fn subject(client: &Client, manifest: &PodManifest) -> Option<Subject> {
     if manifest.status.has_ended() {
-        return Some(Subject::Pod(pod::read(manifest, Terms::Submitter)?.into()));
+        let pod = pod::read(manifest, Terms::Submitter)?;
+        return (!pod.deaths.is_empty()).then(|| Subject::Pod(pod.into()));
     }
     let lookup = PatientLookup { client, namespace: &manifest.metadata.namespace };
     gate::of_stored_pod(manifest, &lookup).await
-}
-
-fn job_name(pod: &PodManifest, subject: &Subject) -> JobName {
-    let stated = match subject {
-        Subject::Gate(submission) => JobName::of_settings(&submission.settings),
-        _ => None,
-    };
-    stated.into_iter().fold(JobName::of(&pod.metadata), JobName::or)
 }
 
 impl Application {
@@ -99,13 +92,13 @@ impl Application {
     }
 
     fn add(&mut self, pod: &PodManifest, role: Role, mut decision: Decision) {
-        let is = |id| move |ruling: &Ruling| ruling.finding.check.id == id;
-        self.seen.oom_kills += u64::from(decision.rulings.iter().any(is(OOM_KILLED)));
+        let mut deaths = decision.workload.pod(role).into_iter().flat_map(|pod| &pod.deaths);
+        self.seen.oom_kills += u64::from(deaths.any(|death| death.cause == Cause::OomKilled));
         if self.seen.name.is_empty() {
             self.seen.name = pod.metadata.labels.spark_app_name.to_string();
         }
         if pod.status.has_ended() {
-            decision.rulings.retain(|it| is(OOM_KILLED)(it) || is(HEAP_EXHAUSTED)(it));
+            decision.rulings.retain(|it| CHECKS_OF_DEATHS.contains(&it.finding.check.id));
         } else {
             self.count(pod, role, &decision);
         }
@@ -139,9 +132,9 @@ impl Application {
         }
     }
 
-    /// False if all of its pods ended, and none for lack of memory.
+    /// False if none of its pods could be judged.
     fn has_news(&self) -> bool {
-        self.seen.pods > 0 || !self.of_pods.findings.is_empty()
+        self.seen.pods + self.seen.oom_kills > 0 || !self.of_pods.findings.is_empty()
     }
 
     /// Where settings explain what a pod shows, their finding stands for both.

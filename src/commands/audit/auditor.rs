@@ -47,7 +47,8 @@ impl Auditor<'_> {
         };
         let unread = decision.workload.all_problems().flat_map(|(_, it)| &it.unreadable);
         for part in unread.filter(|part| part.cause == Cause::FailedLookup) {
-            self.errors.insert(format!("Judged jobs in {name} without {}.", part.what));
+            self.errors
+                .insert(format!("Judged jobs in {name} without {}: {}", part.what, part.why));
         }
         Some(decision)
     }

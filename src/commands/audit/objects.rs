@@ -112,8 +112,8 @@ async fn entry(
     source: Source,
     auditor: &mut Auditor<'_>,
 ) -> Option<Entry> {
-    let job = JobName::of_application(object.metadata()?);
     let subject = Subject::of(object, &NoCluster).await?;
+    let job = JobName::of_subject(object.metadata()?, &subject);
     let decision = auditor.judge(namespace, job.as_str(), &subject)?;
     Some(auditor.entry(namespace, job.as_str(), source, Found::from(&decision)))
 }
