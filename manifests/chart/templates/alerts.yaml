@@ -61,6 +61,13 @@ spec:
             severity: warning
           annotations:
             summary: sparkfit cannot read from the API server, and judges on partial facts.
+        - alert: SparkfitWatchStale
+          expr: max by (resource) (sparkfit_watch_stale{ {{- $ours -}} }) > 0
+          for: 5m
+          labels:
+            severity: warning
+          annotations:
+            summary: A watch is failing, so verdicts rest on what sparkfit saw last.
         - alert: SparkfitSlow
           expr: histogram_quantile(0.99, sum by (le) (rate(sparkfit_review_duration_seconds_bucket{ {{- $ours -}} }[5m]))) > 0.5
           for: 15m
