@@ -127,10 +127,17 @@ impl Entry {
     }
 }
 
+impl NotJudged {
+    pub fn title(&self) -> String {
+        self.object
+            .as_ref()
+            .map_or_else(|| self.source.clone(), |it| format!("{}, {it}", self.source))
+    }
+}
+
 impl fmt::Display for NotJudged {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let object = self.object.as_ref().map(|object| format!(", {object}")).unwrap_or_default();
-        write!(f, "{}{object}: not judged: {}", self.source, self.reason)
+        write!(f, "{}: not judged: {}", self.title(), self.reason)
     }
 }
 

@@ -8,8 +8,7 @@ use serde_json::{Value, json};
 use crate::harness::{Cluster, Spark, pods};
 use crate::support::net::metric_sum;
 use crate::support::objects::{
-    creation, limit, merged, policy, spark_container,
-    throttled_executor,
+    creation, limit, merged, policy, spark_container, throttled_executor,
 };
 use crate::support::{PATIENCE, Webhook, assert_contains, eventually, repo_path};
 
@@ -79,7 +78,8 @@ fn verdicts_follow_policies_labels_and_expiry_within_seconds() {
 }
 
 fn statuses_follow_other_policies(cluster: &Cluster) {
-    let tier = json!({"namespaceSelector": {"matchLabels": {"team": "a"}}, "executor": {"maxCores": 16}});
+    let tier =
+        json!({"namespaceSelector": {"matchLabels": {"team": "a"}}, "executor": {"maxCores": 16}});
     apply(cluster, "tier", &merged(tier.clone(), &json!({"replaces": ["base"]})));
     assert_contains(&soon_effective(cluster, "tier", "ReplacesMissingPolicy"), "names base");
     apply(cluster, "base", &json!({"executor": {"maxCores": 2}}));
@@ -223,4 +223,3 @@ fn real_spark_started_from_shrunk_settings_builds_executors_that_need_no_repair(
         assert!(env.contains(&json!({"name": name, "value": value})), "{name}");
     }
 }
-

@@ -79,7 +79,12 @@ impl Candidate {
     ) -> Self {
         let namespace = submission.settings.text(keys::NAMESPACE).unwrap_or_default().to_owned();
         let job = JobName::of_settings(&submission.settings);
-        let mut candidate = Self::new(provenance, &namespace, job, Subject::submission(submission));
+        let subject = if submission.settings.has_unseen_defaults {
+            Subject::Application { submission: Box::new(submission), old: None }
+        } else {
+            Subject::submission(submission)
+        };
+        let mut candidate = Self::new(provenance, &namespace, job, subject);
         candidate.notes.extend(notes);
         candidate
     }
@@ -114,6 +119,7 @@ impl Candidate {
         let why = "it is known only once the template is rendered";
         let gap = Unreadable::new("a part of the file", why);
         if let Some(submission) = self.submission() {
+            submission.settings.open();
             submission.problems.unreadable.push(gap);
         } else if let Subject::Pod(pod) = &mut self.subject {
             if matches!(pod.cpu.limit, Limit::Absent(_)) {
@@ -134,7 +140,7 @@ impl Candidate {
     ) -> Result<Entry, (String, Location)> {
         let name = surroundings.name_for(self.stated_namespace()).to_owned();
         let namespace = surroundings.namespace(&name).map_err(|it| self.provenance.error(it))?;
-        if self.stated_namespace().is_none() && surroundings.tell_namespaces_apart() {
+        if self.stated_namespace().is_none() && surroundings.have_rules_for(&namespace) {
             self.notes.push(format!("Its namespace is not known: assuming {}.", text::name(&name)));
         }
         if let Subject::Pod(pod) = &mut self.subject {

@@ -202,6 +202,9 @@ impl<'a> Inputs<'a> {
                 self.facts.add(&name, fact);
                 return true;
             }
+            Object::Unknown(why) => {
+                self.not_judged(&from, sizes_spark, &format!("{why}. {}", Unjudged::AS_COMMAND));
+            }
             _ if manifest.needs_others() => {
                 self.gates.push((self.candidates.len(), from, manifest))
             }

@@ -43,11 +43,12 @@ impl Manifest {
     pub fn candidates(&self, provenance: &Provenance, others: &Others) -> Vec<Candidate> {
         let lookup = Among { others, namespace: &self.namespace };
         // These look-ups never wait.
-        let subjects = Subject::of(&self.object, &lookup).now_or_never().flatten();
+        let subjects = Subject::all_in(&self.object, &lookup).now_or_never().unwrap_or_default();
         let candidate = |subject: Subject| {
             let job =
                 self.object.metadata().map(|metadata| JobName::of_subject(metadata, &subject));
-            Candidate::new(provenance.clone(), &self.namespace, job, subject)
+            let namespace = subject.target_namespace().unwrap_or(&self.namespace).to_owned();
+            Candidate::new(provenance.clone(), &namespace, job, subject)
         };
         subjects.into_iter().map(candidate).collect()
     }

@@ -104,6 +104,7 @@ pub fn from_script(
 
     let mut notes = Vec::new();
     let mut submission = of_command(command, settings, options, &mut notes)?;
+    submission.settings.has_unseen_defaults = true;
     submission.problems.unreadable.extend(unread);
     read_templates(&mut submission, |path| near(folder, path));
     Ok(Candidate::of_submission(provenance, submission, notes))
@@ -128,7 +129,7 @@ fn of_command(
     options: &Options,
     notes: &mut Vec<String>,
 ) -> anyhow::Result<Submission> {
-    let language = command.language;
+    let (is_daemon, language) = (command.is_daemon(), command.language);
     settings.overlay(command.settings);
     ensure!(
         settings
@@ -137,28 +138,20 @@ fn of_command(
         "{} must be client or cluster",
         settings.place(keys::DEPLOY_MODE).name()
     );
+    if command.partial {
+        settings.open();
+    }
     let in_cluster_by_default = !settings.has(keys::MASTER) && command.program == Program::Submit;
     let submission = submission(settings, in_cluster_by_default, options, notes);
-    Ok(Submission { language, ..submission })
+    Ok(Submission { is_daemon, language, ..submission })
 }
 
 fn submission(
-    mut settings: Settings,
+    settings: Settings,
     in_cluster_by_default: bool,
     options: &Options,
     notes: &mut Vec<String>,
 ) -> Submission {
-    if settings.text(keys::MASTER).is_some_and(|master| master.starts_with('$')) {
-        if settings.keys_under("spark.kubernetes.").next().is_some() {
-            settings.set_at(keys::MASTER, Some("k8s://"), settings.place(keys::MASTER));
-            notes.push(
-                "The master is not known: assuming Kubernetes, for which it has settings.".into(),
-            );
-        } else {
-            notes
-                .push("The master is not known, so only the checks that need no pod apply.".into());
-        }
-    }
     let master = Master::of_submission(&settings);
     let has_container = options.container_cpu.is_some() || options.container_memory.is_some();
     let in_cluster = match settings.text(keys::DEPLOY_MODE) {
@@ -169,6 +162,8 @@ fn submission(
     let mode = if in_cluster { "cluster" } else { "client" };
     if !settings.has(keys::MASTER) {
         notes.push(format!("No master is set: assuming Kubernetes in {mode} mode."));
+    } else if master == Master::Unknown {
+        notes.push("The master is not known, so only the checks that need no pod apply.".into());
     } else if master == Master::Kubernetes && !settings.has(keys::DEPLOY_MODE) {
         notes.push(format!("No deploy mode is set: assuming {mode} mode."));
     } else if master == Master::Kubernetes && settings.text(keys::DEPLOY_MODE) != Some(mode) {

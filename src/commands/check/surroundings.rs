@@ -27,7 +27,6 @@ pub struct Surroundings {
     stored_nodes: Nodes,
     /// That of the jobs that state none.
     default_name: String,
-    has_named_facts: bool,
     pub policies: Policies,
 }
 
@@ -54,15 +53,12 @@ impl Surroundings {
         options: &Options,
         report: &mut Report,
     ) -> anyhow::Result<Self> {
-        let in_files = facts.first_labelled.or(facts.first_named);
-        let has_named_facts = in_files.is_some();
-        let given = options.namespace.clone().or(in_files);
+        let given = options.namespace.clone().or(facts.first_labelled).or(facts.first_named);
         let mut surroundings = Self {
             files: facts.namespaces,
             stored: None,
             stored_nodes: Nodes::default(),
             default_name: given.clone().unwrap_or_else(|| "default".into()),
-            has_named_facts,
             policies: drafts.policies(),
         };
         if options.cluster {
@@ -128,9 +124,11 @@ impl Surroundings {
         self.stored.is_some()
     }
 
-    /// Whether a job's verdict may depend on which namespace it is in.
-    pub fn tell_namespaces_apart(&self) -> bool {
-        self.are_clusters() || self.has_named_facts || self.policies.iter().next().is_some()
+    /// Whether a job is judged by anything beside its own values.
+    pub fn have_rules_for(&self, namespace: &Namespace) -> bool {
+        self.are_clusters()
+            || self.policies.iter().next().is_some()
+            || !(namespace.limit_ranges.is_empty() && namespace.quotas.is_empty())
     }
 
     /// An object in the files takes the place of a stored one of the same name.

@@ -14,6 +14,8 @@ pub struct Unjudged {
 }
 
 impl Unjudged {
+    pub const AS_COMMAND: &str =
+        "Check its sizes with: sparkfit check -- spark-submit --conf KEY=VALUE ...";
     pub const NO_SIZES: &str = "it starts no Spark process and sizes none.";
     pub const UNKNOWN_FORM: &str = "its sizes are in no command, settings or manifest that \
         sparkfit reads. Check them with: sparkfit check -- spark-submit --conf KEY=VALUE ...";
@@ -54,10 +56,11 @@ pub fn may_matter(text: &str) -> bool {
 
 /// Data and tools' settings are YAML and JSON too, and may be large or in a dialect.
 pub fn may_hold_object(text: &str) -> bool {
-    text.contains("kind:")
-        || text.contains("\"kind\"")
-        || Program::is_named_in(text)
-        || text.contains("spark-defaults")
+    states_kind(text) || Program::is_named_in(text) || text.contains("spark-defaults")
+}
+
+pub fn states_kind(text: &str) -> bool {
+    text.contains("kind:") || text.contains("\"kind\"")
 }
 
 /// Finds `--executor-memory`, `spark.driver.cores`, `SPARK_WORKER_MEMORY`, `numExecutors` and so on.

@@ -3,6 +3,7 @@
 use super::template::{self, Rendering};
 use crate::manifest::yaml;
 use crate::spark::launcher::Program;
+use crate::text;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Format {
@@ -69,10 +70,13 @@ impl Format {
     fn of_any_line(text: &str) -> Self {
         if text.lines().any(is_setting) {
             Self::Settings
-        } else if Program::is_named_in(text) && !text.lines().any(|it| it.starts_with("kind:")) {
+        } else if text.lines().any(|line| line.starts_with("kind:")) || !text::mentions_spark(text)
+        {
+            Self::Manifest
+        } else if Program::is_named_in(text) {
             Self::PerhapsScript
         } else {
-            Self::Manifest
+            Self::Other
         }
     }
 

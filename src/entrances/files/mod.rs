@@ -173,6 +173,7 @@ impl Reading {
             Ok(items) => items,
             // A template need not be YAML until it is rendered, and a text in an object never.
             Err(_) if within.rendering.is_template || within.depth > 0 => return,
+            Err(_) if within.found == Found::Nearby && !clues::states_kind(content) => return,
             Err(error) => {
                 return self.push(Spot::whole(text), within, Content::Fault(text.fault(&error)));
             }

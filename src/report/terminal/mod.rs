@@ -3,6 +3,7 @@
 mod bars;
 mod workload;
 
+use std::collections::BTreeMap;
 use std::io::{self, Write};
 
 use anstyle::{AnsiColor, Style};
@@ -34,19 +35,24 @@ pub fn write(out: &mut dyn Write, report: &Report) -> io::Result<()> {
 }
 
 fn remarks(report: &Report) -> Vec<String> {
-    let (explained, named): (Vec<_>, Vec<_>) =
-        report.not_judged.iter().partition(|it| it.sizes_spark || report.verbose);
-    let mut remarks: Vec<String> = explained.iter().map(ToString::to_string).collect();
-    if !named.is_empty() {
-        let sources: Vec<&str> = named.iter().take(MENTIONS_NAMED).map(|it| &*it.source).collect();
-        let more = match named.len() - sources.len() {
-            0 => String::new(),
-            more => format!(" and {more} more (--verbose names them)"),
-        };
-        remarks.push(format!(
-            "Not judged, with Spark in them but no sizes: {}{more}.",
-            sources.join(", ")
-        ));
+    let (sizing, mentions): (Vec<_>, Vec<_>) =
+        report.not_judged.iter().partition(|it| it.sizes_spark);
+    let mut by_reason: BTreeMap<&str, Vec<String>> = BTreeMap::new();
+    for it in sizing {
+        by_reason.entry(&it.reason).or_default().push(format!("  {}", it.title()));
+    }
+    let mut remarks = Vec::new();
+    for (reason, titles) in by_reason {
+        remarks.push(format!("Not judged: {reason}"));
+        remarks.extend(titles);
+    }
+    if !mentions.is_empty() {
+        remarks.push("Not judged: Spark is mentioned, and nothing is sized.".into());
+        let named = if report.verbose { mentions.len() } else { MENTIONS_NAMED };
+        remarks.extend(mentions.iter().take(named).map(|it| format!("  {}", it.title())));
+        if mentions.len() > named {
+            remarks.push(format!("  and {} more, which --verbose names", mentions.len() - named));
+        }
     }
     remarks.extend(report.lints.iter().map(|(lint, _)| format!("Warning: {lint}")));
     remarks.extend(report.notes.iter().cloned());

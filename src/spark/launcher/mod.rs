@@ -4,7 +4,6 @@ mod command;
 mod program;
 mod wrappers;
 
-use std::borrow::Cow;
 use std::collections::HashMap;
 use std::ops::RangeInclusive;
 
@@ -65,10 +64,6 @@ pub fn in_container(words: &[impl AsRef<str>], env: &dyn Fn(&str) -> Option<Stri
     let words: Vec<String> = words.map(String::from).collect();
     search.command(&words, Context::default());
     search.found
-}
-
-pub fn find<'a>(words: impl Iterator<Item = Cow<'a, str>>) -> Option<Command> {
-    in_container(&words.collect::<Vec<_>>(), &|_| None).starts.iter().find_map(Start::command)
 }
 
 /// Reads a script of which neither the arguments nor the environment are known.

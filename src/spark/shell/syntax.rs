@@ -58,6 +58,15 @@ fn masked(text: &str) -> Vec<u8> {
             bytes[start + 1..start + length - 1].fill(b'x');
         }
     }
+    // It does not parse zsh's `${(flags)name}`, which Spark's own entrypoint has in a branch for zsh.
+    for (start, _) in text.match_indices("${(") {
+        if let Some(length) = text[start..].bytes().take(16).position(|byte| byte == b')') {
+            bytes[start + 2..=start + length].fill(b'x');
+            if text[start + length..].starts_with(")$(") {
+                bytes[start + length - 1..=start + length].copy_from_slice(b":-");
+            }
+        }
+    }
     bytes
 }
 
