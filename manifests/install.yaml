@@ -91,9 +91,20 @@ spec:
     - jsonPath: .status.conditions[?(@.type=='Ready')].status
       name: Ready
       type: string
+    - jsonPath: .status.conditions[?(@.type=='Effective')].status
+      name: Effective
+      type: string
     - jsonPath: .metadata.creationTimestamp
       name: Age
       type: date
+    - jsonPath: .spec.replaces
+      name: Replaces
+      priority: 1
+      type: string
+    - jsonPath: .status.conditions[?(@.type=='Effective')].message
+      name: Message
+      priority: 1
+      type: string
     name: v1alpha1
     schema:
       openAPIV3Schema:
@@ -156,16 +167,18 @@ spec:
                     the check ids are invalid-value, cores-over-limit, request-over-limit,
                     cores-over-fractional-limit, cpu-limit-missing, local-threads-over-limit,
                     heap-over-limit, memory-over-limit, heap-over-template-limit, heap-too-small, never-fits,
-                    pod-out-of-bounds, application-too-large, thin-headroom, tmpfs-over-headroom,
-                    ignored-setting, unreadable-value, unbounded-executors, executor-sizing, idle-cpu
-                  messageExpression: "'%s is not a check'.format([self.filter(id, !(id in ['invalid-value', 'cores-over-limit', 'request-over-limit', 'cores-over-fractional-limit', 'cpu-limit-missing', 'local-threads-over-limit', 'heap-over-limit', 'memory-over-limit', 'heap-over-template-limit', 'heap-too-small', 'never-fits', 'pod-out-of-bounds', 'application-too-large', 'thin-headroom', 'tmpfs-over-headroom', 'ignored-setting', 'unreadable-value', 'unbounded-executors', 'executor-sizing', 'idle-cpu']))[0]])"
+                    pod-out-of-bounds, application-too-large, oom-killed, heap-exhausted, no-node-fits,
+                    thin-headroom, tmpfs-over-headroom, ignored-setting, unreadable-value,
+                    unbounded-executors, executor-sizing, idle-cpu
+                  messageExpression: "'%s is not a check'.format([self.filter(id, !(id in ['invalid-value', 'cores-over-limit', 'request-over-limit', 'cores-over-fractional-limit', 'cpu-limit-missing', 'local-threads-over-limit', 'heap-over-limit', 'memory-over-limit', 'heap-over-template-limit', 'heap-too-small', 'never-fits', 'pod-out-of-bounds', 'application-too-large', 'oom-killed', 'heap-exhausted', 'no-node-fits', 'thin-headroom', 'tmpfs-over-headroom', 'ignored-setting', 'unreadable-value', 'unbounded-executors', 'executor-sizing', 'idle-cpu']))[0]])"
                   rule: >-
                     self.all(id, id in ['invalid-value', 'cores-over-limit', 'request-over-limit',
                     'cores-over-fractional-limit', 'cpu-limit-missing', 'local-threads-over-limit',
                     'heap-over-limit', 'memory-over-limit', 'heap-over-template-limit',
-                    'heap-too-small', 'never-fits', 'pod-out-of-bounds', 'application-too-large', 'thin-headroom',
-                    'tmpfs-over-headroom', 'ignored-setting', 'unreadable-value',
-                    'unbounded-executors', 'executor-sizing', 'idle-cpu'])
+                    'heap-too-small', 'never-fits', 'pod-out-of-bounds', 'application-too-large', 'oom-killed',
+                    'heap-exhausted', 'no-node-fits', 'thin-headroom', 'tmpfs-over-headroom',
+                    'ignored-setting', 'unreadable-value', 'unbounded-executors', 'executor-sizing',
+                    'idle-cpu'])
               driver:
                 description: Bounds on the driver pod.
                 properties:
@@ -255,6 +268,9 @@ spec:
                         - never-fits
                         - pod-out-of-bounds
                         - application-too-large
+                        - oom-killed
+                        - heap-exhausted
+                        - no-node-fits
                         - thin-headroom
                         - tmpfs-over-headroom
                         - ignored-setting
@@ -369,7 +385,10 @@ spec:
             description: What sparkfit made of the policy.
             properties:
               conditions:
-                description: Ready is true while the policy applies, and otherwise says why it cannot.
+                description: >-
+                  Ready is true while the policy applies, and otherwise says why it cannot.
+                  Effective is false if a part of it has no effect, such as a bound that can never apply
+                  or an ended exemption.
                 items:
                   description: >-
                     Condition contains details for one aspect of the current state of this API

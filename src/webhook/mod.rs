@@ -25,7 +25,7 @@ use self::judge::Judge;
 use self::metrics::Metrics;
 use self::report::Reporter;
 use crate::cluster::jobs::Jobs;
-use crate::cluster::{Events, Facts, Lookups, Reads};
+use crate::cluster::{Events, Facts, Lookups, Reads, Rescuer};
 use crate::decision::{Decision, Outcome, Phase};
 use crate::entrances::Review;
 use crate::policy::{Mode, Policies};
@@ -67,12 +67,18 @@ impl Admission {
         let (judge, events) = if let Some(client) = client {
             let facts = Facts::watch(client, policies, &reads);
             let events = Events::start(client.clone(), registry);
-            let jobs = Some(Jobs::start(client, &reads, registry, |_, _| {}));
+            let Settings { mode, rescue, .. } = settings;
+            let rescuer =
+                Rescuer::new(client.clone(), facts.clone(), events.clone(), mode, rescue, registry);
+            let observer = rescuer.clone();
+            let jobs = Some(Jobs::start(client, &reads, registry, move |jobs, seen| {
+                observer.observe(jobs, &seen);
+            }));
             let lookups = Some(Lookups::new(client.clone(), reads.clone()));
-            (Judge { facts, lookups, jobs, settings }, Some(events))
+            (Judge { facts, lookups, jobs, rescuer: Some(rescuer), settings }, Some(events))
         } else {
             let facts = Facts::without_cluster(policies);
-            (Judge { facts, lookups: None, jobs: None, settings }, None)
+            (Judge { facts, lookups: None, jobs: None, rescuer: None, settings }, None)
         };
         Arc::new(Self { reads, judge, reporter: Reporter::new(metrics.clone(), events), metrics })
     }

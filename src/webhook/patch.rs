@@ -17,6 +17,7 @@ use crate::workload::{Amounts, Carrier, Edit, Place, Pod, Role};
 
 const REPAIRED: &str = "sparkfit.dev/repaired";
 const ASKED: &str = "sparkfit.dev/asked";
+const RESCUED: &str = "sparkfit.dev/rescued";
 /// An earlier account of repairs is kept unless it is longer than any of ours.
 const MAX_EARLIER_ACCOUNT_BYTES: usize = 2048;
 
@@ -38,6 +39,11 @@ pub fn for_repairs(object: &Object, decision: &Decision) -> Option<Patch> {
     let mut annotations = vec![(REPAIRED, account(metadata, &repairs, decision.workload.whole))];
     if let (Object::Pod(_), Some(executor)) = (object, decision.workload.pod(Role::Executor)) {
         annotations.push((ASKED, json!(asked(metadata, executor)).to_string()));
+    }
+    if let Some(growth) = &decision.growth
+        && growth.to > growth.from
+    {
+        annotations.push((RESCUED, growth.from.to_quantity()));
     }
     operations.extend(annotate(metadata, annotations));
     Some(Patch(operations))
