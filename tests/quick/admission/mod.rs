@@ -33,11 +33,11 @@ fn summary(response: &Value) -> String {
 }
 
 impl Webhook {
-    fn create(&self, object: &Value) -> Value {
+    pub fn create(&self, object: &Value) -> Value {
         self.review("/mutate", &creation(object))
     }
 
-    fn verdict(&self, object: &Value) -> String {
+    pub fn verdict(&self, object: &Value) -> String {
         summary(&self.create(object))
     }
 
