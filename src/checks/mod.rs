@@ -39,6 +39,7 @@ checks! {
     application_too_large,
     oom_killed,
     heap_exhausted,
+    quota_shortfall,
     no_node_fits,
     thin_headroom,
     tmpfs_over_headroom,
