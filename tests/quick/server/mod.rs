@@ -1,5 +1,9 @@
-//! Transport limits, lifecycle and certificates.
+//! Transport limits, lifecycle, certificates, and an API server that misbehaves.
 
+pub mod api_server;
 mod certificates;
+mod kubeconfig;
 mod lifecycle;
 mod limits;
+mod lookups;
+mod watches;
