@@ -26,7 +26,7 @@ pub fn serve() {
     let app = server::App {
         webhook: Router::new().route("/", post(async || REPLY)),
         registry: Registry::default(),
-        ready: Box::new(|| true),
+        ready: Box::new(Vec::new),
     };
     server::block_on(server::run(Cli::parse_from(env::args().skip(1)).server, None, app)).unwrap();
 }
