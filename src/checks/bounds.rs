@@ -54,6 +54,7 @@ impl Bounds<'_> {
         match role {
             Role::Driver => self.driver,
             Role::Executor => self.executor,
+            Role::Worker => PodBounds::default(),
         }
     }
 

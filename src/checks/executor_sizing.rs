@@ -20,7 +20,7 @@ fn run(pod: &Pod, _: Context) -> Option<Finding> {
         pod.cores.as_ref().filter(|cores| !(FEWEST_CORES..=MOST_CORES).contains(&cores.value));
     let heap = pod.heap.as_ref().filter(|heap| heap.value < LEAST_HEAP);
     let has = match (pod.role, cores, heap) {
-        (Role::Driver, ..) | (_, None, None) => return None,
+        (Role::Driver | Role::Worker, ..) | (_, None, None) => return None,
         (_, Some(cores), None) => cores.to_string(),
         (_, None, Some(heap)) => format!("a heap of {heap}"),
         (_, Some(cores), Some(heap)) => format!("{cores} and a heap of {heap}"),

@@ -8,7 +8,7 @@ use crate::checks::{self, Context, Finding};
 use crate::entrances::Subject;
 use crate::policy::{Action, Mode, Rules};
 use crate::spark::Submission;
-use crate::workload::{Pod, Problems, Role, Workload};
+use crate::workload::{Pod, Problems, Role, Stage, Workload};
 
 pub fn judge(subject: &Subject, circumstances: &Circumstances) -> Decision {
     let rules = circumstances.rules();
@@ -87,7 +87,10 @@ impl<'a> Judge<'a> {
         }
     }
 
-    fn pod(self, pod: Pod) -> Decision {
+    fn pod(self, mut pod: Pod) -> Decision {
+        if pod.stage == Stage::Forecast {
+            self.context.namespace.apply_defaults(&mut pod);
+        }
         let decision = self.decide(pod.into());
         self.rescue(match self.circumstances.precedent {
             Some(precedent) => self.keeping(precedent, decision),

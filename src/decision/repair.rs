@@ -129,7 +129,8 @@ impl<'a> Judge<'a> {
         let patch = target.action == Action::Patch && pod.stage != Stage::NoPod;
         let finding = &target.finding;
         match (self.entrance, pod.role) {
-            (Entrance::Resize, _) => false,
+            _ if pod.hands_off => false,
+            (Entrance::Resize, _) | (_, Role::Worker) => false,
             // Under `shrink-spark` no limit moves, so the executor stays as its precedent was.
             (Entrance::Pod, Role::Executor) if self.keeps_precedent => {
                 let may_raise =

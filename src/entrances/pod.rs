@@ -67,6 +67,7 @@ fn read_container(spark: SparkContainer, role: Role, terms: Terms) -> Option<Pod
             name_driver_settings(&mut pod);
         }
         Role::Driver if built_by_spark => {}
+        Role::Worker => return None,
         Role::Driver => pod = read_client_driver(pod, spark),
     }
     Some(pod)

@@ -11,6 +11,9 @@ use serde::{Deserialize, Serialize};
 pub enum Role {
     Driver,
     Executor,
+    /// Of a standalone cluster. It belongs to no application, so no record names it.
+    #[schemars(skip)]
+    Worker,
 }
 
 impl Role {
@@ -18,6 +21,7 @@ impl Role {
         match self {
             Self::Driver => "driver",
             Self::Executor => "executor",
+            Self::Worker => "worker",
         }
     }
 
@@ -26,6 +30,7 @@ impl Role {
         match self {
             Self::Driver => "the driver",
             Self::Executor => "an executor",
+            Self::Worker => "a worker",
         }
     }
 
@@ -34,6 +39,7 @@ impl Role {
         match self {
             Self::Driver => "the driver",
             Self::Executor => "executors",
+            Self::Worker => "the worker",
         }
     }
 }

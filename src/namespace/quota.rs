@@ -185,6 +185,7 @@ impl Quota {
                     .map(|(pod, share)| match pod.role {
                         Role::Driver => format!("{share} for the driver"),
                         Role::Executor => format!("{share} for one executor"),
+                        Role::Worker => format!("{share} for one worker"),
                     })
                     .collect();
                 Some(Breach {

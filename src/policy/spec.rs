@@ -178,6 +178,7 @@ impl PolicySpec {
         match role {
             Role::Driver => self.driver,
             Role::Executor => self.executor,
+            Role::Worker => PodBounds::default(),
         }
     }
 

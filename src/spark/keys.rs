@@ -51,7 +51,7 @@ pub const EXECUTOR: RoleKeys = role_keys!("executor", "spark.executorEnv.");
 pub fn of(role: Role) -> &'static RoleKeys {
     match role {
         Role::Driver => &DRIVER,
-        Role::Executor => &EXECUTOR,
+        Role::Executor | Role::Worker => &EXECUTOR,
     }
 }
 

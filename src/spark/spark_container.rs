@@ -13,6 +13,7 @@ pub fn find(manifest: &PodManifest) -> Option<(Role, usize)> {
     let evidence = match role {
         Role::Driver => driver_evidence,
         Role::Executor => executor_evidence,
+        Role::Worker => return None,
     };
     Some((role, likeliest(manifest, evidence)?))
 }

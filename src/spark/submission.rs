@@ -162,14 +162,14 @@ impl Submission {
     pub fn inputs(&self, role: Role) -> &RoleInputs {
         match role {
             Role::Driver => &self.driver,
-            Role::Executor => &self.executor,
+            Role::Executor | Role::Worker => &self.executor,
         }
     }
 
     pub fn inputs_mut(&mut self, role: Role) -> &mut RoleInputs {
         match role {
             Role::Driver => &mut self.driver,
-            Role::Executor => &mut self.executor,
+            Role::Executor | Role::Worker => &mut self.executor,
         }
     }
 }

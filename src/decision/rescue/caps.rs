@@ -235,6 +235,7 @@ impl Rules<'_> {
         };
         let (pods, executors) = match pod.role {
             Role::Driver => (vec![pod.clone(), rest(Role::Executor)], 1),
+            Role::Worker => (vec![pod.clone()], 1),
             Role::Executor => (vec![rest(Role::Driver), pod.clone()], self.peers.into()),
         };
         let scale = Some(Scale::Executors(origin.of(executors)));

@@ -72,7 +72,7 @@ impl Ledger {
                 self.executor_ended(identity, seen, now);
             }
             Some(Role::Executor) => self.saw_executor(identity, &job, seen, now),
-            None => {}
+            Some(Role::Worker) | None => {}
         }
         let application = self.applications.get(&self.key(identity));
         let precedent = match seen.metadata.role() {
