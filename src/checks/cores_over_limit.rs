@@ -39,6 +39,7 @@ pub(super) fn throttled(
         pod.role == Role::Executor && pod.task_cpus.is_none_or(|cpus| cpus == Cores::ONE.cpu());
     let activity = match cores.value.0 {
         tasks @ 2.. if one_task_each => format!("run {tasks} tasks at once ({})", cores.origin),
+        _ if pod.role == Role::Worker => format!("offer {cores}"),
         _ => format!("use {cores}"),
     };
     let allowance = match policy {

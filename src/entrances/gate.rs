@@ -43,7 +43,8 @@ pub async fn of_stored_pod(manifest: &PodManifest, lookup: &impl Lookup) -> Opti
             }
             Ok(None) => {}
             Err(why) => {
-                pod.problems.unreadable.push(Unreadable::new("spark.properties", why.to_string()));
+                let problem = Unreadable::new("spark.properties", why.to_string());
+                pod.problems.unreadable.push(problem.caused_by(why.cause()));
             }
         }
     }

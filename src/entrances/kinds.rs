@@ -76,6 +76,7 @@ pub static KINDS: &[Kind] = &[
     row(kubeflow::GROUP, KUBEFLOW, "ScheduledSparkApplication", "scheduledsparkapplications", SCHEDULED_APPLICATION),
     row(kubeflow::GROUP, ALPHA, "SparkConnect", "sparkconnects", Reader::Application(kubeflow_connect::server)),
     row("spark.apache.org", APACHE, "SparkApplication", "sparkapplications", Reader::Application(apache::application)),
+    row("spark.apache.org", APACHE, "SparkCluster", "sparkclusters", Reader::Templates(apache::cluster)),
     row("spark.stackable.tech", ALPHA, "SparkApplication", "sparkapplications", Reader::Application(stackable::application)),
     row(ANY_GROUP, KUBEFLOW, "SparkApplication", "sparkapplications", APPLICATION),
     row(ANY_GROUP, KUBEFLOW, "ScheduledSparkApplication", "scheduledsparkapplications", SCHEDULED_APPLICATION),

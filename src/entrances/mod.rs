@@ -13,6 +13,7 @@ pub mod pod;
 pub mod review;
 mod subject;
 mod templates;
+mod worker;
 
 pub use self::kinds::{KINDS, Kind, Reader};
 pub use self::lookup::{Lookup, NoCluster, NotRead, template_in};

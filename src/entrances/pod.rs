@@ -1,6 +1,7 @@
 //! A pod on its own. Only what it states is judged.
 
 use super::command::{self, Launched};
+use super::worker;
 use crate::amount::Memory;
 use crate::manifest::{Container, PodManifest};
 use crate::spark::container::{Site, SparkContainer};
@@ -8,7 +9,7 @@ use crate::spark::driver::{self, Driver};
 use crate::spark::env::{Budget, Env};
 use crate::spark::settings::Read;
 use crate::spark::spark_container::{self, is_cluster_mode};
-use crate::spark::{Version, executor, keys};
+use crate::spark::{Version, executor, keys, values};
 use crate::workload::{
     Carrier, Limit, Origin, Place, Pod, Role, Sizing, Source, Stage, Unreadable,
 };
@@ -28,29 +29,44 @@ pub fn read(manifest: &PodManifest, terms: Terms) -> Option<Pod> {
 }
 
 pub(super) fn read_at(manifest: &PodManifest, site: &Site, terms: Terms) -> Option<Pod> {
-    let is_server = &*manifest.metadata.labels.spark_role == CONNECT_SERVER;
-    let role = if is_server { Role::Driver } else { manifest.metadata.role()? };
-    let index = if is_server {
-        spark_container::driver(manifest)
-    } else {
-        spark_container::find(manifest).map(|(_, index)| index)
-    };
-    let mut pod = match index {
-        Some(index) => read_container(SparkContainer { manifest, index, site }, role, terms)?,
-        // Spark's container may be in the part that was not read.
-        None => {
-            let mut pod = Pod::new(role, Stage::Actual);
-            pod.problems
-                .unreadable
-                .push(Unreadable::over_limit(site.part(), manifest.exceeded_limit()?));
-            pod
+    let at = |index| SparkContainer { manifest, index, site };
+    let (role, pod) = match &*manifest.metadata.labels.spark_role {
+        "worker" => (Role::Worker, read_worker(manifest, site)),
+        CONNECT_SERVER => {
+            let index = spark_container::driver(manifest);
+            (Role::Driver, index.and_then(|index| read_container(at(index), Role::Driver, terms)))
+        }
+        _ => {
+            let found = spark_container::find(manifest);
+            let pod = found.and_then(|(role, index)| read_container(at(index), role, terms));
+            (manifest.metadata.role()?, pod)
         }
     };
+    // Spark's container may be in a part that was not read.
+    let mut pod = pod.or_else(|| {
+        let mut pod = Pod::new(role, Stage::Actual);
+        pod.problems
+            .unreadable
+            .push(Unreadable::over_limit(site.part(), manifest.exceeded_limit()?));
+        Some(pod)
+    })?;
     pod.profile = manifest.metadata.profile();
     pod.custom_profile = pod.profile != 0;
-    pod.hands_off = is_server;
+    pod.hands_off = manifest.metadata.is_server();
     pod.launched_by_kubeflow = !manifest.metadata.labels.launched_by_kubeflow.is_empty();
     Some(pod)
+}
+
+fn read_worker(manifest: &PodManifest, site: &Site) -> Option<Pod> {
+    let budget = Budget::default();
+    (0..manifest.spec.containers.len()).find_map(|index| {
+        let container = SparkContainer { manifest, index, site };
+        let mut scratch = Pod::new(Role::Worker, Stage::Actual);
+        let started = command::read(container, &mut scratch, &budget);
+        let mut pod = worker::read(container, &started, &budget)?;
+        pod.problems.append(scratch.problems);
+        Some(Pod { stage: Stage::Actual, ..pod })
+    })
 }
 
 fn read_container(spark: SparkContainer, role: Role, terms: Terms) -> Option<Pod> {
@@ -126,10 +142,9 @@ fn read_executor(pod: &mut Pod, container: &Container) {
 
     for name in [keys::EXECUTOR_CORES_VAR, keys::EXECUTOR_MEMORY_VAR] {
         if env.open && env.position(name).is_none() {
-            pod.problems.unreadable.push(Unreadable::new(
-                Place::Env(name),
-                "it may come from a Secret or ConfigMap in envFrom",
-            ));
+            pod.problems
+                .unreadable
+                .push(Unreadable::new(Place::Env(name), values::MAY_BE_IN_ENV_FROM));
         }
     }
     if let Some((sizing, heap)) = pod.sizing.as_mut().zip(pod.heap.as_ref()) {

@@ -4,9 +4,9 @@ use std::sync::Arc;
 
 use serde_json::{Value, json};
 
-use super::Subject;
 use super::command::{self, Launched};
 use super::pod::{self, Terms};
+use super::{Subject, worker};
 use crate::manifest::lenient::{Nullable, from_value};
 use crate::manifest::{PodManifest, PodSpec};
 use crate::spark::container::{Site, SparkContainer};
@@ -89,6 +89,10 @@ fn in_container(
 
     let mut unread = std::mem::take(&mut pod.problems.unreadable);
     let mut subjects = Vec::new();
+    if let Some(mut worker) = worker::read(container, &started, budget) {
+        worker.problems.unreadable.append(&mut unread);
+        subjects.push(Subject::Pod(Box::new(worker)));
+    }
     for mut launched in started.launched {
         let exported = std::mem::take(&mut launched.exported);
         let host = Host { manifest: manifest.clone(), index, site: site.clone(), exported };

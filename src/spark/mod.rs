@@ -17,6 +17,7 @@ pub mod spelling;
 pub mod submission;
 pub mod values;
 mod version;
+pub mod worker;
 
 pub use self::master::Master;
 pub use self::settings::Settings;

@@ -70,6 +70,7 @@ pub fn is_placeholder(text: &str) -> bool {
 
 /// Completes "... was not read: ".
 pub const FILLED_IN_LATER: &str = "it refers to a variable that is expanded later";
+pub const MAY_BE_IN_ENV_FROM: &str = "it may come from a Secret or ConfigMap in envFrom";
 
 /// Whether two values are one amount, as `1g` and `1024m` are.
 pub fn same_amount(one: &str, other: &str) -> bool {
@@ -171,6 +172,22 @@ pub fn pod_heap(text: &str, version: Version) -> Parsed<Memory> {
         ));
     }
     size(text, Bare::Mib, version)
+}
+
+/// What a standalone worker offers. Nothing says which Spark it runs.
+pub fn offered_memory(text: &str) -> Parsed<Memory> {
+    let size = size(text, Bare::Bytes, Version::NEWEST)?;
+    if size.units() == 0 {
+        Err(reject_bare(
+            text,
+            "it is under 1 MiB, since a number without a unit counts bytes, so the worker will not start",
+        ))
+    } else if spark_size::parse(text, Bare::Bytes, false).is_none() {
+        Err(reject_size(text, "Spark before 4.2 takes only a unit such as m or g", false)
+            .in_doubt(true))
+    } else {
+        Ok(size)
+    }
 }
 
 /// Text that is pasted after `-Xmx`.

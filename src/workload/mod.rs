@@ -5,6 +5,7 @@
 mod allowance;
 mod amounts;
 mod edits;
+mod offer;
 mod origin;
 mod pod;
 mod problem;
@@ -13,6 +14,7 @@ mod totals;
 pub use self::allowance::{Allowance, Limit, Neighbour, Pair};
 pub use self::amounts::Amounts;
 pub use self::edits::{Edit, Fix};
+pub use self::offer::Offer;
 pub use self::origin::{Carrier, Origin, Place, Source, Sourced};
 pub use self::pod::{Pod, QuotaTraits, ResourceField, Sizing, Stage, TemplateLimit, Tmpfs};
 pub use self::problem::{Cause, Ignored, Invalid, Part, Problems, Unreadable};

@@ -1,4 +1,4 @@
-use super::{Allowance, Edit, Place, Problems, Role, Source, Sourced};
+use super::{Allowance, Edit, Offer, Place, Problems, Role, Source, Sourced};
 use crate::amount::{Amount, Cores, Cpu, Memory};
 use crate::manifest::status::Death;
 
@@ -12,6 +12,8 @@ pub struct Pod {
     pub heap: Option<Sourced<Memory>>,
     pub off_heap: Option<Sourced<Memory>>,
     pub pyspark: Option<Sourced<Memory>>,
+    /// A worker's, if it is known.
+    pub offer: Option<Box<Offer>>,
     pub cpu: Allowance<Cpu>,
     pub memory: Allowance<Memory>,
     /// Present when Spark computes the container's memory.
@@ -109,6 +111,7 @@ impl Pod {
             heap: None,
             off_heap: None,
             pyspark: None,
+            offer: None,
             cpu: Allowance::default(),
             memory: Allowance::default(),
             sizing: None,

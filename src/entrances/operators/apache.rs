@@ -1,9 +1,13 @@
 //! Apache's operator hands `sparkConf` and the two templates straight to Spark's own pod builder.
+//! It also runs standalone clusters.
 
 use serde_json::Value;
 
 use super::fields::{Fields, Schema, Type, map_entry};
+use crate::entrances::{Subject, worker};
 use crate::manifest::lenient::Text;
+use crate::spark::container::{Site, SparkContainer};
+use crate::spark::env::Budget;
 use crate::spark::{Language, Operator, Settings, Submission, driver};
 use crate::workload::Role;
 
@@ -30,4 +34,18 @@ pub fn application(object: &Value, schema: Schema) -> Submission {
         fields.report_strays(role, &[("podTemplateSpec", Type::Text)]);
     }
     fields.finish(submission)
+}
+
+/// A SparkCluster's workers. The operator starts each with no flags, in the container `worker`.
+pub fn cluster(object: &Value) -> Vec<Subject> {
+    const TEMPLATE: &str = "workerSpec.statefulSetSpec.template";
+    const CONTAINER: &str = "worker";
+    let mut fields = Fields::new(object, "spec", Schema::Applied);
+    let Ok(template) = fields.template_with(TEMPLATE, CONTAINER).transpose() else {
+        return fields.problems.unreadable.into_iter().map(Subject::Unreadable).collect();
+    };
+    let (manifest, site) = (&template.unwrap_or_default(), &Site::Field(fields.path(TEMPLATE)));
+    let index = manifest.container_named(CONTAINER).unwrap_or(0);
+    let container = SparkContainer { manifest, index, site };
+    vec![Subject::Pod(Box::new(worker::started_with(container, &[], &[], &Budget::default())))]
 }

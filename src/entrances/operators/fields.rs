@@ -1,8 +1,9 @@
 //! An operator's object, read field by field, so that one of the wrong type spoils no other.
 
 use serde::Deserialize;
-use serde_json::{Map, Value};
+use serde_json::{Map, Value, json};
 
+use crate::manifest::PodManifest;
 use crate::manifest::lenient::{Text, from_value};
 use crate::spark::container::Site;
 use crate::spark::settings::Misfit;
@@ -274,6 +275,22 @@ impl<'a> Fields<'a> {
             }
             None => {}
         }
+    }
+
+    /// A template to which the operator adds the container of this name, if it lacks one.
+    pub fn template_with(
+        &mut self,
+        field: &str,
+        name: &str,
+    ) -> Option<Result<PodManifest, Unread>> {
+        Some(self.get::<Value>(field)?.and_then(|mut pod| {
+            if let Some(Value::Array(containers)) = pod.pointer_mut("/spec/containers")
+                && containers.iter().all(|container| container["name"] != name)
+            {
+                containers.push(json!({"name": name}));
+            }
+            from_value(&pod).map_err(|why| self.unreadable(self.path(field), why))
+        }))
     }
 
     /// A cluster-mode job on the version in this field. That is only a label, and often stale: the

@@ -1,12 +1,12 @@
 //! Stackable's operator works Spark's settings out from each role's limits, lets `sparkConf` beat
 //! them, and runs the spark-submit in the job's own image.
 
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use super::fields::{Fields, Schema, Type, Unread, map_entry};
 use crate::amount::{Amount, Cpu, Memory};
-use crate::manifest::lenient::{Text, from_value};
-use crate::manifest::{EnvVar, PodManifest};
+use crate::manifest::EnvVar;
+use crate::manifest::lenient::Text;
 use crate::spark::container::Site;
 use crate::spark::{Language, Settings, Submission, Template, driver, keys, values};
 use crate::workload::{Origin, Role, Source, Unreadable};
@@ -53,7 +53,7 @@ pub fn application(object: &Value, schema: Schema) -> Submission {
     submission.language = file.and_then(|file| Language::of_file(&file)).unwrap_or_default();
     for role in [Role::Driver, Role::Executor] {
         let field = format!("{role}.podOverrides");
-        match pod_overrides(&mut fields, &field) {
+        match fields.template_with(&field, CONTAINER) {
             Some(Ok(pod)) => {
                 submission.place_template(role, Ok(pod), Site::Field(fields.path(&field)))
             }
@@ -113,18 +113,6 @@ impl Sizes<'_, '_> {
         };
         self.settings.set_from(key, value, source, map_entry("spec.sparkConf", key));
     }
-}
-
-/// The operator merges the overrides into a pod of its own, which always has the Spark container.
-fn pod_overrides(fields: &mut Fields, field: &str) -> Option<Result<PodManifest, Unread>> {
-    Some(fields.get::<Value>(field)?.and_then(|mut pod| {
-        if let Some(Value::Array(containers)) = pod.pointer_mut("/spec/containers")
-            && containers.iter().all(|container| container["name"] != CONTAINER)
-        {
-            containers.push(json!({"name": CONTAINER}));
-        }
-        from_value(&pod).map_err(|why| fields.unreadable(fields.path(field), why))
-    }))
 }
 
 fn report_unmodelled(fields: &mut Fields, role: Role) {
