@@ -64,6 +64,8 @@ pub struct NotJudged {
 #[derive(Clone, Serialize)]
 pub struct Finding {
     pub outcome: Outcome,
+    /// What `warn` kept it from being.
+    pub would: Option<Outcome>,
     pub check: &'static str,
     pub role: Option<Role>,
     pub policy: Option<String>,
@@ -146,6 +148,7 @@ impl Finding {
         let finding = &ruling.finding;
         Self {
             outcome: ruling.outcome,
+            would: ruling.would,
             check: finding.check.id,
             role: finding.role,
             policy: ruling.policy.clone(),

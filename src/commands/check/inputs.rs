@@ -146,12 +146,13 @@ impl<'a> Inputs<'a> {
             rendering,
         };
         let folder = path.and_then(Path::parent).unwrap_or(Path::new(""));
-        let is_own_file = found == Found::Named && from.object.is_none();
+        let is_defaults =
+            found == Found::Named && from.object.is_none() && !self.options.command.is_empty();
         match content {
             Content::Object { manifest, sizes_spark } => {
                 return self.add_object(manifest, sizes_spark, from);
             }
-            Content::Settings(settings) if is_own_file && !self.options.command.is_empty() => {
+            Content::Settings(settings) if is_defaults && !settings.has_unseen_defaults => {
                 self.defaults.push((from.source, settings));
                 return true;
             }

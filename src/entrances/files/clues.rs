@@ -56,7 +56,10 @@ pub fn may_matter(text: &str) -> bool {
 
 /// Data and tools' settings are YAML and JSON too, and may be large or in a dialect.
 pub fn may_hold_object(text: &str) -> bool {
-    states_kind(text) || Program::is_named_in(text) || text.contains("spark-defaults")
+    states_kind(text)
+        || Program::is_named_in(text)
+        || text.contains("spark-defaults")
+        || (text.contains("spark.") && sizes_spark(text))
 }
 
 pub fn states_kind(text: &str) -> bool {

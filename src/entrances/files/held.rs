@@ -3,6 +3,8 @@
 use serde_json::{Map, Value, json};
 
 use super::{Format, clues};
+use crate::manifest::lenient::{Text, from_value};
+use crate::spark::Settings;
 use crate::spark::launcher::Program;
 use crate::text;
 
@@ -22,68 +24,81 @@ const PASSED_OVER: [&str; 5] = [
 pub enum Held<'a> {
     Text(Format, &'a str),
     Object(Value),
+    Settings(Settings),
 }
 
-#[derive(Default)]
+/// What is left to find in an object, beside what its kind's reader takes.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Sought {
+    Nothing,
+    /// The reader takes the containers.
+    Texts,
+    Everything,
+}
+
 pub struct Search<'a> {
     /// Each with the keys and indices that lead to it.
     pub held: Vec<(Vec<String>, Held<'a>)>,
     /// Something else in the object sizes Spark.
     pub sizes_spark: bool,
-    path: Vec<String>,
-    collects: bool,
-    is_gates: bool,
     mentions_spark: bool,
+    root: &'a Value,
+    path: Vec<String>,
 }
 
-/// Without `collects`, the object has a reader of its own, and is only searched for sizes.
-pub fn search(object: &Value, collects: bool) -> Search<'_> {
-    let is_gates = object["metadata"]["ownerReferences"].is_array();
-    let mut search = Search { collects, is_gates, ..Search::default() };
-    search.visit(object, "");
+pub fn search(root: &Value, sought: Sought) -> Search<'_> {
+    let mut search = Search {
+        held: Vec::new(),
+        sizes_spark: false,
+        mentions_spark: false,
+        root,
+        path: Vec::new(),
+    };
+    search.visit(root, "", sought);
     search.sizes_spark &= search.mentions_spark;
     search
 }
 
 impl<'a> Search<'a> {
     /// `key` is the nearest above the value.
-    fn visit(&mut self, value: &'a Value, key: &str) {
-        match value {
-            Value::String(text) => match self.collects.then(|| format_of(key, text)).flatten() {
-                Some(format) => self.held.push((self.path.clone(), Held::Text(format, text))),
-                None => self.note(text),
-            },
-            Value::Array(items) => {
+    fn visit(&mut self, value: &'a Value, key: &str, sought: Sought) {
+        let held = match value {
+            _ if sought == Sought::Nothing => None,
+            Value::String(text) => format_of(key, text).map(|format| Held::Text(format, text)),
+            Value::Object(fields) if sought == Sought::Everything => self.held_in(fields),
+            _ => None,
+        };
+        match (held, value) {
+            (Some(held), _) => self.held.push((self.path.clone(), held)),
+            (None, Value::String(text)) => self.note(text),
+            (None, Value::Array(items)) => {
                 for (index, item) in items.iter().enumerate() {
-                    self.enter(index.to_string(), item, key);
+                    self.enter(index.to_string(), item, key, sought);
                 }
             }
-            Value::Object(fields) => {
-                let is_inner = self.collects && !self.path.is_empty();
-                match is_inner.then(|| as_object(fields)).flatten() {
-                    Some(object) => self.held.push((self.path.clone(), Held::Object(object))),
-                    None => self.fields(fields, key),
-                }
-            }
+            (None, Value::Object(fields)) => self.fields(fields, key, sought),
             _ => {}
         }
     }
 
-    fn fields(&mut self, fields: &'a Map<String, Value>, outer_key: &str) {
+    fn fields(&mut self, fields: &'a Map<String, Value>, outer_key: &str, sought: Sought) {
+        let is_read = sought == Sought::Texts
+            && ["container", "containers", "initContainers", "script"].contains(&outer_key);
         let is_role = matches!(outer_key, "driver" | "executor");
+        let is_gates = self.root["metadata"]["ownerReferences"].is_array();
         for (key, value) in fields {
-            if PASSED_OVER.contains(&key.as_str()) || (self.is_gates && key == "spark.properties") {
+            if PASSED_OVER.contains(&key.as_str()) || (is_gates && key == "spark.properties") {
                 continue;
             }
             self.note(key);
             self.sizes_spark |= is_role && matches!(key.as_str(), "cores" | "memory" | "instances");
-            self.enter(key.clone(), value, key);
+            self.enter(key.clone(), value, key, if is_read { Sought::Nothing } else { sought });
         }
     }
 
-    fn enter(&mut self, step: String, value: &'a Value, key: &str) {
+    fn enter(&mut self, step: String, value: &'a Value, key: &str, sought: Sought) {
         self.path.push(step);
-        self.visit(value, key);
+        self.visit(value, key, sought);
         self.path.pop();
     }
 
@@ -91,6 +106,48 @@ impl<'a> Search<'a> {
         self.mentions_spark = self.mentions_spark || text::mentions_spark(text);
         self.sizes_spark = self.sizes_spark || clues::sizes_spark(text);
     }
+
+    /// A whole object, the pod that a controller makes of a spec or a container, or settings.
+    fn held_in(&self, fields: &Map<String, Value>) -> Option<Held<'a>> {
+        let has = |key| fields.contains_key(key);
+        let pod = |spec| {
+            let metadata = json!({"namespace": self.root["metadata"]["namespace"]});
+            Held::Object(json!({"kind": "Pod", "metadata": metadata, "spec": spec}))
+        };
+        let words = ["command", "args"].into_iter().filter_map(|key| fields.get(key)?.as_array());
+        if self.root.get("kind").is_none() && has_sizing_key(fields) {
+            Some(Held::Settings(settings(fields)))
+        } else if self.path.is_empty() {
+            None
+        } else if has("apiVersion") && has("kind") && (has("spec") || has("data")) {
+            Some(Held::Object(fields.clone().into()))
+        } else if fields.get("containers").is_some_and(|it| it[0]["image"].is_string()) {
+            Some(pod(json!(fields)))
+        } else if has("image")
+            && words.flatten().filter_map(Value::as_str).any(Program::is_named_in)
+        {
+            Some(pod(json!({"containers": [fields]})))
+        } else {
+            None
+        }
+    }
+}
+
+/// As in a chart's values, or in a request to Livy.
+fn has_sizing_key(fields: &Map<String, Value>) -> bool {
+    let is_scalar = |value: &Value| value.is_string() || value.is_number();
+    fields.iter().any(|(key, value)| {
+        key.starts_with("spark.") && is_scalar(value) && clues::sizes_spark(key)
+    })
+}
+
+fn settings(fields: &Map<String, Value>) -> Settings {
+    let pairs = fields
+        .iter()
+        .filter_map(|(key, value)| Some((key, from_value::<Text>(value).ok()?.to_string())));
+    let mut settings: Settings = pairs.filter(|(_, value)| !value.is_empty()).collect();
+    settings.has_unseen_defaults = true;
+    settings
 }
 
 fn format_of(key: &str, text: &str) -> Option<Format> {
@@ -110,15 +167,4 @@ fn format_of(key: &str, text: &str) -> Option<Format> {
         _ => return None,
     };
     Some(format).filter(|&format| format != Format::Other)
-}
-
-/// A whole object, or the pod that a workflow makes of a container.
-fn as_object(fields: &Map<String, Value>) -> Option<Value> {
-    let has = |key| fields.contains_key(key);
-    if has("apiVersion") && has("kind") && (has("spec") || has("data")) {
-        return Some(Value::Object(fields.clone()));
-    }
-    let words = ["command", "args"].into_iter().filter_map(|key| fields.get(key)?.as_array());
-    let starts_spark = words.flatten().filter_map(Value::as_str).any(Program::is_named_in);
-    (has("image") && starts_spark).then(|| json!({"kind": "Pod", "spec": {"containers": [fields]}}))
 }

@@ -14,7 +14,7 @@ use serde_json::Value;
 
 pub use self::clues::Unjudged;
 pub use self::format::Format;
-use self::held::Held;
+use self::held::{Held, Sought};
 pub use self::spot::Spot;
 use self::spot::Text;
 use super::{Kind, Reader, review};
@@ -196,10 +196,15 @@ impl Reading {
         let field = |value: &'_ Value| value.as_str().unwrap_or_default().to_owned();
         let kind = field(&manifest["kind"]);
         let reader = Kind::stated(&field(&manifest["apiVersion"]), &kind).map(|kind| kind.reader);
-        let held::Search { held, sizes_spark, .. } = held::search(
-            &manifest,
-            matches!(reader, None | Some(Reader::ConfigMap)) && kind != review::KIND,
-        );
+        let sought = match reader {
+            _ if kind == review::KIND => Sought::Nothing,
+            // Its fields are an operator's, whose meaning is not ours to guess.
+            None if kind.contains("Spark") => Sought::Nothing,
+            None => Sought::Everything,
+            Some(Reader::ConfigMap | Reader::Templates(_)) => Sought::Texts,
+            Some(_) => Sought::Nothing,
+        };
+        let held::Search { held, sizes_spark, .. } = held::search(&manifest, sought);
 
         let own_title =
             (!kind.is_empty()).then(|| title(&kind, &field(&manifest["metadata"]["name"])));
@@ -209,6 +214,7 @@ impl Reading {
             match held {
                 Held::Object(_) if inner.depth >= MAX_NESTED_TEXTS => {}
                 Held::Object(object) => self.object(object, spot, &inner),
+                Held::Settings(settings) => self.push(spot, &inner, Content::Settings(settings)),
                 Held::Text(format, text) => self.text(format, text, spot.start_of_text(), &inner),
             }
         }

@@ -122,8 +122,9 @@ pub(super) fn write_finding(out: &mut dyn Write, finding: &Finding) -> io::Resul
     let style = style(Some(*outcome));
     writeln!(out, "{style}{:9}{style:#}{BOLD}[{check}]{BOLD:#} {message}", outcome.name())?;
     let policy = finding.policy.as_ref().map(|policy| format!("Policy: {policy}"));
+    let would = finding.would.map(|would| format!("Without warn it would be {}.", would.name()));
     let fix = fix_line(&finding.fixes);
-    [policy, finding.note.clone(), fix]
+    [policy, would, finding.note.clone(), fix]
         .into_iter()
         .flatten()
         .try_for_each(|line| writeln!(out, "{:9}{line}", ""))

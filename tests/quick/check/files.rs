@@ -28,7 +28,7 @@ spark.kubernetes.executor.limit.cores 2
 ";
 
 /// As Windows, editors and people save them.
-fn resaved(text: &str) -> Vec<Vec<u8>> {
+pub fn resaved(text: &str) -> Vec<Vec<u8>> {
     let utf16 = format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect();
     let as_text = [
         text.replace('\n', "\r\n"),

@@ -1,8 +1,9 @@
 //! `sparkfit check`
 
 mod commands;
-mod files;
+pub mod files;
 mod golden;
+mod policies;
 
 use std::ffi::OsStr;
 use std::fs;
@@ -13,10 +14,10 @@ use tempfile::TempDir;
 use crate::support::{Output, Process, sparkfit};
 
 /// A folder in which to run `check`.
-struct Folder(TempDir);
+pub struct Folder(pub TempDir);
 
 impl Folder {
-    fn with(files: &[(&str, &str)]) -> Self {
+    pub fn with(files: &[(&str, &str)]) -> Self {
         let folder = Self(TempDir::new().unwrap());
         for (name, text) in files {
             folder.write(name, text);
@@ -24,22 +25,29 @@ impl Folder {
         folder
     }
 
-    fn write(&self, name: &str, contents: impl AsRef<[u8]>) {
-        fs::write(self.0.path().join(name), contents).unwrap();
+    pub fn write(&self, name: &str, contents: impl AsRef<[u8]>) {
+        let path = self.0.path().join(name);
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        fs::write(path, contents).unwrap();
     }
 
-    fn run(&self, args: impl IntoIterator<Item = impl AsRef<OsStr>>, stdin: &str) -> Output {
+    pub fn run(&self, args: impl IntoIterator<Item = impl AsRef<OsStr>>, stdin: &str) -> Output {
         Process::run(sparkfit().current_dir(&self.0).arg("check").args(args), stdin)
     }
 
     /// `line` is split as a shell would.
-    fn check(&self, line: &str) -> Output {
+    pub fn check(&self, line: &str) -> Output {
         self.run(shlex::split(line).unwrap(), "")
+    }
+
+    /// The whole JSON report.
+    pub fn report(&self, line: &str) -> Value {
+        serde_json::from_str(&self.check(&format!("--output json {line}")).stdout).expect(line)
     }
 
     /// The JSON for the last thing judged.
     #[track_caller]
-    fn result(&self, line: &str) -> Value {
+    pub fn result(&self, line: &str) -> Value {
         let output = self.check(&format!("--output json {line}"));
         assert_eq!(output.stderr, "", "{line}");
         let report: Value = serde_json::from_str(&output.stdout).unwrap();
