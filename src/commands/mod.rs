@@ -40,7 +40,11 @@ enum Command {
 const EXIT_STATUS: &str = "Exits 0 if nothing would be refused or repaired, 1 if something would, and 2 if input cannot be read.";
 
 pub fn run() -> ExitCode {
-    let status = match Cli::parse().command {
+    let cli = match Cli::try_parse() {
+        Ok(cli) => cli,
+        Err(error) => return usage(&error),
+    };
+    let status = match cli.command {
         Command::Serve(options) => return serve::run(*options),
         Command::Check(options) => check::run(&options),
         Command::Audit(options) => audit::run(&options),
@@ -51,6 +55,17 @@ pub fn run() -> ExitCode {
         Status::Unreadable
     };
     status.unwrap_or_else(failed).into()
+}
+
+/// clap quotes the argument that it rejects, which may be a URL with a password.
+fn usage(error: &clap::Error) -> ExitCode {
+    let message = error.to_string();
+    let hidden = text::without_credentials(&message);
+    if !error.use_stderr() || hidden == message {
+        error.exit();
+    }
+    eprint!("{hidden}");
+    Status::Unreadable.into()
 }
 
 fn completions(shell: Shell) -> anyhow::Result<Status> {

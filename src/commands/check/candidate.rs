@@ -14,7 +14,7 @@ use crate::namespace::{Labels, Namespace};
 use crate::report::{Entry, Location};
 use crate::spark::{Submission, Version, Versions, keys};
 use crate::text;
-use crate::workload::{Limit, Place, Unreadable};
+use crate::workload::{Place, Unreadable};
 
 pub struct Candidate {
     pub provenance: Provenance,
@@ -122,12 +122,6 @@ impl Candidate {
             submission.settings.open();
             submission.problems.unreadable.push(gap);
         } else if let Subject::Pod(pod) = &mut self.subject {
-            if matches!(pod.cpu.limit, Limit::Absent(_)) {
-                pod.cpu.limit = Limit::Unknown;
-            }
-            if matches!(pod.memory.limit, Limit::Absent(_)) {
-                pod.memory.limit = Limit::Unknown;
-            }
             pod.problems.unreadable.push(gap);
         }
     }

@@ -81,15 +81,16 @@ impl Format {
     }
 
     /// The text to read, line for line: without what editors add and what a template leaves open.
-    pub(super) fn prepare(self, written: &str) -> (String, Rendering) {
-        let text = match self {
-            Self::Python | Self::Other => return Default::default(),
-            // A blank after a line's `\` would end the command there, which nobody means.
-            Self::Script | Self::PerhapsScript => {
-                written.lines().flat_map(|line| [line.trim_end(), "\n"]).collect()
-            }
-            Self::Manifest | Self::Settings => written.replace("\r\n", "\n"),
+    pub(super) fn prepare<'a>(self, written: &'a str) -> (String, Rendering) {
+        if matches!(self, Self::Python | Self::Other) {
+            return Default::default();
+        }
+        // A blank after a script's `\` would end the command there, which nobody means.
+        let tidy = |line: &'a str| match line.trim_end() {
+            continued if continued.ends_with('\\') && self != Self::Settings => continued,
+            _ => line,
         };
+        let text: String = written.lines().flat_map(|line| [tidy(line), "\n"]).collect();
         match template::mask(&text) {
             Some(_) if self == Self::Manifest && yaml::is_json(&text) => {
                 (text, Rendering::default())

@@ -192,7 +192,10 @@ impl Reading {
         }
     }
 
-    fn object(&mut self, manifest: Value, spot: Spot, within: &Within) {
+    fn object(&mut self, mut manifest: Value, spot: Spot, within: &Within) {
+        if within.rendering.has_gaps {
+            template::leave_limits_open(&mut manifest);
+        }
         let field = |value: &'_ Value| value.as_str().unwrap_or_default().to_owned();
         let kind = field(&manifest["kind"]);
         let reader = Kind::stated(&field(&manifest["apiVersion"]), &kind).map(|kind| kind.reader);

@@ -13,7 +13,7 @@ pub struct Field {
     /// That of its key, if it has one.
     pub line: usize,
     pub last_line: usize,
-    /// For a `|` block, whose lines stand in the file as they are: the first that is not blank.
+    /// For a `|` block, whose lines stand in the file as they are: the first of them.
     pub block_line: Option<usize>,
     /// It holds one of Spark's variables or launchers.
     pub has_spark: bool,
@@ -47,7 +47,10 @@ pub fn documents(text: &str) -> Vec<Field> {
                 field = open.pop().map_or(field, |closed| closed.field);
             }
             Event::Scalar(value, style, ..) => {
-                field.block_line = (style == ScalarStyle::Literal).then_some(line);
+                // The parser's span starts after a block's first blank lines.
+                let blank_lines = value.bytes().take_while(|&byte| byte == b'\n').count();
+                field.block_line =
+                    (style == ScalarStyle::Literal).then(|| line.saturating_sub(blank_lines));
                 field.has_spark = value.starts_with("SPARK_") || Program::is_named_in(&value);
                 text = value.into();
             }

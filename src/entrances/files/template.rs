@@ -2,6 +2,8 @@
 //!
 //! Nothing is rendered. A value becomes unknown, and of each condition the first branch is read.
 
+use serde_json::{Value, json};
+
 use crate::spark::shell::UNKNOWN;
 
 /// What was assumed to read a text.
@@ -54,6 +56,31 @@ pub fn mask(text: &str) -> Option<(String, Rendering)> {
         masked.text.push_str(&"\n".repeat(line_breaks));
     }
     masked.rendering.is_template.then_some((masked.text, masked.rendering))
+}
+
+/// Makes each limit that a container lacks unknown, or a LimitRange's default would stand in for it.
+pub(super) fn leave_limits_open(manifest: &mut Value) {
+    let Value::Object(fields) = manifest else { return };
+    for (key, value) in fields {
+        match value {
+            Value::Array(containers) if matches!(key.as_str(), "containers" | "initContainers") => {
+                for container in containers {
+                    fill_in(container, &["resources", "limits", "cpu"]);
+                    fill_in(container, &["resources", "limits", "memory"]);
+                }
+            }
+            _ => leave_limits_open(value),
+        }
+    }
+}
+
+fn fill_in(value: &mut Value, path: &[&str]) {
+    if value.is_null() {
+        *value = if path.is_empty() { UNKNOWN.into() } else { json!({}) };
+    }
+    if let (Value::Object(fields), [key, rest @ ..]) = (value, path) {
+        fill_in(fields.entry(*key).or_insert(Value::Null), rest);
+    }
 }
 
 #[derive(Default)]

@@ -60,7 +60,7 @@ fn one_bad_file_does_not_stop_the_rest() {
 #[cfg(unix)]
 #[test]
 fn a_folder_with_a_loop_and_a_device_in_it_is_read_to_its_end() {
-    let script = "spark-submit --properties-file /dev/stdin a.jar";
+    let script = "spark-submit --properties-file /dev/zero a.jar";
     let folder = Folder::with(&[("run.sh", script)]);
     for (target, name) in [(".", "loop"), ("/dev/zero", "zero.yaml"), ("absent", "dangling.sh")] {
         std::os::unix::fs::symlink(target, folder.0.path().join(name)).unwrap();

@@ -12,7 +12,9 @@ use crate::check::Folder;
 use crate::check::files::resaved;
 use crate::verdicts::cases;
 
-/// Four cores under a limit of two.
+const REFUSED: &str = "refused cores-over-limit, refused request-over-limit";
+
+/// Four cores under a limit of two, which is [`REFUSED`].
 const SCRIPT: &str = r#"#!/bin/bash
 set -euo pipefail
 CORES=4

@@ -2,11 +2,9 @@
 
 use serde_json::json;
 
-use super::{SCRIPT, TEMPLATE, findings, findings_of};
+use super::{REFUSED, SCRIPT, TEMPLATE, findings, findings_of};
 use crate::check::Folder;
 use crate::support::assert_contains;
-
-const REFUSED: &str = "refused cores-over-limit";
 
 #[test]
 fn each_command_of_a_script_is_judged_with_the_files_beside_it() {
@@ -103,10 +101,8 @@ fn no_password_is_repeated() {
         format!("--spark-version {url} ."),
         format!("-- {url}"),
         format!("-- spark-submit --properties-file {url}"),
-        format!("-- spark-submit --properties-file s3a://bucket/x?token=hunter2"),
-        format!(
-            "-- spark-submit -c spark.kubernetes.driver.podTemplateFile=file://me:hunter2@host/x"
-        ),
+        "-- spark-submit --properties-file s3a://bucket/x?token=hunter2".into(),
+        format!("-- spark-submit -c spark.kubernetes.driver.podTemplateFile=file:{url}"),
         format!(
             "-- spark-submit -c spark.kubernetes.namespace={url} -c spark.executor.memeory={url}"
         ),

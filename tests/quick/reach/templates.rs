@@ -2,7 +2,7 @@
 
 use sparkfit::entrances::files::template::mask;
 
-use super::{TEMPLATE, findings_of};
+use super::{REFUSED, TEMPLATE, findings_of};
 use crate::check::Folder;
 use crate::support::assert_contains;
 
@@ -32,7 +32,7 @@ fn tags_go_and_every_line_stays_where_it_was() {
 #[test]
 fn a_templated_value_is_unknown_and_the_rest_is_judged() {
     let judged = |old, new| findings_of("job.yaml", &TEMPLATE.replace(old, new));
-    assert_eq!(judged("", ""), ["refused cores-over-limit, warned unreadable-value"]);
+    assert_eq!(judged("", ""), [format!("{REFUSED}, warned unreadable-value")]);
     for unknown in
         ["{{ .Values.cores }}", "\"{{ cores }}\"", "{{ if a }}4{{ else }}1{{ end }}", "${CORES}"]
     {
