@@ -88,7 +88,7 @@ impl Survey {
             },
             None => each(client, path(None, "namespaces"), &mut add).await,
         };
-        // Whether the labels matter shows for each job, in `Policies::settle`.
+        // Whether the labels matter shows for each job, in `Policies::judge_in`.
         self.excuse("namespaces", read, false)
     }
 

@@ -133,6 +133,11 @@ impl<'a> Rules<'a> {
         self.exemptions(finding.check.id).find(|(_, exemption)| exemption.ended(self.now).is_none())
     }
 
+    /// Whether an exemption lifts the check of this id.
+    pub fn exempts(&self, check: &'static str) -> bool {
+        self.exemptions(check).any(|(_, exemption)| exemption.ended(self.now).is_none())
+    }
+
     /// A sentence for a refusal that an exemption would have prevented, had it not ended.
     pub fn ended_exemption(&self, finding: &Finding) -> Option<String> {
         let ends = self.exemptions(finding.check.id).filter_map(|(policy, exemption)| {

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use super::selector::ANY_OTHER;
 use super::{Policies, Policy};
-use crate::namespace::{Labels, NAME_LABEL};
+use crate::namespace::{Labels, NAME_LABEL, Namespace};
 use crate::text;
 
 /// With more ways to label a namespace than this, the verdict is taken to depend on them.
@@ -21,7 +21,24 @@ pub struct Undecided {
 }
 
 impl Policies {
-    /// What `judge` gives, if its `verdict` is the same however the namespace is labelled.
+    /// What `judge` gives in a namespace. If its labels are not known, the `verdict` must be the
+    /// same under any.
+    pub fn judge_in<T, V: PartialEq>(
+        &self,
+        name: &str,
+        namespace: &Namespace,
+        judge: impl Fn(&Namespace) -> T,
+        verdict: impl Fn(&T) -> V,
+    ) -> Result<T, Undecided> {
+        if namespace.labels.is_some() {
+            return Ok(judge(namespace));
+        }
+        let labelled = |labels: &Labels| {
+            judge(&Namespace { labels: Some(labels.clone().into()), ..namespace.clone() })
+        };
+        self.settle(name, labelled, verdict)
+    }
+
     pub fn settle<T, V: PartialEq>(
         &self,
         namespace: &str,

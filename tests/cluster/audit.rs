@@ -6,85 +6,222 @@ use std::path::Path;
 use expect_test::expect_file;
 use serde_json::{Value, json};
 
-use crate::harness::{Cluster, submission};
-use crate::support::objects::{healthy_executor, merged, policy, throttled_executor};
+use crate::harness::{Cluster, pods, submission};
+use crate::policies::apply;
+use crate::support::objects::{
+    application, healthy_executor, kubeflow, merged, policy, throttled_executor,
+};
 use crate::support::{Output, Process, assert_contains, repo_path, sparkfit};
+
+const THROTTLED: &str = "spark.executor.cores=3\nspark.kubernetes.executor.request.cores=1\nspark.kubernetes.executor.limit.cores=2";
+const KUBEFLOW: &str = "sparkoperator.k8s.io/v1beta2";
 
 fn audit(kubeconfig: &Path, args: &[&str]) -> Output {
     Process::run(sparkfit().env("KUBECONFIG", kubeconfig).arg("audit").args(args), "")
 }
 
-fn add_executors(cluster: &Cluster, namespace: &str, application: &str, pod: &Value, count: usize) {
+/// The JSON of an audit that could read everything.
+pub fn report(kubeconfig: &Path, args: &[&str]) -> Value {
+    let output = audit(kubeconfig, &[args, &["--output=json"]].concat());
+    assert_eq!(output.stderr, "");
+    serde_json::from_str(&output.stdout).unwrap()
+}
+
+pub fn add_executors(
+    cluster: &Cluster,
+    namespace: &str,
+    application: &str,
+    pod: &Value,
+    count: usize,
+) {
     for index in 0..count {
         let metadata = json!({"name": format!("{application}-{index}"), "labels": {"spark-app-selector": application}});
         cluster.create(namespace, &merged(pod.clone(), &json!({"metadata": metadata}))).unwrap();
     }
 }
 
+pub fn add_node(cluster: &Cluster, cpu: &str, memory: &str) {
+    let status = json!({"allocatable": {"cpu": cpu, "memory": memory}});
+    let node = json!({"metadata": {"generateName": "node-"}, "status": status});
+    cluster.api.create("/api/v1/nodes", &node).unwrap();
+}
+
+pub fn oom_kill(cluster: &Cluster, namespace: &str, pod: &str) {
+    let state = json!({"terminated": {"exitCode": 137, "reason": "OOMKilled"}});
+    let container = json!({"name": "spark", "image": "spark", "imageID": "", "ready": false, "restartCount": 0, "state": state});
+    let status = json!({"status": {"phase": "Failed", "containerStatuses": [container]}});
+    cluster.api.patch(&format!("{}/{pod}/status", pods(namespace)), &status).unwrap();
+}
+
+/// A bad schedule with a run that it made, a good application, and a CronJob that starts Spark.
+fn add_objects(cluster: &Cluster) {
+    cluster.install_operator_crds();
+    let create = |plural, object: Value, metadata: Value| {
+        let path =
+            format!("/apis/{}/namespaces/etl/{plural}", object["apiVersion"].as_str().unwrap());
+        cluster.api.create(&path, &merged(object, &json!({"metadata": metadata}))).unwrap().body
+    };
+    let spec = |cores| {
+        let executor = json!({"cores": cores, "coreRequest": "1", "coreLimit": "2", "memory": "4g", "instances": 2});
+        json!({"type": "Scala", "mode": "cluster", "sparkVersion": "3.5.1", "executor": executor})
+    };
+    let schedule =
+        application(KUBEFLOW, "ScheduledSparkApplication", &json!({"template": spec(4)}));
+    let schedule = create("scheduledsparkapplications", schedule, json!({"name": "weekly"}));
+    let owner = json!({"apiVersion": KUBEFLOW, "kind": schedule["kind"], "name": "weekly", "uid": schedule["metadata"]["uid"]});
+    create(
+        "sparkapplications",
+        kubeflow(&spec(4)),
+        json!({"name": "weekly-1", "ownerReferences": [owner]}),
+    );
+    create("sparkapplications", kubeflow(&spec(2)), json!({"name": "backfill"}));
+
+    for (name, command) in
+        [("report", "spark-submit --master local --driver-memory 4g a.jar"), ("backup", "tar c .")]
+    {
+        let container = json!({"name": "main", "image": "main", "command": ["sh", "-c", command], "resources": {"limits": {"cpu": "1", "memory": "2Gi"}}});
+        let template = json!({"spec": {"restartPolicy": "Never", "containers": [container]}});
+        let spec = json!({"schedule": "@daily", "jobTemplate": {"spec": {"template": template}}});
+        create("cronjobs", application("batch/v1", "CronJob", &spec), json!({"name": name}));
+    }
+}
+
 #[test]
-fn it_judges_running_applications_and_a_draft_policy() {
+fn it_judges_what_is_running_or_stored_and_a_draft_policy() {
     let cluster = Cluster::start();
     cluster.namespace("etl");
-    let throttled = "spark.executor.cores=3\nspark.kubernetes.executor.request.cores=1\nspark.kubernetes.executor.limit.cores=2";
-    cluster.submit("default", &submission("batch", None, throttled)).unwrap();
+    cluster.kubectl(&["label", "namespace", "etl", "team=data"], "").success();
+    cluster.submit("default", &submission("batch", None, THROTTLED)).unwrap();
     add_executors(&cluster, "default", "batch", &throttled_executor(), 2);
     add_executors(&cluster, "default", "notebook", &throttled_executor(), 2);
     add_executors(&cluster, "default", "finished", &throttled_executor(), 1);
-    cluster
-        .api
-        .patch(
-            "/api/v1/namespaces/default/pods/finished-0/status",
-            &json!({"status": {"phase": "Failed"}}),
-        )
-        .unwrap();
+    let failed = json!({"status": {"phase": "Failed"}});
+    cluster.api.patch(&format!("{}/finished-0/status", pods("default")), &failed).unwrap();
+    add_executors(&cluster, "default", "hungry", &healthy_executor(), 3);
+    oom_kill(&cluster, "default", "hungry-0");
+    oom_kill(&cluster, "default", "hungry-1");
     // More than one page.
     add_executors(&cluster, "etl", "nightly", &healthy_executor(), 260);
+    add_objects(&cluster);
+    let webhook = cluster.start_webhook(&[]);
+    add_executors(&cluster, "default", "mended", &throttled_executor(), 2);
+    drop(webhook);
 
     let all = audit(&cluster.kubeconfig, &[]);
     assert_eq!((all.status.code(), &*all.stderr), (Some(1), ""));
     expect_file![repo_path("tests/fixtures/messages/audit.txt")].assert_eq(&all.stdout);
-    assert_contains(
-        &audit(&cluster.kubeconfig, &["--namespace", "etl"]).success(),
-        "260 Spark pods in 1 application",
-    );
+
+    let totals = &report(&cluster.kubeconfig, &["--by", "team"])["totals"];
+    let row = |at: usize| {
+        json!(["group", "jobs", "refused", "repaired", "oomKills"].map(|key| &totals[at][key]))
+    };
+    assert_eq!([row(0), row(1)], [json!(["(none)", 4, 1, 2, 2]), json!(["data", 4, 2, 0, 0])]);
 
     let draft = cluster.dir().join("draft.json");
     fs::write(&draft, policy("draft", &json!({"executor": {"maxCores": 1}})).to_string()).unwrap();
-    let output = audit(
-        &cluster.kubeconfig,
-        &["-n", "etl", "-o", "json", "--policy", draft.to_str().unwrap()],
-    );
-    assert_eq!(output.status.code(), Some(1));
-    let report: Value = serde_json::from_str(&output.stdout).unwrap();
-    let nightly = &report["applications"][0];
+    let drafted = report(&cluster.kubeconfig, &["-n", "etl", "--policy", draft.to_str().unwrap()]);
+    let nightly = &drafted["applications"][0];
     assert_eq!(
         [&nightly["application"], &nightly["verdict"], &nightly["findings"][0]["policy"]],
         ["nightly", "refused", "draft"]
     );
+
+    // Its executors are healthy now, but those of its next run will not be.
+    fs::write(&draft, policy("draft", &json!({"action": "deny"})).to_string()).unwrap();
+    let drafted =
+        report(&cluster.kubeconfig, &["-n", "default", "--policy", draft.to_str().unwrap()]);
+    let mended = &drafted["applications"][2];
+    assert_eq!([&mended["job"], &mended["verdict"]], ["mended", "refused"]);
+
+    what_people_wrote_stays_text(&cluster);
+}
+
+fn what_people_wrote_stays_text(cluster: &Cluster) {
+    let (markup, now) = ("<img src=x onerror=\"a()\">\u{1b}[2J", jiff::Timestamp::now());
+    let run = json!({"application": markup, "started": now, "user": markup, "verdict": "refused", "checks": ["invalid-value"]});
+    let note = json!({"at": now, "verdict": "refused", "check": "invalid-value", "message": markup, "fix": markup});
+    let record = json!({
+        "apiVersion": "sparkfit.dev/v1alpha1", "kind": "SparkJobRecord",
+        "metadata": {"name": sparkfit::jobs::record_name(markup)},
+        "job": markup, "lastSeen": now, "runs": [run], "findings": [note],
+    });
+    cluster
+        .api
+        .create("/apis/sparkfit.dev/v1alpha1/namespaces/etl/sparkjobrecords", &record)
+        .unwrap();
+    let shown = |format| {
+        audit(&cluster.kubeconfig, &["-n", "etl", "--since=1h", "--by=<b>", "-o", format]).stdout
+    };
+
+    let page = shown("html");
+    assert_eq!(
+        page.matches("&#60;img src=x").count(),
+        4,
+        "the job, the user, the message and the fix"
+    );
+    assert!(["<img", "<b>", "<script", "://"].iter().all(|part| !page.contains(part)), "{page}");
+    let text = shown("text");
+    assert!(text.contains("<img src=x") && !text.contains('\u{1b}'), "{text}");
 }
 
 #[test]
-fn it_says_what_it_may_not_read_and_exits_2_if_that_is_the_pods() {
+fn what_it_may_not_read_is_named_and_is_never_a_pass() {
     let cluster = Cluster::start();
-    add_executors(&cluster, "default", "job", &healthy_executor(), 1);
+    let _webhook = cluster.start_webhook(&["--mode=warn"]);
+    cluster.submit("default", &submission("job", None, "")).unwrap();
     assert_contains(
         &audit(&cluster.kubeconfig, &["-n", "absent"]).stderr,
         "there is no namespace absent",
     );
-    let kubeconfig = cluster.kubeconfig_for("default", "default");
-    let forbidden = audit(&kubeconfig, &["-n", "default"]);
-    assert_eq!(forbidden.status.code(), Some(2));
-    assert_contains(&forbidden.stderr, "cannot list pods");
 
-    cluster.kubectl(&["create", "role", "pods", "--verb=list", "--resource=pods"], "").success();
-    cluster
-        .kubectl(
-            &["create", "rolebinding", "pods", "--role=pods", "--serviceaccount=default:default"],
-            "",
-        )
-        .success();
-    assert_contains(
-        &audit(&kubeconfig, &["-n", "default"]).success(),
-        "Judged without limitranges",
-    );
+    let kubeconfig = cluster.kubeconfig_for("default", "default");
+    let binding = [
+        "create",
+        "clusterrolebinding",
+        "auditor",
+        "--clusterrole=auditor",
+        "--serviceaccount=default:default",
+    ];
+    cluster.kubectl(&binding, "").success();
+    let needed = [
+        "pods",
+        "configmaps",
+        "limitranges",
+        "resourcequotas",
+        "sparkresourcepolicies",
+        "sparkjobrecords",
+        "cronjobs",
+    ];
+    let without = |forbidden: &str| {
+        let others = [
+            "namespaces",
+            "nodes",
+            "deployments",
+            "statefulsets",
+            "daemonsets",
+            "replicasets",
+            "replicationcontrollers",
+            "jobs",
+        ];
+        let resources: Vec<_> =
+            needed.iter().chain(&others).filter(|&&it| it != forbidden).collect();
+        let rule = json!({"apiGroups": ["*"], "resources": resources, "verbs": ["get", "list"]});
+        let role = json!({"apiVersion": "rbac.authorization.k8s.io/v1", "kind": "ClusterRole", "metadata": {"name": "auditor"}, "rules": [rule]});
+        cluster.kubectl_apply(&role).success();
+        audit(&kubeconfig, &["-n", "default", "--since", "1d"])
+    };
+    for resource in needed {
+        let output = without(resource);
+        assert_eq!(output.status.code(), Some(2), "{resource}");
+        assert_contains(&output.stderr, &format!("resource \"{resource}\""));
+    }
+    assert_contains(&without("nodes").success(), "Judged without nodes");
+    assert_contains(&without("namespaces").success(), "Judged without namespaces");
+
+    let selector = json!({"matchLabels": {"team": "other"}});
+    apply(&cluster, "other", &json!({"namespaceSelector": selector, "executor": {"minCores": 2}}));
+    let undecided = without("namespaces");
+    assert_eq!(undecided.status.code(), Some(2));
+    assert_contains(&undecided.stderr, "policy other selects by team");
+    assert_contains(&without("nothing").success(), "0 would be refused");
 }

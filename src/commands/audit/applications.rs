@@ -10,7 +10,7 @@ use kube::api::ListParams;
 
 use super::auditor::{Auditor, Found};
 use super::show_progress;
-use crate::checks::Key;
+use crate::checks::{Change, Key};
 use crate::cluster::{self, PatientLookup, cause};
 use crate::decision::{Decision, Outcome};
 use crate::entrances::pod::{self, Terms};
@@ -20,7 +20,7 @@ use crate::manifest::PodManifest;
 use crate::manifest::status::Cause;
 use crate::report::audit::{self, Entry, Reserved, Source};
 use crate::report::{Finding, Location};
-use crate::workload::Role;
+use crate::workload::{Amounts, Limit, Role};
 
 /// Drivers whose settings are being read at one time.
 const CONCURRENT_READS: usize = 8;
@@ -55,10 +55,14 @@ pub async fn audit(client: &Client, auditor: &mut Auditor<'_>) -> anyhow::Result
             let job = JobName::of_subject(&pod.metadata, &subject);
             let application = applications.entry(key).or_insert_with(|| Application::new(&job));
             application.job = application.job.clone().or(job);
-            let decision =
-                auditor.judge(&pod.metadata.namespace, application.job.as_str(), &subject);
-            if let Some(decision) = decision {
+            let (namespace, job) = (&pod.metadata.namespace, application.job.clone());
+            if let Some(decision) = auditor.judge(namespace, job.as_str(), &subject) {
                 application.add(&pod, role, decision);
+            }
+            if let Some(subject) = as_asked(&pod, subject)
+                && let Some(decision) = auditor.judge(namespace, job.as_str(), &subject)
+            {
+                application.add_findings(&decision);
             }
             count += 1;
             if count % 100 == 1 {
@@ -78,6 +82,33 @@ async fn subject(client: &Client, manifest: &PodManifest) -> Option<Subject> {
     }
     let lookup = PatientLookup { client, namespace: &manifest.metadata.namespace };
     gate::of_stored_pod(manifest, &lookup).await
+}
+
+/// A repaired executor as it was submitted, which is what the job's next run will submit.
+fn as_asked(manifest: &PodManifest, subject: Subject) -> Option<Subject> {
+    let (Subject::Pod(mut pod), false) = (subject, manifest.status.has_ended()) else {
+        return None;
+    };
+    let asked: Amounts = manifest.metadata.asked()?;
+    let changes = [
+        asked.cores.map(Change::Cores),
+        asked.heap.map(Change::Heap),
+        asked.cpu_request.map(Change::CpuRequest),
+        asked.memory_request.map(Change::MemoryRequest),
+    ];
+    changes.iter().flatten().for_each(|change| change.apply(&mut pod));
+    restore_limit(&mut pod.cpu.limit, asked.cpu_limit);
+    restore_limit(&mut pod.memory.limit, asked.memory_limit);
+    pod.deaths.clear();
+    Some(Subject::Pod(pod))
+}
+
+fn restore_limit<A>(limit: &mut Limit<A>, asked: Option<A>) {
+    match (&mut *limit, asked) {
+        (Limit::Set(given), Some(asked)) => given.value = asked,
+        (Limit::Set(given), None) => *limit = Limit::Absent(given.origin.place.clone()),
+        _ => {}
+    }
 }
 
 impl Application {
@@ -105,8 +136,12 @@ impl Application {
 
         if decision.workload.whole {
             self.of_settings = Found::from(&decision);
-            return;
+        } else {
+            self.add_findings(&decision);
         }
+    }
+
+    fn add_findings(&mut self, decision: &Decision) {
         for ruling in &decision.rulings {
             if self.said.insert((ruling.finding.key(), ruling.finding.excess)) {
                 self.of_pods.findings.push(Finding::new(ruling, &Location::default()));
@@ -154,7 +189,7 @@ impl Application {
             fix: of_settings.fix.or(of_pods.fix),
             reserved: of_pods.reserved,
         };
-        // A pod that was repaired is healthy now, and has no finding to say so.
+        // A rescue, or the repair of a driver, leaves no finding to say so.
         let repaired = (seen.repaired_pods + seen.rescued_pods > 0).then_some(Outcome::Repaired);
         let source = Source::Pods(audit::Application { id, ..seen });
         let entry = auditor.entry(namespace, job.as_str(), source, found);

@@ -1,14 +1,13 @@
 //! Judges what is in a cluster as if it were submitted now, and keeps a list of what it could not.
 
 use std::collections::BTreeSet;
-use std::sync::Arc;
 
 use jiff::Timestamp;
 
 use crate::cluster::survey::Survey;
 use crate::decision::{Circumstances, Decision, Outcome, judge};
 use crate::entrances::Subject;
-use crate::namespace::{Labels, Namespace};
+use crate::namespace::Namespace;
 use crate::report::audit::{Entry, Reserved, Source};
 use crate::report::{Finding, Location};
 use crate::workload::Cause;
@@ -19,7 +18,9 @@ pub struct Auditor<'a> {
     /// The one namespace to read.
     pub only: Option<&'a str>,
     pub by: Option<&'a str>,
+    /// What was not read or judged, and may hide a refusal.
     pub errors: BTreeSet<String>,
+    pub notes: BTreeSet<String>,
 }
 
 impl Auditor<'_> {
@@ -31,13 +32,7 @@ impl Auditor<'_> {
             let circumstances = Circumstances::new(name, namespace, policies, self.now);
             judge(subject, &Circumstances { job: Some(job), nodes, ..circumstances })
         };
-        let labelled = |labels: &Labels| {
-            within(&Namespace { labels: Some(Arc::new(labels.clone())), ..(*namespace).clone() })
-        };
-        let settled = match namespace.labels {
-            Some(_) => Ok(within(&namespace)),
-            None => policies.settle(name, labelled, |it| (it.gravest(), it.would())),
-        };
+        let settled = policies.judge_in(name, &namespace, within, |it| (it.gravest(), it.would()));
         let decision = match settled {
             Ok(decision) => decision,
             Err(undecided) => {

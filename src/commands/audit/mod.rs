@@ -2,19 +2,23 @@
 
 mod applications;
 mod auditor;
+mod history;
 mod objects;
 
 use std::collections::BTreeSet;
 use std::io::{self, IsTerminal};
 use std::path::PathBuf;
 
-use jiff::Timestamp;
+use jiff::{Span, SpanRelativeTo, Timestamp};
 
 use self::auditor::Auditor;
+use super::policies::Drafts;
 use crate::cluster::survey::Survey;
 use crate::cluster::{self, client};
 use crate::report::Status;
-use crate::report::audit::{Audit, Format};
+use crate::report::audit::{Audit, Entry, Format, Source};
+
+const DRAFT_AND_RECORDS: &str = "Ended jobs were not judged by the draft, since records hold no settings. Apply it with action: warn, and let them run.";
 
 #[derive(clap::Args)]
 pub struct Options {
@@ -22,9 +26,13 @@ pub struct Options {
     #[arg(long, short, value_name = "NS", value_parser = namespace)]
     namespace: Option<String>,
 
-    /// Draft SparkResourcePolicies, judged as if they had been applied
+    /// Draft SparkResourcePolicies, judged as if they had been applied. It may be a folder, and repeats
     #[arg(long, value_name = "FILE")]
-    policy: Option<PathBuf>,
+    policy: Vec<PathBuf>,
+
+    /// Add the jobs that ran in this period, such as 7d or 12h, from their records
+    #[arg(long, value_name = "PERIOD", value_parser = start_of_period)]
+    since: Option<Timestamp>,
 
     /// Total by this label of the namespaces, such as team [default: by namespace]
     #[arg(long, value_name = "LABEL")]
@@ -47,6 +55,15 @@ fn namespace(text: &str) -> Result<String, &'static str> {
     cluster::is_name(text).then(|| text.into()).ok_or("not a namespace's name")
 }
 
+fn start_of_period(text: &str) -> Result<Timestamp, &'static str> {
+    let start = || {
+        let period = text.parse::<Span>().ok().filter(|period| period.is_positive())?;
+        let period = period.to_duration(SpanRelativeTo::days_are_24_hours()).ok()?;
+        Timestamp::now().checked_sub(period).ok()
+    };
+    start().ok_or("expected a period such as 7d, 2w or 12h")
+}
+
 pub fn run(options: &Options) -> anyhow::Result<Status> {
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
     let audit = runtime.block_on(audit(options));
@@ -60,36 +77,52 @@ pub fn run(options: &Options) -> anyhow::Result<Status> {
 }
 
 async fn audit(options: &Options) -> anyhow::Result<Audit> {
-    let drafts = super::read_policies(options.policy.as_deref())?;
+    let drafts = Drafts::read(&options.policy)?.policies();
     let client =
         client::for_user(options.kubeconfig.as_deref(), options.context.as_deref()).await?;
     let (now, only) = (Timestamp::now(), options.namespace.as_deref());
     let survey = Survey::take(&client, only, &drafts).await?;
-    let mut auditor =
-        Auditor { survey, now, only, by: options.by.as_deref(), errors: BTreeSet::new() };
+    let mut auditor = Auditor {
+        survey,
+        now,
+        only,
+        by: options.by.as_deref(),
+        errors: BTreeSet::new(),
+        notes: BTreeSet::new(),
+    };
 
     let mut entries = applications::audit(&client, &mut auditor).await?;
     entries.extend(objects::audit(&client, &mut auditor).await?);
-    entries.sort_by(|a, b| (&a.namespace, &a.job).cmp(&(&b.namespace, &b.job)));
+    sort(&mut entries);
+    if let Some(since) = options.since {
+        let ended = history::audit(&client, since, &mut auditor, &mut entries).await?;
+        entries.extend(ended);
+        sort(&mut entries);
+    }
 
-    let Auditor { survey, mut errors, .. } = auditor;
-    let mut notes: Vec<_> = survey.policies.lint(now).iter().map(|it| format!("In {it}")).collect();
+    let Auditor { survey, mut errors, mut notes, .. } = auditor;
+    notes.extend(survey.policies.lint(now).iter().map(|lint| format!("Warning: {lint}")));
+    let is_recorded = |entry: &Entry| matches!(entry.source, Source::Record { .. });
+    if drafts.iter().next().is_some() && entries.iter().any(is_recorded) {
+        errors.insert(DRAFT_AND_RECORDS.into());
+    }
     for gap in survey.gaps {
-        if gap.hides_refusals() {
-            errors.insert(gap.to_string());
-        } else {
-            notes.push(gap.to_string());
-        }
+        let list = if gap.hides_refusals() { &mut errors } else { &mut notes };
+        list.insert(gap.to_string());
     }
     Ok(Audit {
         taken: now,
         namespace: options.namespace.clone(),
-        since: None,
+        since: options.since,
         by: options.by.clone(),
         entries,
         errors: errors.into_iter().collect(),
-        notes,
+        notes: notes.into_iter().collect(),
     })
+}
+
+fn sort(entries: &mut [Entry]) {
+    entries.sort_by(|a, b| (&a.namespace, &a.job).cmp(&(&b.namespace, &b.job)));
 }
 
 /// Replaces the last line of a terminal.

@@ -1,119 +1,129 @@
 //! Stored objects from which Spark is started: operators' applications, schedules and workloads.
 
+use std::collections::HashSet;
 use std::pin::pin;
 
 use anyhow::anyhow;
 use futures::TryStreamExt;
-use kube::Client;
-use kube::api::ListParams;
-use serde_json::Value;
+use futures::future::try_join;
+use kube::api::{ApiResource, DynamicObject, GroupVersionKind, ListParams};
+use kube::{Client, Resource};
+use serde_json::{Value, json};
 
 use super::auditor::{Auditor, Found};
 use super::show_progress;
 use crate::cluster::{self, cause};
-use crate::entrances::{Kind, NoCluster, Object, Reader, Subject};
+use crate::entrances::{Kind, NoCluster, Object, Subject};
 use crate::jobs::JobName;
 use crate::report::audit::{Entry, Source};
 use crate::text;
 
-/// A kind as this cluster serves it.
-struct Served {
-    kind: &'static Kind,
-    api_version: String,
-    plural: String,
-}
-
 pub async fn audit(client: &Client, auditor: &mut Auditor<'_>) -> anyhow::Result<Vec<Entry>> {
     let mut entries = Vec::new();
-    for served in served_kinds(client).await? {
-        show_progress(format_args!("Judging {}...", served.plural));
-        let read = audit_kind(client, &served, auditor, &mut entries).await;
-        auditor.survey.excuse(&served.plural, read, true)?;
+    for kind in served_kinds(client).await? {
+        show_progress(format_args!("Judging {}...", kind.plural));
+        let read = audit_kind(client, &kind, auditor, &mut entries).await;
+        let is_known = Kind::stated(&kind.api_version, &kind.kind).is_some();
+        auditor.survey.excuse(&kind.plural, read, is_known)?;
     }
     Ok(entries)
 }
 
 /// Asking for a kind that is not installed may be forbidden, and would look like a gap.
-async fn served_kinds(client: &Client) -> anyhow::Result<Vec<Served>> {
-    let groups = client.list_api_groups_aggregated().await;
-    let groups =
-        groups.map_err(|error| anyhow!("cannot list the API groups: {}", cause(&error)))?;
-    let mut all: Vec<Served> = Vec::new();
-    for group in groups.items {
+async fn served_kinds(client: &Client) -> anyhow::Result<Vec<ApiResource>> {
+    let lists =
+        try_join(client.list_core_api_versions_aggregated(), client.list_api_groups_aggregated());
+    let (core, others) =
+        lists.await.map_err(|error| anyhow!("cannot list the API groups: {}", cause(&error)))?;
+    let mut kinds = Vec::new();
+    for group in core.items.into_iter().chain(others.items) {
         let name = group.metadata.and_then(|metadata| metadata.name).unwrap_or_default();
-        let first_of_group = all.len();
-        // The preferred version comes first, and every version holds the same objects.
-        for version in group.versions {
-            let api_version = format!("{name}/{}", version.version.unwrap_or_default());
-            for resource in version.resources {
-                let kind = resource.response_kind.and_then(|it| it.kind).unwrap_or_default();
-                if let Some((kind, plural)) =
-                    starting_spark(&api_version, &kind).zip(resource.resource)
-                    && all[first_of_group..].iter().all(|other| other.plural != plural)
-                {
-                    all.push(Served { kind, api_version: api_version.clone(), plural });
-                }
-            }
+        for served in group.versions {
+            let version = served.version.unwrap_or_default();
+            kinds.extend(served.resources.into_iter().filter_map(|resource| {
+                let kind = GroupVersionKind::gvk(&name, &version, &resource.response_kind?.kind?);
+                Some(ApiResource::from_gvk_with_plural(&kind, &resource.resource?))
+            }));
         }
     }
-    Ok(all)
+    kinds.retain(|kind| may_start_spark(&kind.api_version, &kind.kind));
+    // Every version of a kind holds the same objects, so the first whose fields are known will do.
+    kinds.sort_by_key(|kind| Kind::stated(&kind.api_version, &kind.kind).is_none());
+    let mut seen = HashSet::new();
+    kinds.retain(|kind| seen.insert((kind.group.clone(), kind.plural.clone())));
+    Ok(kinds)
 }
 
-fn starting_spark(api_version: &str, name: &str) -> Option<&'static Kind> {
-    let kind = Kind::stated(api_version, name)?;
-    (!matches!(kind.reader, Reader::Pod | Reader::ConfigMap | Reader::Namespace(_))).then_some(kind)
+fn may_start_spark(api_version: &str, kind: &str) -> bool {
+    let empty = Object::from_manifest(json!({"apiVersion": api_version, "kind": kind}));
+    matches!(empty, Ok(Object::Application(_) | Object::Templates { .. } | Object::Unknown(_)))
 }
 
 async fn audit_kind(
     client: &Client,
-    served: &Served,
+    kind: &ApiResource,
     auditor: &mut Auditor<'_>,
     entries: &mut Vec<Entry>,
 ) -> kube::Result<()> {
-    let Served { kind, api_version, plural } = served;
-    let scope = auditor.only.map(|name| format!("namespaces/{name}/")).unwrap_or_default();
-    let path = format!("/apis/{api_version}/{scope}{plural}");
+    let path = DynamicObject::url_path(kind, auditor.only);
     let mut objects = pin!(cluster::list::<Value>(client, path, ListParams::default()));
     while let Some(mut manifest) = objects.try_next().await? {
         if is_made_by_another(&manifest) {
             continue;
         }
         // The items of a built-in kind's list do not say what they are.
-        manifest["apiVersion"] = api_version.as_str().into();
-        manifest["kind"] = kind.name.into();
+        manifest["apiVersion"] = kind.api_version.as_str().into();
+        manifest["kind"] = kind.kind.as_str().into();
         let field = |key: &str| manifest["metadata"][key].as_str().unwrap_or_default().to_owned();
-        let (namespace, name) = (field("namespace"), field("name"));
+        let title = format!("{} {}/{}", kind.kind, field("namespace"), text::name(&field("name")));
         match Object::from_manifest(manifest) {
+            Ok(Object::Unknown(why)) => {
+                auditor.notes.insert(format!("No {} was judged: {why}.", kind.kind));
+                break;
+            }
             Ok(object) => {
-                let source = Source::Object { kind: kind.name.into(), name };
-                entries.extend(entry(&object, &namespace, source, auditor).await);
+                for subject in Subject::all_in(&object, &NoCluster).await {
+                    entries.extend(entry(&kind.kind, &title, &object, subject, auditor));
+                }
             }
-            Err(why) => {
-                let title = format!("{} {namespace}/{}", kind.name, text::name(&name));
-                auditor.errors.insert(format!("{title} was not judged: {why}"));
-            }
+            Err(why) => drop(auditor.errors.insert(format!("{title} was not judged: {why}"))),
         }
     }
     Ok(())
 }
 
-/// A schedule stands for the objects that it has made, since it alone says what runs next.
+/// A schedule or a Deployment stands for the objects that it has made, since it says what runs next.
 fn is_made_by_another(manifest: &Value) -> bool {
     let mut owners = manifest["metadata"]["ownerReferences"].as_array().into_iter().flatten();
     owners.any(|owner| {
-        let field = |key: &str| owner[key].as_str().unwrap_or_default();
-        starting_spark(field("apiVersion"), field("kind")).is_some()
+        let [version, kind] =
+            ["apiVersion", "kind"].map(|key| owner[key].as_str().unwrap_or_default());
+        Kind::stated(version, kind).is_some() && may_start_spark(version, kind)
     })
 }
 
-async fn entry(
+fn entry(
+    kind: &str,
+    title: &str,
     object: &Object,
-    namespace: &str,
-    source: Source,
-    auditor: &mut Auditor<'_>,
+    mut subject: Subject,
+    auditor: &mut Auditor,
 ) -> Option<Entry> {
-    let subject = Subject::of(object, &NoCluster).await?;
-    let job = JobName::of_subject(object.metadata()?, &subject);
-    let decision = auditor.judge(namespace, job.as_str(), &subject)?;
-    Some(auditor.entry(namespace, job.as_str(), source, Found::from(&decision)))
+    let metadata = object.metadata()?;
+    let namespace = subject.target_namespace().unwrap_or(&metadata.namespace).to_owned();
+    if auditor.only.is_some_and(|only| only != namespace) {
+        let elsewhere = text::name(&namespace);
+        auditor
+            .notes
+            .insert(format!("{title} was not judged: it submits to namespace {elsewhere}."));
+        return None;
+    }
+    // Unlike a stored pod, a template has yet to get its namespace's defaults.
+    if let Subject::Pod(pod) = &mut subject {
+        auditor.survey.namespaces.get(&namespace).apply_defaults(pod);
+    }
+    let job = JobName::of_subject(metadata, &subject);
+    let decision = auditor.judge(&namespace, job.as_str(), &subject)?;
+    let source = Source::Object { kind: kind.into(), name: metadata.name.to_string() };
+    Some(auditor.entry(&namespace, job.as_str(), source, Found::from(&decision)))
 }

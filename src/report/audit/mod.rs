@@ -149,7 +149,8 @@ impl Entry {
             Source::Pods(it) => {
                 facts.push(format!("application {}", text::name(&it.id)));
                 facts.extend(count(it.pods, "pod", ""));
-                facts.extend(count(it.rescued_pods, "pod", " given more memory"));
+                facts.extend(count(it.repaired_pods, "pod", " changed at admission"));
+                facts.extend(count(it.rescued_pods, "pod", " rescued"));
                 facts.extend(count(it.oom_kills, "pod", " OOM-killed"));
             }
             Source::Object { kind, name } => facts.push(format!("{kind} {}", text::name(name))),
@@ -159,7 +160,9 @@ impl Entry {
             let by = if history.user.is_empty() { "" } else { " by " };
             let (runs, last) = (counted(history.runs, "run"), minute(history.last_run));
             facts.push(format!("{runs}, the last at {last}{by}{}", text::name(&history.user)));
-            facts.extend(count(history.refused_runs, "run", " met a refusal, or would have"));
+            if history.runs > 1 && history.refused_runs > 0 {
+                facts.push(format!("{} of them refused, or saved by warn", history.refused_runs));
+            }
             facts.extend(count(history.oom_kills, "OOM kill", ""));
         }
         if self.prospect() != self.verdict {
@@ -168,11 +171,19 @@ impl Entry {
         facts
     }
 
-    /// A sentence on repairs that its pods already carry, and so no longer show as findings.
+    /// Advice is left out, since most jobs get some.
+    fn faults(&self) -> impl Iterator<Item = &Finding> {
+        self.findings.iter().filter(|finding| finding.outcome != Outcome::Advised)
+    }
+
+    /// A sentence on the repairs that its pods carry, unless a finding tells of them.
     fn repairs(&self) -> Option<String> {
         let Source::Pods(application) = &self.source else { return None };
+        if self.findings.iter().any(|finding| finding.outcome.intervenes()) {
+            return None;
+        }
         let repair = text::printable(application.repair.as_ref()?);
-        Some(format!("Repaired in {}: {repair}.", counted(application.repaired_pods, "pod")))
+        Some(format!("Repaired: {repair}."))
     }
 }
 

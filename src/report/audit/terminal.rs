@@ -9,7 +9,6 @@ use crate::text::{self, counted};
 pub fn write(out: &mut dyn Write, audit: &Audit) -> io::Result<()> {
     if !audit.entries.is_empty() {
         write_entries(out, &audit.entries)?;
-        // Advice alone is only named in the table, since most jobs get some.
         for entry in audit.entries.iter().filter(|entry| entry.prospect().is_some()) {
             write_details(out, entry)?;
         }
@@ -48,7 +47,7 @@ fn write_details(out: &mut dyn Write, entry: &Entry) -> io::Result<()> {
     if let Some(repairs) = entry.repairs() {
         writeln!(out, "{repairs}")?;
     }
-    entry.findings.iter().try_for_each(|finding| write_finding(out, finding))
+    entry.faults().try_for_each(|finding| write_finding(out, finding))
 }
 
 fn write_totals(out: &mut dyn Write, audit: &Audit) -> io::Result<()> {

@@ -57,3 +57,8 @@ impl Place<'_> {
         rulings.filter(|it| it.refuses()).map(|it| it.policy.unwrap()).collect()
     }
 }
+
+#[test]
+fn every_policy_case_holds() {
+    crate::verdicts::cases::hold("policy");
+}

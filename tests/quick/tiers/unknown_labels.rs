@@ -1,6 +1,6 @@
 use proptest::prelude::*;
 use serde_json::{Value, json};
-use sparkfit::namespace::{Labels, NAME_LABEL};
+use sparkfit::namespace::{Labels, NAME_LABEL, Namespace};
 use sparkfit::policy::Policies;
 
 use super::{Place, policies};
@@ -13,7 +13,9 @@ fn refuses(policies: &Policies, labels: &Labels, cores: u32) -> bool {
 }
 
 fn settled(policies: &Policies, cores: u32) -> Result<bool, String> {
-    let settled = policies.settle("etl", |labels| refuses(policies, labels, cores), |&it| it);
+    let judge =
+        |namespace: &Namespace| refuses(policies, namespace.labels.as_ref().unwrap(), cores);
+    let settled = policies.judge_in("etl", &Namespace::default(), judge, |&it| it);
     settled.map_err(|error| error.to_string())
 }
 
