@@ -1,0 +1,187 @@
+//! The recipes in the docs, run as they are written.
+
+use std::collections::BTreeSet;
+use std::env;
+use std::fs;
+use std::os::unix::fs::symlink;
+use std::path::Path;
+
+use fastrand::Rng;
+use jiff::{SignedDuration, Timestamp};
+use serde_json::{Value, json};
+
+use super::jobs::Job;
+use crate::audit::report;
+use crate::harness::{Cluster, Release, pods, tools};
+use crate::policies::apply;
+use crate::support::objects::{executor, kubeflow, merged};
+use crate::support::{Output, PATIENCE, Process, assert_contains, eventually, repo_path};
+
+const NAMESPACES: [&str; 3] = ["etl", "finance", "ml"];
+const RECORDS: &str = "/apis/sparkfit.dev/v1alpha1/sparkjobrecords";
+
+/// The shell blocks under one heading of a page.
+fn recipe(page: &str, heading: &str) -> Vec<String> {
+    let page = fs::read_to_string(repo_path(page)).unwrap();
+    let section = page.split("\n## ").find(|section| section.starts_with(heading)).unwrap();
+    section.split("```sh\n").skip(1).map(|rest| rest.split("```").next().unwrap().into()).collect()
+}
+
+/// Runs a block in the cluster's folder, to its end or with `-e` to its first failure.
+fn run(cluster: &Cluster, flags: &str, block: &str) -> Output {
+    let binary = Path::new(env!("CARGO_BIN_EXE_sparkfit")).parent().unwrap();
+    let ours = [binary.into(), tools::installed("kubernetes").join("bin")];
+    let path =
+        env::join_paths(ours.into_iter().chain(env::split_paths(&env::var_os("PATH").unwrap())));
+    let mut shell = tools::isolated("sh", cluster.dir());
+    shell.env("PATH", path.unwrap()).env("KUBECONFIG", &cluster.kubeconfig);
+    Process::run(shell.current_dir(cluster.dir()).args([flags, block]), "")
+}
+
+#[test]
+fn after_a_week_in_warn_the_audit_names_exactly_the_jobs_that_enforce_refuses() {
+    let release = Release::install(&[]);
+    let cluster = &release.cluster;
+    symlink(repo_path("manifests"), cluster.dir().join("manifests")).unwrap();
+    for name in NAMESPACES {
+        cluster.namespace(name);
+    }
+    cluster
+        .kubectl(&["label", "namespace", "ml", "team=ml", "sparkfit.dev/tier=large"], "")
+        .success();
+    let [observe, review, enforce] = &recipe("docs/audit.md", "Roll out")[..] else {
+        panic!("the roll-out has three steps");
+    };
+    let roll_out = |step: &str, old| {
+        run(cluster, "-ec", step).success();
+        release.kill(old);
+        let new = release.start::<2>();
+        release.wait_until_called();
+        new
+    };
+    let replicas = roll_out(observe, release.start::<2>());
+
+    let week = week_of_jobs();
+    for job in &week {
+        assert!(!job.is_refused(cluster, "monday"), "warn refused {job:?}");
+    }
+    let fixed = Job::named("etl", "fixed", "spark.executor.cores=8");
+    let long_ago = Job::named("etl", "long-ago", "spark.executor.cores=8");
+    let exempted = Job::named("etl", "exempted", "spark.executor.cores=8");
+    assert!(![&fixed, &long_ago, &exempted].iter().any(|job| job.is_refused(cluster, "monday")));
+    end_all(cluster, week.len() + 3);
+    backdate(cluster, &fixed, 3);
+    backdate(cluster, &long_ago, 9);
+    let fixed = Job::named("etl", "fixed", "spark.executor.cores=4");
+    assert!(!fixed.is_refused(cluster, "thursday"));
+    end_all(cluster, week.len() + 4);
+    let exemption = json!({"namespace": "etl", "job": "exempted", "checks": ["pod-out-of-bounds"], "reason": "asked"});
+    apply(cluster, "exemptions", &json!({"exemptions": [exemption]}));
+
+    let reviewed = run(cluster, "-c", review);
+    assert_eq!((reviewed.status.code(), &*reviewed.stderr), (Some(1), ""));
+    let ended = report(&cluster.kubeconfig, &["--since", "7d"])["ended"].take();
+    let named = ended.as_array().unwrap().iter().filter(|job| job["would"] == "refused");
+    let named: BTreeSet<&str> = named.map(|job| job["job"].as_str().unwrap()).collect();
+    let page = fs::read_to_string(cluster.dir().join("audit.html")).unwrap();
+    assert_eq!(page.matches("<article class=\"refused\">").count(), named.len());
+    assert_contains(&reviewed.stdout, &format!("{} would be refused", named.len()));
+
+    let _replicas = roll_out(enforce, replicas);
+    let again = week.iter().chain([&fixed, &exempted]);
+    let refused = again.filter(|job| job.is_refused(cluster, "next"));
+    assert_eq!(named, refused.map(|job| &*job.name).collect());
+    assert!((5..week.len() - 5).contains(&named.len()), "{named:?}");
+
+    ci_fails_exactly_when_the_webhook_refuses(cluster);
+}
+
+/// With the tiers in force, the verdict on 12 cores turns on a label of the namespace.
+fn ci_fails_exactly_when_the_webhook_refuses(cluster: &Cluster) {
+    let blocks = recipe("docs/recipes.md", "CI");
+    assert_eq!(blocks.len(), 2, "one with a kubeconfig, and one without");
+    fs::create_dir(cluster.dir().join("jobs")).unwrap();
+    for (tier, cores, refused) in
+        [("standard", 4, false), ("standard", 12, true), ("large", 12, false), ("large", 20, true)]
+    {
+        let label = format!("sparkfit.dev/tier={tier}");
+        cluster.kubectl(&["label", "--overwrite", "namespace", "etl", &label], "").success();
+        let spec = json!({"type": "Scala", "mode": "cluster", "executor": {"cores": cores}});
+        let application = merged(kubeflow(&spec), &json!({"metadata": {"namespace": "etl"}}));
+        fs::write(cluster.dir().join("jobs/job.json"), application.to_string()).unwrap();
+        for block in &blocks {
+            let output = run(cluster, "-ec", block);
+            assert_eq!(output.status.code(), Some(refused.into()), "{block}{output:?}");
+        }
+        let executor = executor(&cores.to_string(), "1g", "32", "2Gi");
+        eventually("the webhook to agree", PATIENCE, || {
+            (cluster.api.dry_run(&pods("etl"), &executor).is_err() == refused).then_some(())
+        });
+    }
+}
+
+fn week_of_jobs() -> Vec<Job> {
+    let mut random = Rng::with_seed(7);
+    let mut jobs: Vec<_> = (0..25)
+        .map(|index| Job::random(&mut random, &NAMESPACES, format!("job-{index}")))
+        .collect();
+    jobs.push(Job::named("finance", "month-end", "spark.executor.instances=200"));
+    for (name, cores) in [("notebook-small", 2), ("notebook-large", 8)] {
+        jobs.push(Job::named("etl", name, &format!("spark.executor.cores={cores}")));
+    }
+    jobs
+}
+
+impl Job {
+    fn named(namespace: &'static str, name: &str, setting: &str) -> Self {
+        Self { namespace, name: name.into(), settings: vec![setting.into()] }
+    }
+
+    /// Starts one run. Of a notebook, the cluster sees only the executors.
+    fn is_refused(&self, cluster: &Cluster, run: &str) -> bool {
+        let created = match self.settings[0].split_once('=') {
+            Some((_, cores)) if self.name.starts_with("notebook") => {
+                let id = format!("{}-{run}", self.name);
+                let metadata = json!({"name": id, "labels": {"spark-app-selector": id, "spark-app-name": self.name}});
+                let pod =
+                    merged(executor(cores, "4g", cores, "5Gi"), &json!({"metadata": metadata}));
+                cluster.create(self.namespace, &pod)
+            }
+            _ => cluster.submit(self.namespace, &self.objects(run)),
+        };
+        created
+            .inspect_err(|refusal| assert_contains(&refusal.message, "denied the request"))
+            .is_err()
+    }
+}
+
+/// Deletes every pod, and waits until the records hold this many runs and no precedent.
+fn end_all(cluster: &Cluster, runs: usize) {
+    let count = |field| -> usize {
+        let records = cluster.api.list(RECORDS);
+        records.iter().filter_map(|record| record[field].as_array()).map(Vec::len).sum()
+    };
+    eventually("every run's record", PATIENCE, || (count("runs") == runs).then_some(()));
+    for namespace in NAMESPACES {
+        cluster.api.delete(&pods(namespace)).unwrap();
+    }
+    // Each replica writes what it saw within 5 seconds.
+    let mut last: (Vec<Value>, Timestamp) = (Vec::new(), Timestamp::now());
+    eventually("the records to settle", PATIENCE, || {
+        let records = cluster.api.list(RECORDS);
+        if records != last.0 {
+            last = (records, Timestamp::now());
+        }
+        (last.1.duration_until(Timestamp::now()).as_secs() >= 5).then_some(())
+    });
+}
+
+fn backdate(cluster: &Cluster, job: &Job, days: i64) {
+    let then = Timestamp::now() - SignedDuration::from_hours(24 * days);
+    let path = format!(
+        "/apis/sparkfit.dev/v1alpha1/namespaces/{}/sparkjobrecords/{}",
+        job.namespace, job.name
+    );
+    let set = |path| json!({"op": "replace", "path": path, "value": then});
+    cluster.api.patch(&path, &json!([set("/lastSeen"), set("/runs/0/started")])).unwrap();
+}
