@@ -16,6 +16,7 @@ spec:
     cores-over-fractional-limit: deny
     ignored-setting: deny
     local-threads-over-limit: deny
+    quota-shortfall: deny
     thin-headroom: deny
     tmpfs-over-headroom: deny
     unbounded-executors: deny
