@@ -4,29 +4,23 @@ use std::time::Instant;
 
 use serde_json::{Value, json};
 
-use crate::harness::{Cluster, Hooks, pods, recorded_object};
+use crate::harness::{Cluster, pods, recorded_object};
 use crate::support::objects::{merged, throttled_executor};
 use crate::support::{PATIENCE, eventually, recordings};
 use crate::{median, percentile};
 
-const WARM_UP: usize = 50;
-const SAMPLES: usize = 500;
+const WARM_UP: usize = 30;
+const SAMPLES: usize = 300;
 
 /// The nearest that CEL comes: it cannot repair, and cannot see a submission's settings.
 const RULE: &str = "object.spec.containers.all(c, !has(c.env) || !has(c.resources.limits) || !('cpu' in c.resources.limits) \
     || c.env.all(e, e.name != 'SPARK_EXECUTOR_CORES' || !quantity(e.value).isGreaterThan(quantity(c.resources.limits.cpu))))";
 
 pub fn run() {
-    let names = [
-        "nothing",
-        "a ValidatingAdmissionPolicy",
-        "sparkfit, mutating only",
-        "sparkfit, mutating and validating",
-    ];
+    let names = ["nothing", "a ValidatingAdmissionPolicy", "sparkfit"];
     let clusters = names.map(|_| Cluster::start());
     install_admission_policy(&clusters[1]);
-    let _webhooks =
-        [clusters[2].start_webhook_with(Hooks::MutatingOnly, &[]), clusters[3].start_webhook(&[])];
+    let _webhook = clusters[2].start_webhook(&[]);
 
     let job = recordings::job("three-executors");
     println!("| Creating | With | p50, ms | Added, ms | p99, ms |\n|---|---|--:|--:|--:|");

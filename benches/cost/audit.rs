@@ -1,47 +1,48 @@
 //! `sparkfit audit` over 1,000 and 10,000 pods.
 
-use std::thread::sleep;
-use std::time::{Duration, Instant};
-
 use serde_json::{Value, json};
 
+use crate::command::Cost;
 use crate::harness::{Cluster, recorded_object};
-use crate::load::ROUNDS;
+use crate::inputs::THROTTLED_JOB;
 use crate::support::objects::merged;
-use crate::support::{PATIENCE, Process, assert_contains, recordings, sparkfit};
-use crate::{median, mib};
+use crate::support::{recordings, sparkfit};
+use crate::{goal, in_parallel};
 
-const PODS_PER_APPLICATION: usize = 10;
+const PODS_PER_APPLICATION: u64 = 10;
 
 pub fn run() {
     let cluster = Cluster::start();
-    let mut applications = 0;
-    println!("| Spark pods | Seconds | Peak memory, MiB |\n|--:|--:|--:|");
-    for pods in [1000, 10_000] {
-        while applications < pods / PODS_PER_APPLICATION {
-            add_application(&cluster, applications);
-            applications += 1;
-        }
-        let rounds = [(); ROUNDS].map(|()| audit(&cluster, pods));
-        let peak = rounds.iter().map(|&(_, peak)| peak).max().unwrap();
-        println!(
-            "| {pods} | {:.2} | {:.1} |",
-            median(rounds.map(|(seconds, _)| seconds)),
-            mib(peak)
-        );
+    let job = recordings::job(THROTTLED_JOB);
+    let recorded = ["driver-pod", "driver-conf", "executor-pod"]
+        .map(|step| recorded_object(&job, step).unwrap());
+    let [small, large] = [0..100, 100..1000].map(|added| {
+        let applications = added.end;
+        in_parallel(added, |index| add_application(&cluster, &recorded, index));
+        let pods = applications * PODS_PER_APPLICATION;
+        let summary = [
+            &*format!("{pods} Spark pods in {applications} applications"),
+            &*format!(": {applications} would be refused"),
+        ];
+        Cost::of(sparkfit().env("KUBECONFIG", &cluster.kubeconfig).arg("audit"), &summary)
+    });
+    println!("| `audit` | 1,000 pods | 10,000 pods | Times as much |\n|---|--:|--:|--:|");
+    for (what, small, large) in [
+        ("CPU time, ms", small.cpu_ms, large.cpu_ms),
+        ("Time with the API server's, ms", small.wall_ms, large.wall_ms),
+        ("Peak memory, MiB", small.peak_mib, large.peak_mib),
+    ] {
+        println!("| {what} | {small:.0} | {large:.0} | {} |", goal::linear(small, large));
     }
 }
 
 /// A driver with its settings, and executors. All have findings.
-fn add_application(cluster: &Cluster, index: usize) {
-    let job = recordings::job("cores-over-limit-spark4");
+fn add_application(cluster: &Cluster, [driver, settings, executor]: &[Value; 3], index: u64) {
     let id = format!("job-{index}");
-    let [driver, settings, executor] = ["driver-pod", "driver-conf", "executor-pod"]
-        .map(|step| recorded_object(&job, step).unwrap());
     let named = |object: &Value, name: &str| {
         merged(
             object.clone(),
-            &json!({"metadata": {"name": name, "labels": {"spark-app-selector": id}}}),
+            &json!({"metadata": {"name": name, "labels": {"spark-app-selector": id, "spark-app-name": id}}}),
         )
     };
     let driver: Value = serde_json::from_str(
@@ -49,26 +50,8 @@ fn add_application(cluster: &Cluster, index: usize) {
     )
     .unwrap();
     let executors =
-        (1..PODS_PER_APPLICATION).map(|number| named(&executor, &format!("{id}-{number}")));
+        (1..PODS_PER_APPLICATION).map(|number| named(executor, &format!("{id}-{number}")));
     let objects: Vec<Value> =
-        [named(&driver, &id), named(&settings, &id)].into_iter().chain(executors).collect();
+        [named(&driver, &id), named(settings, &id)].into_iter().chain(executors).collect();
     cluster.submit("default", &objects).unwrap();
-}
-
-fn audit(cluster: &Cluster, pods: usize) -> (f64, u64) {
-    let started = Instant::now();
-    let mut process =
-        Process::spawn(sparkfit().env("KUBECONFIG", &cluster.kubeconfig).arg("audit"));
-    let mut peak = 0;
-    while let Some(so_far) = process.memory("VmHWM").filter(|_| started.elapsed() < PATIENCE) {
-        peak = so_far;
-        sleep(Duration::from_millis(1));
-    }
-    let seconds = started.elapsed().as_secs_f64();
-    let applications = pods / PODS_PER_APPLICATION;
-    let summary = format!(
-        "{pods} Spark pods in {applications} applications: {applications} would be refused"
-    );
-    assert_contains(&process.wait(PATIENCE).stdout, &summary);
-    (seconds, peak)
 }

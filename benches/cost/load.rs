@@ -1,26 +1,37 @@
 //! Sixteen clients on kept-alive TLS connections, each waiting for one answer at a time.
 
+use std::fs::{self, DirEntry};
+use std::io::Write;
 use std::net::SocketAddr;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::thread;
 use std::time::{Duration, Instant};
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
+use crate::inputs::{HEALTHY_JOB, THROTTLED_JOB, recorded};
 use crate::percentile;
+use crate::support::objects::merged;
 use crate::support::wire::Connection;
-use crate::support::{Process, Webhook, recordings};
+use crate::support::{Process, Webhook};
 
-const CONNECTIONS: usize = 16;
+pub const CONNECTIONS: usize = 16;
 /// Many short ones, in turn, so that a slow spell of the machine falls on every server alike.
-pub const ROUNDS: usize = 9;
-pub const ROUND: Until = Until::Elapsed(Duration::from_secs(2));
-pub const WARM_UP: Until = Until::Elapsed(Duration::from_secs(1));
+pub const ROUNDS: usize = 7;
+pub const ROUND: Duration = Duration::from_secs(1);
 pub const NAMESPACES: u64 = 5000;
+pub const PODS_PER_APPLICATION: u64 = 100;
 
-const SERIAL: &str = "##########";
-const NAMESPACE: &str = "@@@@";
-static NEXT_SERIAL: AtomicU64 = AtomicU64::new(0);
+/// Wherever a review holds one of these, each request gets a number of that width in its place.
+pub const POD: &str = "##########";
+pub const NAMESPACE: &str = "@@@@";
+pub const APPLICATION: &str = "%%%%%%%%";
+static NEXT_POD: AtomicU64 = AtomicU64::new(0);
+
+/// What an answer contains. An admitted one ends there, with no warning and no patch.
+pub const ADMITTED: &str = r#""allowed":true}"#;
+pub const REPAIRED: &str = r#""patch":"#;
+pub const REFUSED: &str = r#""allowed":false"#;
 
 #[derive(Clone, Copy)]
 pub enum Until {
@@ -28,30 +39,34 @@ pub enum Until {
     Sent(usize),
 }
 
+/// The review of an executor, and what sparkfit's answer must contain.
 pub struct Traffic {
     pub name: &'static str,
-    pub reviews: Vec<Value>,
-    /// What each of sparkfit's answers must contain.
+    pub review: Value,
     pub expected: &'static str,
 }
 
 impl Traffic {
     pub fn admitted() -> Self {
-        Self {
-            name: "admitted",
-            reviews: recorded(Value::is_string),
-            expected: r#""allowed":true"#,
-        }
+        Self { name: "admitted", review: executor_of(HEALTHY_JOB), expected: ADMITTED }
     }
 
     pub fn repaired() -> Self {
-        Self { name: "repaired", reviews: recorded(Value::is_object), expected: r#""patch":"# }
+        Self { name: "repaired", review: executor_of(THROTTLED_JOB), expected: REPAIRED }
     }
 }
 
-fn recorded(expectation: fn(&Value) -> bool) -> Vec<Value> {
-    let jobs = recordings::jobs().into_iter().filter(|job| expectation(&job.expect.executor));
-    jobs.map(|job| job.review("executor-pod").unwrap()).collect()
+fn executor_of(job: &str) -> Value {
+    ever_new(recorded(job, "executor-pod"))
+}
+
+/// An object that was seen before would not be logged again, and so would be cheaper.
+pub fn ever_new(review: Value) -> Value {
+    let object = json!({"metadata": {"name": format!("spark-{POD}")}});
+    merged(
+        review,
+        &json!({"request": {"namespace": format!("team-{NAMESPACE}"), "object": object}}),
+    )
 }
 
 pub struct Target<'a> {
@@ -65,6 +80,14 @@ pub struct Measured {
     pub per_cpu_second: f64,
     pub p50_ms: f64,
     pub p99_ms: f64,
+    /// How often, for each review, one of the server's threads ran out of work.
+    pub sleeps: f64,
+}
+
+impl Measured {
+    pub fn cpu_micros(&self) -> f64 {
+        1e6 / self.per_cpu_second
+    }
 }
 
 impl<'a> Target<'a> {
@@ -83,7 +106,7 @@ impl<'a> Target<'a> {
         let connections: Vec<_> = connections.collect();
         let requests: Vec<Request> =
             reviews.iter().map(|review| Request::new(self.path, review)).collect();
-        let (started, cpu_before) = (Instant::now(), self.process.cpu_time());
+        let started = Instant::now();
         let client = |mut connection: Connection| {
             let (mut requests, mut latencies) = (requests.clone(), Vec::new());
             while match until {
@@ -95,57 +118,76 @@ impl<'a> Target<'a> {
                 connection.send(request).unwrap();
                 let reply = connection.reply().unwrap();
                 latencies.push(sent.elapsed().as_secs_f64() * 1000.0);
-                assert!(reply.status == 200 && reply.body.contains(expected), "{}", reply.body);
+                let is_expected = reply.status == 200 && reply.body.contains(expected);
+                assert!(is_expected, "{expected} is not in {}", reply.body);
             }
             latencies
         };
-        let latencies: Vec<f64> = thread::scope(|scope| {
-            let clients: Vec<_> =
-                connections.into_iter().map(|it| scope.spawn(|| client(it))).collect();
-            clients.into_iter().flat_map(|it| it.join().unwrap()).collect()
-        });
+        self.under(|| {
+            thread::scope(|scope| {
+                let clients: Vec<_> =
+                    connections.into_iter().map(|it| scope.spawn(|| client(it))).collect();
+                clients.into_iter().flat_map(|it| it.join().unwrap()).collect()
+            })
+        })
+    }
+
+    /// Measures the server while `load` runs, which gives each review's latency in milliseconds.
+    pub fn under(&self, load: impl FnOnce() -> Vec<f64>) -> Measured {
+        let (cpu_before, sleeps_before) = (self.process.cpu_time(), self.sleeps());
+        let latencies = load();
+        let reviews = latencies.len() as f64;
         Measured {
-            per_cpu_second: latencies.len() as f64
+            per_cpu_second: reviews
                 / self.process.cpu_time().saturating_sub(cpu_before).as_secs_f64(),
+            sleeps: (self.sleeps() - sleeps_before) / reviews,
             p50_ms: percentile(latencies.iter().copied(), 50),
             p99_ms: percentile(latencies, 99),
         }
+    }
+
+    fn sleeps(&self) -> f64 {
+        let threads = fs::read_dir(format!("/proc/{}/task", self.process.pid())).unwrap();
+        let of_thread = |thread: DirEntry| {
+            let status = fs::read_to_string(thread.path().join("status")).ok()?;
+            let count =
+                status.lines().find_map(|line| line.strip_prefix("voluntary_ctxt_switches:"))?;
+            count.trim().parse::<f64>().ok()
+        };
+        threads.flatten().filter_map(of_thread).sum()
     }
 }
 
 #[derive(Clone)]
 struct Request {
     bytes: Vec<u8>,
-    serial_at: usize,
-    namespace_at: usize,
+    /// Where each placeholder is.
+    blanks: Vec<(usize, &'static str)>,
 }
 
 impl Request {
     fn new(path: &str, review: &Value) -> Self {
-        let mut review = review.clone();
-        review["request"]["object"]["metadata"]["name"] = format!("executor-{SERIAL}").into();
-        review["request"]["namespace"] = format!("team-{NAMESPACE}").into();
         let body = review.to_string();
         let headers = format!(
             "Host: localhost\r\nContent-Type: application/json\r\nContent-Length: {}",
             body.len()
         );
         let text = format!("POST {path} HTTP/1.1\r\n{headers}\r\n\r\n{body}");
-        Self {
-            serial_at: text.find(SERIAL).unwrap(),
-            namespace_at: text.find(NAMESPACE).unwrap(),
-            bytes: text.into(),
-        }
+        let places =
+            |blank: &'static str| text.match_indices(blank).map(move |(at, _)| (at, blank));
+        let blanks = [POD, NAMESPACE, APPLICATION].into_iter().flat_map(places).collect();
+        Self { blanks, bytes: text.into() }
     }
 
-    /// A pod that was seen before would not be logged again, and so would be cheaper.
     fn for_a_new_pod(&mut self) -> &[u8] {
-        let serial = NEXT_SERIAL.fetch_add(1, Ordering::Relaxed);
-        for (at, digits) in [
-            (self.serial_at, format!("{serial:010}")),
-            (self.namespace_at, format!("{:04}", serial % NAMESPACES)),
-        ] {
-            self.bytes[at..at + digits.len()].copy_from_slice(digits.as_bytes());
+        let pod = NEXT_POD.fetch_add(1, Ordering::Relaxed);
+        for &(at, blank) in &self.blanks {
+            let number = match blank {
+                NAMESPACE => pod % NAMESPACES,
+                APPLICATION => pod / PODS_PER_APPLICATION,
+                _ => pod,
+            };
+            write!(&mut self.bytes[at..], "{number:0width$}", width = blank.len()).unwrap();
         }
         &self.bytes
     }

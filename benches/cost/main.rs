@@ -9,19 +9,33 @@ pub mod support;
 
 mod api_server;
 mod audit;
+mod check;
+mod command;
+mod endurance;
 mod floor;
-mod growth;
+mod goal;
+mod h2load;
+mod inputs;
 mod load;
 mod opa;
 mod policies;
+mod reviews;
+mod watch;
+mod writes;
 
-use std::env;
+use std::ops::Range;
+use std::time::Instant;
+use std::{array, env, thread};
 
-const PARTS: [(&str, fn()); 5] = [
+const PARTS: &[(&str, fn())] = &[
     ("opa", opa::run),
-    ("growth", growth::run),
+    ("reviews", reviews::run),
+    ("endurance", endurance::run),
+    ("writes", writes::run),
+    ("watch", watch::run),
     ("policies", policies::run),
     ("api-server", api_server::run),
+    ("check", check::run),
     ("audit", audit::run),
 ];
 
@@ -30,18 +44,36 @@ fn main() {
     if chosen.first().is_some_and(|arg| arg == floor::COMMAND) {
         return floor::serve();
     }
+    let names: Vec<&str> = PARTS.iter().map(|&(name, _)| name).collect();
     for name in &chosen {
-        assert!(
-            PARTS.iter().any(|(part, _)| part == name),
-            "{name} is not a part of the benchmark"
-        );
+        assert!(names.contains(&name.as_str()), "{name} is not one of {}", names.join(", "));
     }
+    println!("Measuring {}", support::sparkfit().get_program().display());
     for (name, run) in PARTS {
         if chosen.is_empty() || chosen.iter().any(|arg| arg == name) {
             println!("\n# {name}\n");
+            let started = Instant::now();
             run();
+            println!("\nThis part took {} s.", started.elapsed().as_secs());
         }
     }
+}
+
+/// What each round gave, after one to warm up.
+fn rounds<T>(mut round: impl FnMut() -> T) -> [T; load::ROUNDS] {
+    round();
+    array::from_fn(|_| round())
+}
+
+/// For filling a cluster, since one client leaves its API server half idle.
+fn in_parallel(indices: Range<u64>, work: impl Fn(u64) + Sync) {
+    const CLIENTS: usize = 4;
+    thread::scope(|scope| {
+        for client in 0..CLIENTS {
+            let (share, work) = (indices.clone().skip(client).step_by(CLIENTS), &work);
+            scope.spawn(move || share.for_each(work));
+        }
+    });
 }
 
 fn median(values: impl IntoIterator<Item = f64>) -> f64 {

@@ -1,93 +1,118 @@
-//! sparkfit, OPA and the floor, in turn.
+//! sparkfit, OPA and the floor, in turn, each under two clients.
 
 use std::net::{Ipv4Addr, SocketAddr, TcpStream};
+use std::path::Path;
 use std::process::Command;
-use std::{array, env};
+use std::{env, slice};
 
 use tempfile::TempDir;
 
 use crate::harness::{free_port, tools};
-use crate::load::{Measured, ROUND, ROUNDS, Target, Traffic, WARM_UP};
+use crate::load::{ADMITTED, Measured, REFUSED, ROUND, Target, Traffic, Until};
 use crate::support::net::Certificate;
 use crate::support::{PATIENCE, Process, Webhook, eventually, repo_path};
-use crate::{floor, median, mib};
+use crate::{floor, goal, h2load, median, mib, rounds};
+
+const CLIENTS: [&str; 2] = ["ours", "h2load"];
+const SERVERS: [&str; 3] = ["sparkfit", "OPA", "floor"];
+
+/// One round's figures, by client and server.
+type Round = [[Measured; SERVERS.len()]; CLIENTS.len()];
 
 pub fn run() {
+    println!(
+        "| Executors | Client | Server | Reviews per CPU-second | Sleeps per review | p50, ms | p99, ms | Peak memory, MiB |\n|---|---|---|--:|--:|--:|--:|--:|"
+    );
+    // OPA's rule refuses where sparkfit repairs.
+    let admitted = compare(&Traffic::admitted(), r#""allowed":true"#);
+    let repaired = compare(&Traffic::repaired(), REFUSED);
+
+    println!(
+        "\n| Executors | Client | Times OPA's reviews per CPU-second | OPA's p99 over ours | OPA's memory over ours |\n|---|---|--:|--:|--:|"
+    );
+    for (client, Lead { rate, p99, memory }) in CLIENTS.into_iter().zip(admitted) {
+        let cells = [(rate, 18.0), (p99, 10.0), (memory, 3.0)];
+        let cells = cells.map(|(figure, target)| goal::at_least(figure, target));
+        println!("| admitted | {client} | {} |", cells.join(" | "));
+    }
+    for (client, Lead { rate, p99, memory }) in CLIENTS.into_iter().zip(repaired) {
+        let rate = goal::at_least(rate, 14.0);
+        println!("| repaired | {client} | {rate} | {p99:.1} | {memory:.1} |");
+    }
+}
+
+/// How many times better than OPA.
+struct Lead {
+    rate: f64,
+    p99: f64,
+    memory: f64,
+}
+
+/// Prints each server's rows, and gives sparkfit's lead under each client.
+fn compare(traffic: &Traffic, opas_answer: &str) -> [Lead; CLIENTS.len()] {
     let dir = TempDir::new().unwrap();
     let certificate = Certificate::create_in(dir.path());
-    println!(
-        "| Pods | Server | Reviews per CPU-second | p50, ms | p99, ms | Peak memory, MiB |\n|---|---|--:|--:|--:|--:|"
-    );
-    let mut ratios = Vec::new();
-    for traffic in [Traffic::admitted(), Traffic::repaired()] {
-        let webhook = Webhook::start(&[]);
-        let opa = listening(|address| {
-            let mut opa = tools::kubernetes("opa", dir.path());
-            opa.args(["run", "--server", "--skip-version-check", &format!("--addr={address}")]);
-            opa.arg("--tls-cert-file")
-                .arg(&certificate.cert_file)
-                .arg("--tls-private-key-file")
-                .arg(&certificate.key_file);
-            opa.arg(repo_path("benches/opa.rego"));
-            opa
-        });
-        let floor = listening(|address| {
-            let mut floor = Command::new(env::current_exe().unwrap());
-            floor.args([
-                floor::COMMAND,
-                &format!("--listen={address}"),
-                "--admin-listen=127.0.0.1:0",
-            ]);
-            floor
-                .arg("--tls-cert")
-                .arg(&certificate.cert_file)
-                .arg("--tls-key")
-                .arg(&certificate.key_file);
-            floor
-        });
-        let [opa, floor] = [&opa, &floor].map(|(process, address)| Target {
-            process,
-            address: *address,
-            ca: &certificate.pem,
-            path: "/",
-        });
-        // OPA's rule refuses where sparkfit repairs.
-        let servers = [
-            ("sparkfit", Target::of(&webhook), traffic.expected),
-            ("OPA", opa, "allowed"),
-            ("floor", floor, "allowed"),
-        ];
+    let webhook = Webhook::start(&[]);
+    let opa = listening(|address| opa(address, &certificate, dir.path()));
+    let floor = listening(|address| floor(address, &certificate));
+    let [opa, floor] = [&opa, &floor].map(|(process, address)| Target {
+        process,
+        address: *address,
+        ca: &certificate.pem,
+        path: "/",
+    });
+    let servers = [(Target::of(&webhook), traffic.expected), (opa, opas_answer), (floor, ADMITTED)];
 
-        let measure = |until| {
-            servers
-                .each_ref()
-                .map(|(_, target, expected)| target.measure(&traffic.reviews, expected, until))
+    let reviews = slice::from_ref(&traffic.review);
+    let rounds = rounds(|| -> Round {
+        let servers = servers.each_ref();
+        [
+            servers.map(|(it, expected)| it.measure(reviews, expected, Until::Elapsed(ROUND))),
+            servers.map(|(it, _)| h2load::measure(it, &traffic.review, ROUND)),
+        ]
+    });
+    let memory = servers.each_ref().map(|(target, _)| mib(target.process.peak_rss()));
+    [0, 1].map(|client| {
+        let over_rounds = |figure: &dyn Fn(&[Measured; 3]) -> f64| {
+            median(rounds.iter().map(|round| figure(&round[client])))
         };
-        measure(WARM_UP);
-        let rounds: [_; ROUNDS] = array::from_fn(|_| measure(ROUND));
-        let [ours, theirs, _] = array::from_fn(|index| {
-            let (name, target, _) = &servers[index];
-            let of = |figure: fn(&Measured) -> f64| {
-                median(rounds.iter().map(|round| figure(&round[index])))
-            };
-            let (rate, p50, p99) =
-                (of(|it| it.per_cpu_second), of(|it| it.p50_ms), of(|it| it.p99_ms));
-            let memory = mib(target.process.peak_rss());
+        for (server, name) in SERVERS.into_iter().enumerate() {
             println!(
-                "| {} | {name} | {rate:.0} | {p50:.2} | {p99:.2} | {memory:.1} |",
-                traffic.name
+                "| {} | {} | {name} | {:.0} | {:.2} | {:.2} | {:.2} | {:.1} |",
+                traffic.name,
+                CLIENTS[client],
+                over_rounds(&|it| it[server].per_cpu_second),
+                over_rounds(&|it| it[server].sleeps),
+                over_rounds(&|it| it[server].p50_ms),
+                over_rounds(&|it| it[server].p99_ms),
+                memory[server],
             );
-            (rate, p99, memory)
-        });
-        ratios.push(format!(
-            "{}: {:.1} times OPA's reviews per CPU-second, 1/{:.1} of its p99, 1/{:.1} of its memory",
-            traffic.name,
-            ours.0 / theirs.0,
-            theirs.1 / ours.1,
-            theirs.2 / ours.2
-        ));
-    }
-    println!("\n{}", ratios.join("\n"));
+        }
+        Lead {
+            rate: over_rounds(&|[ours, opa, _]| ours.per_cpu_second / opa.per_cpu_second),
+            p99: over_rounds(&|[ours, opa, _]| opa.p99_ms / ours.p99_ms),
+            memory: memory[1] / memory[0],
+        }
+    })
+}
+
+fn opa(address: SocketAddr, certificate: &Certificate, home: &Path) -> Command {
+    let mut opa = tools::kubernetes("opa", home);
+    opa.args(["run", "--server", "--skip-version-check", &format!("--addr={address}")]);
+    // By default it logs every request, and sparkfit logs none that it admits.
+    opa.arg("--log-level=error");
+    opa.arg("--tls-cert-file").arg(&certificate.cert_file);
+    opa.arg("--tls-private-key-file").arg(&certificate.key_file);
+    opa.arg(repo_path("benches/opa.rego"));
+    opa
+}
+
+fn floor(address: SocketAddr, certificate: &Certificate) -> Command {
+    let mut floor = Command::new(env::current_exe().unwrap());
+    floor.args([floor::COMMAND, &format!("--listen={address}"), "--admin-listen=127.0.0.1:0"]);
+    floor.arg("--tls-cert").arg(&certificate.cert_file);
+    floor.arg("--tls-key").arg(&certificate.key_file);
+    floor
 }
 
 fn listening(command: impl FnOnce(SocketAddr) -> Command) -> (Process, SocketAddr) {

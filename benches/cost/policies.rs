@@ -1,14 +1,12 @@
 //! 100 policies and 5,000 namespaces, watched on a real API server.
 
-use std::array;
-
 use serde_json::json;
 
 use crate::harness::Cluster;
-use crate::load::{NAMESPACES, ROUND, ROUNDS, Target, Traffic, WARM_UP};
+use crate::load::{NAMESPACES, ROUND, Target, Traffic, Until};
 use crate::support::Webhook;
 use crate::support::objects::policy;
-use crate::{median, mib};
+use crate::{in_parallel, median, mib, rounds};
 
 const POLICIES: u64 = 100;
 
@@ -19,16 +17,13 @@ pub fn run() {
         ("all for every namespace", Some(false)),
     ];
     let clusters = setups.map(|(_, selective)| populated(selective));
-    let mut traffic = Traffic::admitted();
-    // A warning in each of 5,000 namespaces would measure how fast the API server stores Events.
-    traffic.reviews.retain(|review| clusters[0].1.review("/mutate", review)["warnings"].is_null());
-    let measure = |until| {
+    let Traffic { review, expected, .. } = Traffic::admitted();
+    let reviews = [review];
+    let rounds = rounds(|| {
         clusters.each_ref().map(|(_, webhook)| {
-            Target::of(webhook).measure(&traffic.reviews, traffic.expected, until)
+            Target::of(webhook).measure(&reviews, expected, Until::Elapsed(ROUND))
         })
-    };
-    measure(WARM_UP);
-    let rounds: [_; ROUNDS] = array::from_fn(|_| measure(ROUND));
+    });
 
     println!(
         "| Policies | Reviews per CPU-second | Against none | Peak memory, MiB |\n|---|--:|--:|--:|"
@@ -51,11 +46,11 @@ fn populated(selective: Option<bool>) -> (Cluster, Webhook) {
     if let Some(selective) = selective {
         let labels =
             |index: u64| json!({"team": format!("t{}", index % POLICIES), "tier": "batch"});
-        for index in 0..NAMESPACES {
+        in_parallel(0..NAMESPACES, |index| {
             let namespace =
                 json!({"metadata": {"name": format!("team-{index:04}"), "labels": labels(index)}});
             cluster.api.create("/api/v1/namespaces", &namespace).unwrap();
-        }
+        });
         for index in 0..POLICIES {
             let spec = json!({
                 "namespaceSelector": {"matchLabels": selective.then(|| labels(index))},

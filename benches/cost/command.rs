@@ -1,0 +1,57 @@
+//! What a program costs from its start to its end.
+
+use std::fs;
+use std::process::Command;
+use std::thread::sleep;
+use std::time::{Duration, Instant};
+
+use rustix::param::clock_ticks_per_second;
+
+use crate::mib;
+use crate::support::{PATIENCE, Process, assert_contains};
+
+/// CPU time is counted in ticks of 10 ms, so a quick program is run again until this has passed.
+const LONG_ENOUGH: Duration = Duration::from_millis(700);
+
+/// The times are means over the runs.
+pub struct Cost {
+    pub cpu_ms: f64,
+    pub wall_ms: f64,
+    pub peak_mib: f64,
+}
+
+impl Cost {
+    /// The program must print each of `expected`.
+    pub fn of(command: &mut Command, expected: &[&str]) -> Self {
+        let cpu_before = cpu_ms_of_ended_children();
+        let (mut runs, mut wall, mut peak) = (0.0, Duration::ZERO, 0);
+        while wall < LONG_ENOUGH {
+            let started = Instant::now();
+            let mut process = Process::spawn(command);
+            // An ended process has no figures for its memory.
+            while let Some(so_far) = process.memory("VmHWM") {
+                assert!(started.elapsed() < 5 * PATIENCE, "{command:?} does not end");
+                peak = peak.max(so_far);
+                sleep(Duration::from_millis(1));
+            }
+            wall += started.elapsed();
+            runs += 1.0;
+            let output = process.wait(PATIENCE);
+            let printed = output.stdout + &output.stderr;
+            expected.iter().for_each(|part| assert_contains(&printed, part));
+        }
+        Self {
+            cpu_ms: (cpu_ms_of_ended_children() - cpu_before) / runs,
+            wall_ms: wall.as_secs_f64() * 1000.0 / runs,
+            peak_mib: mib(peak),
+        }
+    }
+}
+
+/// The fields `cutime` and `cstime`.
+fn cpu_ms_of_ended_children() -> f64 {
+    let stat = fs::read_to_string("/proc/self/stat").unwrap();
+    let times = stat.rsplit_once(") ").unwrap().1.split(' ').skip(13).take(2);
+    let ticks: f64 = times.map(|ticks| ticks.parse::<f64>().unwrap()).sum();
+    ticks * 1000.0 / clock_ticks_per_second() as f64
+}
