@@ -14,6 +14,9 @@ impl Memory {
     /// Spark needs 450 MiB, and the serial collector reports less than it is given.
     pub const MIN_SAFE_HEAP: Self = Self::mib(512);
 
+    /// What an executor's JVM needs beside its heap just to start.
+    pub const JVM_MARGIN: Self = Self::mib(64);
+
     pub const fn mib(count: u64) -> Self {
         Self(count.saturating_mul(MIB))
     }

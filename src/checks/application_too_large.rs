@@ -7,7 +7,9 @@
 use super::{ApplicationBounds, Bound, Check, Context, Doubt, Finding, Run, Severity, Topic};
 use crate::amount::{Amount, Cores, Cpu, Memory};
 use crate::text::counted;
-use crate::workload::{Edit, Origin, Pod, Role, Scale, Workload};
+use crate::workload::{
+    Counted, Demand, Measure, Origin, Pod, Resource, Role, Scale, Total, Workload,
+};
 
 pub static CHECK: Check =
     Check { id: "application-too-large", default: Severity::Enforce, run: Run::Whole(run) };
@@ -51,12 +53,10 @@ impl Application<'_> {
             ],
         };
         let scale = self.workload.scale.as_ref().and_then(Scale::origin);
-        findings.into_iter().flatten().map(move |finding| finding.citing(scale)).map(|finding| {
-            match self.cap() {
-                Some(cap) => finding.fix([cap]),
-                None => finding.advise("make the driver and the executors smaller"),
-            }
-        })
+        findings
+            .into_iter()
+            .flatten()
+            .map(move |finding| finding.citing(scale).demanding(self.demands()))
     }
 
     fn max_cpu(&self) -> Option<Cpu> {
@@ -125,19 +125,27 @@ impl Application<'_> {
         }
     }
 
-    /// Caps the executors at the most that are within all three bounds.
-    fn cap(&self) -> Option<Edit> {
-        let fitting = [
-            self.bounds.max_executors,
-            self.max_cpu().and_then(|most| self.fitting(most, Pod::counted_cpu)),
-            self.bounds.max_memory.and_then(|most| self.fitting(most, memory)),
+    /// All of the policy's bounds, since a cap on the executors has to be within each.
+    fn demands(&self) -> impl Iterator<Item = Demand> {
+        let executors = match self.workload.scale {
+            None | Some(Scale::Unknown) => Counted::None,
+            Some(_) => Counted::All,
+        };
+        let total = |resource, most| {
+            Demand::Total(Total {
+                measure: Measure::Counted(resource),
+                most,
+                counts_driver: true,
+                executors,
+            })
+        };
+        let demands = [
+            Some(Demand::CappedExecutors),
+            self.bounds.max_executors.map(Demand::MostExecutors),
+            self.max_cpu().map(|most| total(Resource::Cpu, most.units())),
+            self.bounds.max_memory.map(|most| total(Resource::Memory, most.units())),
         ];
-        self.workload.cap_executors(fitting.into_iter().flatten().min().filter(|&count| count > 0)?)
-    }
-
-    fn fitting<A: Amount>(&self, most: A, share: fn(&Pod) -> Option<A>) -> Option<u64> {
-        let room = most.minus(self.workload.pod(Role::Driver).and_then(share).unwrap_or_default());
-        room.units().checked_div(self.workload.pod(Role::Executor).and_then(share)?.units())
+        demands.into_iter().flatten()
     }
 }
 

@@ -1,7 +1,6 @@
 //! One value that a repair sets.
 
 use crate::amount::{Amount, Cores, Cpu, Memory};
-use crate::namespace::Namespace;
 use crate::workload::{Allowance, Edit, Limit, Origin, Pod, Source, Sourced, Stage};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -66,16 +65,6 @@ impl Change {
                 .invalid
                 .retain(|invalid| !invalid.respellable || invalid.origin.place != edit.place),
         }
-    }
-
-    /// Whether the namespace would still admit the pod. A fix that it refuses is no fix.
-    pub fn suits(&self, pod: &Pod, namespace: &Namespace) -> bool {
-        if namespace.limit_ranges.is_empty() && namespace.quotas.is_empty() {
-            return true;
-        }
-        let mut changed = pod.clone();
-        self.apply(&mut changed);
-        !namespace.forbids(pod, &changed)
     }
 
     /// `CPU limit from 2 to 3`, for the pod as it was.

@@ -8,7 +8,7 @@
 
 use super::{Change, Check, Context, CoresPerCpu, Finding, Harm, Run, Severity, Topic};
 use crate::amount::{Amount, Cores, Ratio};
-use crate::workload::{Pod, Role};
+use crate::workload::{Demand, Pod, Role};
 
 pub static CHECK: Check =
     Check { id: "cores-over-limit", default: Severity::Enforce, run: Run::EachPod(run) };
@@ -62,16 +62,13 @@ pub(super) fn throttled(
         }
     };
 
-    // The raised limit must cover the request too, or Kubernetes would refuse the pod.
-    let raised = needed.max(pod.cpu.container().request.unwrap_or_default());
-    let may_raise = fitting.is_none() || Change::CpuLimit(raised).suits(pod, context.namespace);
+    let exact = check.id != CHECK.id;
     let finding = check
         .finding(pod.role, message)
         .about(Topic::CoresInLimit)
         .citing([&cores.origin, &limit.origin])
         .over_by(cores.value.cpu().minus(allowed))
-        .fix(fitting.map(|fitting| cores.set(fitting)))
-        .fix(may_raise.then(|| limit.set_quantity(raised)))
+        .demanding([Demand::CoresInLimit { role: pod.role, per_cpu: ratio, exact }])
         .repair(Some(Change::CpuLimit(needed)), fitting.map(Change::Cores));
     Some(Finding { harm: Harm::Slows, ..finding })
 }

@@ -6,14 +6,13 @@
 //! - Repair on an executor pod: sets a CPU limit.
 
 use super::{Change, Check, Context, Doubt, Finding, Run, Severity};
-use crate::amount::{Amount, Cores};
-use crate::workload::{Limit, Pod};
+use crate::workload::{Demand, Limit, Pod};
 
 pub static CHECK: Check =
     Check { id: "cpu-limit-missing", default: Severity::Enforce, run: Run::EachPod(run) };
 
 fn run(pod: &Pod, context: Context) -> Option<Finding> {
-    let (Limit::Absent(place), None) = (&pod.cpu.limit, &pod.cpu.pod_limit) else {
+    let (Limit::Absent(_), None) = (&pod.cpu.limit, &pod.cpu.pod_limit) else {
         return None;
     };
     let demander = context.namespace.demands_cpu_limit(pod)?;
@@ -25,7 +24,7 @@ fn run(pod: &Pod, context: Context) -> Option<Finding> {
     let repair = needed.map(Change::CpuLimit);
     let finding = CHECK
         .finding(pod.role, message)
-        .fix([place.set(needed.unwrap_or(Cores::ONE.cpu()).to_quantity())])
+        .demanding([Demand::HasCpuLimit(pod.role)])
         .repair(repair.clone(), repair);
     Some(Finding { doubt: Some(Doubt::MissingField), ..finding.shown_by_resources() })
 }

@@ -1,12 +1,13 @@
 //! Executors usually do best with 2 to 4 cores and a heap of at least 4 GiB. Smaller ones spend more on
-//! overhead, and larger ones on garbage collection.
+//! overhead, and larger ones on garbage collection. It is not given where it would break a limit, a bound
+//! or a node, nor for a defaults file that sizes no executor.
 //!
 //! - Example: Spark's defaults, 1 core and `1g`.
 //! - Fix: `spark.executor.cores=2` and `spark.executor.memory=4g`, if your own measurements agree.
 
 use super::{Check, Context, Finding, Run, Severity};
 use crate::amount::{Amount, Cores, Memory};
-use crate::workload::{Fix, Pod, Role};
+use crate::workload::{Demand, Measure, Pod, Role};
 
 pub static CHECK: Check =
     Check { id: "executor-sizing", default: Severity::Advise, run: Run::EachPod(run) };
@@ -29,19 +30,13 @@ fn run(pod: &Pod, _: Context) -> Option<Finding> {
         "executors would have {has}; 2 to 4 cores and a heap of 4 GiB or more usually work best."
     );
 
-    let mut fix = Fix::new();
-    if let Some(cores) = cores {
-        fix.extend(pod.set_cores(cores.value.clamp(FEWEST_CORES, MOST_CORES)));
-    }
-    if heap.is_some() {
-        fix.extend(pod.set_memory(LEAST_HEAP, LEAST_HEAP.with_overhead().plus(pod.extras())));
-    }
-    Some(
-        CHECK
-            .finding(pod.role, message)
-            .citing(
-                cores.map(|cores| &cores.origin).into_iter().chain(heap.map(|heap| &heap.origin)),
-            )
-            .fix(fix),
-    )
+    let demands = [
+        Demand::AtLeast(pod.role, Measure::Cores, FEWEST_CORES.cpu().units()),
+        Demand::AtMost(pod.role, Measure::Cores, MOST_CORES.cpu().units()),
+    ];
+    let for_heap = heap.map(|_| Demand::AtLeast(pod.role, Measure::Heap, LEAST_HEAP.units()));
+    let demands = cores.map(|_| demands).into_iter().flatten().chain(for_heap);
+    let origins = cores.map(|cores| &cores.origin).into_iter().chain(heap.map(|heap| &heap.origin));
+    let finding = CHECK.finding(pod.role, message).citing(origins).demanding(demands);
+    Some(Finding { is_optional: true, ..finding })
 }

@@ -3,7 +3,7 @@ use std::borrow::Cow;
 use super::{Bound, Change, Check, Severity};
 use crate::amount::Amount;
 use crate::namespace::RuleId;
-use crate::workload::{Cause, Edit, Fix, Origin, Part, Place, Role};
+use crate::workload::{Cause, Demand, Edit, Fix, Origin, Part, Place, Role, spell};
 
 #[derive(Clone, Debug)]
 pub struct Finding {
@@ -13,10 +13,14 @@ pub struct Finding {
     pub message: String,
     /// The origins that the message cites, that of the value at fault first.
     pub origins: Vec<Origin>,
+    /// What it asks of the job's numbers. Its fixes are then planned, together with the others'.
+    pub demands: Vec<Demand>,
     /// Alternatives, each of which clears it.
     pub fixes: Vec<Fix>,
     /// What to do, where that cannot be written as an edit.
     pub advice: Option<Cow<'static, str>>,
+    /// As advice, it is worth giving only where it can be followed as it stands.
+    pub is_optional: bool,
     pub repairs: Repairs,
     /// Its action when no policy says otherwise. It may be milder than its check's.
     pub default: Severity,
@@ -95,7 +99,9 @@ impl Check {
             role: role.into(),
             message,
             origins: Vec::new(),
+            demands: Vec::new(),
             fixes: Vec::new(),
+            is_optional: false,
             advice: None,
             repairs: Repairs::default(),
             default: self.default,
@@ -116,6 +122,16 @@ impl Finding {
             self.fixes.push(fix);
         }
         self
+    }
+
+    pub(super) fn demanding(mut self, demands: impl IntoIterator<Item = Demand>) -> Self {
+        self.demands.extend(demands);
+        self
+    }
+
+    /// Whether edits can clear it.
+    pub fn is_fixable(&self) -> bool {
+        !self.demands.is_empty() || !self.fixes.is_empty()
     }
 
     pub(super) fn advise(self, advice: impl Into<Cow<'static, str>>) -> Self {
@@ -188,13 +204,7 @@ impl Finding {
 
     /// Each way to fix it, as text to paste or to follow.
     pub fn remedies(&self) -> impl Iterator<Item = String> {
-        let spelled = self.fixes.iter().map(|fix| {
-            let arguments = |edit: &Edit| {
-                edit.value.is_some() && matches!(edit.place, Place::Conf(_) | Place::Flag(_))
-            };
-            let separator = if fix.iter().all(arguments) { " " } else { " and " };
-            fix.iter().map(Edit::to_string).collect::<Vec<_>>().join(separator)
-        });
+        let spelled = self.fixes.iter().map(|fix| spell(fix));
         spelled.chain(self.advice.iter().map(Cow::to_string))
     }
 }

@@ -5,8 +5,8 @@
 //! - Fix: `spark.executor.memory=1664m`, or raise or remove the template's limit.
 
 use super::{Check, Context, Finding, Run, Severity};
-use crate::amount::{Amount, Memory};
-use crate::workload::{Pod, TemplateLimit};
+use crate::amount::Amount;
+use crate::workload::{Demand, Pod, TemplateLimit};
 
 pub static CHECK: Check =
     Check { id: "heap-over-template-limit", default: Severity::Enforce, run: Run::EachPod(run) };
@@ -14,19 +14,16 @@ pub static CHECK: Check =
 fn run(pod: &Pod, _: Context) -> Option<Finding> {
     let TemplateLimit { limit, generated } = pod.template_limit.as_ref()?;
     let heap = pod.heap.as_ref().filter(|heap| heap.value > limit.value)?;
-    let real = pod.memory.container().limit.unwrap_or_default().max(heap.value.with_overhead());
+
     let message = format!(
         "{} would have a heap of {heap}, above the template's limit of {limit}. Spark overwrites that limit, so it would not hold.",
         pod.role.subject()
     );
-    let smaller =
-        Some(limit.value.round_down()).filter(|&smaller| smaller >= Memory::MIN_SAFE_HEAP);
-    let smaller = pod.heap_within(limit.value).or(smaller);
+
     let finding = CHECK
         .finding(pod.role, message)
         .citing([&heap.origin, &limit.origin])
         .over_by(heap.value.minus(limit.value))
-        .fix(smaller.map(|smaller| heap.origin.place.set(smaller.to_spark())))
-        .fix([limit.set_quantity(real)]);
+        .demanding([Demand::HeapInTemplate(pod.role)]);
     Some(Finding { default: if *generated { Severity::Warn } else { CHECK.default }, ..finding })
 }

@@ -5,7 +5,7 @@
 
 use super::{Check, Context, Finding, Run, Severity};
 use crate::amount::{Amount, Memory};
-use crate::workload::Pod;
+use crate::workload::{Demand, Measure, Pod};
 
 pub static CHECK: Check =
     Check { id: "heap-too-small", default: Severity::Enforce, run: Run::EachPod(run) };
@@ -17,12 +17,12 @@ fn run(pod: &Pod, _: Context) -> Option<Finding> {
         "{} would have a heap of {heap}, and Spark does not start on less than {minimum}.",
         pod.role.subject()
     );
-    let enough = minimum.max(Memory::MIN_SAFE_HEAP).to_spark();
+    let enough = minimum.max(Memory::MIN_SAFE_HEAP);
     Some(
         CHECK
             .finding(pod.role, message)
             .citing([&heap.origin])
             .over_by(minimum.minus(heap.value))
-            .fix([heap.origin.place.set(enough)]),
+            .demanding([Demand::AtLeast(pod.role, Measure::Heap, enough.units())]),
     )
 }

@@ -39,7 +39,9 @@ fn finding(role: Option<Role>, invalid: &Invalid) -> Finding {
     let finding = CHECK.finding(role, message).about(Topic::Invalid(origin.written_at().clone()));
     let finding = match &invalid.advice {
         Some(advice) => finding.advise(advice.clone()),
-        None => finding.fix([edit]).repair(repair.clone(), repair),
+        None => finding
+            .fix([edit].into_iter().chain(invalid.also.clone()))
+            .repair(repair.clone(), repair),
     };
     Finding { default: if invalid.in_doubt { Severity::Warn } else { CHECK.default }, ..finding }
 }

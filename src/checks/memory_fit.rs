@@ -2,10 +2,7 @@
 
 use super::{Change, Check, Finding, Harm, Topic};
 use crate::amount::{Amount, Memory};
-use crate::workload::{Pod, Role, Sourced};
-
-/// An executor commits its whole heap at once, and its JVM needs a little more just to start.
-const EXECUTOR_MARGIN: Memory = Memory::mib(64);
+use crate::workload::{Demand, Pod, Role, Sourced, Spare};
 
 pub struct MemoryFit<'a> {
     pod: &'a Pod,
@@ -23,7 +20,7 @@ impl<'a> MemoryFit<'a> {
 
     pub fn holds_heap(&self) -> bool {
         let margin =
-            if self.pod.role == Role::Executor { EXECUTOR_MARGIN } else { Memory::default() };
+            if self.pod.role == Role::Executor { Memory::JVM_MARGIN } else { Memory::default() };
         self.heap.value.plus(margin) <= self.limit.value
     }
 
@@ -47,8 +44,7 @@ impl<'a> MemoryFit<'a> {
         let smaller = pod.heap_within(limit).filter(|&smaller| smaller < heap);
         // The repair is made on a pod, which shows no off-heap or PySpark memory.
         let raised = Some(heap.with_overhead()).filter(|&raised| raised > limit);
-        // A request that is computed from the settings must not end up above the limit either.
-        let enough = needed.max(pod.memory.container().request.unwrap_or_default());
+        let spare = if self.holds_everything() { Spare::Overhead } else { Spare::Margin };
         let harm = if self.used() <= limit { Harm::Endangers } else { Harm::Stops };
         Finding { harm, ..check.finding(pod.role, message) }
             .about(Topic::HeapInLimit)
@@ -60,8 +56,7 @@ impl<'a> MemoryFit<'a> {
                     .map(|size| &size.origin),
             )
             .over_by(needed.minus(limit))
-            .fix(pod.set_memory(heap, enough))
-            .fix(smaller.map(|smaller| pod.set_memory(smaller, limit)).unwrap_or_default())
+            .demanding([Demand::Room(pod.role, spare)])
             .repair(raised.map(Change::MemoryLimit), smaller.map(Change::Heap))
     }
 }

@@ -5,8 +5,8 @@
 //! - Fix: `spark.executor.memory=3712m`, which is 4Gi with the overhead.
 
 use super::{Check, Context, Finding, Run, Severity, Topic};
-use crate::namespace::{Breach, Remedy, Target};
-use crate::workload::{Fix, Pod, Role, Stage, Workload};
+use crate::namespace::Breach;
+use crate::workload::{Pod, Role, Stage, Workload};
 
 pub static CHECK: Check =
     Check { id: "never-fits", default: Severity::Enforce, run: Run::Whole(run) };
@@ -34,37 +34,14 @@ fn finding(workload: &Workload, subject: &str, breach: &Breach) -> Finding {
         "Kubernetes would refuse the pod"
     };
     let message = format!("{subject} would need {actual}, but {rule}, so {consequence}.");
-    let fix = workload.pod(*role).zip(breach.remedy).and_then(|(pod, remedy)| fix(pod, remedy));
+
     let finding = CHECK
         .finding(*role, message)
         .about(Topic::Rule(breach.id.clone()))
         .citing(&breach.origin)
         .ranked(breach.excess);
-    match fix {
-        Some(fix) => finding.fix(fix),
+    match &breach.demand {
+        Some(demand) => finding.demanding([demand.clone()]),
         None => finding.advise("ask for a namespace that allows more"),
-    }
-}
-
-fn fix(pod: &Pod, remedy: Remedy) -> Option<Fix> {
-    match remedy {
-        Remedy::Cpu(Target::RequestAtLeast(least)) => {
-            let limit = pod.cpu.stated_limit().filter(|limit| limit.value < least);
-            let request = pod.cpu.request.as_ref()?;
-            Some(
-                [request].into_iter().chain(limit).map(|value| value.set_quantity(least)).collect(),
-            )
-        }
-        Remedy::Cpu(Target::RequestAtMost(most)) => pod.cap_cpu(most),
-        Remedy::Cpu(Target::LimitAtMost(most)) => {
-            let mut fix = pod.cap_cpu(most)?;
-            fix.push(pod.set_cpu_limit(most)?);
-            Some(fix)
-        }
-        Remedy::Memory(Target::LimitAtMost(most)) => pod.fit_memory(most),
-        // The request follows the limit only where Spark computes both.
-        Remedy::Memory(_) if pod.sizing.is_none() => None,
-        Remedy::Memory(Target::RequestAtMost(most)) => pod.fit_memory(most),
-        Remedy::Memory(Target::RequestAtLeast(least)) => pod.fit_memory(least.round_up()),
     }
 }

@@ -8,7 +8,7 @@
 use super::{Check, Context, Finding, Run, Severity};
 use crate::amount::Amount;
 use crate::namespace::{Node, Nodes};
-use crate::workload::{Fix, Pod, Role, Stage, Workload};
+use crate::workload::{Allowance, Demand, Measure, Pod, Resource, Role, Stage, Workload};
 
 pub static CHECK: Check =
     Check { id: "no-node-fits", default: Severity::Warn, run: Run::Whole(run) };
@@ -47,7 +47,7 @@ fn too_large(pod: &Pod, nodes: &Nodes) -> Option<Finding> {
     };
     let finding = CHECK.finding(pod.role, message).citing(origin);
     let finding = finding.ranked(u64::MAX - share_offered(node, needed));
-    Some(finding.fix(shrink(pod, node).unwrap_or_default()).advise("add a larger node"))
+    Some(finding.demanding(within(pod, node)).advise("add a larger node"))
 }
 
 /// Each fits a node, so they fail together only if that is one and the same node.
@@ -65,8 +65,7 @@ fn crowded(driver: &Pod, executor: &Pod, nodes: &Nodes) -> Option<Finding> {
         describe(node),
         describe(second)
     );
-    let finding =
-        CHECK.finding(Role::Executor, message).fix(shrink(executor, left).unwrap_or_default());
+    let finding = CHECK.finding(Role::Executor, message).demanding(within(executor, left));
     Some(finding.advise("add a node, or make the driver smaller"))
 }
 
@@ -94,22 +93,13 @@ fn describe(amounts: Node) -> String {
     format!("{} and {}", amounts.cpu, amounts.memory.round_down())
 }
 
-/// Brings what is over `offered` within it.
-fn shrink(pod: &Pod, offered: Node) -> Option<Fix> {
-    /// What the Spark container may have beside its sidecars, and a tenth for DaemonSets.
-    fn room<A: Amount>(offered: A, needed: A, own: Option<A>) -> A {
-        let sidecars = needed.minus(own.unwrap_or_default());
-        offered.minus(A::from_units(offered.units() / 10)).minus(sidecars)
+/// Brings what is over `offered` within it, beside the pod's sidecars and a tenth for DaemonSets.
+fn within(pod: &Pod, offered: Node) -> impl Iterator<Item = Demand> {
+    fn room<A: Amount>(pod: &Pod, allowance: &Allowance<A>, offered: A) -> Option<Demand> {
+        let taken = offered.units() / 10 + allowance.sidecars().request.unwrap_or_default();
+        let most = offered.units().saturating_sub(taken);
+        (allowance.whole_pod().request > Some(offered))
+            .then(|| Demand::AtMost(pod.role, Measure::Request(Resource::of::<A>()), most))
     }
-    let (needed, mut fix) = (requests(pod), Fix::new());
-    if needed.cpu > offered.cpu {
-        fix.extend(pod.cap_cpu(room(offered.cpu, needed.cpu, pod.cpu.container().request))?);
-    }
-    if needed.memory > offered.memory {
-        // The request follows the limit only where Spark computes both.
-        pod.sizing.as_ref()?;
-        let most = room(offered.memory, needed.memory, pod.memory.container().request);
-        fix.extend(pod.fit_memory(most.round_down())?);
-    }
-    Some(fix)
+    room(pod, &pod.cpu, offered.cpu).into_iter().chain(room(pod, &pod.memory, offered.memory))
 }

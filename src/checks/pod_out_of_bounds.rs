@@ -5,7 +5,7 @@
 
 use super::{Bound, Check, Context, Finding, PodBounds, Run, Severity, Topic};
 use crate::amount::{Amount, Cores, Memory};
-use crate::workload::{Pod, Workload};
+use crate::workload::{Demand, Measure, Pod, Resource, Sizing, Workload};
 
 pub static CHECK: Check =
     Check { id: "pod-out-of-bounds", default: Severity::Enforce, run: Run::Whole(run) };
@@ -46,6 +46,19 @@ impl BoundedPod<'_> {
         CHECK.finding(role, message).about(Topic::Bound(field))
     }
 
+    /// A driver pod does not show how its memory divides, so there may be no edit that is sure to be safe.
+    fn in_words(&self, finding: Finding, total: Memory) -> Finding {
+        match (&self.pod.heap, &self.pod.sizing) {
+            (None, Some(Sizing { heap_place, overhead_place, .. })) => finding.advise(format!(
+                "change {} and {} in proportion, to {} in all",
+                heap_place.name(),
+                overhead_place.name(),
+                total.to_spark()
+            )),
+            _ => finding,
+        }
+    }
+
     fn min_cores(&self, least: Cores) -> Option<Finding> {
         let cores = self.pod.cores.as_ref().filter(|cores| cores.value < least)?;
         let finding = self.finding(
@@ -57,7 +70,7 @@ impl BoundedPod<'_> {
             finding
                 .citing([&cores.origin])
                 .ranked(least.0 - cores.value.0)
-                .fix(self.pod.set_cores(least)),
+                .demanding([Demand::AtLeast(self.pod.role, Measure::Cores, least.cpu().units())]),
         )
     }
 
@@ -71,12 +84,9 @@ impl BoundedPod<'_> {
             (_, None) => return None,
         };
         let finding = self.finding(Bound::MaxCores, &has, &format!("allows at most {}", most.0));
-        Some(
-            finding
-                .citing([origin])
-                .over_by(counted.minus(most.cpu()))
-                .fix(self.pod.cap_cpu(most.cpu()).unwrap_or_default()),
-        )
+        Some(finding.citing([origin]).over_by(counted.minus(most.cpu())).demanding([
+            Demand::AtMost(self.pod.role, Measure::Counted(Resource::Cpu), most.cpu().units()),
+        ]))
     }
 
     fn min_memory(&self, least: Memory) -> Option<Finding> {
@@ -86,12 +96,10 @@ impl BoundedPod<'_> {
             &format!("have {limit}"),
             &format!("demands at least {least}"),
         );
-        Some(
-            finding
-                .citing([&limit.origin])
-                .over_by(least.minus(limit.value))
-                .fix(self.pod.fit_memory(least.round_up()).unwrap_or_default()),
-        )
+        let finding = self.in_words(finding, least);
+        Some(finding.citing([&limit.origin]).over_by(least.minus(limit.value)).demanding([
+            Demand::AtLeast(self.pod.role, Measure::Limit(Resource::Memory), least.units()),
+        ]))
     }
 
     fn max_memory(&self, most: Memory) -> Option<Finding> {
@@ -101,11 +109,9 @@ impl BoundedPod<'_> {
             &format!("have {counted}"),
             &format!("allows at most {most}"),
         );
-        Some(
-            finding
-                .citing([&counted.origin])
-                .over_by(counted.value.minus(most))
-                .fix(self.pod.fit_memory(most).unwrap_or_default()),
-        )
+        let finding = self.in_words(finding, most);
+        Some(finding.citing([&counted.origin]).over_by(counted.value.minus(most)).demanding([
+            Demand::AtMost(self.pod.role, Measure::Counted(Resource::Memory), most.units()),
+        ]))
     }
 }

@@ -9,30 +9,21 @@
 use super::memory_fit::MemoryFit;
 use super::{Change, Check, Context, Finding, Run, Severity, Topic};
 use crate::amount::{Amount, Cpu};
-use crate::workload::{Pod, Sourced, Stage, Workload};
+use crate::workload::{Demand, Pod, Resource, Sourced, Stage, Workload};
 
 pub static CHECK: Check =
     Check { id: "request-over-limit", default: Severity::Enforce, run: Run::Whole(run) };
 
-fn run(workload: &Workload, context: Context) -> Vec<Finding> {
-    workload.pods.iter().flat_map(|pod| [cpu(pod, context), memory(pod)]).flatten().collect()
+fn run(workload: &Workload, _: Context) -> Vec<Finding> {
+    workload.pods.iter().flat_map(|pod| [cpu(pod), memory(pod)]).flatten().collect()
 }
 
-fn cpu(pod: &Pod, context: Context) -> Option<Finding> {
+fn cpu(pod: &Pod) -> Option<Finding> {
     let (request, limit) = (pod.cpu.request.as_ref()?, pod.cpu.stated_limit()?);
     let finding = over(pod, request, limit)?;
     let raise = Change::CpuLimit(request.value);
     let lowered = Some(limit.value).filter(|&limit| limit > Cpu::default());
-    let may_raise = lowered.is_none() || raise.suits(pod, context.namespace);
-    // Where Spark takes the request from the cores, lowering only the request would throttle them.
-    let within = |most| match pod.cap_cpu(most) {
-        Some(fewer_cores) if pod.request_follows_cores() => fewer_cores,
-        _ => vec![request.set_quantity(most)],
-    };
-    let finding = finding
-        .fix(may_raise.then(|| limit.set_quantity(request.value)))
-        .fix(lowered.map(within).unwrap_or_default())
-        .repair(Some(raise), lowered.map(Change::CpuRequest));
+    let finding = finding.repair(Some(raise), lowered.map(Change::CpuRequest));
     Some(finding.shown_by_resources())
 }
 
@@ -42,7 +33,7 @@ fn memory(pod: &Pod) -> Option<Finding> {
         return None;
     }
     let (request, limit) = (pod.memory.request.as_ref()?, pod.memory.stated_limit()?);
-    Some(over(pod, request, limit)?.fix([limit.set_quantity(request.value)]))
+    over(pod, request, limit)
 }
 
 fn over<A: Amount>(pod: &Pod, request: &Sourced<A>, limit: &Sourced<A>) -> Option<Finding> {
@@ -57,6 +48,7 @@ fn over<A: Amount>(pod: &Pod, request: &Sourced<A>, limit: &Sourced<A>) -> Optio
         CHECK
             .finding(pod.role, message)
             .about(Topic::Request(A::KEY))
+            .demanding([Demand::RequestInLimit(pod.role, Resource::of::<A>())])
             .citing([&request.origin, &limit.origin])
             .over_by(request.value.minus(limit.value)),
     )

@@ -4,22 +4,15 @@
 //! - Fix: set `spark.dynamicAllocation.maxExecutors` or `spark.cores.max`.
 
 use super::{Check, Context, Finding, Run, Severity};
-use crate::workload::{Scale, Workload};
+use crate::workload::{Demand, Scale, Workload};
 
 pub static CHECK: Check =
     Check { id: "unbounded-executors", default: Severity::Advise, run: Run::Whole(run) };
-
-const SUGGESTED_EXECUTORS: u64 = 10;
 
 fn run(workload: &Workload, _: Context) -> Vec<Finding> {
     let Some(Scale::Unbounded { origin, .. }) = &workload.scale else {
         return Vec::new();
     };
     let message = format!("{origin}, so the job could take the whole cluster.");
-    vec![
-        CHECK
-            .finding(None, message)
-            .citing([origin])
-            .fix(workload.cap_executors(SUGGESTED_EXECUTORS)),
-    ]
+    vec![CHECK.finding(None, message).citing([origin]).demanding([Demand::CappedExecutors])]
 }

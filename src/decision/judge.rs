@@ -4,7 +4,7 @@ use super::assessment::Assessment;
 use super::outcome::Cure;
 use super::repair::Repaired;
 use super::{Circumstances, Decision, Entrance, Outcome, Phase, Ruling};
-use crate::checks::{self, Context, Finding};
+use crate::checks::{self, Context, Finding, Key, Topic};
 use crate::entrances::Subject;
 use crate::policy::{Action, Mode, Rules};
 use crate::spark::Submission;
@@ -12,7 +12,9 @@ use crate::workload::{Pod, Problems, Role, Stage, Workload};
 
 pub fn judge(subject: &Subject, circumstances: &Circumstances) -> Decision {
     let rules = circumstances.rules();
-    let mut decision = Judge::new(&rules, circumstances).subject(subject);
+    let judge = Judge::new(&rules, circumstances);
+    let mut decision = judge.subject(subject);
+    judge.prescribe(subject, &mut decision);
 
     let is_softened =
         |ruling: &Ruling| ruling.action == Action::Warn && ruling.outcome == Outcome::Warned;
@@ -38,6 +40,8 @@ pub(super) struct Judge<'a> {
     pub entrance: Entrance,
     /// The findings that the object had before an update.
     pub before_update: Option<&'a [Finding]>,
+    /// The findings that hold on the job's likeliest version, and not on every one.
+    pub of_one_version: &'a [Key],
     /// The executor is within its application's precedent.
     pub keeps_precedent: bool,
 }
@@ -52,12 +56,13 @@ impl<'a> Judge<'a> {
             context,
             entrance: Entrance::Pod,
             before_update: None,
+            of_one_version: &[],
             keeps_precedent: false,
         }
     }
 
     pub fn at(self, entrance: Entrance) -> Self {
-        Self { entrance, before_update: None, ..self }
+        Self { entrance, before_update: None, of_one_version: &[], ..self }
     }
 
     fn subject(self, subject: &Subject) -> Decision {
@@ -70,14 +75,12 @@ impl<'a> Judge<'a> {
                 Judge { before_update: Some(&before), ..self.at(Entrance::Resize) }
                     .decide(Pod::clone(new).into())
             }
-            Subject::Gate(submission) => {
-                self.at(Entrance::Gate).on_mildest_version(submission, None)
-            }
+            Subject::Gate(submission) => self.at(Entrance::Gate).submission(submission, None),
             Subject::Submission(submission) => {
-                self.at(Entrance::Submission).on_mildest_version(submission, None)
+                self.at(Entrance::Submission).submission(submission, None)
             }
             Subject::Application { submission, old } => {
-                self.at(Entrance::Application).on_mildest_version(submission, old.as_deref())
+                self.at(Entrance::Application).submission(submission, old.as_deref())
             }
             Subject::Unreadable(problem) => {
                 let problems =
@@ -98,30 +101,53 @@ impl<'a> Judge<'a> {
         })
     }
 
-    /// Where the version is in doubt, only what is wrong on every version is refused.
-    fn on_mildest_version(self, submission: &Submission, old: Option<&Submission>) -> Decision {
-        let namespace = self.context.namespace;
-        let on = |version| {
-            // The old job is judged on the new version, so that a new image alone is never refused.
-            let before = old.map(|old| self.findings(&old.forecast(version, namespace)));
-            let judge = Judge { before_update: before.as_deref(), ..self };
-            let mut workload = submission.forecast(version, namespace);
-            if let Some(driver) = workload.pod_mut(Role::Driver)
-                && let Some(declared) = self.without_growth(driver)
-            {
-                *driver = declared;
-            }
-            Decision { version: Some(version), ..judge.decide(workload) }
-        };
-        let severity = |decision: &Decision| (decision.refused().count(), decision.intervenes());
-        let mut mildest = on(submission.versions.likeliest());
+    fn submission(self, submission: &Submission, old: Option<&Submission>) -> Decision {
+        let (version, namespace) = (submission.versions.likeliest(), self.context.namespace);
+        let mut workload = submission.forecast(version, namespace);
+        if let Some(driver) = workload.pod_mut(Role::Driver)
+            && let Some(declared) = self.without_growth(driver)
+        {
+            *driver = declared;
+        }
+        let found = self.assess(&workload);
+        // The old job is judged on the new version, so that a new image alone is never refused.
+        let before = old.map(|old| self.findings(&old.forecast(version, namespace)));
+        let of_one_version = self.not_on_every_version(submission, &found);
+        let judge =
+            Judge { before_update: before.as_deref(), of_one_version: &of_one_version, ..self };
+
+        let repaired = judge.repair(&workload, &found);
+        let mut decision = judge.conclude(workload, found, repaired);
+        decision.version = Some(version);
+        if !of_one_version.is_empty() {
+            decision.executors_get = None;
+        }
+        self.rescue(decision)
+    }
+
+    /// The findings that block, and that some other version which the job may run on does not share.
+    fn not_on_every_version(self, submission: &Submission, found: &[Assessment]) -> Vec<Key> {
+        let is_invalid = |finding: &Finding| matches!(finding.topic, Topic::Invalid(_));
+        let mut shared: Vec<&Finding> =
+            found.iter().filter(|it| it.blocks()).map(|it| &it.finding).collect();
+        let mut doubted = Vec::new();
+        if !submission.is_sized_by_version() && !shared.iter().copied().any(is_invalid) {
+            return doubted;
+        }
         for version in submission.versions.others() {
-            if !mildest.intervenes() {
+            if shared.is_empty() {
                 break;
             }
-            mildest = std::cmp::min_by_key(mildest, on(version), severity);
+            let there = self.assess(&submission.forecast(version, self.context.namespace));
+            let blocking = || there.iter().filter(|it| it.blocks()).map(|it| &it.finding);
+            // A version on which something else would be wrong excuses nothing.
+            if blocking().all(|other| found.iter().any(|it| it.finding.is_same_as(other))) {
+                let absent =
+                    shared.extract_if(.., |finding| !blocking().any(|it| it.is_same_as(finding)));
+                doubted.extend(absent.map(Finding::key));
+            }
         }
-        self.rescue(mildest)
+        doubted
     }
 
     pub fn findings(self, workload: &Workload) -> Vec<Finding> {
@@ -152,12 +178,13 @@ impl<'a> Judge<'a> {
             let rulings =
                 found.into_iter().filter_map(|it| self.ruling(&workload, it, None)).collect();
             return Decision {
+                executors_get: workload.pod(Role::Executor).map(Pod::amounts),
                 workload,
                 version: None,
                 rulings,
                 repairs: Vec::new(),
                 growth: None,
-                repaired_executors: None,
+                remedy: None,
             };
         };
         let is_immediate = self.repairs_at_once();
@@ -178,7 +205,8 @@ impl<'a> Judge<'a> {
             rulings,
             repairs: if is_immediate { repairs } else { Vec::new() },
             growth: None,
-            repaired_executors: after.pod(Role::Executor).map(Pod::amounts),
+            remedy: None,
+            executors_get: after.pod(Role::Executor).map(Pod::amounts),
         }
     }
 

@@ -2,14 +2,17 @@
 
 mod assessment;
 mod circumstances;
+mod fix;
 mod judge;
 mod outcome;
 mod precedent;
+mod refusal;
 mod repair;
 pub mod rescue;
 mod ruling;
 
 pub use self::circumstances::{Circumstances, Phase};
+pub use self::fix::Remedy;
 pub use self::judge::judge;
 pub use self::outcome::Outcome;
 pub use self::repair::Repair;
@@ -25,12 +28,14 @@ pub struct Decision {
     /// The version for which it was forecast.
     pub version: Option<Version>,
     pub rulings: Vec<Ruling>,
+    /// For a refusal or a repair: the one change that makes the job pass.
+    pub remedy: Option<Remedy>,
     /// What must be changed in the object under review.
     pub repairs: Vec<Repair>,
     /// How those repairs rescue the pod, or why they do not.
     pub growth: Option<rescue::Growth>,
-    /// What executors have after all repairs, now and later, if there are any.
-    repaired_executors: Option<Amounts>,
+    /// What executors have after all repairs, now and later, if that was judged with certainty.
+    executors_get: Option<Amounts>,
 }
 
 /// Where a workload is judged, which decides what can be repaired and who would see a refusal.
@@ -75,17 +80,7 @@ impl Decision {
             return None;
         }
         let asked = self.workload.pod(Role::Executor)?.amounts();
-        Some(Precedent { asked, given: self.repaired_executors.unwrap_or(asked) })
-    }
-
-    /// Every reason for the refusal, and then the warnings, since Spark prints none by itself.
-    pub fn refusal(&self) -> String {
-        let explained = |outcome| {
-            let rulings = self.rulings.iter().filter(move |ruling| ruling.outcome == outcome);
-            rulings.map(|ruling| ruling.explain("\n"))
-        };
-        let warnings = explained(Outcome::Warned).map(|warning| format!("Warning: {warning}"));
-        explained(Outcome::Refused).chain(warnings).collect::<Vec<_>>().join("\n")
+        Some(Precedent { asked, given: self.executors_get? })
     }
 
     fn refused(&self) -> impl Iterator<Item = &Ruling> {

@@ -73,6 +73,8 @@ pub(super) enum Mercy {
     Precedent,
     /// Promise 2: something else may yet put it right.
     InDoubt,
+    /// Promise 2: it would not hold on another version that the job may run on.
+    OtherVersion,
     /// Nobody sees an executor's refusal, and this one would run.
     WouldRun,
     /// An update neither causes it nor makes it worse.
@@ -108,6 +110,9 @@ impl Judge<'_> {
                     Outcome::Warned,
                     Some("Admitted because its application is already running.".into()),
                 ),
+                Some(Mercy::OtherVersion) => {
+                    (Outcome::Warned, Some("Another version of Spark would run it.".into()))
+                }
                 Some(_) => (Outcome::Warned, None),
                 None if assessment.finding.doubt == Some(Doubt::NotJudged(Cause::FailedLookup)) => {
                     (
@@ -155,6 +160,8 @@ impl Judge<'_> {
             || self.before_update.is_some_and(|old| !finding.is_new_or_worse(old.iter()))
         {
             Some(Mercy::AlreadyThere)
+        } else if !self.of_one_version.is_empty() && self.of_one_version.contains(&finding.key()) {
+            Some(Mercy::OtherVersion)
         } else if is_in_doubt {
             Some(Mercy::InDoubt)
         } else if would_run && assessment.action != Action::Deny {

@@ -82,9 +82,12 @@ impl<'a> Judge<'a> {
             Strategy::RaiseLimits => finding.repairs.raise.as_ref()?,
             Strategy::ShrinkSpark => finding.repairs.shrink.as_ref()?,
         };
-        let is_unwanted =
-            matches!(self.mercy(workload, target), Some(Mercy::AlreadyThere | Mercy::NotHere));
+        let is_unwanted = matches!(
+            self.mercy(workload, target),
+            Some(Mercy::AlreadyThere | Mercy::NotHere | Mercy::OtherVersion)
+        );
         if is_unwanted
+            || before.hands_off
             || !self.is_allowed(target, before, change)
             || !can_be_made(before, change)
             || self.might_exhaust_quota(finding, before, change)

@@ -1,9 +1,6 @@
-use std::fmt::Write;
-
 use super::Outcome;
 use crate::checks::Finding;
 use crate::policy::Action;
-use crate::text;
 
 /// A finding, and what comes of it.
 #[derive(Clone, Debug)]
@@ -24,23 +21,18 @@ impl Ruling {
         self.outcome == Outcome::Refused
     }
 
-    /// `[check-id]` and the message, with the policy's name unless the message has it.
-    pub fn statement(&self) -> String {
-        let mut statement = format!("[{}] {}", self.finding.check.id, self.finding.message);
-        if let Some(policy) = &self.policy
-            && self.finding.policy.is_none()
-            && self.outcome != Outcome::Exempted
-        {
-            let _ = write!(statement, " (Policy: {policy})");
+    /// The message, with the policy's name unless the message has it.
+    pub fn sentence(&self) -> String {
+        match &self.policy {
+            Some(policy) if self.finding.policy.is_none() && self.outcome != Outcome::Exempted => {
+                format!("{} (Policy: {policy})", self.finding.message)
+            }
+            _ => self.finding.message.clone(),
         }
-        statement
     }
 
-    /// The statement, the note and the fix, on lines that `separator` parts.
-    pub fn explain(&self, separator: &str) -> String {
-        let fix = text::fix_line(&self.finding.remedies().collect::<Vec<_>>());
-        let lines: Vec<String> =
-            [Some(self.statement()), self.note.clone(), fix].into_iter().flatten().collect();
-        lines.join(separator)
+    /// `[check-id]` and the sentence.
+    pub fn statement(&self) -> String {
+        format!("[{}] {}", self.finding.check.id, self.sentence())
     }
 }

@@ -11,7 +11,7 @@ use crate::spark::settings::Read;
 use crate::spark::spark_container::{self, is_cluster_mode};
 use crate::spark::{Version, executor, keys, values};
 use crate::workload::{
-    Carrier, Limit, Origin, Place, Pod, Role, Sizing, Source, Stage, Unreadable,
+    Carrier, Limit, Origin, Overhead, Place, Pod, Role, Sizing, Source, Stage, Unreadable,
 };
 
 /// The `spark-role` of the pod that Kubeflow's operator makes for a SparkConnect.
@@ -109,7 +109,8 @@ fn use_spark_terms(pod: &mut Pod) {
         overhead_place: Place::conf(keys.overhead),
         heap: None,
         extras: Memory::default(),
-        standard_overhead: false,
+        overhead: Overhead::Unknown,
+        sets_limit: true,
     });
 }
 

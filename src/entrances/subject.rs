@@ -83,6 +83,16 @@ impl Subject {
         submission.settings.text(keys::NAMESPACE).filter(|name| is_command && !name.contains('$'))
     }
 
+    /// The submission, if the subject's settings can be seen.
+    pub fn settings(&self) -> Option<&Submission> {
+        match self {
+            Self::Gate(submission)
+            | Self::Submission(submission)
+            | Self::Application { submission, .. } => Some(submission),
+            _ => None,
+        }
+    }
+
     /// The driver pod that the gate looked up.
     pub fn driver_pod(&self) -> Option<&PodManifest> {
         let Self::Gate(submission) = self else { return None };

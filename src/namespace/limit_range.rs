@@ -1,9 +1,11 @@
 use k8s_openapi::api::core::v1 as core;
 
-use super::{Breach, Constraint, Remedy, RuleId, Scope, Target, amount};
+use super::{Breach, Constraint, RuleId, Scope, amount};
 use crate::amount::{Amount, Cpu, Memory, Ratio};
 use crate::text;
-use crate::workload::{Allowance, Limit, Origin, Pair, Pod, Role, Source};
+use crate::workload::{
+    Allowance, Demand, Limit, Measure, Origin, Pair, Pod, Resource, Role, Source,
+};
 
 #[derive(Clone, Debug)]
 pub struct LimitRange {
@@ -44,8 +46,8 @@ impl LimitRange {
     }
 
     pub(super) fn breaches(&self, pod: &Pod) -> Vec<Breach> {
-        let mut breaches = self.cpu.breaches(&self.title, pod.role, &pod.cpu, Remedy::Cpu);
-        breaches.extend(self.memory.breaches(&self.title, pod.role, &pod.memory, Remedy::Memory));
+        let mut breaches = self.cpu.breaches(&self.title, pod.role, &pod.cpu);
+        breaches.extend(self.memory.breaches(&self.title, pod.role, &pod.memory));
         breaches
     }
 
@@ -65,14 +67,8 @@ impl<A: Amount> Ranges<A> {
         }
     }
 
-    fn breaches(
-        &self,
-        title: &str,
-        role: Role,
-        allowance: &Allowance<A>,
-        remedy: fn(Target<A>) -> Remedy,
-    ) -> Vec<Breach> {
-        let own = allowance.container();
+    fn breaches(&self, title: &str, role: Role, allowance: &Allowance<A>) -> Vec<Breach> {
+        let (own, resource) = (allowance.container(), Resource::of::<A>());
         let mut whole = allowance.whole_pod();
         if matches!(allowance.limit, Limit::Unknown) {
             whole.limit = None;
@@ -83,11 +79,11 @@ impl<A: Amount> Ranges<A> {
             (Scope::Pod, "pod", &self.pod, whole),
         ];
         for (scope, noun, range, has) in scopes {
-            let mut breach = |(constraint, demand): (Constraint, String),
+            let mut breach = |(constraint, rule): (Constraint, String),
                               side: &str,
                               actual: A,
                               excess: A,
-                              target: Target<A>| {
+                              needed: Demand| {
                 let source = if side == "limit" {
                     allowance.stated_limit()
                 } else {
@@ -101,59 +97,61 @@ impl<A: Amount> Ranges<A> {
                     role,
                     id: RuleId { object: title.into(), resource: A::KEY, constraint },
                     origin: source.map(|source| source.origin.clone()),
-                    rule: format!("{title} {demand}"),
+                    rule: format!("{title} {rule}"),
                     actual: format!("a {} {side} of {actual}", A::NOUN),
                     excess: excess.units(),
-                    remedy: Some(remedy(target)),
+                    demand: Some(needed),
                 });
             };
-            // What the Spark container may have, when the others keep theirs.
-            let less = |own: Option<A>, excess: A| own.unwrap_or_default().minus(excess);
+            let sidecars = if scope == Scope::Pod { allowance.sidecars() } else { Pair::default() };
+            let at_most = |measure, max: A, taken: Option<u64>| {
+                Demand::AtMost(role, measure, max.units().saturating_sub(taken.unwrap_or_default()))
+            };
 
             if let Some(max) = range.max {
-                let demand = || (Constraint::Max(scope), format!("allows a {noun} at most {max}"));
+                let rule = || (Constraint::Max(scope), format!("allows a {noun} at most {max}"));
                 if let Some(limit) = has.limit.filter(|&limit| limit > max) {
                     let excess = limit.minus(max);
                     breach(
-                        demand(),
+                        rule(),
                         "limit",
                         limit,
                         excess,
-                        Target::LimitAtMost(less(own.limit, excess)),
+                        at_most(Measure::Limit(resource), max, sidecars.limit),
                     );
                 } else if let Some(request) = has.request.filter(|&request| request > max) {
                     let excess = request.minus(max);
                     breach(
-                        demand(),
+                        rule(),
                         "request",
                         request,
                         excess,
-                        Target::RequestAtMost(less(own.request, excess)),
+                        at_most(Measure::Request(resource), max, sidecars.request),
                     );
                 }
             }
             let Some(request) = has.request else { continue };
             // Sidecars that are injected later may bring a pod up to its minimum.
             if let Some(min) = range.min.filter(|&min| request < min && scope == Scope::Container) {
-                let demand = format!("demands at least {min} of a {noun}");
+                let rule = format!("demands at least {min} of a {noun}");
                 breach(
-                    (Constraint::Min(scope), demand),
+                    (Constraint::Min(scope), rule),
                     "request",
                     request,
                     min.minus(request),
-                    Target::RequestAtLeast(min),
+                    Demand::AtLeast(role, Measure::Request(resource), min.units()),
                 );
             }
             if let Some((ratio, limit)) = range.max_ratio.zip(has.limit)
                 && ratio.multiply(request) < limit
             {
-                let demand = format!(
+                let rule = format!(
                     "allows a {noun} a {} limit of at most {ratio} times its request",
                     A::NOUN
                 );
                 let short = ratio.divide(limit).minus(request);
-                let target = Target::RequestAtLeast(own.request.unwrap_or_default().plus(short));
-                breach((Constraint::Ratio(scope), demand), "limit", limit, short, target);
+                let needed = Demand::LimitNearRequest { role, resource, ratio, sidecars };
+                breach((Constraint::Ratio(scope), rule), "limit", limit, short, needed);
             }
         }
         breaches

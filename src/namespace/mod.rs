@@ -16,8 +16,8 @@ pub use self::index::{Fact, Namespaces};
 pub use self::limit_range::LimitRange;
 pub use self::nodes::{Node, Nodes};
 pub use self::quota::{Capacity, Quota};
-use crate::amount::{Amount, Cpu, Memory};
-use crate::workload::{Origin, Pair, Pod, Role};
+use crate::amount::{Amount, Memory};
+use crate::workload::{Demand, Origin, Pair, Pod, Role};
 
 pub type Labels = BTreeMap<String, String>;
 
@@ -44,7 +44,8 @@ pub struct Breach {
     /// What the pod would have.
     pub actual: String,
     pub excess: u64,
-    pub remedy: Option<Remedy>,
+    /// What would bring the job within it, if its sizes can.
+    pub demand: Option<Demand>,
 }
 
 /// Names one rule of one LimitRange or ResourceQuota.
@@ -72,20 +73,6 @@ pub enum Constraint {
 pub enum Scope {
     Container,
     Pod,
-}
-
-/// What the Spark container would need, to be within a rule.
-#[derive(Clone, Copy, Debug)]
-pub enum Remedy {
-    Cpu(Target<Cpu>),
-    Memory(Target<Memory>),
-}
-
-#[derive(Clone, Copy, Debug)]
-pub enum Target<A> {
-    RequestAtLeast(A),
-    RequestAtMost(A),
-    LimitAtMost(A),
 }
 
 impl Namespace {

@@ -1,9 +1,9 @@
 use k8s_openapi::api::core::v1 as core;
 
-use super::{Breach, Constraint, Quantities, Remedy, RuleId, Target, amount};
+use super::{Breach, Constraint, Quantities, RuleId, amount};
 use crate::amount::{Amount, Cpu, Memory, quantity};
 use crate::text;
-use crate::workload::{Allowance, Pair, Pod, Role};
+use crate::workload::{Allowance, Counted, Demand, Measure, Pair, Pod, Resource, Role, Total};
 
 /// A ResourceQuota. Verdicts rest on its hard limits, since what is in use changes by the second.
 #[derive(Clone, Debug)]
@@ -87,8 +87,8 @@ impl Quota {
         let Some(last) = pods.last() else {
             return Vec::new();
         };
-        let mut breaches = self.exceeded(self.cpu, &pods, |pod| &pod.cpu, Remedy::Cpu);
-        breaches.extend(self.exceeded(self.memory, &pods, |pod| &pod.memory, Remedy::Memory));
+        let mut breaches = self.exceeded(self.cpu, &pods, |pod| &pod.cpu);
+        breaches.extend(self.exceeded(self.memory, &pods, |pod| &pod.memory));
         let count = pods.len() as u64;
         breaches.extend(self.pods.filter(|&hard| count > hard).map(|hard| Breach {
             role: last.role,
@@ -97,7 +97,7 @@ impl Quota {
             rule: self.count_rule(hard),
             actual: text::counted(count, "pod"),
             excess: count - hard,
-            remedy: None,
+            demand: None,
         }));
         breaches
     }
@@ -168,41 +168,56 @@ impl Quota {
         hard: Pair<A>,
         pods: &[&Pod],
         allowance: fn(&Pod) -> &Allowance<A>,
-        remedy: fn(Target<A>) -> Remedy,
     ) -> Vec<Breach> {
-        let side =
-            |constraint, name: &str, of: fn(Pair<A>) -> Option<A>, target: fn(A) -> Target<A>| {
-                let hard = of(hard)?;
-                let shares =
-                    || pods.iter().filter_map(|&pod| Some((pod, of(allowance(pod).whole_pod())?)));
-                let total = A::total(shares().map(|(_, share)| share));
-                if total <= hard {
-                    return None;
-                }
-                let (largest, _) = shares().max_by_key(|&(_, share)| share)?;
-                let excess = total.minus(hard);
-                let parts: Vec<String> = shares()
-                    .map(|(pod, share)| match pod.role {
-                        Role::Driver => format!("{share} for the driver"),
-                        Role::Executor => format!("{share} for one executor"),
-                        Role::Worker => format!("{share} for one worker"),
-                    })
-                    .collect();
-                Some(Breach {
-                    role: largest.role,
-                    id: self.rule_id(A::KEY, constraint),
-                    origin: None,
-                    rule: self.total_rule(name, hard),
-                    actual: format!("{} {name} of {total} ({})", A::NOUN, parts.join(", ")),
-                    excess: excess.units(),
-                    remedy: of(allowance(largest).container())
-                        .map(|own| remedy(target(own.minus(excess)))),
+        let side = |constraint, name: &str, of: fn(Pair<A>) -> Option<A>, measure: Measure| {
+            let hard = of(hard)?;
+            let shares =
+                || pods.iter().filter_map(|&pod| Some((pod, of(allowance(pod).whole_pod())?)));
+            let total = A::total(shares().map(|(_, share)| share));
+            if total <= hard {
+                return None;
+            }
+            let (largest, _) = shares().max_by_key(|&(_, share)| share)?;
+            let excess = total.minus(hard);
+            let own = A::total(pods.iter().filter_map(|pod| of(allowance(pod).container())));
+            let parts: Vec<String> = shares()
+                .map(|(pod, share)| match pod.role {
+                    Role::Driver => format!("{share} for the driver"),
+                    Role::Executor => format!("{share} for one executor"),
+                    Role::Worker => format!("{share} for one worker"),
                 })
-            };
-        let requests =
-            side(Constraint::TotalRequests, "requests", |pair| pair.request, Target::RequestAtMost);
-        let limits =
-            side(Constraint::TotalLimits, "limits", |pair| pair.limit, Target::LimitAtMost);
+                .collect();
+            Some(Breach {
+                role: largest.role,
+                id: self.rule_id(A::KEY, constraint),
+                origin: None,
+                rule: self.total_rule(name, hard),
+                actual: format!("{} {name} of {total} ({})", A::NOUN, parts.join(", ")),
+                excess: excess.units(),
+                demand: Some(Demand::Total(Total {
+                    measure,
+                    most: hard.minus(total.minus(own)).units(),
+                    counts_driver: pods.iter().any(|pod| pod.role != Role::Executor),
+                    executors: if pods.iter().any(|pod| pod.role == Role::Executor) {
+                        Counted::One
+                    } else {
+                        Counted::None
+                    },
+                })),
+            })
+        };
+        let requests = side(
+            Constraint::TotalRequests,
+            "requests",
+            |pair| pair.request,
+            Measure::Request(Resource::of::<A>()),
+        );
+        let limits = side(
+            Constraint::TotalLimits,
+            "limits",
+            |pair| pair.limit,
+            Measure::Limit(Resource::of::<A>()),
+        );
         requests.into_iter().chain(limits).collect()
     }
 }

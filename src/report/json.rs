@@ -8,6 +8,7 @@ use serde_json::{Value, json};
 
 use super::{Entry, NotJudged, Report};
 use crate::amount::Amount;
+use crate::decision::Remedy;
 use crate::text;
 use crate::workload::{Pod, Sourced, Workload};
 
@@ -54,6 +55,9 @@ fn entry(entry: &Entry) -> Value {
         "pods": workload.iter().flat_map(|workload| &workload.pods).map(pod).collect::<Vec<_>>(),
         "totals": workload.map(totals),
         "findings": entry.findings,
+        "fix": entry.remedy.as_ref().and_then(Remedy::fix),
+        "or": entry.remedy.as_ref().and_then(Remedy::or),
+        "noSafeFix": entry.remedy.as_ref().and_then(Remedy::conflict),
     })
 }
 

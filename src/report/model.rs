@@ -6,7 +6,7 @@ use std::sync::Arc;
 use serde::Serialize;
 
 use super::Status;
-use crate::decision::{Decision, Outcome, Ruling};
+use crate::decision::{Decision, Outcome, Remedy, Ruling};
 use crate::policy::Lint;
 use crate::spark::Version;
 use crate::workload::{Place, Role, Workload};
@@ -46,6 +46,7 @@ pub struct Entry {
     pub workload: Option<Box<Workload>>,
     /// The gravest first.
     pub findings: Vec<Finding>,
+    pub remedy: Option<Remedy>,
 }
 
 /// Something that mentions Spark, and that got no verdict.
@@ -117,6 +118,7 @@ impl Entry {
             notes: Vec::new(),
             workload: Some(Box::new(decision.workload)),
             findings,
+            remedy: decision.remedy,
         }
     }
 

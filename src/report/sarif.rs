@@ -86,8 +86,11 @@ fn finding(entry: &Entry, finding: &Finding) -> Value {
         _ => "note",
     };
     let message = entry.object.as_ref().map_or_else(String::new, |object| format!("{object}: "));
-    let sentences =
-        [Some(message + &finding.message), finding.note.clone(), text::fix_line(&finding.fixes)];
+    let fix = match &entry.remedy {
+        Some(remedy) if finding.outcome.intervenes() => Some(remedy.lines().join(" ")),
+        _ => text::fix_line(&finding.fixes),
+    };
+    let sentences = [Some(message + &finding.message), finding.note.clone(), fix];
     let message = sentences.into_iter().flatten().collect::<Vec<_>>().join(" ");
     let mut result = result(finding.check, level, &message, &finding.location);
     result["properties"] = json!({"outcome": finding.outcome, "policy": finding.policy});

@@ -6,7 +6,7 @@ use std::ops::Bound;
 use super::keys;
 use super::values::{self, Parsed};
 use crate::text;
-use crate::workload::{Carrier, Origin, Place, Problems, Source, Sourced, Unreadable};
+use crate::workload::{Carrier, Edit, Origin, Place, Problems, Source, Sourced, Unreadable};
 
 #[derive(Clone, Debug)]
 pub struct Settings {
@@ -109,6 +109,24 @@ impl Settings {
     pub fn set_from(&mut self, key: &str, value: Option<&str>, source: Source, place: Place) {
         let value = value.map(|value| value.trim().to_owned());
         self.entries.insert(key.to_owned(), Entry { value, source, place, misfit: None });
+    }
+
+    /// Makes the edit, if it is to a setting.
+    pub fn follow(&mut self, Edit { place, value }: &Edit) -> bool {
+        let written = self.entries.iter().find(|(_, entry)| entry.place == *place);
+        let key = match (written, place) {
+            (Some((key, _)), _) => key.clone(),
+            (None, Place::Conf(key)) => key.to_string(),
+            (None, _) => match keys::sizing().find(|key| self.place(key) == *place) {
+                Some(key) => key.into(),
+                None => return false,
+            },
+        };
+        match value {
+            Some(value) => self.set_at(&key, Some(value), place.clone()),
+            None => drop(self.entries.remove(&key)),
+        }
+        true
     }
 
     /// Makes the value that `key` now has invalid.

@@ -16,6 +16,8 @@ pub struct Submission {
     pub operator: Option<Operator>,
     /// The driver is a Connect or Thrift server.
     pub is_daemon: bool,
+    /// It is a file of defaults, over which each job lays its own settings.
+    pub is_only_defaults: bool,
     pub language: Language,
     pub launch: Launch,
     pub driver: RoleInputs,
@@ -125,6 +127,7 @@ impl Submission {
             versions: Versions::of(stated_version, image),
             operator: None,
             is_daemon: false,
+            is_only_defaults: false,
             language: Language::of_settings(&settings),
             settings,
             launch: Launch::Cluster,
@@ -132,6 +135,15 @@ impl Submission {
             executor: RoleInputs::default(),
             problems: Problems::default(),
         }
+    }
+
+    /// Whether another version of Spark might give its pods other sizes.
+    pub fn is_sized_by_version(&self) -> bool {
+        let by_role =
+            [&keys::DRIVER, &keys::EXECUTOR].map(|keys| [keys.overhead_factor, keys.min_overhead]);
+        let mut keys =
+            by_role.into_iter().flatten().chain([keys::OFF_HEAP_ENABLED, keys::RECOVERY_MODE]);
+        keys.any(|key| self.settings.has(key))
     }
 
     /// The file from which a role's pod is built, if there is one.

@@ -55,6 +55,7 @@ impl Problems {
             text: shown.filter(|text| looks_like_an_amount(text)).map(str::to_owned),
             reason: rejection.reason,
             replacement: Some(rejection.replacement),
+            also: None,
             advice: None,
             respellable: rejection.respellable,
             in_doubt: rejection.in_doubt,

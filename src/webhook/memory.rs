@@ -91,7 +91,7 @@ impl<'a> About<'a> {
             would: decision.would().map(verdict),
             checks: reported.clone().map(|ruling| ruling.finding.check.id),
         };
-        jobs.note(&judged, |now| reported.map(|ruling| note(ruling, &id, now)).collect());
+        jobs.note(&judged, |now| reported.map(|ruling| note(decision, ruling, &id, now)).collect());
     }
 }
 
@@ -104,7 +104,7 @@ fn verdict(outcome: Outcome) -> Verdict {
     }
 }
 
-fn note(ruling: &Ruling, application: &str, at: Timestamp) -> Note {
+fn note(decision: &Decision, ruling: &Ruling, application: &str, at: Timestamp) -> Note {
     let sentences = [Some(&ruling.finding.message), ruling.note.as_ref()];
     Note {
         at,
@@ -113,6 +113,6 @@ fn note(ruling: &Ruling, application: &str, at: Timestamp) -> Note {
         check: ruling.finding.check.id.into(),
         application: application.into(),
         message: sentences.into_iter().flatten().map(String::as_str).collect::<Vec<_>>().join(" "),
-        fix: ruling.finding.remedies().next().unwrap_or_default(),
+        fix: decision.fixes(ruling).into_iter().next().unwrap_or_default(),
     }
 }

@@ -1,5 +1,5 @@
 use super::{Place, Sourced};
-use crate::amount::Amount;
+use crate::amount::{Amount, Ratio};
 
 /// What Kubernetes gives the Spark container of one resource, and what it shares a pod with.
 #[derive(Clone, Debug, Default)]
@@ -23,7 +23,7 @@ pub enum Limit<A> {
     Set(Sourced<A>),
 }
 
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Pair<A> {
     pub request: Option<A>,
     pub limit: Option<A>,
@@ -79,6 +79,15 @@ impl<A: Amount> Allowance<A> {
             && all.all(|pair| pair.limit.is_some() && pair.request == pair.limit)
     }
 
+    /// What runs beside the Spark container, in millicores or bytes.
+    pub fn sidecars(&self) -> Pair<u64> {
+        let total = |side: fn(Pair<A>) -> Option<A>| {
+            let running = self.neighbours.iter().filter(|it| it.runs_alongside);
+            Some(A::total(running.filter_map(|it| side(it.amounts))).units())
+        };
+        Pair { request: total(|pair| pair.request), limit: total(|pair| pair.limit) }
+    }
+
     /// The most that the pod's containers hold at one time.
     pub fn peak(&self, amount: fn(Pair<A>) -> Option<A>) -> Option<A> {
         let of = |alongside| {
@@ -89,5 +98,22 @@ impl<A: Amount> Allowance<A> {
         };
         let running = of(true).chain(amount(self.container())).reduce(A::plus);
         running.max(of(false).max())
+    }
+}
+
+/// For sidecars that share a cap on the ratio of limit to request with the Spark container.
+impl Pair<u64> {
+    /// The Spark container's largest limit at this request.
+    pub fn most_limit<A: Amount>(self, ratio: Ratio, request: A) -> A {
+        let [requests, limits] =
+            [self.request, self.limit].map(|units| A::from_units(units.unwrap_or_default()));
+        ratio.multiply(request.plus(requests)).minus(limits)
+    }
+
+    /// The Spark container's smallest request at this limit.
+    pub fn least_request<A: Amount>(self, ratio: Ratio, limit: A) -> A {
+        let [requests, limits] =
+            [self.request, self.limit].map(|units| A::from_units(units.unwrap_or_default()));
+        ratio.divide(limit.plus(limits)).minus(requests)
     }
 }

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use super::{Limit, Place, Pod, Role, Scale, Sourced, Workload};
+use super::{Limit, Place, Pod, Sourced};
 use crate::amount::{Amount, Cores, Cpu, Memory};
 
 /// Writes a value at a place, or removes what is there.
@@ -60,18 +60,18 @@ impl fmt::Display for Edit {
     }
 }
 
-impl Workload {
-    /// Lets the job run at most this many executors.
-    pub fn cap_executors(&self, count: u64) -> Option<Edit> {
-        let scale = self.scale.as_ref()?;
-        let each = match scale {
-            Scale::Cores(_) | Scale::Unbounded { in_cores: true, .. } => {
-                self.pod(Role::Executor)?.cores.as_ref().map_or(1, |cores| cores.value.0)
-            }
-            _ => 1,
-        };
-        Some(scale.origin()?.place.set(count.saturating_mul(each).to_string()))
-    }
+/// The edits as one line. Arguments can be pasted as they stand, so they come first.
+pub fn spell(edits: &[Edit]) -> String {
+    let (arguments, others): (Vec<&Edit>, _) = edits.iter().partition(|edit| {
+        edit.value.is_some() && matches!(edit.place, Place::Conf(_) | Place::Flag(_))
+    });
+    let arguments =
+        arguments.iter().map(ToString::to_string).reduce(|line, argument| line + " " + &argument);
+    arguments
+        .into_iter()
+        .chain(others.iter().map(ToString::to_string))
+        .collect::<Vec<_>>()
+        .join(" and ")
 }
 
 impl Pod {
@@ -83,54 +83,24 @@ impl Pod {
         }
     }
 
-    /// Gives Spark these cores, and raises a CPU limit that would throttle them.
-    pub fn set_cores(&self, count: Cores) -> Fix {
-        let cores = self.cores.as_ref().map(|cores| cores.set(count));
-        let limit = self.cpu.binding_limit().filter(|limit| limit.value < count.cpu());
-        cores.into_iter().chain(limit.map(|limit| limit.set_quantity(count.cpu()))).collect()
-    }
-
-    /// Lowers the cores and the CPU request to `most`, where they are above it.
-    pub fn cap_cpu(&self, most: Cpu) -> Option<Fix> {
-        let fitting = most.whole_below().max(Cores::ONE);
-        let cores = self.cores.as_ref().filter(|cores| cores.value > fitting);
-        if most == Cpu::default() || fitting < self.fewest_cores() {
-            return None;
-        }
-        let follows = cores.is_some() && self.request_follows_cores() && fitting.cpu() <= most;
-        let request = self.cpu.request.as_ref().filter(|request| request.value > most && !follows);
-        let cores = cores.map(|cores| cores.set(fitting));
-        Some(cores.into_iter().chain(request.map(|request| request.set_quantity(most))).collect())
-    }
-
     /// Gives the JVM this heap in a container with this limit.
     pub fn set_memory(&self, heap: Memory, limit: Memory) -> Fix {
         let mut edits = Fix::new();
         if let Some(current) = self.heap.as_ref().filter(|current| current.value != heap) {
             edits.push(current.origin.place.set(heap.to_spark()));
         }
-        let Some(sizing) = &self.sizing else {
+        let Some(sizing) = self.sizing.as_ref().filter(|sizing| sizing.sets_limit) else {
             let current = self.memory.stated_limit().filter(|current| current.value != limit);
             edits.extend(current.map(|current| current.set_quantity(limit)));
             return edits;
         };
-        if sizing.heap != Some(heap) && edits.iter().all(|edit| edit.place != sizing.heap_place) {
-            edits.push(sizing.heap_place.set(heap.to_spark()));
-        }
-        let overhead = limit.minus(heap.round_up()).minus(sizing.extras).round_down();
-        if !sizing.standard_overhead || overhead != heap.overhead() {
-            edits.push(sizing.overhead_place.set(overhead.to_spark()));
-        }
+        edits.retain(|edit| edit.place != sizing.heap_place);
+        edits.extend(sizing.set(heap, limit.minus(heap.round_up()).minus(sizing.extras)));
         edits
     }
 
     /// The largest heap that leaves Spark's overhead and the other memory within `limit`.
     pub fn heap_within(&self, limit: Memory) -> Option<Memory> {
         limit.minus(self.extras()).largest_heap()
-    }
-
-    /// Gives the container this limit, and the JVM the largest heap that fits.
-    pub fn fit_memory(&self, limit: Memory) -> Option<Fix> {
-        Some(self.set_memory(self.heap_within(limit)?, limit))
     }
 }

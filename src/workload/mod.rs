@@ -4,20 +4,25 @@
 
 mod allowance;
 mod amounts;
+mod demand;
 mod edits;
+mod following;
 mod offer;
 mod origin;
 mod pod;
 mod problem;
+mod sizing;
 mod totals;
 
 pub use self::allowance::{Allowance, Limit, Neighbour, Pair};
 pub use self::amounts::Amounts;
-pub use self::edits::{Edit, Fix};
+pub use self::demand::{Counted, Demand, Measure, Resource, Spare, Total};
+pub use self::edits::{Edit, Fix, spell};
 pub use self::offer::Offer;
 pub use self::origin::{Carrier, Origin, Place, Source, Sourced};
-pub use self::pod::{Pod, QuotaTraits, ResourceField, Sizing, Stage, TemplateLimit, Tmpfs};
+pub use self::pod::{Pod, QuotaTraits, ResourceField, Stage, TemplateLimit, Tmpfs};
 pub use self::problem::{Cause, Ignored, Invalid, Part, Problems, Unreadable};
+pub use self::sizing::{Overhead, Sizing};
 pub use self::totals::Totals;
 use crate::amount::Cores;
 pub use crate::manifest::Role;

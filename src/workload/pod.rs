@@ -1,4 +1,4 @@
-use super::{Allowance, Edit, Offer, Place, Problems, Role, Source, Sourced};
+use super::{Allowance, Edit, Offer, Place, Problems, Role, Sizing, Source, Sourced};
 use crate::amount::{Amount, Cores, Cpu, Memory};
 use crate::manifest::status::Death;
 
@@ -60,19 +60,6 @@ pub enum ResourceField {
     CpuRequest,
     CpuLimit,
     Memory,
-}
-
-/// The settings from which Spark computes a container's memory request and limit.
-#[derive(Clone, Debug)]
-pub struct Sizing {
-    pub heap_place: Place,
-    pub overhead_place: Place,
-    /// The heap that Spark sizes for. An env or JVM override makes the real one differ.
-    pub heap: Option<Memory>,
-    /// The off-heap and PySpark memory that Spark adds.
-    pub extras: Memory,
-    /// The overhead is known to follow Spark's default rule.
-    pub standard_overhead: bool,
 }
 
 /// The memory limit in a pod template, which Spark overwrites.

@@ -28,6 +28,8 @@ pub struct Invalid {
     pub reason: String,
     /// What to write instead. With none, the value should be removed.
     pub replacement: Option<String>,
+    /// What keeps the meaning that the replacement loses.
+    pub also: Option<Edit>,
     /// What to do, where neither a replacement nor a removal would be right.
     pub advice: Option<String>,
     /// The replacement is the value's only meaning, so a repair may write it.
@@ -44,6 +46,7 @@ impl Invalid {
             text: None,
             reason: reason.into(),
             replacement: None,
+            also: None,
             advice: None,
             respellable: false,
             in_doubt: false,

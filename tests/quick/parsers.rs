@@ -37,9 +37,8 @@ fn judge(subject: &Subject) {
     for policies in [Policies::default(), Policies::from_iter([bounded.into()])] {
         let namespace = Namespace::default();
         let circumstances = Circumstances::new("default", &namespace, &policies, Timestamp::MIN);
-        for ruling in decision::judge(subject, &circumstances).rulings {
-            assert!(!ruling.explain(" ").contains(char::is_control), "{ruling:?}");
-        }
+        let decision = decision::judge(subject, &circumstances);
+        assert!(!decision.explain(&decision.rulings).contains(char::is_control), "{decision:?}");
     }
 }
 

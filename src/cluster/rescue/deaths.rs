@@ -70,7 +70,8 @@ impl Rescuer {
         let decision = judge(&Subject::Pod(dead.into()), circumstances);
         let mut reported = decision.rulings.iter().filter(|it| it.outcome.is_reported());
         if let Some(ruling) = reported.find(|it| it.finding.check.id == check) {
-            let (Topic { namespace, application, job, .. }, detail) = (topic, ruling.explain(" "));
+            let (Topic { namespace, application, job, .. }, detail) =
+                (topic, decision.explain([ruling]));
             info!(check, namespace, job, application, name, detail, "a pod ran out of memory");
             // A warning on the replacement is the same Event, so users get it once.
             self.events.post(topic, check, "Warned", || detail);

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use jiff::Timestamp;
 
 use crate::cluster::survey::Survey;
-use crate::decision::{Circumstances, Decision, Outcome, judge};
+use crate::decision::{Circumstances, Decision, Outcome, Remedy, judge};
 use crate::entrances::Subject;
 use crate::namespace::Namespace;
 use crate::report::audit::{Entry, Reserved, Source};
@@ -93,7 +93,7 @@ impl From<&Decision> for Found {
         Self {
             findings: findings.collect(),
             would: decision.would(),
-            fix: None,
+            fix: decision.remedy.as_ref().and_then(Remedy::fix),
             reserved: Reserved {
                 cpu: totals.reserved_cpu.unwrap_or_default(),
                 memory: totals.reserved_memory.unwrap_or_default(),

@@ -119,6 +119,7 @@ pub fn from_file(
 ) -> Candidate {
     let mut notes = Vec::new();
     let mut submission = submission(settings, true, options, &mut notes);
+    submission.is_only_defaults = true;
     read_templates(&mut submission, |path| near(folder, path));
     Candidate::of_submission(provenance, submission, notes)
 }

@@ -47,7 +47,10 @@ fn write_details(out: &mut dyn Write, entry: &Entry) -> io::Result<()> {
     if let Some(repairs) = entry.repairs() {
         writeln!(out, "{repairs}")?;
     }
-    entry.faults().try_for_each(|finding| write_finding(out, finding))
+    for finding in entry.faults() {
+        write_finding(out, finding, entry.fix.is_none())?;
+    }
+    entry.fix.iter().try_for_each(|fix| writeln!(out, "{BOLD}Fix: {fix}{BOLD:#}"))
 }
 
 fn write_totals(out: &mut dyn Write, audit: &Audit) -> io::Result<()> {

@@ -100,7 +100,15 @@ fn write_entry(out: &mut dyn Write, entry: &Entry, in_full: bool) -> io::Result<
         if in_full {
             writeln!(out)?;
         }
-        write_finding(out, finding)?;
+        write_finding(out, finding, entry.remedy.is_none())?;
+    }
+    if let Some(remedy) = &entry.remedy {
+        if in_full {
+            writeln!(out)?;
+        }
+        for line in remedy.lines() {
+            writeln!(out, "{BOLD}{line}{BOLD:#}")?;
+        }
     }
     Ok(())
 }
@@ -117,13 +125,18 @@ pub(super) fn style(outcome: Option<Outcome>) -> Style {
     colour.on_default().bold()
 }
 
-pub(super) fn write_finding(out: &mut dyn Write, finding: &Finding) -> io::Result<()> {
+/// Its own fix is left out where one fix for the whole job follows.
+pub(super) fn write_finding(
+    out: &mut dyn Write,
+    finding: &Finding,
+    with_fix: bool,
+) -> io::Result<()> {
     let Finding { outcome, check, message, .. } = finding;
     let style = style(Some(*outcome));
     writeln!(out, "{style}{:9}{style:#}{BOLD}[{check}]{BOLD:#} {message}", outcome.name())?;
     let policy = finding.policy.as_ref().map(|policy| format!("Policy: {policy}"));
     let would = finding.would.map(|would| format!("Without warn it would be {}.", would.name()));
-    let fix = fix_line(&finding.fixes);
+    let fix = if with_fix { fix_line(&finding.fixes) } else { None };
     [policy, would, finding.note.clone(), fix]
         .into_iter()
         .flatten()

@@ -21,6 +21,8 @@ impl Forecast<'_> {
         };
         pod.cpu.request = request.or_else(|| pod.cores.as_ref().map(from_cores).into()).known();
 
+        self.keep_fractional_cores(pod);
+
         if let Some((written, real)) = template_request.zip(pod.cpu.request.as_ref())
             && written.value != real.value
         {
@@ -42,5 +44,20 @@ impl Forecast<'_> {
             (Read::Unset, Limit::Absent(_)) => Limit::Absent(place),
             (Read::Unknown, _) | (Read::Unset, Limit::Unknown) => Limit::Unknown,
         };
+    }
+
+    /// Whoever writes `500m` cores means the request, which is the setting that takes a fraction.
+    fn keep_fractional_cores(self, pod: &mut Pod) {
+        let (settings, keys) = (&self.submission.settings, keys::of(pod.role));
+        if pod.problems.invalid.is_empty() || settings.has(keys.cpu_request) {
+            return;
+        }
+        let place = settings.place(keys.cores);
+        let meant = settings.text(keys.cores).and_then(Cpu::from_quantity);
+        if let Some(invalid) = pod.problems.invalid.iter_mut().find(|it| it.origin.place == place)
+            && let Some(cpu) = meant.filter(|cpu| cpu.whole_above().cpu() != *cpu)
+        {
+            invalid.also = Some(settings.place(keys.cpu_request).set(cpu.to_quantity()));
+        }
     }
 }

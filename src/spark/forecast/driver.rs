@@ -60,7 +60,11 @@ impl<'a> Forecast<'a> {
         submitted.doubt_binary_size(keys::DRIVER.overhead, &mut pod.problems);
         builder.finish(&mut pod, self.namespace);
         if let Some(actual) = actual {
-            keep_what_was_built(&mut pod, actual);
+            // Whichever Spark built it accepted the settings that size it.
+            pod.problems = actual.problems.clone();
+            if !self.rebuilds_driver {
+                keep_what_was_built(&mut pod, actual);
+            }
         }
 
         pod.problems.append(of_heap);
@@ -102,10 +106,8 @@ impl<'a> Forecast<'a> {
     }
 }
 
-/// The pod exists, so its resources are facts, and whichever Spark built it accepted the settings
-/// that size it. The forecast explains the resources that it got right.
+/// The pod exists, so its resources are facts. The forecast explains those that it got right.
 fn keep_what_was_built(pod: &mut Pod, actual: Pod) {
-    pod.problems = actual.problems;
     let cpu = actual.cpu.container();
     if pod.cpu.container().request != cpu.request {
         pod.cpu.request = actual.cpu.request;

@@ -5,7 +5,7 @@ use crate::amount::spark_size::Bare;
 use crate::amount::{Amount, Memory};
 use crate::spark::settings::Read;
 use crate::spark::{Language, Launch, Operator, executor, keys, values};
-use crate::workload::{Limit, Origin, Pod, Problems, Role, Sizing, Source, Sourced};
+use crate::workload::{Limit, Origin, Overhead, Pod, Problems, Role, Sizing, Source, Sourced};
 
 /// An executor's memory outside its heap.
 pub struct Extras {
@@ -70,7 +70,8 @@ impl Forecast<'_> {
 
     pub(super) fn size_memory(self, pod: &mut Pod, heap: Option<Memory>, extras: &Extras) {
         let (settings, keys) = (&self.submission.settings, keys::of(pod.role));
-        let (overhead, standard_overhead) = self.overhead(pod.role, heap, &mut pod.problems);
+        let rule = self.overhead(pod.role, &mut pod.problems);
+        let overhead = heap.and_then(|heap| rule.of(heap));
         let (heap_place, overhead_place) =
             (settings.place(keys.memory), settings.place(keys.overhead));
 
@@ -90,23 +91,12 @@ impl Forecast<'_> {
             overhead_place,
             heap,
             extras: extras.sized.unwrap_or_default(),
-            standard_overhead,
+            overhead: rule,
+            sets_limit: true,
         });
     }
 
-    /// The overhead, and whether it follows the rule that Spark applies to JVM jobs by default.
-    #[expect(
-        clippy::cast_possible_truncation,
-        clippy::cast_precision_loss,
-        reason = "Spark's own arithmetic"
-    )]
-    #[expect(clippy::float_cmp, reason = "only the default itself counts as standard")]
-    fn overhead(
-        self,
-        role: Role,
-        heap: Option<Memory>,
-        problems: &mut Problems,
-    ) -> (Option<Memory>, bool) {
+    fn overhead(self, role: Role, problems: &mut Problems) -> Overhead {
         let (settings, keys) = (&self.submission.settings, keys::of(role));
         let size = |key, problems: &mut Problems| {
             settings.read(key, problems, |text| values::size(text, Bare::Mib, self.version))
@@ -136,19 +126,17 @@ impl Forecast<'_> {
         });
 
         if !matches!(explicit, Read::Unset) {
-            return (explicit.known().map(|overhead| overhead.value), false);
+            return explicit.known().map_or(Overhead::Unknown, |it| Overhead::Stated(it.value));
         }
         let non_jvm = self.in_cluster_mode() && self.submission.language != Language::Jvm;
-        let factor = own_factor.or_else(|| shared_factor).value_or(if non_jvm { 0.4 } else { 0.1 });
-        let Some((factor, minimum)) = factor.zip(minimum.value_or(Memory::MIN_OVERHEAD)) else {
-            return (None, false);
-        };
-        let share = |heap: Memory| {
-            Memory::mib(((factor * heap.whole_mib() as f64) as i32).unsigned_abs().into())
-        };
-        (
-            heap.map(|heap| share(heap).max(minimum)),
-            factor == 0.1 && minimum == Memory::MIN_OVERHEAD,
-        )
+        let factor = own_factor.or_else(|| shared_factor).value_or(if non_jvm {
+            Overhead::NON_JVM_FACTOR
+        } else {
+            Overhead::JVM_FACTOR
+        });
+        match factor.zip(minimum.value_or(Memory::MIN_OVERHEAD)) {
+            Some((factor, minimum)) => Overhead::Share { factor, minimum },
+            None => Overhead::Unknown,
+        }
     }
 }

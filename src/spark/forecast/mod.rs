@@ -14,7 +14,7 @@ use super::env::Budget;
 use super::{Launch, Master, Submission, Version, keys};
 use crate::amount::Memory;
 use crate::namespace::Namespace;
-use crate::workload::{Invalid, Part, Pod, Scale, Unreadable, Workload};
+use crate::workload::{Edit, Invalid, Part, Pod, Scale, Unreadable, Workload};
 
 /// One job, on one version, in one namespace.
 #[derive(Clone, Copy)]
@@ -24,13 +24,36 @@ struct Forecast<'a> {
     namespace: &'a Namespace,
     master: Master,
     budget: &'a Budget,
+    /// A driver pod that exists stands only for what its template gave it.
+    rebuilds_driver: bool,
 }
 
 impl Submission {
     /// `version` is that of the Spark in the image.
     pub fn forecast(&self, version: Version, namespace: &Namespace) -> Workload {
+        self.build(version, namespace, false)
+    }
+
+    /// The forecast for the same job, submitted again with these edits.
+    pub fn resubmit(
+        &self,
+        edits: &[Edit],
+        rebuilds_driver: bool,
+        version: Version,
+        namespace: &Namespace,
+    ) -> Workload {
+        let mut edited = self.clone();
+        let elsewhere: Vec<Edit> =
+            edits.iter().filter(|edit| !edited.settings.follow(edit)).cloned().collect();
+        let mut workload = edited.build(version, namespace, rebuilds_driver);
+        workload.follow(&elsewhere);
+        workload
+    }
+
+    fn build(&self, version: Version, namespace: &Namespace, rebuilds_driver: bool) -> Workload {
         let (master, budget) = (Master::of_driver(&self.settings), &Budget::default());
-        let forecast = Forecast { submission: self, version, namespace, master, budget };
+        let forecast =
+            Forecast { submission: self, version, namespace, master, budget, rebuilds_driver };
         let mut workload =
             Workload { whole: true, problems: self.problems.clone(), ..Workload::default() };
 

@@ -241,7 +241,9 @@ fn add(pod: &mut Pod, added: &OperatorAdditions) {
         pod.quota_traits.has_affinity = None;
     }
     if let Some(limit) = &added.memory_limit {
-        pod.sizing = None;
+        if let Some(sizing) = &mut pod.sizing {
+            sizing.sets_limit = false;
+        }
         pod.memory.limit = limit.clone();
     }
 }

@@ -20,6 +20,11 @@ const SETTING_FLAGS: [(&str, &str); 10] = [
     ("--total-executor-cores", keys::CORES_MAX),
 ];
 
+/// The flag that stands for a setting, if there is one.
+pub fn flag_for(key: &str) -> Option<&'static str> {
+    SETTING_FLAGS.into_iter().find(|&(_, setting)| setting == key).map(|(flag, _)| flag)
+}
+
 #[rustfmt::skip]
 const OTHER_FLAGS: [&str; 18] = [
     "--archives", "--class", "--driver-class-path", "--driver-default-class-path",

@@ -7,7 +7,7 @@ mod wrappers;
 use std::collections::HashMap;
 use std::ops::RangeInclusive;
 
-pub use self::command::Command;
+pub use self::command::{Command, flag_for};
 pub use self::program::Program;
 use self::wrappers::{assignment, inline_script, is_remote, is_script, wrapped};
 use super::shell::{self, Budget, HereDocument, Invocation, SimpleCommand, Unread, Variable};

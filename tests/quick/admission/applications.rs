@@ -54,7 +54,7 @@ fn each_kinds_fix_is_one_of_its_own_fields() {
     );
     let conf = json!({"spark.executor.cores": "4", "spark.kubernetes.executor.limit.cores": "2"});
     for (object, fix) in [
-        (throttled(), r#"Fix: spec.executor.cores: 2, or spec.executor.coreLimit: "4""#),
+        (throttled(), "Fix: spec.executor.cores: 2\nOr: spec.executor.coreLimit: \"4\""),
         (scheduled, r#"spec.template.executor.coreLimit: "4""#),
         (
             apache(&json!({"sparkConf": conf})),

@@ -136,7 +136,7 @@ fn a_hand_written_driver_is_judged_on_what_it_states() {
     assert_eq!(response["status"]["code"], 400);
     assert_contains(
         &said(&response),
-        r#"Fix: resources.limits.memory: "2432Mi", or --driver-memory 640m"#,
+        "\nFix: --driver-memory 640m\nOr: resources.limits.memory: \"2432Mi\"\n",
     );
 }
 

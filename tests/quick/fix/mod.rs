@@ -1,1 +1,4 @@
 //! The one fix for a whole job.
+
+mod generated;
+mod jobs;

@@ -49,7 +49,8 @@ fn a_pod_grows_as_far_as_each_cap_allows_and_the_cap_is_named() {
         (stuck, 1664, "unschedulable", "no node took a pod of 2688 MiB"),
     ] {
         assert_eq!(case.admit(&small()), (mib, mib, cap));
-        assert_contains(&case.decide(&small()).rulings[0].explain(" "), words);
+        let decision = case.decide(&small());
+        assert_contains(&decision.explain(&decision.rulings), words);
     }
 }
 

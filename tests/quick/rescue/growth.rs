@@ -27,10 +27,11 @@ fn with_resources(mut pod: Value, change: &Value) -> Value {
 fn a_replacement_grows_beside_its_heap_and_says_so() {
     let case = Case::killed(&small(), 896);
     assert_eq!(case.admit(&small()), GROWN);
-    let [ruling] = &case.decide(&small()).rulings[..] else { panic!("one ruling") };
+    let decision = case.decide(&small());
+    let [ruling] = &decision.rulings[..] else { panic!("one ruling") };
     assert_eq!(ruling.outcome, Outcome::Repaired);
-    assert_contains(&ruling.explain(" "), "Repaired: memory limit from 896Mi to 1664Mi");
-    assert_contains(&ruling.explain(" "), "--conf spark.executor.memoryOverhead=1152m");
+    assert_contains(&decision.explain([ruling]), "Repaired: memory limit from 896Mi to 1664Mi");
+    assert_contains(&decision.explain([ruling]), "--conf spark.executor.memoryOverhead=1152m");
 
     let burstable = with_resources(small(), &json!({"requests": {"memory": "600Mi"}}));
     assert_eq!(case.admit(&burstable), (600, 1664, ""));

@@ -1,0 +1,263 @@
+//! Finds a fix by judging. Each round plans for all the demands seen so far, judges the job as it
+//! would then be, and learns the demands of whatever is still wrong. So the checks alone know the
+//! rules, and most jobs take one round.
+
+use std::cell::Cell;
+
+use super::plan::{self, Step, Style};
+use super::trial::Trial;
+use crate::checks::{Finding, Topic};
+use crate::decision::assessment::Assessment;
+use crate::decision::judge::Judge;
+use crate::decision::{Decision, Entrance};
+use crate::entrances::Subject;
+use crate::policy::Action;
+use crate::workload::{Demand, Edit, Fix, Role, Source, Stage, Workload};
+
+/// For all the fixes of one decision. The gravest findings are served first.
+const MAX_JUDGEMENTS: u32 = 48;
+
+pub(super) struct Search<'a> {
+    judge: Judge<'a>,
+    subject: &'a Subject,
+    pub decision: &'a Decision,
+    judgements_left: Cell<u32>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Goal {
+    /// Nothing is refused.
+    Pass,
+    /// Some findings are gone, and nothing else is worse.
+    Clear,
+    /// The same, with no further change to make room for it.
+    Advise,
+}
+
+pub(super) enum Failure {
+    Conflict(Vec<String>),
+    NotFound,
+}
+
+/// What has been learned so far.
+#[derive(Default)]
+pub(super) struct Needs<'a> {
+    targets: Vec<&'a Finding>,
+    demands: Vec<Demand>,
+    /// Who makes each demand.
+    sources: Vec<String>,
+    /// For what no plan can mend, such as an invalid value.
+    literal: Vec<Step>,
+    /// The job with those edits, once there are any and a plan needs it.
+    respelled: Option<Workload>,
+}
+
+impl<'a> Search<'a> {
+    pub fn new(judge: Judge<'a>, subject: &'a Subject, decision: &'a Decision) -> Self {
+        // A pod is fixed by submitting its job again.
+        let entrance = match subject {
+            Subject::Gate(_) => Entrance::Gate,
+            Subject::Application { .. } => Entrance::Application,
+            _ => Entrance::Submission,
+        };
+        Self {
+            judge: judge.at(entrance),
+            subject,
+            decision,
+            judgements_left: MAX_JUDGEMENTS.into(),
+        }
+    }
+
+    /// A resize can change nothing else. A driver pod does not show its cores, so only a higher limit
+    /// is sure to suit them.
+    pub fn prefers_higher_limits(&self) -> bool {
+        let mut requests =
+            self.decision.workload.pods.iter().filter_map(|pod| pod.cpu.request.as_ref());
+        matches!(self.subject, Subject::Resize { .. })
+            || requests.any(|it| matches!(it.origin.source, Source::CoresOrPlace(_)))
+    }
+
+    pub fn needs(&self, rulings: &[usize]) -> Needs<'a> {
+        let mut needs = Needs::default();
+        for ruling in rulings.iter().map(|&index| &self.decision.rulings[index]) {
+            needs.targets.push(&ruling.finding);
+            needs.learn(&ruling.finding, ruling.policy.as_deref());
+        }
+        needs
+    }
+
+    /// `known` is a fix that has passed, and need not be judged again.
+    pub fn run(
+        &self,
+        needs: &mut Needs,
+        goal: Goal,
+        style: Style,
+        known: Option<&Vec<Step>>,
+    ) -> Result<Vec<Step>, Failure> {
+        loop {
+            let steps = self.propose(needs, style)?;
+            if known == Some(&steps) {
+                return Ok(steps);
+            }
+            let trial = self.trial(&edits(&steps)).ok_or(Failure::NotFound)?;
+            let faults: Vec<_> = self.faults(&trial, needs, goal).collect();
+            if goal == Goal::Advise && trial.crowds(&self.decision.workload) {
+                return Err(Failure::NotFound);
+            } else if faults.is_empty() {
+                return Ok(self.without_needless(steps, &trial, needs, goal));
+            }
+            let mut has_learned = false;
+            for Assessment { finding, policy, .. } in faults {
+                has_learned |= needs.learn(finding, policy.map(|it| &*it.name));
+            }
+            if !has_learned || goal == Goal::Advise {
+                return Err(Failure::NotFound);
+            }
+        }
+    }
+
+    /// Whether following it makes nothing worse.
+    pub fn is_harmless(&self, fix: &Fix) -> bool {
+        self.trial(fix).is_some_and(|trial| !trial.found.iter().any(|it| self.is_worse(it)))
+    }
+
+    fn propose(&self, needs: &mut Needs, style: Style) -> Result<Vec<Step>, Failure> {
+        let mut steps = needs.literal.clone();
+        if needs.demands.is_empty() {
+            return Ok(steps);
+        }
+        let job = if steps.is_empty() {
+            &self.decision.workload
+        } else {
+            needs.respelled.get_or_insert_with(|| self.follow(&edits(&steps)))
+        };
+        let planned =
+            plan::plan(job, &needs.demands, style).ok_or_else(|| {
+                match plan::conflict(job, &needs.demands, style) {
+                    Some(demands) => Failure::Conflict(
+                        demands
+                            .into_iter()
+                            .map(|at| format!("{} ({})", needs.demands[at], needs.sources[at]))
+                            .collect(),
+                    ),
+                    None => Failure::NotFound,
+                }
+            })?;
+        steps.retain(|literal| planned.iter().all(|step| step.edit.place != literal.edit.place));
+        steps.extend(planned);
+        Ok(steps)
+    }
+
+    /// Caps on sums are shared out one by one, and memory is planned as a whole, so such a plan may
+    /// hold an edit that the job can do without.
+    fn without_needless(
+        &self,
+        mut steps: Vec<Step>,
+        whole: &Trial,
+        needs: &Needs,
+        goal: Goal,
+    ) -> Vec<Step> {
+        let has_totals = needs.demands.iter().any(|demand| matches!(demand, Demand::Total(_)));
+        for index in (0..steps.len()).rev() {
+            let step = steps.remove(index);
+            let is_suspect = !steps.is_empty()
+                && (has_totals || steps.iter().any(|other| step.shares_memory_with(other)));
+            let is_needless = is_suspect
+                && self.trial(&edits(&steps)).is_some_and(|trial| {
+                    self.faults(&trial, needs, goal).next().is_none()
+                        && trial.is_as_safe(whole, &self.decision.workload)
+                });
+            if !is_needless {
+                steps.insert(index, step);
+            }
+        }
+        steps
+    }
+
+    /// What stands between the fixed job and the goal, of that which an edit can mend.
+    fn faults<'t>(
+        &self,
+        trial: &'t Trial<'a>,
+        needs: &Needs,
+        goal: Goal,
+    ) -> impl Iterator<Item = &'t Assessment<'a>> {
+        trial.found.iter().filter(move |it| match goal {
+            _ if needs.targets.iter().any(|target| target.is_same_as(&it.finding)) => {
+                it.finding.is_fixable()
+            }
+            // Kubernetes enforces its own rules, whatever a policy makes of our finding.
+            Goal::Pass => {
+                self.judge.refuses(&trial.workload, it)
+                    || (matches!(it.finding.topic, Topic::Rule(_)) && self.is_worse(it))
+            }
+            Goal::Clear | Goal::Advise => self.is_worse(it),
+        })
+    }
+
+    fn is_worse(&self, found: &Assessment) -> bool {
+        let before = self.decision.rulings.iter().map(|ruling| &ruling.finding);
+        found.action != Action::Advise
+            && found.exemption.is_none()
+            && found.finding.is_new_or_worse(before)
+    }
+
+    /// `None` once the judgements are used up.
+    fn trial(&self, edits: &[Edit]) -> Option<Trial<'a>> {
+        self.judgements_left.set(self.judgements_left.get().checked_sub(1)?);
+        let workload = self.follow(edits);
+        let found = self.judge.assess(&workload);
+        Some(Trial { workload, found })
+    }
+
+    /// The job as it would be submitted again with these edits.
+    fn follow(&self, edits: &[Edit]) -> Workload {
+        let original = &self.decision.workload;
+        let mut workload = if let Some((submission, version)) =
+            self.subject.settings().zip(self.decision.version)
+        {
+            // A driver pod that something else has resized would be resized again.
+            let rebuilds_driver =
+                original.pod(Role::Driver).is_some_and(|pod| pod.sizing.is_some());
+            submission.resubmit(edits, rebuilds_driver, version, self.judge.context.namespace)
+        } else {
+            let mut workload = original.clone();
+            workload.follow(edits);
+            workload
+        };
+        // Its pods have yet to pass the namespace's own rules.
+        for pod in workload.pods.iter_mut().filter(|pod| pod.stage == Stage::Actual) {
+            pod.stage = Stage::Forecast;
+        }
+        workload
+    }
+}
+
+impl Needs<'_> {
+    /// Whether the finding asks for anything new.
+    fn learn(&mut self, finding: &Finding, policy: Option<&str>) -> bool {
+        let mut is_new = false;
+        for demand in &finding.demands {
+            if !self.demands.contains(demand) {
+                self.demands.push(demand.clone());
+                self.sources.push(match (&finding.topic, policy) {
+                    (Topic::Rule(rule), _) => rule.object.clone(),
+                    (_, Some(policy)) if finding.policy.is_some() => format!("policy {policy}"),
+                    _ => finding.check.id.into(),
+                });
+                is_new = true;
+            }
+        }
+        for edit in finding.fixes.first().into_iter().flatten() {
+            if self.literal.iter().all(|known| known.edit != *edit) {
+                self.literal.retain(|known| known.edit.place != edit.place);
+                self.literal.push(Step::literal(edit.clone()));
+                (self.respelled, is_new) = (None, true);
+            }
+        }
+        is_new
+    }
+}
+
+fn edits(steps: &[Step]) -> Fix {
+    steps.iter().map(|step| step.edit.clone()).collect()
+}
