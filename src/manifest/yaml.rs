@@ -12,6 +12,8 @@ const MAX_TEMPLATE_BYTES: usize = 1 << 20;
 /// Templates are read inside a review, so they get far less room than files do.
 const MAX_TEMPLATE_NODES: usize = 50_000;
 const MAX_FILE_NODES: usize = 2_000_000;
+const MAX_FILE_SCALAR_BYTES: usize = 64 << 20;
+const MAX_EXPANSION: usize = 32;
 const MAX_DEPTH: usize = 64;
 
 /// Why a text cannot be read.
@@ -43,7 +45,10 @@ pub fn objects(text: &str) -> Result<Vec<Document>, SyntaxError> {
 
 pub fn items(text: &str) -> Result<Vec<Item>, SyntaxError> {
     let mut items = Vec::new();
-    let documents = json(text).map_or_else(|| parse(text, MAX_FILE_NODES, 64 << 20), Ok)?;
+    // Aliases may expand a text only in proportion to its size.
+    let nodes = MAX_FILE_NODES.min(text.len() * MAX_EXPANSION + MAX_TEMPLATE_NODES);
+    let bytes = MAX_FILE_SCALAR_BYTES.min(text.len() * MAX_EXPANSION + MAX_TEMPLATE_BYTES);
+    let documents = json(text).map_or_else(|| parse(text, nodes, bytes), Ok)?;
     for Document { line, value } in documents {
         open_lists(Item { line, path: Vec::new(), value }, &mut items);
     }

@@ -53,6 +53,11 @@ impl Provenance {
         (text::without_credentials(&error).into_owned(), self.location.clone())
     }
 
+    /// An error in what is written on its line.
+    pub fn fault(&self, cause: &str) -> (String, Location) {
+        self.error(format_args!("line {}: {cause}", self.location.line.unwrap_or(1)))
+    }
+
     fn locate(&self, place: Option<&Place>) -> Location {
         let line = self.spot.as_ref().map(|spot| spot.line_of(place));
         Location { file: self.location.file.clone(), line: line.or(self.location.line) }

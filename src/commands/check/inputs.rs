@@ -172,7 +172,7 @@ impl<'a> Inputs<'a> {
                 self.candidates.push(Candidate::new(from, "", None, subject));
             }
             Content::Unjudged(it) => self.not_judged(&from, it.sizes_spark, it.advice),
-            Content::Fault(cause) => self.report.errors.push(from.error(cause)),
+            Content::Fault(cause) => self.report.errors.push(from.fault(&cause)),
         }
         false
     }
@@ -193,8 +193,7 @@ impl<'a> Inputs<'a> {
                 return false;
             }
             Err(cause) => {
-                let line = from.location.line.unwrap_or(1);
-                self.report.errors.push(from.error(format_args!("line {line}: {cause}")));
+                self.report.errors.push(from.fault(&cause));
                 return false;
             }
         };
@@ -207,7 +206,7 @@ impl<'a> Inputs<'a> {
                 self.not_judged(&from, sizes_spark, &format!("{why}. {}", Unjudged::AS_COMMAND));
             }
             _ if manifest.needs_others() => {
-                self.gates.push((self.candidates.len(), from, manifest))
+                self.gates.push((self.candidates.len(), from, manifest));
             }
             _ => {
                 let candidates = manifest.candidates(&from, &self.others);

@@ -96,7 +96,7 @@ pub fn from_script(
         match near(folder, path).and_then(|path| read_settings(&path)) {
             Ok(file) => settings.overlay(file),
             Err(why) => {
-                unread.push(Unreadable::new(Place::Flag("--properties-file"), format!("{why:#}")))
+                unread.push(Unreadable::new(Place::Flag("--properties-file"), format!("{why:#}")));
             }
         }
     }

@@ -68,6 +68,9 @@ pub fn states_kind(text: &str) -> bool {
 
 /// Finds `--executor-memory`, `spark.driver.cores`, `SPARK_WORKER_MEMORY`, `numExecutors` and so on.
 pub fn sizes_spark(text: &str) -> bool {
+    if text.len() < "corelimit".len() {
+        return false;
+    }
     let code = text.lines().filter(|line| !line.trim_start().starts_with('#'));
     let mut letters: Vec<u8> = code.flat_map(str::bytes).filter(u8::is_ascii_alphabetic).collect();
     letters.make_ascii_lowercase();

@@ -63,6 +63,7 @@ impl<'a> Search<'a> {
     /// `key` is the nearest above the value.
     fn visit(&mut self, value: &'a Value, key: &str, sought: Sought) {
         let held = match value {
+            _ if sought == Sought::Nothing && self.sizes_spark && self.mentions_spark => return,
             _ if sought == Sought::Nothing => None,
             Value::String(text) => format_of(key, text).map(|format| Held::Text(format, text)),
             Value::Object(fields) if sought == Sought::Everything => self.held_in(fields),

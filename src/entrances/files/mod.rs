@@ -64,7 +64,8 @@ pub fn read(name: &str, text: &str, found: Found) -> Vec<Piece> {
     if found == Found::Nearby && !clues::may_matter(text) {
         return Vec::new();
     }
-    let mut reading = Reading::default();
+    let mut reading =
+        Reading { pieces: Vec::new(), bytes_left: text.len() * MAX_NESTED_TEXTS + (1 << 20) };
     let within =
         Within { found, holder: None, rendering: template::Rendering::default(), depth: 0 };
     reading.text(Format::of(name, text), text, spot::Start::Line(1), &within);
@@ -77,9 +78,10 @@ pub fn title(kind: &str, name: &str) -> String {
     title.trim_end().replace(UNKNOWN, "{{...}}")
 }
 
-#[derive(Default)]
 struct Reading {
     pieces: Vec<Piece>,
+    /// For all texts together, since an alias or a variable can repeat one many times.
+    bytes_left: usize,
 }
 
 /// What is known of a text from those around it.
@@ -99,7 +101,9 @@ impl Within {
 
 impl Reading {
     fn text(&mut self, format: Format, written: &str, start: spot::Start, within: &Within) {
-        let format = if within.depth < MAX_NESTED_TEXTS { format } else { Format::Other };
+        self.bytes_left = self.bytes_left.saturating_sub(written.len());
+        let is_within_limits = within.depth < MAX_NESTED_TEXTS && self.bytes_left > 0;
+        let format = if is_within_limits { format } else { Format::Other };
         let (plain, rendering) = format.prepare(written);
         let within = Within { rendering: within.rendering.and(rendering), ..within.clone() };
         let text = Rc::new(Text::new(plain, start));
@@ -129,6 +133,11 @@ impl Reading {
         self.pieces.push(Piece { spot, holder, rendering, content });
     }
 
+    fn fault(&mut self, text: &Rc<Text>, within: &Within, error: yaml::SyntaxError) {
+        let line = usize::try_from(error.line).unwrap_or(1);
+        self.push(Spot::lines(text, line..=line), within, Content::Fault(error.cause));
+    }
+
     fn settings(&mut self, text: &Rc<Text>, within: &Within) {
         let content = match properties::parse(&text.content) {
             // HOCON and TOML have Spark's keys too, and quote their values.
@@ -137,15 +146,15 @@ impl Reading {
                 settings if settings.is_empty() => return,
                 settings => Content::Settings(settings),
             },
-            Err(error) => Content::Fault(text.fault(&error)),
+            Err(error) => return self.fault(text, within, error),
         };
         self.push(Spot::whole(text), within, content);
     }
 
     fn script(&mut self, text: &Rc<Text>, within: &Within, is_certain: bool) {
         let names_launcher = Program::is_named_in(&text.content);
-        if !names_launcher && !(text.content.contains("<<") && text::mentions_spark(&text.content))
-        {
+        let may_hold_spark = text.content.contains("<<") && text::mentions_spark(&text.content);
+        if !names_launcher && !may_hold_spark {
             return;
         }
         let found = launcher::in_script(&text.content);
@@ -174,9 +183,7 @@ impl Reading {
             // A template need not be YAML until it is rendered, and a text in an object never.
             Err(_) if within.rendering.is_template || within.depth > 0 => return,
             Err(_) if within.found == Found::Nearby && !clues::states_kind(content) => return,
-            Err(error) => {
-                return self.push(Spot::whole(text), within, Content::Fault(text.fault(&error)));
-            }
+            Err(error) => return self.fault(text, within, error),
         };
         for yaml::Item { line, path, value } in items {
             let spot = Spot::field(text, line, path);

@@ -5,7 +5,6 @@ use std::ops::RangeInclusive;
 use std::rc::Rc;
 
 use super::outline::{self, Field};
-use crate::manifest::yaml::SyntaxError;
 use crate::workload::Place;
 
 /// A file's text, or one that it holds.
@@ -52,10 +51,6 @@ impl Text {
         }
     }
 
-    pub fn fault(&self, error: &SyntaxError) -> String {
-        format!("line {}: {}", self.in_file(usize::try_from(error.line).unwrap_or(1)), error.cause)
-    }
-
     fn in_file(&self, line: usize) -> usize {
         match self.start {
             Start::Line(first) => first + line.saturating_sub(1),
@@ -65,6 +60,10 @@ impl Text {
 
     /// The last of these lines that has `name` as a whole word, outside a comment.
     fn find(&self, name: &str, lines: RangeInclusive<usize>) -> Option<usize> {
+        // JSON may have a thousand objects on one line.
+        if lines.start() == lines.end() {
+            return Some(*lines.start());
+        }
         let starts = self.line_starts.get_or_init(|| {
             [0].into_iter().chain(self.content.match_indices('\n').map(|(at, _)| at + 1)).collect()
         });

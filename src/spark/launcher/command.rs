@@ -165,7 +165,8 @@ impl Command {
 /// Whether an unknown word stands for options. If none of Spark's and no application follows it,
 /// it is taken for the application's file.
 fn hides_options(word: &str, next: Option<&str>) -> bool {
-    let is_application = |word: &str| word.ends_with(".jar") || Language::of_file(word).is_some();
+    let is_application =
+        |word: &str| word.rsplit('.').next() == Some("jar") || Language::of_file(word).is_some();
     let leads_on = |next: &str| is_option(next) || is_application(next) || next.starts_with('$');
     let is_unknown = word == UNKNOWN || (word.starts_with('$') && !word.contains(['/', '.']));
     word.contains(UNKNOWN_WORDS)

@@ -15,6 +15,8 @@ use crate::text;
 
 /// `sh -c "sudo sh -c '...'"` is two.
 const MAX_NESTED_SCRIPTS: usize = 8;
+/// Programs that run each other, as in `nohup sudo env ...`.
+const MAX_WRAPPERS: usize = 200;
 
 #[derive(Debug, Default)]
 pub struct Found {
@@ -94,7 +96,8 @@ impl<'a> Search<'a> {
     }
 
     fn command(&mut self, mut words: &[String], mut context: Context) {
-        while let Some((first, args)) = words.split_first() {
+        for _ in 0..MAX_WRAPPERS {
+            let Some((first, args)) = words.split_first() else { return };
             let name = base_name(first);
             if is_script(first) {
                 return self.script(first, None, &context);
@@ -113,6 +116,7 @@ impl<'a> Search<'a> {
             context.exported.extend(own.iter().filter_map(|word| assignment(word)));
             words = rest;
         }
+        self.found.unread.get_or_insert(Unread::TooDeep);
     }
 
     fn start(&mut self, program: Program, args: &[String], context: Context) {
@@ -169,7 +173,7 @@ impl<'a> Search<'a> {
         }
         for SimpleCommand { words, exported, lines } in script.commands {
             if words.iter().any(|word| Program::is_named_in(word)) {
-                self.budget.spend(size(&context.exported))?;
+                self.budget.spend(shell::size_of_all(&context.exported))?;
                 let inner = Context {
                     exported: [context.exported.clone(), exported].concat(),
                     elsewhere: context.elsewhere,
@@ -195,9 +199,4 @@ fn spark_program<'w>(name: &str, args: &'w [String]) -> Option<(Program, &'w [St
         }
         _ => Some((Program::at(name)?, args)),
     }
-}
-
-fn size(variables: &[Variable]) -> usize {
-    let text = |(name, value): &Variable| name.len() + value.as_ref().map_or(0, String::len);
-    variables.iter().map(text).sum::<usize>() + size_of_val(variables)
 }

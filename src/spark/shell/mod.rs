@@ -34,7 +34,7 @@ impl Unread {
         match self {
             Self::Syntax { .. } => "it does not parse as a shell script",
             Self::TooLarge => "the script is larger than the limit of 256 KiB",
-            Self::TooDeep => "the script is nested deeper than the limit of 200 levels",
+            Self::TooDeep => "it is nested deeper than the limit of 200 levels, or of 8 shells",
             Self::TooMuchWork => "the script takes too much work to expand for its size",
         }
     }
@@ -42,6 +42,12 @@ impl Unread {
 
 /// A variable and its value, or `None` if that is unknown.
 pub type Variable = (String, Option<String>);
+
+/// The bytes that a copy of them takes.
+pub fn size_of_all(variables: &[Variable]) -> usize {
+    let text = |(name, value): &Variable| name.len() + value.as_ref().map_or(0, String::len);
+    variables.iter().map(text).sum::<usize>() + size_of_val(variables)
+}
 
 #[derive(Debug, Default)]
 pub struct Script {

@@ -15,11 +15,11 @@ const PROGRESS_COST: usize = 200;
 pub fn parse(text: &str, budget: &mut Budget) -> Result<Tree, Unread> {
     let bytes = masked(text);
     let budget = RefCell::new(budget);
-    let spent = RefCell::new(Ok(()));
+    let outcome = RefCell::new(Ok(()));
     let spend = |cost| {
-        let mut spent = spent.borrow_mut();
-        *spent = spent.and_then(|()| budget.borrow_mut().spend(cost));
-        spent.is_ok()
+        let mut outcome = outcome.borrow_mut();
+        *outcome = outcome.and_then(|()| budget.borrow_mut().spend(cost));
+        outcome.is_ok()
     };
     let mut read = |at: usize, _| {
         let rest = bytes.get(at..).unwrap_or_default();
@@ -35,7 +35,7 @@ pub fn parse(text: &str, budget: &mut Budget) -> Result<Tree, Unread> {
         .expect("the grammar is built for this version of tree-sitter");
     let options = ParseOptions::new().progress_callback(&mut progress);
     let tree = parser.parse_with_options(&mut read, None, Some(options));
-    spent.into_inner()?;
+    outcome.into_inner()?;
     let tree = tree.ok_or(Unread::TooMuchWork)?;
     if tree.root_node().has_error() {
         return Err(Unread::Syntax {
@@ -102,7 +102,9 @@ pub struct Word<'t> {
 pub fn words<'t>(text: &str, nodes: impl IntoIterator<Item = Node<'t>>) -> Vec<Word<'t>> {
     let mut words: Vec<Word> = Vec::new();
     for node in nodes.into_iter().filter(|node| node.kind() != "comment") {
-        let array = node.child_by_field_name("value").filter(|value| value.kind() == "array");
+        let is_assignment = node.kind() == "variable_assignment";
+        let value = is_assignment.then(|| node.child_by_field_name("value")).flatten();
+        let array = value.filter(|value| value.kind() == "array");
         let Some(last) = words.last_mut() else {
             words.push(Word { range: node.byte_range(), array, starts_line: false });
             continue;

@@ -1,5 +1,6 @@
 //! What is known of a script's variables at one point in it.
 
+use std::borrow::Cow;
 use std::collections::{BTreeSet, HashMap};
 
 use super::{UNKNOWN, UNKNOWN_WORDS, Variable};
@@ -55,10 +56,10 @@ impl<'a> Variables<'a> {
     }
 
     /// `None` if nothing is known of it.
-    pub fn get(&self, name: &str) -> Option<Value> {
+    pub fn get(&self, name: &str) -> Option<Cow<'_, [String]>> {
         match self.values.get(name) {
-            Some(assigned) if assigned.era == self.era => assigned.value.clone(),
-            None if self.era == 0 => (self.inherited)(name).map(|value| vec![value]),
+            Some(assigned) if assigned.era == self.era => assigned.value.as_deref().map(Cow::from),
+            None if self.era == 0 => (self.inherited)(name).map(|value| vec![value].into()),
             _ => None,
         }
     }
@@ -69,7 +70,7 @@ impl<'a> Variables<'a> {
         if !self.values.contains_key(name) && (self.inherited)(name).is_some() {
             self.export(name);
         }
-        let old = self.get(name);
+        let old = self.get(name).map(Cow::into_owned);
         let copied = old.as_deref().map_or(0, size);
         self.journal.push((name.into(), old));
         self.values.insert(name.into(), Assigned { value, era: self.era });
@@ -82,7 +83,11 @@ impl<'a> Variables<'a> {
 
     pub fn exported(&self) -> impl Iterator<Item = Variable> {
         let assigned = self.exported.iter().filter(|name| self.values.contains_key(*name));
-        assigned.map(|name| (name.clone(), self.get(name).and_then(known_text)))
+        assigned.map(|name| (name.clone(), self.get(name).as_deref().and_then(known_text)))
+    }
+
+    pub fn exported_count(&self) -> usize {
+        self.exported.len()
     }
 
     pub fn forget_all(&mut self) {
@@ -110,14 +115,14 @@ impl<'a> Variables<'a> {
     }
 }
 
-pub fn known_text(value: Value) -> Option<String> {
-    value.into_iter().next().filter(|text| !text.contains(UNKNOWN) && !text.contains(UNKNOWN_WORDS))
+pub fn known_text(value: &[String]) -> Option<String> {
+    value.first().filter(|text| !text.contains(UNKNOWN) && !text.contains(UNKNOWN_WORDS)).cloned()
 }
 
 /// Scripts often add to a list of options under a condition. Those from before are still known.
-fn common(before: &Value, after: &Value) -> Option<Value> {
-    match (&before[..], &after[..]) {
-        _ if before == after => Some(before.clone()),
+fn common(before: &[String], after: &[String]) -> Option<Value> {
+    match (before, after) {
+        _ if before == after => Some(before.to_vec()),
         ([old], [new]) if new.strip_prefix(old).is_some_and(|added| added.starts_with(' ')) => {
             Some(vec![format!("{old} {UNKNOWN_WORDS}")])
         }

@@ -1,5 +1,6 @@
 //! One pass over a script in the order that it runs, taking every branch and each loop once.
 
+use std::borrow::Cow;
 use std::collections::{BTreeMap, HashMap};
 use std::ops::RangeInclusive;
 
@@ -12,6 +13,9 @@ use super::{
     Budget, HereDocument, Invocation, MAX_DEPTH, Script, SimpleCommand, UNKNOWN, UNKNOWN_WORDS,
     Unread,
 };
+
+/// Visiting a node takes about as long as handling this many bytes.
+const NODE_COST: usize = 8;
 
 type Step = Result<(), Unread>;
 
@@ -61,7 +65,7 @@ pub fn script<'a>(
 
 impl<'a> Walk<'a> {
     fn visit(&mut self, node: Node<'a>) -> Step {
-        self.budget.spend(1)?;
+        self.budget.spend(NODE_COST)?;
         self.depth += 1;
         if self.depth > MAX_DEPTH {
             return Err(Unread::TooDeep);
@@ -204,7 +208,7 @@ impl<'a> Walk<'a> {
         };
         (function.called, function.running) = (true, true);
         let body = function.body;
-        let callers = self.variables.get(ARGUMENTS);
+        let callers = self.variables.get(ARGUMENTS).map(Cow::into_owned);
         self.set(ARGUMENTS, arguments)?;
         self.perhaps([body])?;
         if let Some(function) = self.functions.get_mut(name) {
@@ -272,12 +276,10 @@ impl<'a> Walk<'a> {
         let mut exported: Vec<_> = self.variables.exported().collect();
         for word in prefix {
             if let Some((name, value)) = self.assignment(word)? {
-                exported.push((name.into(), value.and_then(variables::known_text)));
+                exported.push((name.into(), value.as_deref().and_then(variables::known_text)));
             }
         }
-        for (name, value) in &exported {
-            self.budget.spend(name.len() + value.as_ref().map_or(0, String::len) + 48)?;
-        }
+        self.budget.spend(self.variables.exported_count() + super::size_of_all(&exported))?;
         self.script.commands.push(SimpleCommand { words, exported, lines });
         Ok(())
     }
@@ -329,7 +331,9 @@ impl<'a> Walk<'a> {
             }
             None => vec![self.expander().text(written, Position::Assigned)?],
         };
-        let old = |unknown: &str| self.variables.get(name).unwrap_or_else(|| vec![unknown.into()]);
+        let old = |unknown: &str| {
+            self.variables.get(name).map_or_else(|| vec![unknown.into()], Cow::into_owned)
+        };
         let value = match (suffix, word.array) {
             ("", _) => Some(new),
             ("+", Some(_)) => Some([old(UNKNOWN_WORDS), new].concat()),

@@ -1,5 +1,6 @@
 //! What a shell makes of one word: quotes are removed, variables expanded and the result split.
 
+use std::borrow::Cow;
 use std::collections::HashMap;
 use std::ops::Range;
 
@@ -163,19 +164,19 @@ impl Expander<'_> {
         if matches!(name, "@" | "*") {
             return Some(self.all_of(ARGUMENTS));
         }
-        let (words, index) = match name.parse::<usize>() {
-            Ok(number) => (self.variables.get(ARGUMENTS)?, number.checked_sub(1)?),
+        let (words, index) = match name.parse::<u8>() {
+            Ok(number) => (self.variables.get(ARGUMENTS)?, usize::from(number.checked_sub(1)?)),
             Err(_) => (self.variables.get(name)?, 0),
         };
         // After unknown words, it is not known which word has which number.
-        if words.iter().take(index.saturating_add(1)).any(|word| word == UNKNOWN_WORDS) {
+        if words.iter().take(index + 1).any(|word| word == UNKNOWN_WORDS) {
             return None;
         }
-        Some(vec![words.into_iter().nth(index).unwrap_or_default()])
+        Some(vec![words.get(index).cloned().unwrap_or_default()])
     }
 
     fn all_of(&self, name: &str) -> Value {
-        self.variables.get(name).unwrap_or_else(|| vec![UNKNOWN_WORDS.into()])
+        self.variables.get(name).map_or_else(|| vec![UNKNOWN_WORDS.into()], Cow::into_owned)
     }
 }
 
