@@ -18,9 +18,10 @@ pub use property::for_all;
 pub use wait::{PATIENCE, eventually};
 pub use webhook::{Webhook, listening};
 
-/// The built binary, in an empty environment.
+/// The built binary, or the one that `SPARKFIT_BINARY` names, in an empty environment.
 pub fn sparkfit() -> Command {
-    let mut command = Command::new(env!("CARGO_BIN_EXE_sparkfit"));
+    let binary = std::env::var_os("SPARKFIT_BINARY");
+    let mut command = Command::new(binary.unwrap_or_else(|| env!("CARGO_BIN_EXE_sparkfit").into()));
     // Tests that run inside a pod must not reach that pod's cluster.
     command.env_clear();
     command

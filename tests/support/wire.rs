@@ -91,6 +91,14 @@ impl Connection {
         self.reply()
     }
 
+    /// Posts an AdmissionReview, and returns its `response`.
+    #[track_caller]
+    pub fn review(&mut self, review: &serde_json::Value) -> serde_json::Value {
+        let reply = self.post(review.to_string().as_bytes()).unwrap();
+        assert_eq!(reply.status, 200, "{}", reply.body);
+        serde_json::from_str::<serde_json::Value>(&reply.body).unwrap()["response"].take()
+    }
+
     /// Sends all of a request but its last byte.
     pub fn stall(&mut self, body: &[u8]) -> io::Result<()> {
         self.begin(&format!("Content-Length: {}", body.len()))?;

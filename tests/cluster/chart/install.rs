@@ -12,12 +12,12 @@ const THROTTLED: [(&str, &str); 3] = [
     ("spark.kubernetes.executor.limit.cores", "2"),
 ];
 
-fn assert_only_the_crd_is_left(cluster: &Cluster) {
+fn assert_only_the_crds_are_left(cluster: &Cluster) {
     for path in [CONFIGURATIONS[0], CONFIGURATIONS[1], SECRET] {
         assert_eq!(cluster.api.get(path).unwrap_err().code, 404, "{path}");
     }
-    let crd = ["get", "crd", "sparkresourcepolicies.sparkfit.dev"];
-    cluster.kubectl(&crd, "").success();
+    let crds = ["get", "crd", "sparkresourcepolicies.sparkfit.dev", "sparkjobrecords.sparkfit.dev"];
+    cluster.kubectl(&crds, "").success();
 }
 
 #[test]
@@ -39,7 +39,7 @@ fn the_chart_refuses_a_real_spark_submit_and_uninstalls_cleanly() {
     // The replicas outlive their release by a moment, and must not bring the Secret back.
     let uninstall = ["uninstall", "sparkfit", "--namespace=sparkfit"];
     cluster.helm(&uninstall).success();
-    assert_only_the_crd_is_left(cluster);
+    assert_only_the_crds_are_left(cluster);
 }
 
 #[test]
@@ -90,5 +90,5 @@ fn install_yaml_applies_with_a_restricted_pod_and_narrow_rights_and_deletes_by_l
     // No controller finishes deleting the namespace here.
     let delete = ["delete", &file, selector, "--wait=false"];
     cluster.kubectl(&delete, "").success();
-    assert_only_the_crd_is_left(&cluster);
+    assert_only_the_crds_are_left(&cluster);
 }

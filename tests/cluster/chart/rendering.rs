@@ -69,6 +69,32 @@ fn only_new_submissions_fail_closed_and_never_in_warn_mode() {
 }
 
 #[test]
+fn flags_and_rights_follow_the_values_that_need_them() {
+    for (values, flags, may_resize) in [
+        ("mode=enforce", &[][..], false),
+        ("failClosed=true,rescue=true", &["--fail-closed", "--rescue"], true),
+        ("failClosed=true,rescue=true,mode=warn", &["--mode=warn", "--rescue"], false),
+    ] {
+        let objects = render(values);
+        let args = pod_spec(&objects)["containers"][0]["args"].as_array().unwrap();
+        let last_usual = args.iter().position(|arg| arg == "--webhook-configuration=sparkfit");
+        assert_eq!(args[last_usual.unwrap() + 1..], *flags);
+        let rules: String = objects.iter().map(|it| it["rules"].to_string()).collect();
+        assert_eq!(rules.contains("pods/resize"), may_resize, "{values}");
+    }
+}
+
+#[test]
+fn executors_and_servers_go_only_to_the_mutating_configuration() {
+    let objects = render("mode=enforce");
+    for name in ["executors.sparkfit.dev", "servers.sparkfit.dev"] {
+        let named = hooks(&objects).filter(|hook| hook["name"] == name);
+        let paths: Vec<_> = named.map(|hook| &hook["clientConfig"]["service"]["path"]).collect();
+        assert_eq!(paths, ["/mutate"]);
+    }
+}
+
+#[test]
 fn a_namespace_selector_adds_to_the_exclusions() {
     let objects = render(
         "webhooks.excludedNamespaces={a},webhooks.hooks.applications=false,\

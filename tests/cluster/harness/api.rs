@@ -14,6 +14,10 @@ pub fn config_maps(namespace: &str) -> String {
     format!("/api/v1/namespaces/{namespace}/configmaps")
 }
 
+pub fn records(namespace: &str) -> String {
+    format!("/apis/sparkfit.dev/v1alpha1/namespaces/{namespace}/sparkjobrecords")
+}
+
 /// A client of one API server, as one user. Paths may carry a query.
 #[derive(Clone)]
 pub struct Api {
@@ -54,6 +58,14 @@ impl Api {
     #[track_caller]
     pub fn list(&self, path: &str) -> Vec<Value> {
         serde_json::from_value(self.get(path).unwrap().body["items"].take()).unwrap()
+    }
+
+    /// How many items a collection that must be readable has.
+    #[track_caller]
+    pub fn count(&self, path: &str) -> usize {
+        let page = self.get(&format!("{path}?limit=1")).unwrap().body;
+        let rest = page["metadata"]["remainingItemCount"].as_u64().unwrap_or_default();
+        page["items"].as_array().unwrap().len() + usize::try_from(rest).unwrap()
     }
 
     pub fn create(&self, path: &str, object: &Value) -> Result<Reply, Refusal> {

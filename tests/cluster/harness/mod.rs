@@ -9,12 +9,14 @@ pub mod release;
 mod replay;
 mod service;
 mod spark;
+mod throttle;
 pub mod tools;
 
-pub use api::{Api, Refusal, Reply, config_maps, pods};
+pub use api::{Api, Refusal, Reply, config_maps, pods, records};
 pub use cluster::Cluster;
 pub use control_plane::free_port;
 pub use registration::Hooks;
 pub use release::{Release, Replica};
 pub use replay::{recorded_object, submission};
 pub use spark::{Spark, conf_args, jvm_options};
+pub use throttle::Throttle;

@@ -8,8 +8,9 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::{Value, json};
 
 use super::service::Service;
-use super::{Cluster, pods};
+use super::{Cluster, Throttle, pods};
 use crate::support::net::{client_trusting, metric_sum};
+use crate::support::wire::Connection;
 use crate::support::{PATIENCE, Process, eventually, listening, repo_path, sparkfit};
 
 const CHART: &str = "manifests/chart";
@@ -23,6 +24,8 @@ pub const CONFIGURATIONS: [&str; 2] = [
 pub struct Release {
     pub cluster: Cluster,
     pub service: Service,
+    /// If set, replicas reach the API server through it.
+    pub throttle: Option<Throttle>,
 }
 
 pub struct Replica {
@@ -39,9 +42,15 @@ impl Release {
 
     /// The same, for the chart in this folder of the repository.
     pub fn install_from(chart: &str, args: &[&str]) -> Self {
-        let release = Self { cluster: Cluster::start(), service: Service::start() };
+        let release = Self { cluster: Cluster::start(), service: Service::start(), throttle: None };
         release.apply(chart, args);
         release
+    }
+
+    /// Puts a [`Throttle`] in front of the API server, for the replicas that are started from now on.
+    pub fn throttled(self) -> Self {
+        let account = self.cluster.kubeconfig_for("sparkfit", "sparkfit");
+        Self { throttle: Some(Throttle::start(&self.cluster, &account)), ..self }
     }
 
     pub fn upgrade(&self, args: &[&str]) {
@@ -97,12 +106,12 @@ impl Release {
             arg if arg.contains("listen=") => format!("{}:0", arg.rsplit_once(':').unwrap().0),
             arg => arg.replace("=/certs/", "=certs/"),
         });
+        let kubeconfig = match &self.throttle {
+            Some(throttle) => throttle.kubeconfig.clone(),
+            None => self.cluster.kubeconfig_for("sparkfit", account),
+        };
         let mut command = sparkfit();
-        command
-            .current_dir(self.cluster.dir())
-            .args(args)
-            .arg("--kubeconfig")
-            .arg(self.cluster.kubeconfig_for("sparkfit", account));
+        command.current_dir(self.cluster.dir()).args(args).arg("--kubeconfig").arg(kubeconfig);
         [(); N].map(|()| Process::spawn(&mut command)).map(Replica::listening)
     }
 
@@ -147,6 +156,11 @@ impl Release {
             println!("{created} pods were reviewed, and none was lost");
             assert!(created > 10, "{created} pods are no load");
         });
+    }
+
+    /// A connection to one replica's `/mutate`, past the Service.
+    pub fn connect(&self, replica: &Replica) -> Connection {
+        Connection::open(replica.address, DNS_NAME, &self.secret("ca.crt")).unwrap()
     }
 
     /// One entry of the certificate Secret, or "".

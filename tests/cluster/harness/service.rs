@@ -50,7 +50,7 @@ impl Drop for Service {
     }
 }
 
-fn forward(mut from: TcpStream, mut to: TcpStream) {
+pub fn forward(mut from: TcpStream, mut to: TcpStream) {
     thread::spawn(move || {
         let _ = to.set_nodelay(true);
         let _ = io::copy(&mut from, &mut to);

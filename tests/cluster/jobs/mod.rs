@@ -1,1 +1,7 @@
-//! What is remembered of jobs.
+//! Precedents and records, with two replicas of the chart.
+
+mod precedent;
+mod records;
+mod scale;
+mod site;
+mod upgrade;

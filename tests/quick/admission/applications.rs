@@ -22,7 +22,7 @@ fn kubeflows_fields_become_settings_and_beat_spark_conf() {
         (json!({}), "admitted"),
         (
             json!({"executor": {"cores": 2, "coreLimit": "2"}, "sparkConf": {limit: "1"}}),
-            "admitted",
+            "warned ignored-setting",
         ),
         (
             json!({"executor": {"cores": 2}, "sparkConf": {limit: "1"}}),
@@ -98,7 +98,7 @@ fn with_the_version_in_doubt_only_what_is_wrong_on_every_version_is_refused() {
     let on = |version: Option<&str>, memory| {
         webhook.verdict(&apache(&json!({"runtimeVersions": {"sparkVersion": version}, "sparkConf": {"spark.executor.memory": memory}})))
     };
-    assert_eq!(on(Some("3.5.1"), "4Gi"), "refused invalid-value");
+    assert_eq!(on(Some("3.5.1"), "4Gi"), "warned invalid-value");
     assert_eq!(on(Some("4.3.0"), "4Gi"), "admitted");
     assert_eq!(on(None, "4Gi"), "admitted");
     assert_eq!(on(None, "1.5g"), "refused invalid-value");

@@ -56,16 +56,13 @@ fn an_odd_review_gets_a_proper_response() {
     assert_eq!(odd(json!({"object": {"spec": {"containers": 7}}})), "warned unreadable-value");
     assert_eq!(
         odd(json!({"object": {"spec": {"unknown": vec![0; 400_000]}}})),
-        "warned unreadable-value"
+        "refused unreadable-value"
     );
     assert_eq!(
         odd(json!({"object": {"spec": {"containers": vec![json!({}); 1001]}}})),
-        "warned unreadable-value"
+        "refused unreadable-value"
     );
-    assert_eq!(
-        webhook.verdict(&kubeflow(&json!({"arguments": vec![0; 30_000]}))),
-        "warned unreadable-value"
-    );
+    assert_eq!(webhook.verdict(&kubeflow(&json!({"arguments": vec![0; 30_000]}))), "admitted");
 }
 
 #[test]
@@ -77,16 +74,22 @@ fn references_that_double_at_each_step_are_not_expanded() {
     }
     let response =
         webhook.create(&with_var(pod, json!({"name": "_JAVA_OPTIONS", "value": "$(A)"})));
-    assert_eq!(summary(&response), "warned unreadable-value");
+    assert_eq!(summary(&response), "refused unreadable-value");
     assert_contains(&said(&response), "expand too far");
 }
 
 #[test]
-fn settings_that_cannot_be_parsed_refuse_nothing() {
+fn settings_that_cannot_be_parsed_are_refused_only_past_a_limit() {
     let webhook = Webhook::start(&[]);
     let mut review = recordings::job("conf-cores-over-limit").review("driver-conf").unwrap();
-    for properties in [r"spark.executor.cores=\uZZZZ".into(), "spark.a=b\n".repeat(200_000)] {
+    for (properties, verdict) in [
+        (r"spark.executor.cores=\uZZZZ".into(), "warned"),
+        ("spark.a=b\n".repeat(200_000), "refused"),
+    ] {
         review["request"]["object"]["data"]["spark.properties"] = Value::String(properties);
-        assert_eq!(summary(&webhook.review("/mutate", &review)), "warned unreadable-value");
+        assert_eq!(
+            summary(&webhook.review("/mutate", &review)),
+            format!("{verdict} unreadable-value")
+        );
     }
 }

@@ -1,0 +1,174 @@
+//! What a record says, who may read it, and what happens when it is old, damaged or impossible.
+
+use std::time::Duration;
+
+use jiff::Timestamp;
+use serde_json::{Value, json};
+
+use super::site::{NAMESPACE, Site};
+use crate::harness::{Release, pods, records};
+use crate::support::objects::{executor, healthy_executor, merged, throttled_executor};
+use crate::support::{PATIENCE, Signal, assert_contains, eventually};
+
+const CRD: &str =
+    "/apis/apiextensions.k8s.io/v1/customresourcedefinitions/sparkjobrecords.sparkfit.dev";
+
+fn names(site: &Site) -> Vec<Value> {
+    let all = site.cluster().api.list(&records(NAMESPACE));
+    all.iter().map(|record| record["metadata"]["name"].clone()).collect()
+}
+
+#[test]
+fn a_record_answers_what_happened_to_a_job() {
+    let mut site = Site::start(Release::install(&["--set=shutdownDelaySeconds=0"]));
+    let cluster = site.cluster();
+    let dry = site.client_mode("dry", throttled_executor());
+    cluster.api.dry_run(&pods(NAMESPACE), &dry.executor).unwrap();
+
+    let nightly = site.cluster_mode("nightly", throttled_executor(), "").unwrap();
+    for _ in 0..2 {
+        site.next_executor(&nightly).unwrap();
+    }
+    let record = site.record("nightly", |record| {
+        record["runs"][0]["reserved"]["executors"] == 2
+            && record["runs"][0]["verdict"] == "repaired"
+    });
+    let expected = json!([{
+        "application": nightly.id, "started": record["runs"][0]["started"], "user": "admin",
+        "verdict": "repaired", "checks": ["cores-over-limit"], "oomKills": 0,
+        "reserved": {"executors": 2, "cpu": "2", "memory": "5504Mi"},
+    }]);
+    assert_eq!(record["runs"], expected);
+    assert_contains(record["findings"][0]["message"].as_str().unwrap(), "CPU limit from 2 to 3");
+    assert_contains(record["findings"][0]["fix"].as_str().unwrap(), "--conf spark.");
+
+    // A refused executor has no pod, and in client mode neither has its driver.
+    let mut broken = site.client_mode("", executor("1.5", "1g", "2", "2Gi"));
+    broken.executor["metadata"]["labels"]["sparkfit.dev/job"] = "My_Notebook".into();
+    site.next_executor(&broken).unwrap_err();
+    let name = sparkfit::jobs::record_name("My_Notebook");
+    eventually("an Event on the record", PATIENCE, || {
+        let described = cluster.kubectl(&["describe", "sjr", &name, "-n", NAMESPACE], "").stdout;
+        described.contains("Job My_Notebook: [invalid-value]").then_some(())
+    });
+    assert_eq!(names(&site), [&*name, "nightly"]);
+    let table = cluster.kubectl(&["get", "sparkjobrecords", "-n", NAMESPACE], "").success();
+    let words = table.split_whitespace().collect::<Vec<_>>().join(" ");
+    assert_contains(&words, "refused invalid-value 0");
+    assert_contains(&words, "repaired cores-over-limit 2 2 5504Mi 0");
+
+    // What a replica has yet to write, it writes as it stops.
+    site.release.upgrade(&["--set=shutdownDelaySeconds=0,mode=warn"]);
+    site.restart(|_| {});
+    site.next_executor(&site.client_mode("trial", executor("1.5", "1g", "2", "2Gi"))).unwrap();
+    for replica in &mut site.replicas {
+        replica.process.signal(Signal::TERM);
+        replica.process.wait(PATIENCE).success();
+    }
+    let run = &site.record("trial", |_| true)["runs"][0];
+    assert_eq!([&run["verdict"], &run["would"]], ["warned", "refused"]);
+}
+
+#[test]
+fn viewers_may_read_records_and_only_sparkfit_may_write_them() {
+    let release = Release::install(&["--set=policiesReadableByAll=true"]);
+    let cluster = &release.cluster;
+    // No controller aggregates roles here, so this does as it would.
+    for (user, selector) in [("viewer", "aggregate-to-view"), ("owner", "aggregate-to-admin")] {
+        let selector =
+            format!("app.kubernetes.io/name=sparkfit,rbac.authorization.k8s.io/{selector}=true");
+        let role =
+            cluster.kubectl(&["get", "clusterroles", "-l", &selector, "-o=name"], "").success();
+        let role = format!("--clusterrole={}", role.trim().rsplit_once('/').unwrap().1);
+        cluster.kubectl(&["create", "rolebinding", user, &role, "--user", user], "").success();
+    }
+    for (action, answer) in [
+        ("list sparkjobrecords.sparkfit.dev --as=viewer", "yes\n"),
+        ("list sparkjobrecords.sparkfit.dev --as=viewer --namespace=other", "no\n"),
+        ("delete sparkjobrecords.sparkfit.dev --as=viewer", "no\n"),
+        ("delete sparkjobrecords.sparkfit.dev --as=owner", "yes\n"),
+        ("create sparkjobrecords.sparkfit.dev --as=owner", "no\n"),
+        ("patch sparkjobrecords.sparkfit.dev --as=owner", "no\n"),
+        ("list sparkresourcepolicies.sparkfit.dev --as=anyone", "yes\n"),
+        ("patch sparkresourcepolicies.sparkfit.dev --as=anyone", "no\n"),
+    ] {
+        let args: Vec<_> = ["auth", "can-i"].into_iter().chain(action.split(' ')).collect();
+        assert_eq!(cluster.kubectl(&args, "").stdout, answer, "{action}");
+    }
+}
+
+#[test]
+fn old_records_go_damaged_ones_are_skipped_and_none_are_needed() {
+    let mut site = Site::start(Release::install(&[]));
+    let running = site.client_mode("running", healthy_executor());
+    site.restart(|site| {
+        // A laxer schema stands for a record that another release stored.
+        let lax = json!({"type": "object", "x-kubernetes-preserve-unknown-fields": true});
+        let path = "/spec/versions/0/schema/openAPIV3Schema";
+        let api = &site.cluster().api;
+        api.patch(CRD, &json!([{"op": "replace", "path": path, "value": lax}])).unwrap();
+        let kill = json!({"cause": "oom-killed", "declared": {"limit": "1Gi"}, "limit": "1Gi", "peers": 1, "others": "0", "at": Timestamp::now()});
+        for (name, days, rest) in [
+            ("a-recent", 13, json!({})),
+            ("b-old", 15, json!({})),
+            ("c-killed", 44, json!({"kills": [kill]})),
+            ("d-killed-long-ago", 46, json!({"kills": [kill]})),
+            ("running", 0, json!({"runs": "none"})),
+        ] {
+            let record = json!({
+                "apiVersion": "sparkfit.dev/v1alpha1", "kind": "SparkJobRecord", "metadata": {"name": name},
+                "job": name, "lastSeen": Timestamp::now() - Duration::from_hours(24 * days),
+            });
+            let record = merged(record, &rest);
+            eventually("the schema to apply", PATIENCE, || api.create(&records(NAMESPACE), &record).ok());
+        }
+    });
+    eventually("old records to go", PATIENCE, || {
+        (names(&site) == ["a-recent", "c-killed", "running"]).then_some(())
+    });
+    assert_contains(&site.replicas[0].process.stderr(), "a record is damaged");
+    site.next_executor(&running).unwrap();
+    site.recorded(&running, "amounts");
+
+    // Deleting a record forgets an application that has no pod.
+    site.set_policy("cap", Some(&json!({"executor": {"maxCores": 1}})));
+    site.settle();
+    let is_allowed_by_both = |site: &Site, allowed: bool| {
+        let responses = site.ask_each(NAMESPACE, &running.executor);
+        responses.iter().all(|response| response["allowed"] == allowed)
+    };
+    site.restart(Site::delete_executors);
+    assert!(is_allowed_by_both(&site, true));
+    site.cluster().api.delete(&format!("{}/running", records(NAMESPACE))).unwrap();
+    eventually("it to be forgotten", PATIENCE, || is_allowed_by_both(&site, false).then_some(()));
+
+    site.restart(|site| {
+        site.cluster().api.delete(CRD).unwrap();
+        eventually("the CRD to go", PATIENCE, || site.cluster().api.get(CRD).err());
+        site.next_executor(&running).unwrap();
+    });
+    site.delete_executors();
+    eventually("a write to find no CRD", PATIENCE, || {
+        (site.metric("sparkfit_record_writes_total", &[("result", "dropped")]) >= 2.0).then_some(())
+    });
+    assert!(is_allowed_by_both(&site, true));
+    site.next_executor(&site.client_mode("running", healthy_executor())).unwrap_err();
+}
+
+#[test]
+fn under_429s_failing_closed_refuses_a_submission_and_records_catch_up_afterwards() {
+    let site = Site::start(Release::install(&["--set=failClosed=true"]).throttled());
+    let notebook = site.client_mode("notebook", healthy_executor());
+    site.release.throttle.as_ref().unwrap().during(|| {
+        let refusal = site.cluster_mode("nightly", healthy_executor(), "").err().unwrap();
+        assert_contains(&refusal.message, "try again");
+        site.next_executor(&notebook).unwrap();
+        eventually("a write to fail", PATIENCE, || {
+            (site.metric("sparkfit_record_writes_total", &[("result", "failed")]) > 0.0)
+                .then_some(())
+        });
+    });
+    site.record("notebook", |record| record["runs"][0]["verdict"] == "admitted");
+    site.recorded(&notebook, "amounts");
+    site.cluster_mode("nightly", healthy_executor(), "").unwrap();
+}
