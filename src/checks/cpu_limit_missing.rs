@@ -6,7 +6,7 @@
 //! - Repair on an executor pod: sets a CPU limit.
 
 use super::{Change, Check, Context, Doubt, Finding, Run, Severity};
-use crate::workload::{Demand, Limit, Pod};
+use crate::workload::{Demand, Limit, Pod, Role};
 
 pub static CHECK: Check =
     Check { id: "cpu-limit-missing", default: Severity::Enforce, run: Run::EachPod(run) };
@@ -26,5 +26,7 @@ fn run(pod: &Pod, context: Context) -> Option<Finding> {
         .finding(pod.role, message)
         .demanding([Demand::HasCpuLimit(pod.role)])
         .repair(repair.clone(), repair);
-    Some(Finding { doubt: Some(Doubt::MissingField), ..finding.shown_by_resources() })
+    // A worker is refused only for a value that it states.
+    let default = if pod.role == Role::Worker { Severity::Warn } else { CHECK.default };
+    Some(Finding { default, doubt: Some(Doubt::MissingField), ..finding.shown_by_resources() })
 }

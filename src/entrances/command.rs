@@ -14,6 +14,10 @@ use crate::workload::{Cause, Pod, Unreadable};
 
 const PART: &str = "the container's command";
 
+/// Each start is read against all of the container's variables.
+const MAX_STARTS: usize = 200;
+const TOO_MANY_STARTS: &str = "it starts Spark more than the limit of 200 times";
+
 /// One run of spark-submit, or of a program that takes its options.
 #[derive(Default)]
 pub(super) struct Launched {
@@ -71,7 +75,10 @@ pub(super) fn read(container: SparkContainer, pod: &mut Pod, budget: &Budget) ->
         let (found, is_confidential) = find(&words, env, pod);
 
         let mut started = Started::default();
-        for start in found.starts {
+        if found.starts.len() > MAX_STARTS {
+            pod.problems.unreadable.push(Unreadable::over_limit(PART, TOO_MANY_STARTS));
+        }
+        for start in found.starts.into_iter().take(MAX_STARTS) {
             match start.command() {
                 Some(command) => started.launched.push(Launched {
                     exported: exported(&start),

@@ -117,6 +117,7 @@ fn submission(
     let label =
         driver.as_ref().ok().and_then(|driver| driver.metadata.labels.spark_version.as_deref());
     let mut submission = Submission::new(settings, label);
+    submission.driver_exists = true;
     submission.operator = operator(&submission.settings, driver.as_ref().ok());
     if submission.operator.is_some() {
         // The label is then the operator's own version, or whatever the application claims.

@@ -37,7 +37,7 @@ pub enum Reader {
 const BUILT_IN: &[&str] = &["v1", "v1beta2", "v1beta1"];
 const APACHE: &[&str] = &["v1", "v1beta1", "v1alpha1"];
 const ALPHA: &[&str] = &["v1alpha1"];
-const KUBEFLOW: &[&str] = &["v1beta2"];
+const KUBEFLOW: &[&str] = &["v1beta2", "v1beta1"];
 
 const TEMPLATE: Reader = Reader::Templates(|it| templates::at(it, "spec.template"));
 const SCHEDULED_TEMPLATE: Reader =

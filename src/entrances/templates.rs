@@ -115,11 +115,7 @@ fn submission(launched: Launched, host: Host, pod: &mut Pod, budget: &Budget) ->
     if !is_client && !launched.elsewhere {
         // spark-submit takes these variables for absent settings, and passes them on to the driver.
         host.container().with_env(&host.exported, budget, |env| {
-            for (key, name) in [
-                (keys::DRIVER.memory, keys::DRIVER_MEMORY_VAR),
-                (keys::EXECUTOR.memory, keys::EXECUTOR_MEMORY_VAR),
-                (keys::EXECUTOR.cores, keys::EXECUTOR_CORES_VAR),
-            ] {
+            for (name, key) in keys::FALLBACK_VARS {
                 if !settings.has(key)
                     && let Some(value) = env.peek(name, pod)
                 {

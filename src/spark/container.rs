@@ -4,6 +4,7 @@ use std::borrow::Cow;
 use std::collections::HashSet;
 
 use super::env::{Budget, Env};
+use super::values;
 use crate::amount::{Amount, Memory};
 use crate::manifest::{Container, EnvVar, PodManifest, Resources, Volume};
 use crate::text;
@@ -136,7 +137,11 @@ impl<'a> SparkContainer<'a> {
         let mut quantity = |side, text: &str| {
             let amount = A::from_quantity(text);
             if amount.is_none() {
-                let why = "it is not a Kubernetes quantity";
+                let why = if values::is_placeholder(text) {
+                    values::FILLED_IN_LATER
+                } else {
+                    "it is not a Kubernetes quantity"
+                };
                 problems.unreadable.push(Unreadable::new(field(side), why));
             }
             amount

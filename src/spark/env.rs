@@ -38,7 +38,7 @@ fn spend(left: &Cell<usize>, amount: usize) -> Result<(), Unexpanded> {
 }
 
 /// Why a text has no final value.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Unexpanded {
     FromElsewhere,
     OverBudget,
@@ -218,34 +218,27 @@ impl<'a> Expansion<'_, 'a> {
                 continue;
             };
             spend(&self.env.budget.references, 1)?;
-            match self.follow(reference, end) {
-                Ok(Some((value, after))) => {
-                    expanded.push_str(&value);
-                    rest = after;
-                    continue;
+            let Some((name, after)) = reference.split_once(')') else {
+                expanded.push_str("$(");
+                rest = reference;
+                continue;
+            };
+            match self.follow(name, end) {
+                Ok(Some(value)) => expanded.push_str(&value),
+                Err(why) if why == Unexpanded::OverBudget || unresolved == Unresolved::Fail => {
+                    return Err(why);
                 }
-                Ok(None) => {}
-                Err(Unexpanded::FromElsewhere) if unresolved == Unresolved::Keep => {}
-                Err(why) => return Err(why),
+                Ok(None) | Err(_) => expanded.extend(["$(", name, ")"]),
             }
-            expanded.push_str("$(");
-            rest = reference;
+            rest = after;
         }
         expanded.push_str(rest);
         Ok(expanded.into())
     }
 
-    /// For the text after a `$(`: the value that it names, and what follows the `)`.
-    fn follow(
-        &mut self,
-        reference: &'a str,
-        end: usize,
-    ) -> Result<Option<(Cow<'a, str>, &'a str)>, Unexpanded> {
-        let Some((name, after)) = reference.split_once(')') else {
-            return Ok(None);
-        };
+    fn follow(&mut self, name: &str, end: usize) -> Result<Option<Cow<'a, str>>, Unexpanded> {
         match EnvVar::winner(&self.env.vars[..end], name) {
-            Some(index) => Ok(Some((self.referenced(index)?, after))),
+            Some(index) => self.referenced(index).map(Some),
             None if self.env.open => Err(Unexpanded::FromElsewhere),
             None => Ok(None),
         }

@@ -118,5 +118,12 @@ pub const DRIVER_CORES_VAR: &str = "SPARK_DRIVER_CORES";
 pub const DRIVER_MEMORY_VAR: &str = "SPARK_DRIVER_MEMORY";
 pub const DAEMON_MEMORY_VAR: &str = "SPARK_DAEMON_MEMORY";
 
+/// The settings for which spark-submit takes a variable, when they are absent.
+pub const FALLBACK_VARS: [(&str, &str); 3] = [
+    (DRIVER_MEMORY_VAR, DRIVER.memory),
+    (EXECUTOR_MEMORY_VAR, EXECUTOR.memory),
+    (EXECUTOR_CORES_VAR, EXECUTOR.cores),
+];
+
 /// The start of the name of each volume that Spark takes for scratch space.
 pub const LOCAL_DIR_PREFIX: &str = "spark-local-dir-";

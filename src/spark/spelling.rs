@@ -10,23 +10,28 @@ pub fn near_miss<'a>(name: &str, known: impl IntoIterator<Item = &'a str>) -> Op
 /// How many letters are wrong, if few are and all in one of the dotted words. Case and punctuation
 /// count for nothing.
 fn slips(name: &str, known: &str) -> Option<usize> {
-    if letters(name).eq(letters(known)) {
-        return Some(0);
-    }
-    if name.len().abs_diff(known.len()) > 2 || name.split('.').count() != known.split('.').count() {
+    if name.len().abs_diff(known.len()) > 4 {
         return None;
     }
-    let mut differing = name.split('.').zip(known.split('.')).filter(|(word, right)| word != right);
+    // Most names share their start, so the end tells them apart sooner.
+    if letters(name).rev().eq(letters(known).rev()) {
+        return Some(0);
+    }
+    let mut differing =
+        name.rsplit('.').zip(known.rsplit('.')).filter(|(word, right)| word != right);
     let (Some((word, right)), None) = (differing.next(), differing.next()) else {
         return None;
     };
+    if name.split('.').count() != known.split('.').count() {
+        return None;
+    }
     // Two slips turn one short word into another, as `ports` into `cores`.
     let most = if right.len() > 5 { 2 } else { 1 };
     let slips = strsim::osa_distance(word, right);
     (slips <= most).then_some(slips)
 }
 
-fn letters(name: &str) -> impl Iterator<Item = u8> {
+fn letters(name: &str) -> impl DoubleEndedIterator<Item = u8> {
     name.bytes().filter(|byte| !b"._- ".contains(byte)).map(|byte| byte.to_ascii_lowercase())
 }
 

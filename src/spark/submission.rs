@@ -20,6 +20,8 @@ pub struct Submission {
     pub is_only_defaults: bool,
     pub language: Language,
     pub launch: Launch,
+    /// The driver's pod has been built, whether or not it could be read.
+    pub driver_exists: bool,
     pub driver: RoleInputs,
     pub executor: RoleInputs,
     pub problems: Problems,
@@ -131,6 +133,7 @@ impl Submission {
             language: Language::of_settings(&settings),
             settings,
             launch: Launch::Cluster,
+            driver_exists: false,
             driver: RoleInputs::default(),
             executor: RoleInputs::default(),
             problems: Problems::default(),

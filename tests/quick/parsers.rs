@@ -1,5 +1,7 @@
 //! No input panics a parser, or the judgement of what it read.
 
+use std::collections::HashMap;
+
 use futures::FutureExt;
 use jiff::Timestamp;
 use proptest::collection::vec;
@@ -9,14 +11,17 @@ use serde_json::{Value, json};
 use sparkfit::amount::spark_size::{self, Bare};
 use sparkfit::amount::{Amount, Cpu, Memory, jvm_size};
 use sparkfit::decision::{self, Circumstances};
-use sparkfit::entrances::{NoCluster, Review, Subject};
+use sparkfit::entrances::{KINDS, NoCluster, Object, Review, Subject};
+use sparkfit::manifest::EnvVar;
 use sparkfit::manifest::{properties, yaml};
 use sparkfit::namespace::Namespace;
 use sparkfit::policy::{Policies, Policy};
 use sparkfit::spark::Submission;
+use sparkfit::spark::env::{Budget, Env};
 use sparkfit::spark::launcher::Command;
+use sparkfit::workload::{Origin, Place, Pod, Role, Stage};
 
-use crate::support::objects::{creation, kubeflow, policy};
+use crate::support::objects::{application, creation, kubeflow, policy};
 use crate::support::{for_all, oracle, recordings};
 
 /// Text that is nearly an amount, a flag or a document.
@@ -95,25 +100,101 @@ fn a_review_with_any_field_of_its_object_damaged_is_still_answered() {
         kubeflow(&json!({"driver": role, "executor": role, "sparkConf": {"spark.task.cpus": "1"}}));
     let recorded = recordings::job("sidecar-first").reviews().into_iter().map(|(_, review)| review);
     let reviews: Vec<Value> = recorded.chain([creation(&application)]).collect();
-    let junk = prop_oneof![
-        awkward_text().prop_map(Value::from),
-        select(vec![
-            json!(null),
-            json!(-1),
-            json!(1e308),
-            json!(u64::MAX),
-            json!([]),
-            json!({}),
-            json!([[]]),
-            json!(true)
-        ]),
-    ];
-    for_all(1000, &(any::<Index>(), any::<Index>(), junk), |(review, field, junk)| {
-        let mut review = review.get(&reviews).clone();
-        let mut fields = Vec::new();
-        pointers(&review["request"]["object"], "/request/object", &mut fields);
-        *review.pointer_mut(&fields[field.index(fields.len())]).unwrap() = junk;
+    for_all(1000, &damage(), |(review, field, junk)| {
+        let review = damaged(review.get(&reviews), "/request/object", field, junk);
         let object = Review::parse(review.to_string().as_bytes()).unwrap().object;
         Subject::of(&object, &NoCluster).now_or_never().unwrap().inspect(judge);
+    });
+}
+
+#[test]
+fn a_manifest_of_any_kind_with_any_field_damaged_is_judged_or_rejected() {
+    let container = json!({
+        "name": "worker",
+        "command": ["sh", "-c", "start-worker.sh -m 2g; spark-submit --driver-memory $(A) a.py"],
+        "env": [{"name": "A", "value": "2g"}, {"name": "SPARK_WORKER_MEMORY", "value": "2g"}],
+        "resources": {"limits": {"cpu": "1", "memory": "1Gi"}},
+    });
+    let template = json!({"spec": {"containers": [container], "initContainers": [container]}});
+    let role = json!({
+        "cores": 2,
+        "memory": "1g",
+        "template": template,
+        "podOverrides": template,
+        "config": {"resources": {"cpu": {"min": "1", "max": "2"}, "memory": {"limit": "2Gi"}}},
+    });
+    let spec = json!({
+        "template": template,
+        "templates": [{"container": container}, {"script": container}],
+        "workerSpec": {"statefulSetSpec": {"template": template}},
+        "server": role,
+        "executor": role,
+        "dynamicAllocation": {"enabled": true, "maxExecutors": 2},
+    });
+    let manifests: Vec<Value> = KINDS
+        .iter()
+        .map(|kind| application(&format!("{}/{}", kind.group, kind.versions[0]), kind.name, &spec))
+        .collect();
+    for_all(1000, &damage(), |(manifest, field, junk)| {
+        if let Ok(object) =
+            Object::from_manifest(damaged(manifest.get(&manifests), "/spec", field, junk))
+        {
+            Subject::all_in(&object, &NoCluster).now_or_never().unwrap().iter().for_each(judge);
+        }
+    });
+}
+
+/// Which document, which of its fields, and what to put there.
+fn damage() -> impl Strategy<Value = (Index, Index, Value)> {
+    let odd = json!([null, -1, 1e308, u64::MAX, [], {}, [[]], true]);
+    let junk =
+        prop_oneof![awkward_text().prop_map(Value::from), select(odd.as_array().unwrap().clone())];
+    (any::<Index>(), any::<Index>(), junk)
+}
+
+fn damaged(document: &Value, under: &str, field: Index, junk: Value) -> Value {
+    let (mut document, mut fields) = (document.clone(), Vec::new());
+    pointers(document.pointer(under).unwrap(), under, &mut fields);
+    *document.pointer_mut(field.get::<String>(&fields)).unwrap() = junk;
+    document
+}
+
+/// The kubelet's rule, a character at a time.
+fn expand_as_the_kubelet(text: &str, vars: &HashMap<&str, String>) -> String {
+    let (mut expanded, mut chars) = (String::new(), text.chars());
+    while let Some(char) = chars.next() {
+        let rest = chars.as_str();
+        let reference = rest.strip_prefix('(').and_then(|rest| rest.split_once(')'));
+        match (char, reference) {
+            ('$', Some((name, after))) => {
+                expanded += &vars.get(name).cloned().unwrap_or_else(|| format!("$({name})"));
+                chars = after.chars();
+            }
+            ('$', None) => {
+                expanded.push('$');
+                chars = rest.strip_prefix('$').unwrap_or(rest).chars();
+            }
+            _ => expanded.push(char),
+        }
+    }
+    expanded
+}
+
+#[test]
+fn references_expand_as_the_kubelet_expands_them() {
+    let text = || vec(r"\$\([ABC]\)|\$\(|[$()ABé]", 0..6).prop_map(|pieces| pieces.concat());
+    for_all(3000, &(vec(("[AB]", text()), 0..4), text()), |(pairs, word)| {
+        let mut defined = HashMap::new();
+        for (name, value) in &pairs {
+            defined.insert(name.as_str(), expand_as_the_kubelet(value, &defined));
+        }
+        let vars: Vec<_> =
+            pairs.iter().map(|(name, value)| EnvVar::new(name, Some(value))).collect();
+        let origin = |name, _| Origin::at(Place::Env(name));
+        let budget = Budget::default();
+        let env =
+            Env { vars: &vars, container_name: "", open: false, origin: &origin, budget: &budget };
+        let ours = env.expand_word(&word, &mut Pod::new(Role::Driver, Stage::Actual));
+        assert_eq!(ours.unwrap(), expand_as_the_kubelet(&word, &defined));
     });
 }

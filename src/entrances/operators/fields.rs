@@ -13,9 +13,9 @@ use crate::workload::{Ignored, Invalid, Origin, Part, Place, Problems, Role, Sou
 
 const MAX_REPORTED: usize = 10;
 
-/// A field with one of these in its name is meant to size something.
+/// A field is meant to size something if a word of its name starts with one of these.
 const RESOURCE_WORDS: [&str; 8] =
-    ["core", "cpu", "mem", "heap", "resource", "limit", "request", "instance"];
+    ["core", "cpu", "mem", "heap", "resource", "limit", "request", "instances"];
 
 /// What the schema in an operator's CRD will make of an object.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -24,7 +24,7 @@ pub enum Schema {
     Ahead,
     /// The API server has the object, and applies the schema itself.
     Applied,
-    /// The CRD is a vendor's, which may take other types and more fields.
+    /// The CRD is a vendor's or an old one, and may take other types and more fields.
     Unknown,
 }
 
@@ -188,8 +188,11 @@ impl<'a> Fields<'a> {
         let differs = !values::same_amount(loser, winner)
             && !values::is_placeholder(loser)
             && !values::is_placeholder(winner);
-        let is_stated =
-            matches!(written.source, Source::Stated | Source::Operator { is_stated: true, .. });
+        let is_stated = match written.source {
+            // Stackable's CPU limit still counts when the cores that follow from it are beaten.
+            Source::Operator { is_stated, .. } => is_stated && key.ends_with(".memory"),
+            _ => true,
+        };
         if differs && is_stated && keys::sizing().any(|sizing| sizing == key) {
             let why = format!("{} beats it with another value", place.name());
             self.ignore(Ignored { place: written.written_at().clone(), why, meant: None });
@@ -235,16 +238,12 @@ impl<'a> Fields<'a> {
         let (names, parent) = (known.iter().map(|&(name, _)| name), self.path(parent));
         for (name, value) in map.iter().filter(|(name, _)| names.clone().all(|it| it != *name)) {
             let right = spelling::near_miss(name, names.clone());
-            let lower = name.to_ascii_lowercase();
-            if right.is_none() && !RESOURCE_WORDS.iter().any(|word| lower.contains(word)) {
+            if right.is_none() && !names_a_resource(name) {
                 continue;
             }
             let path = format!("{parent}.{}", text::name(name));
             if self.schema == Schema::Unknown {
-                self.unreadable(
-                    path,
-                    "it is this vendor's own field, which sparkfit does not model",
-                );
+                self.unreadable(path, "sparkfit does not model this field of this apiVersion");
                 continue;
             }
             let why = match right {
@@ -306,6 +305,17 @@ impl<'a> Fields<'a> {
         submission.problems.append(self.problems);
         submission
     }
+}
+
+fn names_a_resource(field: &str) -> bool {
+    let humps = field.match_indices(|c: char| c.is_ascii_uppercase()).map(|(at, _)| at);
+    let mut words = [0].into_iter().chain(humps).map(|at| &field.as_bytes()[at..]);
+    words.any(|word| {
+        let starts_with = |start: &str| {
+            word.get(..start.len()).is_some_and(|it| it.eq_ignore_ascii_case(start.as_bytes()))
+        };
+        RESOURCE_WORDS.into_iter().any(starts_with)
+    })
 }
 
 fn is_placeholder(value: &Value) -> bool {

@@ -68,10 +68,14 @@ pub fn scheduled_application(object: &Value, schema: Schema) -> Submission {
     submission(Fields::new(object, "spec.template", schema_of(object, schema)), settings)
 }
 
-/// Vendors ship forks of the operator under API groups of their own.
+/// Vendors ship forks of the operator under API groups of their own, and `v1beta1` had other types.
 fn schema_of(object: &Value, upstream: Schema) -> Schema {
-    let group = object["apiVersion"].as_str().and_then(|stated| stated.split('/').next());
-    if group.is_none_or(|group| group == GROUP) { upstream } else { Schema::Unknown }
+    let stated = object["apiVersion"].as_str().and_then(|stated| stated.split_once('/'));
+    if stated.is_none_or(|stated| stated == (GROUP, "v1beta2")) {
+        upstream
+    } else {
+        Schema::Unknown
+    }
 }
 
 fn submission(mut fields: Fields, mut settings: Settings) -> Submission {

@@ -45,11 +45,11 @@ impl<'a> Forecast<'a> {
         let (settings, submitted) = (&self.submission.settings, self.as_submitted());
         let builder = PodBuilder::new(self.submission, Role::Driver, &[]);
         let mut pod = builder.pod();
-        let actual = (pod.stage == Stage::Actual).then(|| pod.clone());
+        let before = pod.clone();
 
         let mut of_heap = Problems::default();
         let heap = settings.read(keys::DRIVER.memory, &mut of_heap, |text| {
-            if actual.is_none() {
+            if !self.submission.driver_exists {
                 values::pod_heap(text, submitted.version)?;
             }
             values::jvm_heap(text)
@@ -59,12 +59,12 @@ impl<'a> Forecast<'a> {
         submitted.size(&mut pod, &builder, sized, &Extras::default());
         submitted.doubt_binary_size(keys::DRIVER.overhead, &mut pod.problems);
         builder.finish(&mut pod, self.namespace);
-        if let Some(actual) = actual {
+        if self.submission.driver_exists {
             // Whichever Spark built it accepted the settings that size it.
-            pod.problems = actual.problems.clone();
-            if !self.rebuilds_driver {
-                keep_what_was_built(&mut pod, actual);
-            }
+            pod.problems.clone_from(&before.problems);
+        }
+        if pod.stage == Stage::Actual && !self.rebuilds_driver {
+            keep_actual_resources(&mut pod, before);
         }
 
         pod.problems.append(of_heap);
@@ -107,7 +107,7 @@ impl<'a> Forecast<'a> {
 }
 
 /// The pod exists, so its resources are facts. The forecast explains those that it got right.
-fn keep_what_was_built(pod: &mut Pod, actual: Pod) {
+fn keep_actual_resources(pod: &mut Pod, actual: Pod) {
     let cpu = actual.cpu.container();
     if pod.cpu.container().request != cpu.request {
         pod.cpu.request = actual.cpu.request;

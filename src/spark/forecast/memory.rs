@@ -4,7 +4,7 @@ use super::Forecast;
 use crate::amount::spark_size::Bare;
 use crate::amount::{Amount, Memory};
 use crate::spark::settings::Read;
-use crate::spark::{Language, Launch, Operator, executor, keys, values};
+use crate::spark::{Language, Operator, executor, keys, values};
 use crate::workload::{Limit, Origin, Overhead, Pod, Problems, Role, Sizing, Source, Sourced};
 
 /// An executor's memory outside its heap.
@@ -53,7 +53,7 @@ impl Forecast<'_> {
     /// Kubeflow's operator runs a spark-submit of its own, which may not read `Gi` when the image's does.
     pub(super) fn doubt_binary_size(self, key: &str, problems: &mut Problems) {
         let settings = &self.submission.settings;
-        if matches!(self.submission.launch, Launch::Pod(_)) {
+        if self.submission.driver_exists {
             return;
         }
         let (Some(Operator::Kubeflow), Some(text)) = (self.submission.operator, settings.text(key))
@@ -116,7 +116,7 @@ impl Forecast<'_> {
         // Both roles use the shared factor, and a driver that is yet to be built has said its problems.
         let mut unsaid = Problems::default();
         let shared_problems =
-            if role == Role::Executor && matches!(self.submission.launch, Launch::Cluster) {
+            if role == Role::Executor && self.in_cluster_mode() && !self.submission.driver_exists {
                 &mut unsaid
             } else {
                 problems

@@ -70,6 +70,13 @@ fn stackables_limits_are_judged_and_what_is_not_modelled_is_named() {
         (executors(&json!({"cpu": {"min": "2"}})), "refused request-over-limit"),
         (executors(&json!({"limits": {"cpu": "2"}})), "warned ignored-setting"),
         (json!({"sparkConf": {"spark.executor.cores": "4"}}), "refused cores-over-limit"),
+        (
+            merged(
+                executors(&json!({"cpu": {"max": "4"}})),
+                &json!({"sparkConf": {"spark.executor.cores": "3"}}),
+            ),
+            "fine",
+        ),
         (json!({"executor": {"podOverrides": sidecar}}), "fine"),
         (
             json!({"driver": {"envOverrides": {"_JAVA_OPTIONS": "-Xmx8g"}}}),

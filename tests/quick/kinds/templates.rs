@@ -96,7 +96,16 @@ fn a_value_that_came_from_a_variable_is_not_repeated() {
 fn a_template_gets_its_namespaces_defaults_and_no_repair() {
     let unlimited = deployment(&merged(starved(), &json!({"resources": null})));
     assert_eq!(Checked::object(&unlimited).summary(), "fine");
-    assert_eq!(Checked::objects(&[limit_range("1Gi"), unlimited]).summary(), OVER);
+    assert_eq!(Checked::objects(&[limit_range("1Gi"), unlimited.clone()]).summary(), OVER);
+    let bounds = json!({"limits": [{
+        "type": "Container",
+        "default": {"cpu": "1", "memory": "8Gi"},
+        "defaultRequest": {"cpu": "500m", "memory": "4Gi"},
+        "min": {"cpu": "500m", "memory": "1Gi"},
+        "maxLimitRequestRatio": {"cpu": "2", "memory": "2"},
+    }]});
+    let roomy = application("v1", "LimitRange", &bounds);
+    assert_eq!(Checked::objects(&[roomy, unlimited]).summary(), "fine");
     let patch = policy("patch", &json!({"action": "patch", "repair": "shrink-spark"}));
     assert_eq!(Checked::objects(&[patch, deployment(&starved())]).summary(), OVER);
 }

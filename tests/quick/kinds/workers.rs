@@ -80,3 +80,13 @@ fn a_spark_clusters_worker_is_the_container_of_that_name() {
         "warned memory-over-limit"
     );
 }
+
+#[test]
+fn a_missing_cpu_limit_is_no_stated_value() {
+    let quota = application("v1", "ResourceQuota", &json!({"hard": {"limits.cpu": "100"}}));
+    let worker = json!({"command": ["sh", "-c", START]});
+    assert_eq!(
+        Checked::objects(&[quota, deployment(&worker)]).summary(),
+        "warned cpu-limit-missing"
+    );
+}

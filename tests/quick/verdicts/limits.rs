@@ -70,6 +70,18 @@ fn a_command_is_read_to_its_end() {
 }
 
 #[test]
+fn each_driver_in_a_script_counts_up_to_a_limit() {
+    let webhook = Webhook::start(&[]);
+    let script = |healthy| {
+        let starts = (0..healthy).map(|index| format!("spark-submit {index}.py"));
+        let lines: Vec<_> = starts.chain(["spark-submit --driver-memory 8g a.py".into()]).collect();
+        client_driver(&["sh", "-c", &lines.join("\n")])
+    };
+    assert_refused(&webhook, &script(199), "[heap-over-limit]");
+    assert_refused(&webhook, &script(200), "200 times");
+}
+
+#[test]
 fn all_of_a_pods_references_share_one_budget() {
     let webhook = Webhook::start(&[]);
     let driver = |before: &[&str], after: &[&str]| {

@@ -112,7 +112,7 @@ fn what_the_operator_drops_or_overwrites_is_reported() {
             (json!({"dynamicAllocation": {"maxExecutors": 4}, "sparkConf": dynamic}), IGNORED),
             (json!({"dynamicAllocation": {"enabled": false, "maxExecutors": 4}}), "fine"),
             (
-                json!({"executor": {"ports": [], "gpu": {}, "lifecycle": {}}, "sparkConfigMap": "a"}),
+                json!({"executor": {"ports": [], "gpu": {}, "volumeMounts": []}, "sparkConfigMap": "a"}),
                 "fine",
             ),
             (

@@ -129,6 +129,9 @@ fn a_pod_that_exists_has_no_invalid_size_but_its_jvm_and_executors_may() {
             "metadata": {"name": "conf", "ownerReferences": [{"kind": "Pod", "name": "driver"}]},
             "data": {"spark.properties": setting},
         });
-        assert_eq!(Checked::objects(&[driver.clone(), settings]).summary(), expected, "{setting}");
+        let with_pod = Checked::objects(&[driver.clone(), settings.clone()]).summary();
+        assert_eq!(with_pod, expected, "{setting}");
+        let without = Checked::object(&settings).summary();
+        assert_eq!(without.contains("invalid-value"), expected == INVALID, "{setting}");
     }
 }
