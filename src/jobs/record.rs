@@ -1,4 +1,4 @@
-//! A SparkJobRecord: what must outlive a job's pods and sparkfit's restarts.
+//! A job's record: what must outlive its pods and sparkfit's restarts.
 //!
 //! Merging the same thing twice changes nothing, so any replica may write a record at any time.
 

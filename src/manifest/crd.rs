@@ -1,4 +1,4 @@
-//! CustomResourceDefinitions, generated from Rust types.
+//! The CustomResourceDefinition of each of our kinds, generated from Rust types.
 
 use std::borrow::Cow;
 

@@ -4,10 +4,10 @@ use std::borrow::Cow;
 
 use jiff::Timestamp;
 
-use crate::cluster::jobs::Jobs;
-use crate::decision::{Decision, Outcome, Phase, Ruling};
+use crate::cluster::jobs::{Case, Jobs};
+use crate::decision::{Decision, Phase};
 use crate::entrances::{Object, Review, Subject};
-use crate::jobs::{Identity, JobName, Judged, Note, Part, Recalled, Verdict, gate_application};
+use crate::jobs::{Identity, JobName, Part, Recalled, gate_application};
 use crate::workload::Role;
 
 /// The application that an object under review belongs to.
@@ -74,45 +74,14 @@ impl<'a> About<'a> {
             }
             (Kind::Gate, Phase::Validate) => (self.identity.id.into(), Part::Gate(None)),
             (Kind::Gate, _) => (self.identity.id.into(), Part::Gate(decision.precedent())),
-            (Kind::Driver, _) => (self.identity.id.into(), Part::Submission),
+            (Kind::Driver, _) => (self.identity.id.into(), Part::Other),
             (Kind::Unidentified, _) => {
                 let time = Timestamp::now().strftime("%Y%m%dT%H%M%SZ");
                 let name = &self.identity.id[..self.identity.id.floor_char_boundary(200)];
-                (Cow::from(format!("{name}@{time}")), Part::Submission)
+                (Cow::from(format!("{name}@{time}")), Part::Other)
             }
         };
-        let reported = decision.rulings.iter().filter(|ruling| ruling.outcome.is_reported());
-        let judged = Judged {
-            identity: Identity { id: &id, ..self.identity },
-            job,
-            part,
-            user,
-            verdict: decision.gravest().map_or(Verdict::Admitted, verdict),
-            would: decision.would().map(verdict),
-            checks: reported.clone().map(|ruling| ruling.finding.check.id),
-        };
-        jobs.note(&judged, |now| reported.map(|ruling| note(decision, ruling, &id, now)).collect());
-    }
-}
-
-fn verdict(outcome: Outcome) -> Verdict {
-    match outcome {
-        Outcome::Refused => Verdict::Refused,
-        Outcome::Repaired | Outcome::RepairedLater => Verdict::Repaired,
-        Outcome::Warned => Verdict::Warned,
-        Outcome::Exempted | Outcome::Advised => Verdict::Admitted,
-    }
-}
-
-fn note(decision: &Decision, ruling: &Ruling, application: &str, at: Timestamp) -> Note {
-    let sentences = [Some(&ruling.finding.message), ruling.note.as_ref()];
-    Note {
-        at,
-        verdict: verdict(ruling.outcome),
-        would: ruling.would.map(verdict),
-        check: ruling.finding.check.id.into(),
-        application: application.into(),
-        message: sentences.into_iter().flatten().map(String::as_str).collect::<Vec<_>>().join(" "),
-        fix: decision.fixes(ruling).into_iter().next().unwrap_or_default(),
+        let identity = Identity { id: &id, ..self.identity };
+        jobs.note(Case { identity, job, part, user }, decision);
     }
 }

@@ -62,9 +62,11 @@ impl Reporter {
                 let check = ruling.finding.check.id;
                 let alike = reported.clone().filter(|other| other.finding.check.id == check);
                 events.post(&topic, check, reason(ruling.outcome), || {
-                    let explained = [verdict.decision.explain(alike)];
-                    let held_back = held_back(ruling).map(String::from);
-                    held_back.into_iter().chain(explained).collect::<Vec<_>>().join(" ")
+                    let explained = verdict.decision.explain(alike);
+                    match held_back(ruling) {
+                        Some(held_back) => format!("{held_back} {explained}"),
+                        None => explained,
+                    }
                 });
             }
         }

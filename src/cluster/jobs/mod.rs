@@ -3,6 +3,7 @@
 mod pods;
 mod raw;
 mod records;
+mod verdicts;
 mod writer;
 
 use std::sync::{Arc, PoisonError, RwLock, RwLockReadGuard, RwLockWriteGuard};
@@ -16,9 +17,10 @@ use tokio::time::timeout;
 
 pub use self::pods::{Observation, Sighting};
 pub use self::records::list;
+pub use self::verdicts::Case;
 use self::writer::Writer;
 use super::Reads;
-use crate::jobs::{Identity, JobName, Judged, Kills, Ledger, Note, Recalled};
+use crate::jobs::{Identity, JobName, Kills, Ledger, Recalled};
 
 /// With the server's own limits on shutting down, this fits the chart's grace period.
 const FLUSH_DEADLINE: Duration = Duration::from_secs(3);
@@ -54,19 +56,6 @@ impl Jobs {
     /// See [`Ledger::recall`].
     pub fn recall(&self, identity: Identity, own: JobName, profile: Option<u32>) -> Recalled {
         self.read().recall(identity, own, profile)
-    }
-
-    /// Remembers a verdict. `notes` is called only if it tells something new.
-    pub fn note<'a>(
-        &self,
-        judged: &Judged<impl Iterator<Item = &'a str> + Clone>,
-        notes: impl FnOnce(Timestamp) -> Vec<Note>,
-    ) {
-        let now = this_second();
-        if !self.read().knows(judged, now) {
-            let notes = notes(now);
-            self.write().note(judged, &notes, now);
-        }
     }
 
     pub fn kills(&self, namespace: &str, job: &str) -> Option<Arc<Kills>> {

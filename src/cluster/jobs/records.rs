@@ -1,4 +1,4 @@
-//! SparkJobRecords on the API server.
+//! The jobs' records on the API server.
 
 use std::sync::Arc;
 

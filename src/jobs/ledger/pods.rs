@@ -81,7 +81,7 @@ impl Ledger {
             }
             _ => None,
         };
-        Placed { job, precedent, judged: application.is_some_and(|it| it.run.verdict.is_some()) }
+        Placed { job, precedent, judged: self.was_judged(identity) }
     }
 
     /// A list of all pods begins.
@@ -124,7 +124,7 @@ impl Ledger {
         if seen.ended {
             let application = self.key(identity);
             if seen.oom_killed
-                && self.applications.get(&application).is_some_and(|it| it.is_running())
+                && self.applications.get(&application).is_some_and(Application::is_running)
             {
                 self.count_kill(application, now);
             }

@@ -30,13 +30,13 @@ pub struct Judged<'a, Checks> {
 
 #[derive(Clone, Copy, Debug)]
 pub enum Part {
-    /// A driver's pod or an operator's object.
-    Submission,
     /// A driver's settings, and what its executors will be if that is certain.
     Gate(Option<Precedent>),
     Executor {
         profile: u32,
     },
+    /// Nothing that bears on a precedent, such as a driver's pod or an operator's object.
+    Other,
 }
 
 impl Recalled {
@@ -52,7 +52,7 @@ impl<Checks> Judged<'_, Checks> {
         match self.part {
             Part::Executor { profile } => Some((profile, admitted)),
             Part::Gate(_) if !admitted => Some((0, false)),
-            Part::Gate(_) | Part::Submission => None,
+            Part::Gate(_) | Part::Other => None,
         }
     }
 }
@@ -64,6 +64,11 @@ impl Ledger {
         let precedent = profile
             .and_then(|profile| self.applications.get(&self.key(identity))?.precedent(profile));
         Recalled { kills: self.kills(identity.namespace, job.as_str()), precedent, job }
+    }
+
+    /// Whether any part of the application is known to have been reviewed.
+    pub fn was_judged(&self, identity: Identity) -> bool {
+        self.applications.get(&self.key(identity)).is_some_and(|it| it.run.verdict.is_some())
     }
 
     /// Whether [`Self::note`] would add nothing, as for all but an application's first executor.

@@ -9,7 +9,7 @@ use super::{Identity, Key, Ledger};
 use crate::jobs::standing::has_lapsed;
 use crate::jobs::{JobName, Record, record_name};
 
-/// A SparkJobRecord as the API server has it.
+/// A record as the API server has it.
 #[derive(Clone, Debug)]
 pub struct Stored {
     pub version: Version,
