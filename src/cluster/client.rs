@@ -23,7 +23,7 @@ pub async fn for_user(kubeconfig: Option<&Path>, context: Option<&str>) -> anyho
         Err(KubeconfigError::FindPath | KubeconfigError::ReadConfig(..))
             if kubeconfig.is_none() && context.is_none() && is_in_pod() =>
         {
-            in_pod()
+            in_pod().and_then(connect)
         }
         loaded => loaded.map_err(unquoted).and_then(connect).context("cannot load a kubeconfig"),
     }
@@ -32,8 +32,13 @@ pub async fn for_user(kubeconfig: Option<&Path>, context: Option<&str>) -> anyho
 /// The cluster of `--kubeconfig`, or else the one that we run in. It is never the user's current
 /// context: a webhook tried on a laptop must not write to production.
 pub async fn for_server(kubeconfig: Option<&Path>) -> anyhow::Result<Option<Client>> {
+    // kube would retry a 429 for minutes, in silence. The server's own loops report and retry.
+    let connect = |mut config: Config| {
+        config.default_retry = false;
+        connect(config)
+    };
     let Some(path) = kubeconfig else {
-        return is_in_pod().then(in_pod).transpose();
+        return is_in_pod().then(|| in_pod().and_then(connect)).transpose();
     };
     let client = load(kubeconfig, None).await.map_err(unquoted).and_then(connect);
     client.map(Some).with_context(|| format!("--kubeconfig {}", path.display()))
@@ -49,8 +54,8 @@ fn is_in_pod() -> bool {
     env::var_os("KUBERNETES_SERVICE_HOST").is_some()
 }
 
-fn in_pod() -> anyhow::Result<Client> {
-    connect(Config::incluster().context("cannot read the pod's service account")?)
+fn in_pod() -> anyhow::Result<Config> {
+    Config::incluster().context("cannot read the pod's service account")
 }
 
 fn connect(mut config: Config) -> anyhow::Result<Client> {

@@ -16,7 +16,7 @@ use tokio::time::{sleep, timeout};
 use tracing::warn;
 
 use super::recent::Recent;
-use super::{TOO_SLOW, cause, has_code, is_name};
+use super::{TOO_SLOW, cause, has_code, is_name, is_refusal};
 use crate::jobs::fingerprint;
 use crate::text;
 
@@ -27,6 +27,7 @@ const REQUESTS: usize = 8;
 /// For one request.
 const DEADLINE: Duration = Duration::from_secs(15);
 /// A pod under review is stored only after every webhook has answered, and a record a little later.
+/// A write that fails is tried again at the same intervals.
 const WAITS: [Duration; 4] = [
     Duration::from_millis(100),
     Duration::from_millis(900),
@@ -170,15 +171,21 @@ impl Involved {
 
 impl Writer {
     async fn deliver(&self, note: Note) {
-        let (error, may_pass) = match self.write(&note).await {
+        let mut outcome = self.write(&note).await;
+        for wait in WAITS {
+            if !matches!(&outcome, Err(Failure::Request(error)) if !is_refusal(error)) {
+                break;
+            }
+            sleep(wait).await;
+            outcome = self.write(&note).await;
+        }
+        let (error, may_pass) = match outcome {
             Ok(()) => return,
             // Another replica was first.
             Err(Failure::Request(error)) if has_code(&error, 409) => return,
             Err(Failure::NeverStored) => return self.posted.forget(note.id),
             Err(Failure::TooSlow) => (TOO_SLOW.into(), true),
-            Err(Failure::Request(error)) => {
-                (cause(&error), ![403, 404, 422].iter().any(|&code| has_code(&error, code)))
-            }
+            Err(Failure::Request(error)) => (cause(&error), !is_refusal(&error)),
         };
         let Topic { namespace, job, .. } = &note.topic;
         warn!(namespace, job, check = note.check, error, "cannot write an Event");

@@ -11,16 +11,18 @@ use kube::core::params::GetParams;
 use serde::de::DeserializeOwned;
 use tokio::sync::Semaphore;
 use tokio::task::spawn_blocking;
-use tokio::time::Instant;
+use tokio::time::{Instant, sleep};
 use tracing::warn;
 
-use super::{Reads, cause, has_code, is_name, path, until};
+use super::{Reads, cause, has_code, is_name, is_refusal, path, until};
 use crate::entrances::{Lookup, NotRead, template_in};
 use crate::manifest::{ConfigMapManifest, PodManifest};
 use crate::text;
 
 /// For all of one review's look-ups. The shortest timeout that the chart allows is twice this.
 const DEADLINE: Duration = Duration::from_millis(1500);
+/// Before the one retry that the deadline has room for.
+const RETRY_PAUSE: Duration = Duration::from_millis(250);
 /// A ConfigMap above this size is slow to parse.
 const SMALL_TEMPLATE: usize = 16 * 1024;
 /// How many larger ones are held in memory and parsed at a time.
@@ -184,7 +186,12 @@ async fn open(
     }
     let collection = Request::new(path(Some(namespace), resource));
     let request = collection.get(name, &GetParams::default()).map_err(kube::Error::BuildRequest)?;
-    match client.request_stream(request).await {
+    let mut answer = client.request_stream(request.clone()).await;
+    if answer.as_ref().is_err_and(|error| !is_refusal(error)) {
+        sleep(RETRY_PAUSE).await;
+        answer = client.request_stream(request).await;
+    }
+    match answer {
         Err(error) if has_code(&error, 404) => Ok(None),
         found => found.map(Some),
     }

@@ -58,6 +58,11 @@ pub fn has_code(error: &kube::Error, code: u16) -> bool {
     matches!(error, kube::Error::Api(status) if status.code == code)
 }
 
+/// Whether asking again soon would not help.
+fn is_refusal(error: &kube::Error) -> bool {
+    matches!(error, kube::Error::Api(status) if (400..500).contains(&status.code) && status.code != 429)
+}
+
 /// A core collection, in one namespace or in all.
 pub fn path(namespace: Option<&str>, resource: &str) -> String {
     match namespace {

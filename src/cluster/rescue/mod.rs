@@ -120,7 +120,9 @@ impl Rescuer {
             self.note_fleet(jobs, sighting, &declared);
             self.time_scheduling(jobs, sighting, &declared);
         }
-        if sighting.judged && pod.role == Role::Executor {
+        // A namespace that the webhook is kept out of is left alone.
+        let is_ours = sighting.judged || manifest.metadata.rescued_from().is_some();
+        if is_ours && pod.role == Role::Executor {
             self.consider_resizes(jobs, sighting, &declared, is_live);
         }
     }

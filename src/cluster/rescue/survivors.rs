@@ -21,11 +21,12 @@ use crate::amount::{Amount, Memory};
 use crate::checks::Change;
 use crate::cluster::jobs::{Jobs, Sighting};
 use crate::cluster::recent::Recent;
-use crate::cluster::{Topic, cause, has_code, list, path};
+use crate::cluster::{Topic, cause, has_code, is_refusal, list, path};
 use crate::decision::{Circumstances, rescue};
 use crate::entrances::pod::{self, Terms};
 use crate::manifest::PodManifest;
 use crate::manifest::status::Cause;
+use crate::namespace::Held;
 use crate::spark::spark_container;
 use crate::workload::Pod;
 
@@ -100,7 +101,7 @@ impl Sweeps {
 }
 
 impl Rescuer {
-    /// Starts a sweep if this executor is due a resize, or has died and its peers would be.
+    /// Starts a sweep if this executor is due a resize, or shows that its peers are.
     pub(super) fn consider_resizes(
         self: &Arc<Self>,
         jobs: &Arc<Jobs>,
@@ -116,7 +117,11 @@ impl Rescuer {
         let situation = self.situation(jobs, namespace, job);
         let fleet = self.fleet(namespace, &manifest.metadata);
         let circumstances = self.circumstances(&situation, namespace, job, fleet);
-        rescue::resize(if is_live { sighting.pod? } else { declared }, declared, &circumstances)?;
+        let pod = sighting.pod?;
+        let has_smaller_peers = fleet.held.limits < Held::by(pod).limits.times(fleet.live.into());
+        let is_grown = manifest.metadata.rescued_from().is_some();
+        let smallest = if !is_live || (is_grown && has_smaller_peers) { declared } else { pod };
+        rescue::resize(smallest, declared, &circumstances)?;
 
         let (namespace, application) = (namespace.into(), application.into());
         let scope = Scope { namespace, application, profile: declared.profile };
@@ -242,11 +247,6 @@ impl Sweep {
             format!("[{check}] Running executors keep their size, and only new ones grow: {error}")
         });
     }
-}
-
-/// Asking again soon would not help.
-fn is_refusal(error: &kube::Error) -> bool {
-    matches!(error, kube::Error::Api(status) if (400..500).contains(&status.code) && status.code != 429)
 }
 
 /// A cluster that has no `pods/resize` answers 404 too, but names no object.
