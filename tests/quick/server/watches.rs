@@ -79,6 +79,22 @@ fn a_404_keeps_the_policies_and_says_so() {
 }
 
 #[test]
+fn a_watch_that_is_throttled_says_so_at_once() {
+    let api = ApiServer::start(|request| {
+        if request.watches("namespaces") { Answer::failure(429) } else { Answer::Usual }
+    });
+    let webhook = Webhook::start(&api.args());
+    let complaint = r#""cannot watch","resource":"namespaces","error":"error 429""#;
+    eventually("a log line", PATIENCE, || {
+        webhook.process.stderr().contains(complaint).then_some(())
+    });
+    assert!(
+        api.seen(|request| request.watches("namespaces")).len() < 15,
+        "kube retried in silence"
+    );
+}
+
+#[test]
 fn kinds_that_are_not_installed_or_not_granted_are_named_once_and_gone_without() {
     let api = ApiServer::start(|request| match request {
         _ if request.lists(POLICIES) => Answer::failure(404),

@@ -1,0 +1,147 @@
+//! A stand-in for a node: it runs real executors as local processes, and kills one that passes its
+//! pod's memory limit. It adds up their memory itself, and touches no cgroup.
+
+use std::collections::HashMap;
+use std::fs;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::thread::{self, sleep};
+use std::time::Duration;
+
+use rustix::process::{Pid, kill_process};
+use serde_json::{Value, json};
+use sparkfit::amount::{Amount, Memory};
+
+use super::status;
+use crate::harness::{Cluster, Spark, jvm_options, pods};
+use crate::support::objects::{limit, spark_container};
+use crate::support::{Process, Signal};
+
+const PERIOD: Duration = Duration::from_millis(100);
+
+/// Runs the namespace's executors for as long as `job` takes. Gives its result, and the number of kills.
+pub fn with_node<T: Send>(
+    cluster: &Cluster,
+    spark: Spark,
+    namespace: &str,
+    job: impl FnOnce() -> T + Send,
+) -> (T, usize) {
+    let done = AtomicBool::new(false);
+    thread::scope(|scope| {
+        let node = scope.spawn(|| {
+            let mut node = Node { cluster, spark, namespace, containers: HashMap::new(), kills: 0 };
+            while !done.load(Ordering::Relaxed) {
+                cluster.spark_pods(namespace, "executor").iter().for_each(|pod| node.tend(pod));
+                sleep(PERIOD);
+            }
+            node.kills
+        });
+        let result = scope.spawn(job).join();
+        done.store(true, Ordering::Relaxed);
+        let kills = node.join().unwrap();
+        (result.unwrap(), kills)
+    })
+}
+
+struct Node<'a> {
+    cluster: &'a Cluster,
+    spark: Spark,
+    namespace: &'a str,
+    /// By the name of their pod.
+    containers: HashMap<String, Session>,
+    kills: usize,
+}
+
+impl Node<'_> {
+    /// Spark may delete a pod at any moment, so a request about one may fail.
+    fn tend(&mut self, pod: &Value) {
+        let (api, name) = (&self.cluster.api, pod["metadata"]["name"].as_str().unwrap());
+        let path = format!("{}/{name}", pods(self.namespace));
+        if !pod["metadata"]["deletionTimestamp"].is_null() {
+            self.containers.remove(name);
+            let _ = api.delete(&format!("{path}?gracePeriodSeconds=0"));
+        } else if pod["spec"]["nodeName"].is_null() {
+            let binding = json!({"metadata": {"name": name}, "target": {"name": "stand-in"}});
+            if api.create(&format!("{path}/binding"), &binding).is_ok() {
+                let _ = api.patch(&format!("{path}/status"), &status::running(pod));
+                self.containers.insert(name.into(), self.start(pod));
+            }
+        } else if let Some(session) = self.containers.get_mut(name) {
+            let allowed = Memory::from_quantity(limit(pod, "memory").as_str().unwrap()).unwrap();
+            let end = match session.leader.exit_status() {
+                Some(exit) => status::ended(pod, exit.code().unwrap_or(137), "Error"),
+                None if session.memory() > allowed => {
+                    self.kills += 1;
+                    status::oom_killed(pod)
+                }
+                None => return,
+            };
+            self.containers.remove(name);
+            let _ = api.patch(&format!("{path}/status"), &end);
+        }
+    }
+
+    /// Does what the entrypoint of Spark's image does.
+    fn start(&self, pod: &Value) -> Session {
+        let env = spark_container(pod)["env"].as_array().unwrap();
+        let vars = || env.iter().filter_map(|var| var["name"].as_str().zip(var["value"].as_str()));
+        let var = |name| vars().rfind(|var| var.0 == name).unwrap().1;
+        let options = vars().filter(|var| var.0.starts_with("SPARK_JAVA_OPT_")).map(|var| var.1);
+
+        let mut command = self.spark.command("setsid", self.cluster);
+        command.arg("java").args(jvm_options(self.cluster)).args(options);
+        command
+            .args(["-Xms", "-Xmx"].map(|flag| format!("{flag}{}", var("SPARK_EXECUTOR_MEMORY"))));
+        command.arg("-cp").arg(self.spark.jars());
+        command.arg("org.apache.spark.scheduler.cluster.k8s.KubernetesExecutorBackend");
+        for (flag, value) in [
+            ("--driver-url", var("SPARK_DRIVER_URL")),
+            ("--executor-id", var("SPARK_EXECUTOR_ID")),
+            ("--cores", var("SPARK_EXECUTOR_CORES")),
+            ("--app-id", var("SPARK_APPLICATION_ID")),
+            ("--resourceProfileId", var("SPARK_RESOURCE_PROFILE_ID")),
+            ("--hostname", "127.0.0.1"),
+            ("--podName", pod["metadata"]["name"].as_str().unwrap()),
+        ] {
+            command.args([flag, value]);
+        }
+        Session { leader: Process::spawn(&mut command) }
+    }
+}
+
+/// An executor and its Python workers, which leave its process group but not its session.
+struct Session {
+    leader: Process,
+}
+
+impl Session {
+    fn members(&self) -> impl Iterator<Item = i32> {
+        let session = self.leader.pid().to_string();
+        fs::read_dir("/proc").unwrap().filter_map(move |entry| {
+            let pid = entry.ok()?.file_name().to_str()?.parse().ok()?;
+            let stat = fs::read_to_string(format!("/proc/{pid}/stat")).ok()?;
+            // After the command come the state, the parent, the group and the session.
+            (stat.rsplit_once(") ")?.1.split(' ').nth(3)? == session).then_some(pid)
+        })
+    }
+
+    /// What the kernel could not reclaim.
+    fn memory(&self) -> Memory {
+        Memory::total(self.members().filter_map(|pid| {
+            let status = fs::read_to_string(format!("/proc/{pid}/status")).ok()?;
+            let kib = status.lines().find_map(|line| line.strip_prefix("RssAnon:"))?;
+            Some(Memory::from_units(kib.split_whitespace().next()?.parse::<u64>().ok()? << 10))
+        }))
+    }
+}
+
+impl Drop for Session {
+    fn drop(&mut self) {
+        // The JVM goes first, or it might report its worker's death as the task's own failure.
+        let members: Vec<_> = self.members().filter_map(Pid::from_raw).collect();
+        let leader = self.leader.pid();
+        self.leader.kill();
+        for pid in members.into_iter().filter(|pid| pid.as_raw_pid().cast_unsigned() != leader) {
+            let _ = kill_process(pid, Signal::KILL);
+        }
+    }
+}
