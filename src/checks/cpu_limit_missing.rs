@@ -3,13 +3,18 @@
 //!
 //! - Example: `spark.executor.cores=2` and no limit, in such a namespace.
 //! - Fix: `spark.kubernetes.executor.limit.cores=2`, and the same for the driver.
-//! - Repair on an executor pod: sets a CPU limit.
+//! - Repair on an executor pod: sets a CPU limit of its cores, or only of its request where a quota
+//!   would hold fewer than 32 such pods.
 
 use super::{Change, Check, Context, Doubt, Finding, Run, Severity};
+use crate::amount::Cpu;
+use crate::namespace::Namespace;
 use crate::workload::{Demand, Limit, Pod, Role};
 
 pub static CHECK: Check =
     Check { id: "cpu-limit-missing", default: Severity::Enforce, run: Run::EachPod(run) };
+
+const ROOMY_QUOTA_PODS: u64 = 32;
 
 fn run(pod: &Pod, context: Context) -> Option<Finding> {
     let (Limit::Absent(_), None) = (&pod.cpu.limit, &pod.cpu.pod_limit) else {
@@ -20,8 +25,7 @@ fn run(pod: &Pod, context: Context) -> Option<Finding> {
         "{} would have no CPU limit, and {demander} demands one, so Kubernetes would refuse the pod.",
         pod.role.subject()
     );
-    let needed = pod.counted_cpu();
-    let repair = needed.map(Change::CpuLimit);
+    let repair = limit_to_give(pod, context.namespace).map(Change::CpuLimit);
     let finding = CHECK
         .finding(pod.role, message)
         .demanding([Demand::HasCpuLimit(pod.role)])
@@ -29,4 +33,18 @@ fn run(pod: &Pod, context: Context) -> Option<Finding> {
     // A worker is refused only for a value that it states.
     let default = if pod.role == Role::Worker { Severity::Warn } else { CHECK.default };
     Some(Finding { default, doubt: Some(Doubt::MissingField), ..finding.shown_by_resources() })
+}
+
+/// Enough for the cores, if the namespace has room to spare. Otherwise only the request: a later
+/// webhook could give no less, so the repair never costs the job an executor that it would have had.
+fn limit_to_give(pod: &Pod, namespace: &Namespace) -> Option<Cpu> {
+    let for_cores = pod.counted_cpu()?;
+    let mut repaired = pod.clone();
+    Change::CpuLimit(for_cores).apply(&mut repaired);
+    let has_room =
+        namespace.capacity(None, &repaired).is_none_or(|quota| quota.executors >= ROOMY_QUOTA_PODS);
+    match pod.cpu.container().request {
+        Some(request) if !has_room || namespace.forbids(pod, &repaired) => Some(request),
+        _ => Some(for_cores),
+    }
 }

@@ -108,8 +108,12 @@ impl<'a> Judge<'a> {
         let remaining = self.assess(&workload);
         let blocking = || remaining.iter().filter(|it| it.blocks()).map(|it| &it.finding);
         let cleared = !blocking().any(|left| left.is_same_as(finding));
-        let harmful =
-            blocking().any(|new| new.is_new_or_worse(found.iter().map(|old| &old.finding)));
+        // A pod with no limit at all would not be stored, so a throttled one is the better of the two.
+        let is_tolerable =
+            |new: &Finding| new.harm == Harm::Slows && finding.doubt == Some(Doubt::MissingField);
+        let harmful = blocking()
+            .filter(|new| !is_tolerable(new))
+            .any(|new| new.is_new_or_worse(found.iter().map(|old| &old.finding)));
         let repairs = changes.into_iter().map(|change| Repair {
             role: before.role,
             change,

@@ -69,7 +69,7 @@ fn the_gate_refuses_only_what_the_namespace_would() {
         ("max", "spark.executor.memory=3712m", &[][..]),
         ("max", "spark.executor.memory=3713m", &["never-fits"]),
         ("small", "", &["never-fits"]),
-        ("quota", "", &["cpu-limit-missing"]),
+        ("quota", "", &[]),
         ("quota", "spark.kubernetes.executor.limit.cores=1", &[]),
         ("quota", driver_only, &[]),
         ("scoped", "", &[]),

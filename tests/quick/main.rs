@@ -7,6 +7,7 @@ pub mod support;
 
 mod admission;
 mod check;
+mod decision;
 mod fix;
 mod forecast;
 mod jobs;

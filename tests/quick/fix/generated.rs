@@ -3,10 +3,11 @@
 use fastrand::Rng;
 use sparkfit::amount::{Amount, Memory};
 use sparkfit::checks::Topic;
-use sparkfit::decision::{Decision, Outcome, Remedy, Ruling};
+use sparkfit::decision::{Decision, Outcome, Remedy, Ruling, judge};
 use sparkfit::workload::{Demand, Overhead, Pod, Resource, Role, Sizing};
 
-use super::jobs::{Cluster, Job, ROLES, Rules};
+use super::jobs::{Job, ROLES, Rules};
+use crate::decision::World;
 
 #[derive(Debug, Default)]
 struct Seen {
@@ -39,13 +40,9 @@ fn check_jobs(count: u64, generate: fn(&mut Rng) -> Job) -> Seen {
     for seed in 0..count {
         let rng = &mut Rng::with_seed(seed);
         let (job, rules) = (generate(rng), Rules::new(rng));
-        let case = Case {
-            before: rules.cluster().judge(&job),
-            cluster: rules.cluster(),
-            job,
-            rules,
-            seed,
-        };
+        let world = World::of(&rules.manifests);
+        let case =
+            Case { before: judge(&job.subject(), &world.circumstances()), world, job, rules, seed };
         match &case.before.remedy {
             Some(remedy @ Remedy::Fix { .. }) => {
                 seen.fixes += 1;
@@ -76,11 +73,15 @@ struct Case {
     seed: u64,
     job: Job,
     rules: Rules,
-    cluster: Cluster,
+    world: World,
     before: Decision,
 }
 
 impl Case {
+    fn judge(&self, job: &Job) -> Decision {
+        judge(&job.subject(), &self.world.circumstances())
+    }
+
     #[track_caller]
     fn assert(&self, holds: bool, fault: &str) {
         let Self { seed, job, rules, before, .. } = self;
@@ -99,7 +100,7 @@ impl Case {
     }
 
     fn passes(&self, fix: &str) {
-        let after = self.cluster.judge(&self.job.with(&self.job.changes(fix)));
+        let after = self.judge(&self.job.with(&self.job.changes(fix)));
         self.assert(!after.refuses(), &format!("{fix} leads to {}", after.refusal()));
         self.assert(self.harm(&after).is_none(), &format!("{fix} {:?}", self.harm(&after)));
     }
@@ -107,10 +108,10 @@ impl Case {
     fn passes_with_no_more_than(&self, fix: &str) {
         self.passes(fix);
         let changes = self.job.changes(fix);
-        let fixed = self.cluster.judge(&self.job.with(&changes));
+        let fixed = self.judge(&self.job.with(&changes));
         for left_out in 0..changes.len() {
             let fewer = [&changes[..left_out], &changes[left_out + 1..]].concat();
-            let after = self.cluster.judge(&self.job.with(&fewer));
+            let after = self.judge(&self.job.with(&fewer));
             self.assert(
                 fails(&after)
                     || self.harm(&after).is_some()
@@ -125,7 +126,7 @@ impl Case {
     fn is_well_advised(&self, ruling: &Ruling) {
         for fix in ruling.finding.fixes.iter().map(|fix| sparkfit::workload::spell(fix)) {
             self.passes(&fix);
-            let after = self.cluster.judge(&self.job.with(&self.job.changes(&fix)));
+            let after = self.judge(&self.job.with(&self.job.changes(&fix)));
             let remains = after.rulings.iter().any(|it| it.finding.is_same_as(&ruling.finding));
             self.assert(!remains, &format!("{fix} does not clear {}", ruling.statement()));
         }
@@ -177,13 +178,13 @@ impl Case {
                     ruling.action.blocks() && own.any(|demand| demand.concerns(role, resource))
                 };
                 let mut jobs = grid.iter().map(|changes| job.with(changes));
-                match jobs.find(|job| !self.cluster.judge(job).rulings.iter().any(is_at_fault)) {
+                match jobs.find(|job| !self.judge(job).rulings.iter().any(is_at_fault)) {
                     Some(smallest) => job = smallest,
                     None => return,
                 }
             }
         }
-        let after = self.cluster.judge(&job);
+        let after = self.judge(&job);
         self.assert(fails(&after) || self.harm(&after).is_some(), &format!("this passes: {job:?}"));
     }
 

@@ -1,19 +1,13 @@
 //! Generated jobs and rules, and what a developer does with a fix.
 
-use std::sync::Arc;
-
 use fastrand::Rng;
-use futures::FutureExt;
-use jiff::Timestamp;
 use serde_json::{Value, json};
-use sparkfit::decision::{Circumstances, Decision, judge};
-use sparkfit::entrances::{NoCluster, Object, Subject};
-use sparkfit::namespace::{Namespace, Namespaces};
-use sparkfit::policy::{Policies, Policy};
+use sparkfit::entrances::Subject;
 use sparkfit::spark::Submission;
 use sparkfit::spark::launcher::{Command, Program};
 use sparkfit::workload::Role;
 
+use crate::decision::subject;
 use crate::support::objects::{kubeflow, policy};
 
 pub const ROLES: [Role; 2] = [Role::Driver, Role::Executor];
@@ -32,11 +26,6 @@ pub enum Job {
 #[derive(Debug)]
 pub struct Rules {
     pub manifests: Vec<Value>,
-}
-
-pub struct Cluster {
-    namespace: Arc<Namespace>,
-    policies: Policies,
 }
 
 fn pick<T: Copy>(rng: &mut Rng, choices: &[T]) -> T {
@@ -177,7 +166,7 @@ impl Job {
         }
     }
 
-    fn subject(&self) -> Subject {
+    pub fn subject(&self) -> Subject {
         match self {
             Self::Command { options, file, template } => {
                 let command =
@@ -192,10 +181,7 @@ impl Job {
                 }
                 Subject::submission(submission)
             }
-            Self::Application(spec) => {
-                let object = Object::from_manifest(kubeflow(spec)).unwrap();
-                Subject::of(&object, &NoCluster).now_or_never().unwrap().unwrap()
-            }
+            Self::Application(spec) => subject(&kubeflow(spec)),
         }
     }
 }
@@ -276,25 +262,5 @@ impl Rules {
             manifests.push(policy(name, &json!({"driver": driver, "executor": executor, "application": application, "maxCoresPerCpu": ratio})));
         }
         Self { manifests }
-    }
-
-    pub fn cluster(&self) -> Cluster {
-        let (mut namespaces, mut policies) = (Namespaces::default(), Vec::new());
-        for manifest in &self.manifests {
-            match Object::from_manifest(manifest.clone()).unwrap() {
-                Object::Namespace { fact, .. } => namespaces.add("default", fact),
-                _ => policies.push(Arc::new(Policy::from_manifest(manifest).unwrap())),
-            }
-        }
-        Cluster { namespace: namespaces.get("default"), policies: policies.into_iter().collect() }
-    }
-}
-
-impl Cluster {
-    pub fn judge(&self, job: &Job) -> Decision {
-        judge(
-            &job.subject(),
-            &Circumstances::new("default", &self.namespace, &self.policies, Timestamp::MIN),
-        )
     }
 }

@@ -1,4 +1,5 @@
 //! The one fix for a whole job.
 
+mod examples;
 mod generated;
-mod jobs;
+pub mod jobs;

@@ -1,0 +1,93 @@
+//! Somebody else's mutating webhook. It defaults a missing CPU limit, and like Kubeflow's it
+//! overwrites the memory limit when told to.
+
+use std::net::SocketAddr;
+use std::sync::Arc;
+
+use axum::Router;
+use axum::routing::post;
+use base64::prelude::{BASE64_STANDARD, Engine};
+use hyper::server::conn::http1;
+use hyper_util::rt::TokioIo;
+use hyper_util::service::TowerToHyperService;
+use rustls::ServerConfig;
+use rustls::pki_types::pem::PemObject;
+use rustls::pki_types::{CertificateDer, PrivateKeyDer};
+use serde_json::{Value, json};
+use tokio::net::TcpListener;
+use tokio::runtime::Runtime;
+use tokio_rustls::TlsAcceptor;
+
+use crate::harness::Cluster;
+use crate::support::net::Certificate;
+
+pub const MEMORY_LIMIT: &str = "example.test/memory-limit";
+/// A namespace's label, whose value is one of [`ORDERS`].
+pub const LABEL: &str = "example.test/mutator";
+/// The API server calls configurations in the order of their names.
+pub const ORDERS: [&str; 2] = ["before-sparkfit", "then-after-sparkfit"];
+
+/// It serves until the result is dropped.
+pub fn start(cluster: &Cluster) -> Runtime {
+    let dir = tempfile::TempDir::new().unwrap();
+    let certificate = Certificate::create_in(dir.path());
+    let runtime = Runtime::new().unwrap();
+    let listener = runtime.block_on(TcpListener::bind("127.0.0.1:0")).unwrap();
+    for order in ORDERS {
+        let path = "/apis/admissionregistration.k8s.io/v1/mutatingwebhookconfigurations";
+        cluster
+            .api
+            .create(path, &configuration(order, listener.local_addr().unwrap(), &certificate.pem))
+            .unwrap();
+    }
+
+    let chain = vec![CertificateDer::from_pem_file(&certificate.cert_file).unwrap()];
+    let key = PrivateKeyDer::from_pem_file(&certificate.key_file).unwrap();
+    let acceptor = TlsAcceptor::from(Arc::new(
+        ServerConfig::builder().with_no_client_auth().with_single_cert(chain, key).unwrap(),
+    ));
+    let reply = async |review: String| {
+        ([("content-type", "application/json")], answer(&review).to_string())
+    };
+    let service = TowerToHyperService::new(Router::new().route("/", post(reply)));
+    runtime.spawn(async move {
+        while let Ok((tcp, _)) = listener.accept().await {
+            let (handshake, service) = (acceptor.accept(tcp), service.clone());
+            tokio::spawn(async move {
+                http1::Builder::new()
+                    .serve_connection(TokioIo::new(handshake.await.ok()?), service)
+                    .await
+                    .ok()
+            });
+        }
+    });
+    runtime
+}
+
+fn configuration(order: &str, address: SocketAddr, ca: &str) -> Value {
+    let hook = json!({
+        "name": "mutator.example.test",
+        "admissionReviewVersions": ["v1"],
+        "sideEffects": "None",
+        "clientConfig": {"url": format!("https://{address}/"), "caBundle": BASE64_STANDARD.encode(ca)},
+        "namespaceSelector": {"matchLabels": {LABEL: order}},
+        "rules": [{"operations": ["CREATE"], "apiGroups": [""], "apiVersions": ["v1"], "resources": ["pods"]}],
+    });
+    json!({"metadata": {"name": order}, "webhooks": [hook]})
+}
+
+fn answer(review: &str) -> Value {
+    let request = &serde_json::from_str::<Value>(review).unwrap()["request"];
+    let pod = &request["object"];
+    let mut limits = pod["spec"]["containers"][0]["resources"]["limits"].clone();
+    if limits["cpu"].is_null() {
+        limits["cpu"] = "2".into();
+    }
+    if let Some(memory) = pod["metadata"]["annotations"].get(MEMORY_LIMIT) {
+        limits["memory"] = memory.clone();
+    }
+    let patch =
+        json!([{"op": "add", "path": "/spec/containers/0/resources/limits", "value": limits}]);
+    let response = json!({"uid": request["uid"], "allowed": true, "patchType": "JSONPatch", "patch": BASE64_STANDARD.encode(patch.to_string())});
+    json!({"apiVersion": "admission.k8s.io/v1", "kind": "AdmissionReview", "response": response})
+}
