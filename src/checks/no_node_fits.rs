@@ -34,7 +34,7 @@ fn too_large(pod: &Pod, nodes: &Nodes) -> Option<Finding> {
     }
     let (node, _) = nodes.sizes().max_by_key(|&(node, _)| share_offered(node, needed))?;
     let message = format!(
-        "{} would request {}, but the node that comes closest offers {}, so {} would stay Pending.",
+        "{} would request {}, but the node that comes closest offers {}, so {} would stay Pending until a larger one joins.",
         pod.role.subject(),
         describe(needed),
         describe(node),
@@ -47,7 +47,7 @@ fn too_large(pod: &Pod, nodes: &Nodes) -> Option<Finding> {
     };
     let finding = CHECK.finding(pod.role, message).citing(origin);
     let finding = finding.ranked(u64::MAX - share_offered(node, needed));
-    Some(finding.demanding(within(pod, node)).advise("add a larger node"))
+    Some(finding.demanding(within(pod, node)))
 }
 
 /// Each fits a node, so they fail together only if that is one and the same node.
@@ -60,13 +60,12 @@ fn crowded(driver: &Pod, executor: &Pod, nodes: &Nodes) -> Option<Finding> {
         return None;
     }
     let message = format!(
-        "the driver would request {} of the only node that fits, which offers {}, so an executor of {} would stay Pending.",
+        "the driver would request {} of the only node that fits, which offers {}, so an executor of {} would stay Pending until another joins.",
         describe(first),
         describe(node),
         describe(second)
     );
-    let finding = CHECK.finding(Role::Executor, message).demanding(within(executor, left));
-    Some(finding.advise("add a node, or make the driver smaller"))
+    Some(CHECK.finding(Role::Executor, message).demanding(within(executor, left)))
 }
 
 /// What is not known counts as nothing.

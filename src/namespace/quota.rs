@@ -19,7 +19,6 @@ pub struct Quota {
 /// How many executors a quota can ever hold beside their driver.
 pub struct Capacity {
     pub executors: u64,
-    pub id: RuleId,
     /// The hard limit that runs out first, as in [`Breach::rule`].
     pub rule: String,
 }
@@ -116,7 +115,6 @@ impl Quota {
         let driver = driver.filter(|driver| self.applies_to(driver) == Some(true));
         let by_count = self.pods.map(|hard| Capacity {
             executors: hard.saturating_sub(driver.is_some().into()),
-            id: self.rule_id("pods", Constraint::Count),
             rule: self.count_rule(hard),
         });
         let by_cpu = self.capacities(self.cpu, driver.map(|pod| &pod.cpu), &executor.cpu);
@@ -136,19 +134,15 @@ impl Quota {
         driver: Option<&Allowance<A>>,
         executor: &Allowance<A>,
     ) -> [Option<Capacity>; 2] {
-        let side = |constraint, name, of: fn(Pair<A>) -> Option<A>| {
+        let side = |name, of: fn(Pair<A>) -> Option<A>| {
             let hard = of(hard)?;
             let room = hard.minus(driver.and_then(|it| of(it.whole_pod())).unwrap_or_default());
             Some(Capacity {
                 executors: room.units().checked_div(of(executor.whole_pod())?.units())?,
-                id: self.rule_id(A::KEY, constraint),
                 rule: self.total_rule(name, hard),
             })
         };
-        [
-            side(Constraint::TotalRequests, "requests", |pair| pair.request),
-            side(Constraint::TotalLimits, "limits", |pair| pair.limit),
-        ]
+        [side("requests", |pair| pair.request), side("limits", |pair| pair.limit)]
     }
 
     fn count_rule(&self, hard: u64) -> String {

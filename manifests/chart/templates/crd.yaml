@@ -109,18 +109,18 @@ spec:
                     the check ids are invalid-value, cores-over-limit, request-over-limit,
                     cores-over-fractional-limit, cpu-limit-missing, local-threads-over-limit,
                     heap-over-limit, memory-over-limit, heap-over-template-limit, heap-too-small, never-fits,
-                    pod-out-of-bounds, application-too-large, oom-killed, heap-exhausted, no-node-fits,
-                    thin-headroom, tmpfs-over-headroom, ignored-setting, unreadable-value,
-                    unbounded-executors, executor-sizing, idle-cpu
-                  messageExpression: "'%s is not a check'.format([self.filter(id, !(id in ['invalid-value', 'cores-over-limit', 'request-over-limit', 'cores-over-fractional-limit', 'cpu-limit-missing', 'local-threads-over-limit', 'heap-over-limit', 'memory-over-limit', 'heap-over-template-limit', 'heap-too-small', 'never-fits', 'pod-out-of-bounds', 'application-too-large', 'oom-killed', 'heap-exhausted', 'no-node-fits', 'thin-headroom', 'tmpfs-over-headroom', 'ignored-setting', 'unreadable-value', 'unbounded-executors', 'executor-sizing', 'idle-cpu']))[0]])"
+                    pod-out-of-bounds, application-too-large, oom-killed, heap-exhausted, quota-shortfall,
+                    no-node-fits, thin-headroom, tmpfs-over-headroom, ignored-setting,
+                    unreadable-value, unbounded-executors, executor-sizing, idle-cpu
+                  messageExpression: "'%s is not a check'.format([self.filter(id, !(id in ['invalid-value', 'cores-over-limit', 'request-over-limit', 'cores-over-fractional-limit', 'cpu-limit-missing', 'local-threads-over-limit', 'heap-over-limit', 'memory-over-limit', 'heap-over-template-limit', 'heap-too-small', 'never-fits', 'pod-out-of-bounds', 'application-too-large', 'oom-killed', 'heap-exhausted', 'quota-shortfall', 'no-node-fits', 'thin-headroom', 'tmpfs-over-headroom', 'ignored-setting', 'unreadable-value', 'unbounded-executors', 'executor-sizing', 'idle-cpu']))[0]])"
                   rule: >-
                     self.all(id, id in ['invalid-value', 'cores-over-limit', 'request-over-limit',
                     'cores-over-fractional-limit', 'cpu-limit-missing', 'local-threads-over-limit',
                     'heap-over-limit', 'memory-over-limit', 'heap-over-template-limit',
                     'heap-too-small', 'never-fits', 'pod-out-of-bounds', 'application-too-large', 'oom-killed',
-                    'heap-exhausted', 'no-node-fits', 'thin-headroom', 'tmpfs-over-headroom',
-                    'ignored-setting', 'unreadable-value', 'unbounded-executors', 'executor-sizing',
-                    'idle-cpu'])
+                    'heap-exhausted', 'quota-shortfall', 'no-node-fits', 'thin-headroom',
+                    'tmpfs-over-headroom', 'ignored-setting', 'unreadable-value', 'unbounded-executors',
+                    'executor-sizing', 'idle-cpu'])
               driver:
                 description: Bounds on the driver pod.
                 properties:
@@ -212,6 +212,7 @@ spec:
                         - application-too-large
                         - oom-killed
                         - heap-exhausted
+                        - quota-shortfall
                         - no-node-fits
                         - thin-headroom
                         - tmpfs-over-headroom
