@@ -37,10 +37,11 @@ impl Policy {
             serde_path_to_error::deserialize(manifest)
                 .map_err(|error| text::printable(&error.to_string()).into_owned())?;
         spec.validate()?;
-        if metadata.name.is_empty() {
-            return Err("metadata.name: must not be empty".into());
+        match metadata.name.len() {
+            0 => Err("metadata.name: must not be empty".into()),
+            254.. => Err("metadata.name: must not be longer than 253 characters".into()),
+            _ => Ok(Self { name: text::printable(&metadata.name).into_owned(), spec }),
         }
-        Ok(Self { name: text::name(&metadata.name).into_owned(), spec })
     }
 }
 

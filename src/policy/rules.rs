@@ -26,7 +26,8 @@ pub enum Mode {
 /// The policies of one namespace at one moment.
 pub struct Rules<'a> {
     all: &'a Policies,
-    matching: Vec<&'a Policy>,
+    /// Positions in `all`.
+    matching: Vec<usize>,
     bounds: Vec<Bounds<'a>>,
     namespace: &'a str,
     job: Option<&'a str>,
@@ -44,17 +45,14 @@ impl Policies {
         mode: Mode,
         now: Timestamp,
     ) -> Rules<'a> {
-        let (mut positions, mut matching) = (Vec::new(), Vec::new());
-        for (position, policy) in self.iter().enumerate() {
-            let selector = &policy.spec.namespace_selector;
-            if labels.map_or_else(|| selector.may_match(namespace), |it| selector.matches(it)) {
-                positions.push(position);
-                matching.push(&**policy);
-            }
-        }
+        let selects = |&position: &usize| {
+            let selector = &self.ordered[position].spec.namespace_selector;
+            labels.map_or_else(|| selector.may_match(namespace), |labels| selector.matches(labels))
+        };
+        let matching: Vec<usize> = (0..self.ordered.len()).filter(selects).collect();
         Rules {
             all: self,
-            bounds: self.bounds(&positions, mode),
+            bounds: self.bounds(&matching, mode),
             matching,
             namespace,
             job: None,
@@ -85,7 +83,7 @@ impl Policies {
 impl<'a> Rules<'a> {
     /// In order of precedence.
     pub fn policies(&self) -> impl Iterator<Item = &'a Policy> {
-        self.matching.iter().copied()
+        self.matching.iter().map(|&position| &*self.all.ordered[position])
     }
 
     /// Whether `warn` may be holding something back, as the mode or as a policy's action.
@@ -120,7 +118,7 @@ impl<'a> Rules<'a> {
             policy.spec.checks.get(&CheckId(finding.check.id)).copied().or(general)
         };
         let policy = match finding.policy {
-            Some(index) => self.matching.get(index).copied(),
+            Some(index) => self.matching.get(index).map(|&position| &*self.all.ordered[position]),
             None => self.policies().find(|policy| says(policy).is_some()),
         };
         let action = policy.and_then(says).unwrap_or(finding.default.into());

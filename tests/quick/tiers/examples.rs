@@ -2,12 +2,13 @@
 
 use std::fs;
 
+use serde_json::Value;
 use sparkfit::checks::{self, Severity};
 use sparkfit::decision::Outcome;
-use sparkfit::policy::{self, Policies};
+use sparkfit::policy::{Policies, Policy};
 
-use super::{NOW, Place};
-use crate::support::repo_path;
+use super::Place;
+use crate::support::{Process, repo_path, sparkfit};
 
 const ANYWHERE: Place = Place { namespace: "etl", labels: &[], job: None };
 const THROTTLED: &str =
@@ -18,7 +19,9 @@ fn text(name: &str) -> String {
 }
 
 fn examples(names: &[&str]) -> Policies {
-    policy::parse(&names.iter().map(|name| text(name)).collect::<Vec<_>>().join("---\n")).unwrap()
+    let manifests =
+        names.iter().flat_map(|name| serde_saphyr::from_multiple::<Value>(&text(name)).unwrap());
+    manifests.map(|manifest| Policy::from_manifest(&manifest).unwrap().into()).collect()
 }
 
 fn verdict(place: Place, names: &[&str], settings: &str) -> &'static str {
@@ -26,10 +29,11 @@ fn verdict(place: Place, names: &[&str], settings: &str) -> &'static str {
 }
 
 #[test]
-fn every_example_loads_and_has_no_lint() {
+fn every_example_passes_the_lint() {
     for entry in fs::read_dir(repo_path("manifests/policies")).unwrap() {
-        let policies = policy::parse(&fs::read_to_string(entry.unwrap().path()).unwrap()).unwrap();
-        assert_eq!(policies.lint(NOW), []);
+        let mut lint = sparkfit();
+        lint.args(["check", "--fail-on=warn", "--policy"]).arg(entry.unwrap().path());
+        Process::run(&mut lint, "").success();
     }
 }
 

@@ -72,6 +72,14 @@ fn a_chain_holds_and_in_a_cycle_every_bound_stays() {
 }
 
 #[test]
+fn a_policy_with_the_longest_name_can_be_replaced() {
+    let long = "a".repeat(253);
+    let tier = json!({"replaces": [long], "executor": {"maxCores": 4}});
+    let policies = policies(&json!({long: {"executor": {"maxCores": 1}}, "tier": tier}));
+    assert_eq!(ETL.refusers(&policies, "executor.cores=4"), NONE);
+}
+
+#[test]
 fn an_exemption_for_one_job_lifts_nothing_for_another() {
     let exemption = json!({"namespace": "etl", "job": "month-end", "checks": ["pod-out-of-bounds"], "reason": "books"});
     let policies = policies(&tiers(&json!({"base": {"exemptions": [exemption]}})));
