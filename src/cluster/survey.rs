@@ -53,27 +53,39 @@ impl Survey {
         drafts: &Policies,
     ) -> anyhow::Result<Self> {
         let mut survey = Self::default();
-        survey.read_labels(client, only).await?;
-        let ranges = each(client, path(only, "limitranges"), |object: core::LimitRange| {
-            survey.add(&object, Fact::LimitRange(LimitRange::from(&object).into()));
-        });
-        let ranges = ranges.await;
-        survey.excuse("limitranges", ranges, true)?;
-        let quotas = each(client, path(only, "resourcequotas"), |object: core::ResourceQuota| {
-            survey.add(&object, Fact::Quota(Quota::enforced(&object).into()));
-        });
-        let quotas = quotas.await;
-        survey.excuse("resourcequotas", quotas, true)?;
+        survey.read_namespaces(client, only).await?;
         survey.read_policies(client, drafts).await?;
-        let nodes = each(client, path(None, "nodes"), |object: core::Node| {
-            if let Some(node) = Node::of(&object) {
-                survey.namespaces.add("", Fact::Node(node));
-            }
-        });
-        let nodes = nodes.await;
-        let refusing = survey.policies.may_enforce("no-node-fits");
-        survey.excuse("nodes", nodes, refusing)?;
+        survey.read_nodes(client).await?;
         Ok(survey)
+    }
+
+    /// Adds one namespace, or all. The policies and the nodes are not read again.
+    pub async fn read_namespaces(
+        &mut self,
+        client: &Client,
+        only: Option<&str>,
+    ) -> anyhow::Result<()> {
+        self.read_labels(client, only).await?;
+        let add = |object: core::LimitRange| {
+            self.add(&object, Fact::LimitRange(LimitRange::from(&object).into()))
+        };
+        let read = each(client, path(only, "limitranges"), add).await;
+        self.excuse("limitranges", read, true)?;
+        let add = |object: core::ResourceQuota| {
+            self.add(&object, Fact::Quota(Quota::enforced(&object).into()))
+        };
+        let read = each(client, path(only, "resourcequotas"), add).await;
+        self.excuse("resourcequotas", read, true)
+    }
+
+    async fn read_nodes(&mut self, client: &Client) -> anyhow::Result<()> {
+        let add = |object: core::Node| {
+            if let Some(node) = Node::of(&object) {
+                self.add(&object, Fact::Node(node));
+            }
+        };
+        let read = each(client, path(None, "nodes"), add).await;
+        self.excuse("nodes", read, self.policies.may_enforce("no-node-fits"))
     }
 
     async fn read_labels(&mut self, client: &Client, only: Option<&str>) -> anyhow::Result<()> {

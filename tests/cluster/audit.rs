@@ -11,7 +11,7 @@ use crate::policies::apply;
 use crate::support::objects::{
     application, healthy_executor, kubeflow, merged, policy, throttled_executor,
 };
-use crate::support::{Output, Process, assert_contains, repo_path, sparkfit};
+use crate::support::{Output, PATIENCE, Process, assert_contains, eventually, repo_path, sparkfit};
 
 const THROTTLED: &str = "spark.executor.cores=3\nspark.kubernetes.executor.request.cores=1\nspark.kubernetes.executor.limit.cores=2";
 const KUBEFLOW: &str = "sparkoperator.k8s.io/v1beta2";
@@ -103,9 +103,8 @@ fn it_judges_what_is_running_or_stored_and_a_draft_policy() {
     // More than one page.
     add_executors(&cluster, "etl", "nightly", &healthy_executor(), 260);
     add_objects(&cluster);
-    let webhook = cluster.start_webhook(&[]);
+    let _webhook = cluster.start_webhook(&[]);
     add_executors(&cluster, "default", "mended", &throttled_executor(), 2);
-    drop(webhook);
 
     let all = audit(&cluster.kubeconfig, &[]);
     assert_eq!((all.status.code(), &*all.stderr), (Some(1), ""));
@@ -134,6 +133,19 @@ fn it_judges_what_is_running_or_stored_and_a_draft_policy() {
     assert_eq!([&mended["job"], &mended["verdict"]], ["mended", "refused"]);
 
     what_people_wrote_stays_text(&cluster);
+    a_kill_is_explained_after_its_pods_are_gone(&cluster);
+}
+
+fn a_kill_is_explained_after_its_pods_are_gone(cluster: &Cluster) {
+    cluster.api.delete(&pods("default")).unwrap();
+    eventually("the kills in the job's history", PATIENCE, || {
+        let ended =
+            report(&cluster.kubeconfig, &["-n", "default", "--since", "1h"])["ended"].take();
+        let hungry = ended.as_array()?.iter().find(|job| job["job"] == "hungry")?;
+        let told =
+            [&hungry["verdict"], &hungry["history"]["oomKills"], &hungry["findings"][0]["check"]];
+        (json!(told) == json!(["warned", 2, "oom-killed"])).then_some(())
+    });
 }
 
 fn what_people_wrote_stays_text(cluster: &Cluster) {
@@ -214,6 +226,22 @@ fn what_it_may_not_read_is_named_and_is_never_a_pass() {
         let output = without(resource);
         assert_eq!(output.status.code(), Some(2), "{resource}");
         assert_contains(&output.stderr, &format!("resource \"{resource}\""));
+
+        let mut check = sparkfit();
+        check.env("KUBECONFIG", &kubeconfig).args([
+            "check",
+            "--cluster",
+            "--",
+            "spark-submit",
+            "a.jar",
+        ]);
+        let checked = Process::run(&mut check, "");
+        if ["limitranges", "resourcequotas", "sparkresourcepolicies"].contains(&resource) {
+            assert_eq!(checked.status.code(), Some(2), "{resource}");
+            assert_contains(&checked.stderr, &format!("resource \"{resource}\""));
+        } else {
+            checked.success();
+        }
     }
     assert_contains(&without("nodes").success(), "Judged without nodes");
     assert_contains(&without("namespaces").success(), "Judged without namespaces");

@@ -18,13 +18,12 @@ use crate::entrances::{Subject, gate};
 use crate::jobs::JobName;
 use crate::manifest::PodManifest;
 use crate::manifest::status::Cause;
-use crate::report::audit::{self, Entry, Reserved, Source};
+use crate::report::audit::{self, Entry, Reserved, Source, is_about_a_death};
 use crate::report::{Finding, Location};
 use crate::workload::{Amounts, Limit, Role};
 
 /// Drivers whose settings are being read at one time.
 const CONCURRENT_READS: usize = 8;
-const CHECKS_OF_DEATHS: [&str; 2] = ["oom-killed", "heap-exhausted"];
 
 struct Application {
     job: JobName,
@@ -129,7 +128,7 @@ impl Application {
             self.seen.name = pod.metadata.labels.spark_app_name.to_string();
         }
         if pod.status.has_ended() {
-            decision.rulings.retain(|it| CHECKS_OF_DEATHS.contains(&it.finding.check.id));
+            decision.rulings.retain(|it| is_about_a_death(it.finding.check.id));
         } else {
             self.count(pod, role, &decision);
         }
@@ -182,11 +181,14 @@ impl Application {
         };
         let mut findings: Vec<_> =
             of_pods.findings.into_iter().filter(|it| !explained(it)).collect();
+        // The fix of the settings clears only what they explain.
+        let explains_all = !findings.iter().any(|it| it.outcome.intervenes());
+        let fix = if explains_all { of_settings.fix } else { None };
         findings.extend(of_settings.findings);
         let found = Found {
             findings,
             would: of_settings.would.into_iter().chain(of_pods.would).min(),
-            fix: of_settings.fix.or(of_pods.fix),
+            fix,
             reserved: of_pods.reserved,
         };
         // A rescue, or the repair of a driver, leaves no finding to say so.

@@ -13,7 +13,7 @@ use crate::cluster::{has_code, jobs};
 use crate::decision::Outcome;
 use crate::jobs::{Note, RECORD, Record, Run, Verdict};
 use crate::policy::Mode;
-use crate::report::audit::{Entry, History, Reserved, Source};
+use crate::report::audit::{Entry, History, Reserved, Source, is_about_a_death};
 use crate::report::{Finding, Location};
 use crate::text;
 
@@ -66,10 +66,22 @@ fn add(
     match of_job.find(|current| supersedes(current, &recorded, last)) {
         Some(current) => {
             current.history = Some(history);
+            add_deaths(current, recorded.findings);
             None
         }
         None => Some(Entry { history: Some(history), ..recorded }),
     }
+}
+
+/// Spark deletes its dead executors, so only the record still tells of them.
+fn add_deaths(current: &mut Entry, recorded: Vec<Finding>) {
+    for death in recorded.into_iter().filter(|finding| is_about_a_death(finding.check)) {
+        if current.findings.iter().all(|finding| finding.check != death.check) {
+            current.verdict = Outcome::gravest(current.verdict.into_iter().chain([death.outcome]));
+            current.findings.push(death);
+        }
+    }
+    current.findings.sort_by_key(|finding| finding.outcome);
 }
 
 fn supersedes(current: &Entry, recorded: &Entry, last: &Run) -> bool {

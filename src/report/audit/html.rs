@@ -71,11 +71,11 @@ pub fn write(out: &mut dyn Write, audit: &Audit) -> io::Result<()> {
         Some(namespace) => format!("Namespace {}", text::name(namespace)),
         None => "All namespaces".into(),
     };
-    let scope = match audit.since {
-        Some(since) => format!("{place}, with the runs since {}", minute(since)),
-        None => format!("{place}, as they are now"),
-    };
     let taken = minute(audit.taken);
+    let scope = match audit.since {
+        Some(since) => format!("{place}, from {} to {taken}", minute(since)),
+        None => format!("{place}, at {taken}"),
+    };
     Page { audit, scope, taken, all: audit.total(), totals, charts, troubled, quiet }
         .write_into(out)
 }

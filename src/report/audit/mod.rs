@@ -12,6 +12,7 @@ use jiff::Timestamp;
 use super::{Finding, Status, print};
 use crate::amount::{Amount, Cpu, Memory};
 use crate::decision::Outcome;
+use crate::manifest::status::Cause;
 use crate::text::{self, counted};
 
 #[derive(Clone, Copy, Default, clap::ValueEnum)]
@@ -137,6 +138,14 @@ impl Entry {
         Outcome::verdict(self.prospect())
     }
 
+    fn killed_pods(&self) -> u64 {
+        if let Source::Pods(application) = &self.source { application.oom_kills } else { 0 }
+    }
+
+    fn recorded_kills(&self) -> u64 {
+        self.history.as_ref().map_or(0, |history| history.oom_kills)
+    }
+
     fn title(&self) -> String {
         format!("{}/{}", text::name(&self.namespace), text::name(&self.job))
     }
@@ -151,7 +160,6 @@ impl Entry {
                 facts.extend(count(it.pods, "pod", ""));
                 facts.extend(count(it.repaired_pods, "pod", " changed at admission"));
                 facts.extend(count(it.rescued_pods, "pod", " rescued"));
-                facts.extend(count(it.oom_kills, "pod", " OOM-killed"));
             }
             Source::Object { kind, name } => facts.push(format!("{kind} {}", text::name(name))),
             Source::Record { .. } => {}
@@ -163,8 +171,8 @@ impl Entry {
             if history.runs > 1 && history.refused_runs > 0 {
                 facts.push(format!("{} of them refused, or saved by warn", history.refused_runs));
             }
-            facts.extend(count(history.oom_kills, "OOM kill", ""));
         }
+        facts.extend(count(self.killed_pods().max(self.recorded_kills()), "OOM kill", ""));
         if self.prospect() != self.verdict {
             facts.push("let through by warn".into());
         }
@@ -174,6 +182,11 @@ impl Entry {
     /// Advice is left out, since most jobs get some.
     fn faults(&self) -> impl Iterator<Item = &Finding> {
         self.findings.iter().filter(|finding| finding.outcome != Outcome::Advised)
+    }
+
+    /// The entry's one fix is for a refusal, and knows nothing of how its pods have died.
+    fn needs_own_fix(&self, finding: &Finding) -> bool {
+        self.fix.is_none() || is_about_a_death(finding.check)
     }
 
     /// A sentence on the repairs that its pods carry, unless a finding tells of them.
@@ -195,6 +208,10 @@ impl Reserved {
     pub fn max(self, other: Self) -> Self {
         Self { cpu: self.cpu.max(other.cpu), memory: self.memory.max(other.memory) }
     }
+}
+
+pub fn is_about_a_death(check: &str) -> bool {
+    [Cause::OomKilled, Cause::HeapExhausted].iter().any(|cause| cause.check() == check)
 }
 
 fn minute(time: Timestamp) -> String {

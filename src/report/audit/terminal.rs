@@ -48,7 +48,7 @@ fn write_details(out: &mut dyn Write, entry: &Entry) -> io::Result<()> {
         writeln!(out, "{repairs}")?;
     }
     for finding in entry.faults() {
-        write_finding(out, finding, entry.fix.is_none())?;
+        write_finding(out, finding, entry.needs_own_fix(finding))?;
     }
     entry.fix.iter().try_for_each(|fix| writeln!(out, "{BOLD}Fix: {fix}{BOLD:#}"))
 }

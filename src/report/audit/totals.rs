@@ -49,20 +49,16 @@ impl Total {
 
         // Applications that run side by side add up. Its object and its record describe the same pods.
         let (mut running, mut largest) = (Reserved::default(), Reserved::default());
-        let (mut killed_pods, mut recorded_kills) = (0, 0);
         for entry in job {
-            if let Source::Pods(application) = &entry.source {
+            if let Source::Pods(_) = entry.source {
                 running = running.plus(entry.reserved);
-                killed_pods += application.oom_kills;
             }
-            largest = largest.max(entry.reserved);
-            if let Some(history) = &entry.history {
-                largest = largest.max(history.reserved);
-                recorded_kills += history.oom_kills;
-            }
+            let recorded = entry.history.as_ref().map(|history| history.reserved);
+            largest = largest.max(entry.reserved).max(recorded.unwrap_or_default());
         }
         self.reserved = self.reserved.plus(running.max(largest));
-        self.oom_kills += killed_pods.max(recorded_kills);
+        let kills = |count: fn(&Entry) -> u64| job.iter().map(count).sum::<u64>();
+        self.oom_kills += kills(Entry::killed_pods).max(kills(Entry::recorded_kills));
     }
 
     pub fn admitted(&self) -> u64 {

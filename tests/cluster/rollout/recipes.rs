@@ -8,17 +8,16 @@ use std::path::Path;
 
 use fastrand::Rng;
 use jiff::{SignedDuration, Timestamp};
-use serde_json::{Value, json};
+use serde_json::json;
 
 use super::jobs::Job;
 use crate::audit::report;
-use crate::harness::{Cluster, Release, pods, tools};
+use crate::harness::{Cluster, Refusal, Release, Replica, pods, tools};
 use crate::policies::apply;
 use crate::support::objects::{executor, kubeflow, merged};
 use crate::support::{Output, PATIENCE, Process, assert_contains, eventually, repo_path};
 
 const NAMESPACES: [&str; 3] = ["etl", "finance", "ml"];
-const RECORDS: &str = "/apis/sparkfit.dev/v1alpha1/sparkjobrecords";
 
 /// The shell blocks under one heading of a page.
 fn recipe(page: &str, heading: &str) -> Vec<String> {
@@ -52,45 +51,52 @@ fn after_a_week_in_warn_the_audit_names_exactly_the_jobs_that_enforce_refuses() 
     let [observe, review, enforce] = &recipe("docs/audit.md", "Roll out")[..] else {
         panic!("the roll-out has three steps");
     };
-    let roll_out = |step: &str, old| {
+    let roll_out = |step: &str, old: Vec<Replica>| {
         run(cluster, "-ec", step).success();
         release.kill(old);
-        let new = release.start::<2>();
+        let new = release.start::<1>();
         release.wait_until_called();
         new
     };
-    let replicas = roll_out(observe, release.start::<2>());
+    let replicas = roll_out(observe, release.start::<1>().into());
 
     let week = week_of_jobs();
-    for job in &week {
-        assert!(!job.is_refused(cluster, "monday"), "warn refused {job:?}");
+    let [fixed, long_ago, exempted] = ["fixed", "long-ago", "exempted"]
+        .map(|name| Job::named("etl", name, "spark.executor.cores=8"));
+    let warned =
+        week.iter().filter(|job| job.run(cluster, "monday").unwrap().contains("Would be refused"));
+    let warned: BTreeSet<&str> = warned.map(|job| &*job.name).collect();
+    for job in [&fixed, &long_ago, &exempted] {
+        assert_contains(&job.run(cluster, "monday").unwrap(), "Would be refused");
     }
-    let fixed = Job::named("etl", "fixed", "spark.executor.cores=8");
-    let long_ago = Job::named("etl", "long-ago", "spark.executor.cores=8");
-    let exempted = Job::named("etl", "exempted", "spark.executor.cores=8");
-    assert!(![&fixed, &long_ago, &exempted].iter().any(|job| job.is_refused(cluster, "monday")));
-    end_all(cluster, week.len() + 3);
-    backdate(cluster, &fixed, 3);
-    backdate(cluster, &long_ago, 9);
+    eventually("a record to backdate", PATIENCE, || backdate(cluster, &fixed, 3));
     let fixed = Job::named("etl", "fixed", "spark.executor.cores=4");
-    assert!(!fixed.is_refused(cluster, "thursday"));
-    end_all(cluster, week.len() + 4);
+    fixed.run(cluster, "thursday").unwrap();
+    for namespace in NAMESPACES {
+        cluster.api.delete(&pods(namespace)).unwrap();
+    }
     let exemption = json!({"namespace": "etl", "job": "exempted", "checks": ["pod-out-of-bounds"], "reason": "asked"});
     apply(cluster, "exemptions", &json!({"exemptions": [exemption]}));
 
+    // Records are written a moment after the verdicts.
+    let named = eventually("the audit to name the jobs that were warned", PATIENCE, || {
+        backdate(cluster, &long_ago, 9)?;
+        let audit = report(&cluster.kubeconfig, &["--since", "7d"]);
+        let ended = audit["ended"].as_array()?;
+        let named = ended.iter().filter(|job| job["would"] == "refused");
+        let named: BTreeSet<&str> = named.map(|job| job["job"].as_str().unwrap()).collect();
+        (ended.len() == week.len() + 2 && named == warned).then_some(&warned)
+    });
     let reviewed = run(cluster, "-c", review);
     assert_eq!((reviewed.status.code(), &*reviewed.stderr), (Some(1), ""));
-    let ended = report(&cluster.kubeconfig, &["--since", "7d"])["ended"].take();
-    let named = ended.as_array().unwrap().iter().filter(|job| job["would"] == "refused");
-    let named: BTreeSet<&str> = named.map(|job| job["job"].as_str().unwrap()).collect();
     let page = fs::read_to_string(cluster.dir().join("audit.html")).unwrap();
     assert_eq!(page.matches("<article class=\"refused\">").count(), named.len());
     assert_contains(&reviewed.stdout, &format!("{} would be refused", named.len()));
 
-    let _replicas = roll_out(enforce, replicas);
+    let _replicas = roll_out(enforce, replicas.into());
     let again = week.iter().chain([&fixed, &exempted]);
-    let refused = again.filter(|job| job.is_refused(cluster, "next"));
-    assert_eq!(named, refused.map(|job| &*job.name).collect());
+    let refused = again.filter(|job| job.run(cluster, "next").is_err());
+    assert_eq!(*named, refused.map(|job| &*job.name).collect());
     assert!((5..week.len() - 5).contains(&named.len()), "{named:?}");
 
     ci_fails_exactly_when_the_webhook_refuses(cluster);
@@ -137,8 +143,8 @@ impl Job {
         Self { namespace, name: name.into(), settings: vec![setting.into()] }
     }
 
-    /// Starts one run. Of a notebook, the cluster sees only the executors.
-    fn is_refused(&self, cluster: &Cluster, run: &str) -> bool {
+    /// Starts one run, and gives its warnings. Of a notebook, the cluster sees only the executors.
+    fn run(&self, cluster: &Cluster, run: &str) -> Result<String, Refusal> {
         let created = match self.settings[0].split_once('=') {
             Some((_, cores)) if self.name.starts_with("notebook") => {
                 let id = format!("{}-{run}", self.name);
@@ -149,39 +155,16 @@ impl Job {
             }
             _ => cluster.submit(self.namespace, &self.objects(run)),
         };
-        created
-            .inspect_err(|refusal| assert_contains(&refusal.message, "denied the request"))
-            .is_err()
+        let created = created.inspect_err(|it| assert_contains(&it.message, "denied the request"));
+        Ok(created?.warnings.concat())
     }
 }
 
-/// Deletes every pod, and waits until the records hold this many runs and no precedent.
-fn end_all(cluster: &Cluster, runs: usize) {
-    let count = |field| -> usize {
-        let records = cluster.api.list(RECORDS);
-        records.iter().filter_map(|record| record[field].as_array()).map(Vec::len).sum()
-    };
-    eventually("every run's record", PATIENCE, || (count("runs") == runs).then_some(()));
-    for namespace in NAMESPACES {
-        cluster.api.delete(&pods(namespace)).unwrap();
-    }
-    // Each replica writes what it saw within 5 seconds.
-    let mut last: (Vec<Value>, Timestamp) = (Vec::new(), Timestamp::now());
-    eventually("the records to settle", PATIENCE, || {
-        let records = cluster.api.list(RECORDS);
-        if records != last.0 {
-            last = (records, Timestamp::now());
-        }
-        (last.1.duration_until(Timestamp::now()).as_secs() >= 5).then_some(())
-    });
-}
-
-fn backdate(cluster: &Cluster, job: &Job, days: i64) {
+/// Moves a job's only run into the past, if it has a record yet.
+fn backdate(cluster: &Cluster, job: &Job, days: i64) -> Option<()> {
     let then = Timestamp::now() - SignedDuration::from_hours(24 * days);
-    let path = format!(
-        "/apis/sparkfit.dev/v1alpha1/namespaces/{}/sparkjobrecords/{}",
-        job.namespace, job.name
-    );
+    let Job { namespace, name, .. } = job;
+    let path = format!("/apis/sparkfit.dev/v1alpha1/namespaces/{namespace}/sparkjobrecords/{name}");
     let set = |path| json!({"op": "replace", "path": path, "value": then});
-    cluster.api.patch(&path, &json!([set("/lastSeen"), set("/runs/0/started")])).unwrap();
+    cluster.api.patch(&path, &json!([set("/lastSeen"), set("/runs/0/started")])).ok().map(drop)
 }
