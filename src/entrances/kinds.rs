@@ -4,7 +4,6 @@ use serde_json::Value;
 
 use super::operators::{Schema, apache, kubeflow, kubeflow_connect, stackable};
 use super::{Subject, namespace, templates};
-use crate::namespace::Fact;
 use crate::spark::Submission;
 
 /// Stands for every group that has no row of its own for a kind.
@@ -31,7 +30,7 @@ pub enum Reader {
     /// Whatever the pod templates in it start. The webhook waits for their pods.
     Templates(fn(&Value) -> Vec<Subject>),
     /// Not Spark's: a fact about the namespace of this name. An error names the field at fault.
-    Namespace(fn(&Value) -> Result<Option<(String, Fact)>, String>),
+    Namespace(fn(&Value) -> namespace::Stated),
 }
 
 const BUILT_IN: &[&str] = &["v1", "v1beta2", "v1beta1"];

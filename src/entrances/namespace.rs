@@ -10,7 +10,7 @@ use crate::manifest::lenient::{Text, from_value};
 use crate::namespace::{Fact, Labels, LimitRange, NAME_LABEL, Node, Quota};
 
 /// A fact, and the namespace that it is about.
-type Stated = Result<Option<(String, Fact)>, String>;
+pub type Stated = Result<Option<(String, Fact)>, String>;
 
 pub fn labels(object: &Value) -> Stated {
     let name = metadata(object, "name")?;

@@ -14,7 +14,7 @@ use crate::workload::{
     Carrier, Limit, Origin, Overhead, Place, Pod, Role, Sizing, Source, Stage, Unreadable,
 };
 
-/// The `spark-role` of the pod that Kubeflow's operator makes for a SparkConnect.
+/// The `spark-role` of the pod that Kubeflow's operator makes for a `SparkConnect`.
 const CONNECT_SERVER: &str = "connect-server";
 
 /// Whether fixes should be for the pod's own fields, even where Spark wrote them.

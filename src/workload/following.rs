@@ -28,6 +28,11 @@ impl<'a> Edits<'a> {
             text.strip_prefix("local[")?.strip_suffix(']')?.parse().ok().map(Cores)
         });
         self.update(pod.heap.as_mut(), jvm_size::parse);
+        if let Some(offer) = &mut pod.offer
+            && let Some(size) = self.value(&offer.place).and_then(jvm_size::parse)
+        {
+            offer.stated = Some(Origin::at(offer.place.clone()).of(size));
+        }
         self.update(
             pod.template_limit.as_mut().map(|template| &mut template.limit),
             Amount::from_quantity,

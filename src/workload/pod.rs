@@ -4,6 +4,7 @@ use crate::manifest::status::Death;
 
 /// One Spark process and its container. What is not known is `None`.
 #[derive(Clone, Debug)]
+#[expect(clippy::struct_excessive_bools, reason = "each is a fact of its own")]
 pub struct Pod {
     pub role: Role,
     pub stage: Stage,

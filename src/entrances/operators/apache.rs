@@ -36,7 +36,7 @@ pub fn application(object: &Value, schema: Schema) -> Submission {
     fields.finish(submission)
 }
 
-/// A SparkCluster's workers. The operator starts each with no flags, in the container `worker`.
+/// A `SparkCluster`'s workers. The operator starts each with no flags, in the container `worker`.
 pub fn cluster(object: &Value) -> Vec<Subject> {
     const TEMPLATE: &str = "workerSpec.statefulSetSpec.template";
     const CONTAINER: &str = "worker";

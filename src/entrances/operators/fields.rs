@@ -60,7 +60,7 @@ impl Type {
 
     fn name(self) -> &'static str {
         match self {
-            Self::Text => "text, in quotes",
+            Self::Text => "a string, not a bare number",
             Self::Quantity => "a quantity",
             Self::Positive => "a whole number from 1 up, without quotes",
             Self::Count => "a whole number, without quotes",

@@ -1,4 +1,4 @@
-//! Kubeflow's SparkConnect. The operator starts the server in client mode, in a pod that it makes
+//! Kubeflow's `SparkConnect`. The operator starts the server in client mode, in a pod that it makes
 //! from the template alone, and the server then builds its executors.
 
 use std::sync::Arc;

@@ -14,7 +14,7 @@ use crate::workload::{Origin, Role, Source, Unreadable};
 const CONTAINER: &str = "spark";
 const NOT_MODELLED: &str = "sparkfit does not model what Stackable's operator does with it";
 
-/// With this annotation, a SparkApplicationTemplate fills in whatever the application leaves out.
+/// With this annotation, a `SparkApplicationTemplate` fills in whatever the application leaves out.
 const MERGE_ANNOTATION: &str = "spark-application.template.merge";
 
 /// The variables that beat the heap in the settings.
@@ -55,7 +55,7 @@ pub fn application(object: &Value, schema: Schema) -> Submission {
         let field = format!("{role}.podOverrides");
         match fields.template_with(&field, CONTAINER) {
             Some(Ok(pod)) => {
-                submission.place_template(role, Ok(pod), Site::Field(fields.path(&field)))
+                submission.place_template(role, Ok(pod), Site::Field(fields.path(&field)));
             }
             Some(Err(Unread)) => submission.inputs_mut(role).template = Template::Unread,
             None => {}

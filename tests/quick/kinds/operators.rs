@@ -1,4 +1,4 @@
-//! SparkConnect, vendors' forks of Kubeflow's operator, and Stackable's.
+//! `SparkConnect`, vendors' forks of Kubeflow's operator, and Stackable's.
 
 use serde_json::{Value, json};
 
@@ -86,7 +86,8 @@ fn stackables_limits_are_judged_and_what_is_not_modelled_is_named() {
         assert_eq!(Checked::object(&stackable(&spec)).summary(), expected, "{spec}");
     }
     let tiny = Checked::object(&stackable(&executors(&json!({"memory": {"limit": "512Mi"}}))));
-    assert_contains(&tiny.said(), "128 MiB (from spec.executor.config.resources.memory.limit)");
+    assert_eq!(tiny.summary(), "refused heap-too-small");
+    assert_contains(&tiny.said(), r#"spec.sparkConf["spark.executor.memory"]: "512m""#);
 
     let merging =
         json!({"metadata": {"annotations": {"spark-application.template.merge": "true"}}});

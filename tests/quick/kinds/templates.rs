@@ -88,8 +88,9 @@ fn every_start_is_judged_with_the_variables_that_it_sees() {
 
 #[test]
 fn a_value_that_came_from_a_variable_is_not_repeated() {
-    let said = script("spark-submit --executor-cores $PIN a.py", &[("PIN", "-4711")]).said();
-    assert!(said.contains("is invalid") && !said.contains("4711"), "{said}");
+    let checked = script("spark-submit --executor-cores $PIN a.py", &[("PIN", "-4711")]);
+    assert_eq!(checked.summary(), "refused invalid-value");
+    assert!(!checked.said().contains("4711"));
 }
 
 #[test]

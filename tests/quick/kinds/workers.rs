@@ -56,11 +56,13 @@ fn a_worker_is_known_by_its_program_or_its_images_mode_and_a_master_is_not_one()
 
 #[test]
 fn a_workers_fixes_leave_room_for_its_own_jvm() {
-    let said =
-        Checked::object(&deployment(&container(&["sh", "-c", START], &[(MEMORY, "8g")], "4Gi")))
-            .said();
-    assert_contains(&said, r#"env[SPARK_WORKER_MEMORY]: "3g""#);
-    assert_contains(&said, r#"resources.limits.memory: "9216Mi""#);
+    for (env, limit, fix) in [
+        (&[(MEMORY, "8g")][..], "4Gi", r#"env[SPARK_WORKER_MEMORY]: "3g""#),
+        (&[], "768Mi", r#"resources.limits.memory: "2048Mi""#),
+    ] {
+        let worker = container(&["sh", "-c", START], env, limit);
+        assert_contains(&Checked::object(&deployment(&worker)).said(), fix);
+    }
 }
 
 #[test]

@@ -1,10 +1,11 @@
 //! What Kubeflow's and Apache's operators make of a SparkApplication.
 
+use expect_test::expect_file;
 use serde_json::{Value, json};
 
 use super::Checked;
-use crate::support::assert_contains;
 use crate::support::objects::{apache, kubeflow, merged};
+use crate::support::{assert_contains, repo_path};
 
 const INVALID: &str = "refused invalid-value";
 const IGNORED: &str = "warned ignored-setting";
@@ -64,23 +65,25 @@ fn kubeflows_defaults_beat_variables_and_its_defaults_file_may_supply_the_rest()
 #[test]
 fn a_file_is_refused_where_the_schema_would_refuse_it() {
     let dynamic = json!({"enabled": true, "maxExecutors": 4});
-    for (spec, words) in [
-        (json!({"driver": {"cores": 0.25}}), "whole number"),
-        (json!({"driver": {"cores": "2"}}), "without quotes"),
-        (json!({"executor": {"coreLimit": 1}}), r#"spec.executor.coreLimit: "1""#),
-        (json!({"executor": {"instances": 0}, "dynamicAllocation": dynamic}), "from 1 up"),
-        (json!({"dynamicAllocation": {"enabled": "true", "maxExecutors": 4}}), "true or false"),
-        (json!({"sparkConf": {"spark.executor.instances": 2}}), "in quotes"),
-        (json!({"sparkConf": ["spark.executor.cores=2"]}), "write it as a map"),
+    let mut said = Vec::new();
+    for spec in [
+        json!({"driver": {"cores": 0.25}}),
+        json!({"driver": {"cores": "2"}}),
+        json!({"executor": {"coreLimit": 1}}),
+        json!({"executor": {"instances": 0}, "dynamicAllocation": dynamic}),
+        json!({"dynamicAllocation": {"enabled": "true", "maxExecutors": 4}}),
+        json!({"sparkConf": {"spark.executor.instances": 2}}),
+        json!({"sparkConf": ["spark.executor.cores=2"]}),
     ] {
         let checked = Checked::object(&kubeflow(&spec));
         assert_eq!(checked.summary(), INVALID, "{spec}");
-        assert_contains(&checked.said(), words);
 
         // A stored object has passed its cluster's schema, whatever that is.
         let stored = Checked::object(&merged(kubeflow(&spec), &json!({"metadata": {"uid": "1"}})));
-        assert!(!stored.summary().contains("refused") && !stored.said().contains("i64"), "{spec}");
+        assert!(!stored.summary().contains("refused"), "{spec}");
+        said.push(format!("# {spec}\n{}\n# Once stored\n{}\n", checked.said(), stored.said()));
     }
+    expect_file![repo_path("tests/fixtures/messages/schemas.txt")].assert_eq(&said.join("\n"));
 }
 
 #[test]

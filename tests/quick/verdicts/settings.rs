@@ -57,7 +57,7 @@ fn the_drivers_variables_stand_in_for_absent_settings_only() {
         -c spark.kubernetes.executor.request.cores=1 -c spark.kubernetes.executor.limit.cores=1";
     let throttled = submit("3.5", cores);
     assert_eq!(throttled.summary(), "refused cores-over-limit");
-    assert_contains(&throttled.said(), "spark.kubernetes.driverEnv.SPARK_EXECUTOR_CORES");
+    assert_contains(&throttled.said(), "spark.executor.cores=1");
 }
 
 #[test]
@@ -101,8 +101,9 @@ fn a_near_miss_is_renamed_unless_its_value_may_be_a_secret() {
     let misspelt = submit("4.3", "-c spark.executor.memeory=4g");
     assert_eq!(misspelt.summary(), "warned ignored-setting");
     assert_contains(&misspelt.said(), "spark.executor.memory=4g");
-    let secret = submit("4.3", "-c spark.executor.memeory=hunter2hunter2").said();
-    assert!(secret.contains("no effect") && !secret.contains("hunter2"), "{secret}");
+    let secret = submit("4.3", "-c spark.executor.memeory=hunter2hunter2");
+    assert_eq!(secret.summary(), "warned ignored-setting");
+    assert!(!secret.said().contains("hunter2"));
 }
 
 #[test]
