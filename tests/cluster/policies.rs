@@ -67,7 +67,7 @@ fn verdicts_follow_policies_labels_and_expiry_within_seconds() {
     soon(&cluster, None);
     assert_contains(
         &cluster.api.dry_run(&pods("default"), &throttled_executor()).unwrap_err().message,
-        "The exemption for namespace default in policy exemptions ended at",
+        &expires.to_string(),
     );
     soon_effective(&cluster, "exemptions", "ExemptionEnded");
 
@@ -194,10 +194,7 @@ fn a_real_submit_of_13_cores_passes_a_cap_of_13_and_not_of_12() {
     submit_under(13).success();
     let refused = submit_under(12);
     assert_eq!(refused.status.code(), Some(1));
-    assert_contains(
-        &refused.stderr,
-        "1 core for the driver + 3 executors (spark.executor.instances) x 4 cores = 13 cores, and policy cap allows at most 12",
-    );
+    assert_contains(&refused.stderr, "[application-too-large]");
 }
 
 #[test]

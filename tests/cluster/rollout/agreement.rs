@@ -9,8 +9,9 @@ use super::jobs::{Job, one_of};
 use crate::audit::{add_node, report};
 use crate::harness::{Cluster, config_maps, pods};
 use crate::policies::apply;
+use crate::support::net::metric_sum;
 use crate::support::objects::merged;
-use crate::support::{Process, check_ids, sparkfit};
+use crate::support::{Process, Webhook, check_ids, sparkfit};
 
 const NAMESPACES: [&str; 3] = ["etl", "ml", "small"];
 const POLICIES: [&str; 3] = ["a", "b", "c"];
@@ -42,7 +43,7 @@ fn check_audit_and_the_webhook_agree() {
             (job, stored["metadata"]["ownerReferences"].clone())
         })
         .collect();
-    let _webhook = cluster.start_webhook(&[]);
+    let webhook = cluster.start_webhook(&[]);
 
     let (mut verdicts, mut checks) = (BTreeSet::new(), BTreeSet::new());
     for _ in 0..6 {
@@ -53,7 +54,7 @@ fn check_audit_and_the_webhook_agree() {
         });
         let audited = report(&cluster.kubeconfig, &[]);
         for (job, owners) in &jobs {
-            let of_webhook = reviewed(&cluster, job, owners);
+            let of_webhook = reviewed(&cluster, &webhook, job, owners);
             let applications = audited["applications"].as_array().unwrap();
             let entry = applications.iter().find(|entry| entry["job"] == job.name).unwrap();
             let context = format!("{job:?} under {}", json!(specs));
@@ -115,14 +116,17 @@ fn checked(cluster: &Cluster, job: &Job) -> Said {
 }
 
 /// The stored driver stands in for a new one, since a dry run leaves no pod for the gate to find.
-fn reviewed(cluster: &Cluster, job: &Job, owners: &Value) -> Said {
+fn reviewed(cluster: &Cluster, webhook: &Webhook, job: &Job, owners: &Value) -> Said {
     let [driver, settings] = job.objects("again");
     cluster.api.dry_run(&pods(job.namespace), &driver).unwrap();
     let settings = merged(settings, &json!({"metadata": {"ownerReferences": owners}}));
+    let repairs =
+        || metric_sum(&webhook.metrics(), "sparkfit_reviews_total", &[("outcome", "repaired")]);
+    let before = repairs();
     let (verdict, text) = match cluster.api.dry_run(&config_maps(job.namespace), &settings) {
         Err(refusal) => ("refused", refusal.message),
         Ok(reply) => match reply.warnings.join("\n") {
-            text if text.contains("To be repaired") => ("repaired", text),
+            text if repairs() > before => ("repaired", text),
             text if text.is_empty() => ("admitted", text),
             text => ("warned", text),
         },

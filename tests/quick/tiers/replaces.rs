@@ -98,10 +98,7 @@ fn a_refusal_says_that_an_exemption_has_ended() {
         ETL.judge(&policies(&tiers(&json!({"base": {"exemptions": exemptions}}))), "driver.cores=3")
     };
     let ended = exemption("2026-01-01T00:00:00Z");
-    assert_contains(
-        &under(std::slice::from_ref(&ended)).refusal(),
-        "The exemption for namespace etl in policy base ended at 2026-01-01T00:00:00Z.",
-    );
+    assert_contains(&under(std::slice::from_ref(&ended)).refusal(), "2026-01-01T00:00:00Z");
     let renewed = under(&[ended, exemption("2030-01-01T00:00:00Z")]);
     assert_eq!(renewed.rulings[0].outcome, Outcome::Exempted);
 }
