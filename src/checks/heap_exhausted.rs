@@ -3,7 +3,7 @@
 //! warns. See [My job was OOM-killed](oom.md).
 //!
 //! - Example: a skewed partition that does not fit in `spark.executor.memory=4g`.
-//! - Fix: `spark.executor.memory=6g`, half as much again, with no less beside it.
+//! - Fix: `spark.executor.memory=6g`, half as much again. The memory beside it grows in proportion.
 
 use super::{Check, Context, Finding, Run, Severity};
 use crate::amount::{Amount, Memory};
@@ -30,14 +30,22 @@ fn run(pod: &Pod, _: Option<Memory>, context: Context) -> Finding {
         return finding.fix([heap.origin.place.set(larger.to_spark())]);
     };
 
-    let beside = limit.minus(heap.value).max(larger.overhead().plus(pod.extras()));
-    let needed = larger.plus(beside);
+    let needed =
+        scaled(limit, larger, heap.value).round_up().max(larger.with_overhead().plus(pod.extras()));
     let allowed = context.most_memory.map_or(needed, |most| most.min(needed));
     let finding = finding.over_by(needed.minus(limit));
-    match allowed.minus(beside).round_down() {
+    let with_overhead = allowed.minus(pod.extras()).largest_heap().unwrap_or_default();
+    match scaled(heap.value, allowed, limit).round_down().min(with_overhead).min(larger) {
         fitting if fitting > heap.value => finding.fix(pod.set_memory(fitting, allowed)),
         _ => finding.advise(
             "no larger heap is allowed here, so run fewer tasks at once, or make partitions smaller",
         ),
     }
+}
+
+/// `amount`, grown as `from` grows `to`.
+fn scaled(amount: Memory, to: Memory, from: Memory) -> Memory {
+    let bytes =
+        u128::from(amount.units()) * u128::from(to.units()) / u128::from(from.units().max(1));
+    Memory::from_units(bytes.try_into().unwrap_or(u64::MAX))
 }

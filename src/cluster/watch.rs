@@ -180,11 +180,13 @@ where
 
 impl From<watcher::Error> for Failure {
     fn from(error: watcher::Error) -> Self {
-        use watcher::Error::{InitialListFailed, WatchError, WatchFailed, WatchStartFailed};
+        use watcher::Error::{
+            InitialListFailed, NoResourceVersion, WatchError, WatchFailed, WatchStartFailed,
+        };
         let error = match error {
             InitialListFailed(error) | WatchStartFailed(error) | WatchFailed(error) => error,
             WatchError(status) => kube::Error::Api(status),
-            other => return Self { code: None, cause: other.to_string() },
+            other @ NoResourceVersion => return Self { code: None, cause: other.to_string() },
         };
         let code = match &error {
             kube::Error::Api(status) => Some(status.code),

@@ -32,7 +32,7 @@ pub struct Declared {
     pub profile: Option<u32>,
     /// The memory limit.
     pub limit: Memory,
-    /// Absent for a driver in cluster mode, whose pod does not show it.
+    /// Absent if neither the pod nor its settings showed it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub heap: Option<Memory>,
 }
@@ -112,10 +112,10 @@ impl Kills {
         self.0.len().try_into().unwrap_or(u32::MAX)
     }
 
-    /// The worst kill of this cause among pods of this size.
+    /// The latest kill of this cause among pods of this size.
     pub fn find(&self, cause: Cause, declared: Declared) -> Option<&Kill> {
         let alike = self.0.iter().filter(|it| it.cause == cause && it.declared.matches(declared));
-        alike.max_by_key(|kill| kill.limit)
+        alike.max_by_key(|kill| (kill.at, kill.limit))
     }
 
     pub fn merge(&mut self, other: &Self) {

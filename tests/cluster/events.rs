@@ -50,7 +50,7 @@ fn each_application_and_check_gets_one_event_on_its_driver_or_else_its_executor(
     assert_eq!(on, [["Refused", "refused"], ["Repaired", "job"], ["Warned", "alone"]]);
     for (pod, message) in [
         ("refused", "Fix: --executor-memory 1536m"),
-        ("job", "CPU limit from 2 to 3"),
+        ("job", "[cores-over-limit]"),
         ("alone", "[thin-headroom]"),
     ] {
         assert_contains(

@@ -14,6 +14,7 @@ use std::time::Duration;
 use jiff::Timestamp;
 use kube::Client;
 use prometheus_client::registry::Registry;
+use tokio::sync::Semaphore;
 
 use self::metrics::Metrics;
 use self::survivors::Sweeps;
@@ -40,7 +41,9 @@ pub struct Rescuer {
     metrics: Metrics,
     census: RwLock<Census>,
     /// A dead pod is seen again at each step of its deletion.
-    mourned: Recent<()>,
+    noted_deaths: Recent<()>,
+    /// A new replica may list thousands of dead drivers at once.
+    settings_reads: Semaphore,
     sweeps: Sweeps,
     waiting: Waiting,
 }
@@ -71,7 +74,8 @@ impl Rescuer {
             by_default,
             metrics: Metrics::register(registry),
             census: RwLock::default(),
-            mourned: Recent::new(Duration::from_hours(24)),
+            noted_deaths: Recent::new(Duration::from_hours(24)),
+            settings_reads: Semaphore::new(4),
             sweeps: Sweeps::new(),
             waiting: Waiting::default(),
         })
@@ -115,7 +119,7 @@ impl Rescuer {
 
         let given = sighting.declared.and_then(|amounts| amounts.memory_limit);
         let declared = as_declared(pod, &manifest.metadata, given);
-        self.mourn(jobs, sighting, &declared);
+        self.note_death(jobs, sighting, &declared);
         if is_live {
             self.note_fleet(jobs, sighting, &declared);
             self.time_scheduling(jobs, sighting, &declared);

@@ -168,11 +168,11 @@ impl Sweep {
             path(Some(namespace), "pods"),
             ListParams::default().labels(&labels),
         );
-        let resizes = executors.map_ok(|pod| self.resize_if_due(pod, &circumstances));
-        let mut resizes = pin!(resizes.try_buffer_unordered(IN_FLIGHT));
+        let attempts = executors.map_ok(|pod| self.resize_if_due(pod, &circumstances));
+        let mut attempts = pin!(attempts.try_buffer_unordered(IN_FLIGHT));
         let (mut resized, mut failures, mut outcome) = (0, 0, Ok(()));
         while failures < FAILURES
-            && let Some(result) = resizes.next().await
+            && let Some(result) = attempts.next().await
         {
             match result {
                 Ok(true) => (resized, failures) = (resized + 1, 0),
@@ -219,13 +219,12 @@ impl Sweep {
         let declared = as_declared(&pod, &manifest.metadata, Some(self.given));
         let mut resources = json!({});
         for change in rescue::resize(&pod, &declared, circumstances)?.changes {
-            match change {
-                Change::MemoryLimit(to) => resources["limits"]["memory"] = to.to_quantity().into(),
-                Change::MemoryRequest(to) => {
-                    resources["requests"]["memory"] = to.to_quantity().into()
-                }
-                _ => {}
-            }
+            let (side, to) = match change {
+                Change::MemoryLimit(to) => ("limits", to),
+                Change::MemoryRequest(to) => ("requests", to),
+                _ => continue,
+            };
+            resources[side][Memory::KEY] = to.to_quantity().into();
         }
         let (_, index) = spark_container::find(manifest)?;
         let container =

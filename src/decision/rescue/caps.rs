@@ -133,10 +133,8 @@ impl<'a> Room<'a> {
     }
 
     fn wanted(&self) -> Memory {
-        next_limit(
-            self.kill.limit.max(self.declared),
-            self.rules.base.heap.as_ref().map(|it| it.value),
-        )
+        let heap = self.rules.base.heap.as_ref().map(|heap| heap.value).or(self.kill.declared.heap);
+        next_limit(self.kill.limit.max(self.declared), heap)
     }
 
     fn grow(

@@ -57,25 +57,15 @@ impl Rescue<'_> {
 
 /// What the replacement of a pod of this declared size would get, if its job is being rescued.
 pub fn replacement(declared: &Pod, circumstances: &Circumstances) -> Option<Growth> {
-    with_room(declared, circumstances, |room| room.for_new_pod())
+    let rules = circumstances.rules();
+    Some(Judge::new(&rules, circumstances).room(declared)?.for_new_pod())
 }
 
 /// The resize that a running pod of this declared size is due, if any.
 pub fn resize(pod: &Pod, declared: &Pod, circumstances: &Circumstances) -> Option<Growth> {
-    let growth = with_room(declared, circumstances, |room| room.for_survivor(pod))?;
-    (growth.to > pod.memory.container().limit?).then_some(growth)
-}
-
-fn with_room(
-    pod: &Pod,
-    circumstances: &Circumstances,
-    grow: impl FnOnce(Room) -> Growth,
-) -> Option<Growth> {
-    let kill = circumstances.rescue.kill(Cause::OomKilled, pod)?;
     let rules = circumstances.rules();
-    let judge = Judge::new(&rules, circumstances);
-    let finding = checks::explain(pod, kill.cause, Some(kill.limit), judge.context)?;
-    judge.grows(&Assessment::new(finding, judge)?).then(|| grow(Room::new(judge, pod, kill)))
+    let growth = Judge::new(&rules, circumstances).room(declared)?.for_survivor(pod);
+    (growth.to > pod.memory.container().limit?).then_some(growth)
 }
 
 impl<'a> Judge<'a> {
@@ -98,7 +88,7 @@ impl<'a> Judge<'a> {
         }
         for mut pod in pods.clone() {
             // It has been explained and grown already.
-            if rescue.grown_from.is_some() && pod.stage == Stage::Actual {
+            if rescue.grown_from.is_some() && pod.stage == Stage::Actual && pod.deaths.is_empty() {
                 continue;
             }
             let role = pod.role;
@@ -114,10 +104,9 @@ impl<'a> Judge<'a> {
 
     fn rule_on_death(self, decision: &mut Decision, pod: &Pod, cause: Cause) -> Option<()> {
         let own = pod.deaths.iter().find(|death| death.cause == cause);
-        let kill = self.circumstances.rescue.kill(cause, pod);
         let limit = match own {
             Some(death) => death.limit.or(pod.memory.binding_limit().map(|limit| limit.value)),
-            None => Some(kill?.limit),
+            None => Some(self.circumstances.rescue.kill(cause, pod)?.limit),
         };
         let assessment = self.explain(pod, cause, limit)?;
 
@@ -125,12 +114,8 @@ impl<'a> Judge<'a> {
             && !decision.refuses()
             && pod.stage != Stage::NoPod
             && (self.entrance == Entrance::Pod || pod.stage == Stage::Forecast);
-        let growth = match kill {
-            Some(kill) if cause == Cause::OomKilled && can_change && self.grows(&assessment) => {
-                Some(Room::new(self, pod, kill).for_new_pod())
-            }
-            _ => None,
-        };
+        let room = if cause == Cause::OomKilled && can_change { self.room(pod) } else { None };
+        let growth = room.map(Room::for_new_pod);
         let changes = growth.iter().flat_map(|growth| growth.changes.iter().cloned());
         let check = assessment.finding.check.id;
         let repairs: Vec<_> =
@@ -174,21 +159,27 @@ impl<'a> Judge<'a> {
         Assessment::new(finding, self)
     }
 
-    fn grows(self, assessment: &Assessment) -> bool {
-        let is_wanted = match assessment.policy {
-            Some(_) => matches!(assessment.action, Action::Enforce | Action::Patch),
-            None => self.circumstances.rescue.by_default,
+    /// The room that a pod of this declared size has to grow, if it is to be rescued.
+    fn room(self, pod: &'a Pod) -> Option<Room<'a>> {
+        let Circumstances { rescue, mode, warns_only, .. } = self.circumstances;
+        let kill = rescue.kill(Cause::OomKilled, pod)?;
+        let finding = checks::explain(pod, kill.cause, Some(kill.limit), self.context)?;
+        let Assessment { action, policy, exemption, .. } = Assessment::new(finding, self)?;
+        let is_wanted = match policy {
+            Some(_) => matches!(action, Action::Enforce | Action::Patch),
+            None => rescue.by_default,
         };
-        is_wanted
-            && assessment.exemption.is_none()
-            && self.circumstances.mode == Mode::Enforce
-            && !self.circumstances.warns_only
+        let may_change = *mode == Mode::Enforce && !warns_only && !pod.hands_off;
+        (is_wanted && may_change && exemption.is_none()).then(|| Room::new(self, pod, kill))
     }
 }
 
 /// The pod with its memory limit back at `declared`, and its request too if that rose.
 pub fn before_growth(pod: &Pod, declared: Memory) -> Pod {
     let (mut pod, has) = (pod.clone(), pod.memory.container());
+    for death in &mut pod.deaths {
+        death.limit = death.limit.or(has.limit);
+    }
     if has.limit > Some(declared) {
         Change::MemoryLimit(declared).apply(&mut pod);
     }

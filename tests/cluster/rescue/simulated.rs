@@ -223,7 +223,8 @@ fn a_forged_record_lifts_no_cap_and_a_deleted_one_is_forgotten(run: Run) {
 
 fn a_killed_driver_starts_its_next_run_grown(run: Run) {
     let submit = |id| {
-        let [mut driver, settings] = submission(id, None, "");
+        let [mut driver, settings] =
+            submission(id, None, "spark.driver.memory=900m\nspark.driver.memoryOverhead=508m");
         driver["metadata"]["labels"]["spark-app-name"] = run.job.into();
         driver["spec"]["containers"][0]["resources"] =
             json!({"requests": {"memory": "1408Mi"}, "limits": {"memory": "1408Mi"}});
@@ -232,5 +233,6 @@ fn a_killed_driver_starts_its_next_run_grown(run: Run) {
     };
     run.kill(&submit("monday"));
     assert_eq!(event(run.cluster, run.job, "Warned")["involvedObject"]["name"], "monday");
-    assert_eq!(memory(&submit("tuesday")), ["2176Mi"; 2]);
+    run.event_says("Warned", "spark.driver.memoryOverhead=1524m");
+    assert_eq!(memory(&submit("tuesday")), ["2424Mi"; 2]);
 }

@@ -1,13 +1,16 @@
 //! Each cap, on a job that would grow from 896 to 1664 MiB.
 
+use std::fmt::Write;
+
+use expect_test::expect_file;
 use serde_json::json;
 use sparkfit::amount::{Amount, Cpu, Memory};
 use sparkfit::decision::rescue::resize;
 use sparkfit::namespace::Node;
 
 use super::{Case, read, small};
-use crate::support::assert_contains;
 use crate::support::objects::{executor, merged};
+use crate::support::repo_path;
 
 fn killed() -> Case {
     Case::killed(&small(), 896)
@@ -21,37 +24,28 @@ fn a_pod_grows_as_far_as_each_cap_allows_and_the_cap_is_named() {
     beside_driver.fleet.others = Memory::mib(1024);
     let mut stuck = Case::killed(&small(), 1664);
     stuck.kill.unschedulable = Some(Memory::mib(2688));
-    for (case, mib, cap, words) in [
-        (Case::killed(&small(), 1664), 2688, "max-growth", "maxGrowth allows 3 times"),
-        (Case::killed(&small(), u64::MAX), 2688, "max-growth", "maxGrowth allows 3 times"),
-        (killed().policy(&json!({"rescue": {"maxGrowth": 1.5}})), 1344, "max-growth", "1.5 times"),
-        (
-            killed().policy(&json!({"executor": {"maxMemory": "1Gi"}})),
-            1024,
-            "policy",
-            "policy tier",
-        ),
-        (beside_driver.fleet(3, 4, 2688), 1280, "policy", "policy tier"),
+    let mut notes = String::new();
+    for (case, mib, cap) in [
+        (Case::killed(&small(), 1664), 2688, "max-growth"),
+        (Case::killed(&small(), u64::MAX), 2688, "max-growth"),
+        (killed().policy(&json!({"rescue": {"maxGrowth": 1.5}})), 1344, "max-growth"),
+        (killed().policy(&json!({"executor": {"maxMemory": "1Gi"}})), 1024, "policy"),
+        (beside_driver.fleet(3, 4, 2688), 1280, "policy"),
         (
             killed().limit_range(&json!({"type": "Container", "max": {"memory": "1200Mi"}})),
             1200,
             "limit-range",
-            "LimitRange range allows a container at most 1200 MiB",
         ),
-        (
-            killed().quota("limits.memory", 6000, 3688).fleet(3, 4, 2688),
-            1250,
-            "quota",
-            "all 4 executors",
-        ),
-        (killed().quota("memory", 3584, 2688).fleet(3, 4, 2688), 896, "quota", "It does not grow"),
-        (Case { nodes, ..killed() }, 1300, "node", "the largest node offers 1300 MiB"),
-        (stuck, 1664, "unschedulable", "no node took a pod of 2688 MiB"),
+        (killed().quota("limits.memory", 6000, 3688).fleet(3, 4, 2688), 1250, "quota"),
+        (killed().quota("memory", 3584, 2688).fleet(3, 4, 2688), 896, "quota"),
+        (Case { nodes, ..killed() }, 1300, "node"),
+        (stuck, 1664, "unschedulable"),
     ] {
         assert_eq!(case.admit(&small()), (mib, mib, cap));
         let decision = case.decide(&small());
-        assert_contains(&decision.explain(&decision.rulings), words);
+        writeln!(notes, "{}", case.decide(&small()).rulings[0].note.as_ref().unwrap()).unwrap();
     }
+    expect_file![repo_path("tests/fixtures/messages/rescue-caps.txt")].assert_eq(&notes);
 }
 
 #[test]

@@ -46,7 +46,7 @@ fn a_death_is_explained_with_a_setting_under_any_action() {
         (ended(driver, 52, "Error"), "heap-exhausted raise spark.driver.memory by half"),
         (
             ended(executor("1", "4g", "1", "6Gi"), 52, "Error"),
-            "heap-exhausted --executor-memory 6g --conf spark.executor.memoryOverhead=2g",
+            "heap-exhausted --executor-memory 6g --conf spark.executor.memoryOverhead=3g",
         ),
     ] {
         for action in ["warn", "patch", "enforce", "deny"] {
@@ -88,7 +88,7 @@ fn a_fix_offers_no_more_than_the_rules_allow() {
         (
             vec![ended(small(), 52, "Error")],
             at_most("1Gi"),
-            "heap-exhausted --executor-memory 640m",
+            "heap-exhausted --executor-memory 585m",
         ),
     ] {
         let warnings = check(&objects, &spec);

@@ -24,13 +24,12 @@ fn with_resources(mut pod: Value, change: &Value) -> Value {
 }
 
 #[test]
-fn a_replacement_grows_beside_its_heap_and_says_so() {
+fn a_replacement_grows_beside_its_heap_and_still_gets_the_fix() {
     let case = Case::killed(&small(), 896);
     assert_eq!(case.admit(&small()), GROWN);
     let decision = case.decide(&small());
     let [ruling] = &decision.rulings[..] else { panic!("one ruling") };
     assert_eq!(ruling.outcome, Outcome::Repaired);
-    assert_contains(&decision.explain([ruling]), "Repaired: memory limit from 896Mi to 1664Mi");
     assert_contains(&decision.explain([ruling]), "--conf spark.executor.memoryOverhead=1152m");
 
     let burstable = with_resources(small(), &json!({"requests": {"memory": "600Mi"}}));

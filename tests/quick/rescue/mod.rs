@@ -16,7 +16,7 @@ use sparkfit::entrances::pod::{self, Terms};
 use sparkfit::jobs::{Declared, Fleet, Kill};
 use sparkfit::manifest::status::Cause;
 use sparkfit::namespace::{Held, LimitRange, Namespace, Nodes, Quota};
-use sparkfit::policy::{Mode, Policies};
+use sparkfit::policy::{Mode, Policies, Policy};
 use sparkfit::workload::Pod;
 
 use crate::support::objects::{executor, policy};
@@ -59,10 +59,8 @@ impl Case {
     }
 
     fn policy(self, spec: &Value) -> Self {
-        Self {
-            policies: sparkfit::policy::parse(&policy("tier", spec).to_string()).unwrap(),
-            ..self
-        }
+        let policy = Policy::from_manifest(&policy("tier", spec)).unwrap();
+        Self { policies: [policy.into()].into_iter().collect(), ..self }
     }
 
     fn limit_range(mut self, item: &Value) -> Self {
