@@ -49,7 +49,7 @@ fn each_application_and_check_gets_one_event_on_its_driver_or_else_its_executor(
         events.iter().map(|event| [&event["reason"], &event["involvedObject"]["name"]]).collect();
     assert_eq!(on, [["Refused", "refused"], ["Repaired", "job"], ["Warned", "alone"]]);
     for (pod, message) in [
-        ("refused", "Fix: --executor-memory 1536m"),
+        ("refused", "--executor-memory 1536m"),
         ("job", "[cores-over-limit]"),
         ("alone", "[thin-headroom]"),
     ] {

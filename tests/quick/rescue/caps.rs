@@ -42,7 +42,6 @@ fn a_pod_grows_as_far_as_each_cap_allows_and_the_cap_is_named() {
         (stuck, 1664, "unschedulable"),
     ] {
         assert_eq!(case.admit(&small()), (mib, mib, cap));
-        let decision = case.decide(&small());
         writeln!(notes, "{}", case.decide(&small()).rulings[0].note.as_ref().unwrap()).unwrap();
     }
     expect_file![repo_path("tests/fixtures/messages/rescue-caps.txt")].assert_eq(&notes);
