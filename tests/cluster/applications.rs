@@ -44,7 +44,7 @@ fn each_kind_is_refused_with_the_field_to_change() {
     );
     let refused = cluster.kubectl_apply(&starved);
     assert!(!refused.status.success());
-    assert_contains(&refused.stderr, r#"Fix: spec.executor.memoryLimit: "4505Mi""#);
+    assert_contains(&refused.stderr, r#"Or: spec.executor.memoryLimit: "4505Mi""#);
 }
 
 #[test]

@@ -28,8 +28,9 @@ fn launched(spark: Spark, options: &[&str], env: &[(&str, &str)]) -> Option<Vec<
         .args(options)
         .arg("spark-internal");
     let output = Process::run(&mut java, "");
-    assert!(output.status.success() || output.stderr.contains("max heap(Xmx)"), "{output:?}");
-    output.status.success().then(|| output.stdout.split('\0').map(String::from).collect())
+    // It answers a rejection with a command that only prints the usage.
+    let is_rejected = output.stderr.contains("max heap(Xmx)");
+    (!is_rejected).then(|| output.success().split('\0').map(String::from).collect())
 }
 
 fn pasted(command: &[String]) -> Option<&str> {
