@@ -70,15 +70,16 @@ fn by_size(dir: &Path, samples: &[Samples; 2]) {
             }),
             ("applications in a file", for_jobs, 100, &|count| one_file(dir, application, count)),
             ("commands in a script", for_jobs, 50, &|count| {
-                write(dir, "submit.sh", &script.repeat(count))
+                write(dir, &format!("{count}.sh"), &script.repeat(count))
             }),
             ("scripts in a folder", for_jobs, 100, &|count| {
                 folder(dir, &[("submit.sh", script)], count)
             }),
         ];
         for (what, verdict, count, make) in rows {
+            let inputs = [count, 10 * count].map(|count| (make(count), count));
             let [small, large] =
-                [count, 10 * count].map(|count| check(&make(count), count, verdict));
+                Cost::in_turn(&inputs, |(path, count)| check(path, *count, verdict));
             println!(
                 "| {count} {what} | {verdict} | {:.1} | {:.1} | {} | {:.1} |",
                 small.cpu_ms,
@@ -135,9 +136,10 @@ fn mixed_folder(dir: &Path, [healthy, throttled]: &[Samples; 2]) {
         ("report.sql", &query),
         ("lock.json", &lock.to_string()),
     ];
-    let [small, large] = [100, 1000].map(|copies| {
+    let folders = [100, 1000].map(|copies| (folder(dir, &files, copies), copies));
+    let [small, large] = Cost::in_turn(&folders, |(path, copies)| {
         let summary = format!("{} judged: {copies} refused, {} admitted.", 5 * copies, 4 * copies);
-        Cost::of(sparkfit().arg("check").arg(folder(dir, &files, copies)), &[&summary])
+        Cost::of(sparkfit().arg("check").arg(path), &[&summary])
     });
     println!(
         "\n| Mixed files in a folder | CPU time, ms | Times as long | Peak memory, MiB |\n|--:|--:|--:|--:|"
@@ -158,7 +160,7 @@ fn check(path: &Path, count: usize, verdict: &str) -> Cost {
 fn one_file(dir: &Path, manifest: &str, copies: usize) -> PathBuf {
     let documents: Vec<String> =
         (0..copies).map(|copy| named(manifest, "all.yaml", copy)).collect();
-    write(dir, "all.yaml", &documents.join("---\n"))
+    write(dir, &format!("{copies}.yaml"), &documents.join("---\n"))
 }
 
 /// A new folder, with this many copies of each file.

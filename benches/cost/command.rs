@@ -7,11 +7,11 @@ use std::time::{Duration, Instant};
 
 use rustix::param::clock_ticks_per_second;
 
-use crate::mib;
 use crate::support::{PATIENCE, Process, assert_contains};
+use crate::{median, mib};
 
 /// CPU time is counted in ticks of 10 ms, so a quick program is run again until this has passed.
-const LONG_ENOUGH: Duration = Duration::from_millis(700);
+const LONG_ENOUGH: Duration = Duration::from_millis(400);
 
 /// The times are means over the runs.
 pub struct Cost {
@@ -21,6 +21,19 @@ pub struct Cost {
 }
 
 impl Cost {
+    /// The medians for a small and a large input, which take turns.
+    pub fn in_turn<T>(inputs: &[T; 2], measure: impl Fn(&T) -> Self) -> [Self; 2] {
+        let rounds = [(); 3].map(|()| inputs.each_ref().map(&measure));
+        [0, 1].map(|size| {
+            let of = |figure: fn(&Self) -> f64| median(rounds.iter().map(|it| figure(&it[size])));
+            Self {
+                cpu_ms: of(|it| it.cpu_ms),
+                wall_ms: of(|it| it.wall_ms),
+                peak_mib: of(|it| it.peak_mib),
+            }
+        })
+    }
+
     /// The program must print each of `expected`.
     pub fn of(command: &mut Command, expected: &[&str]) -> Self {
         let cpu_before = cpu_ms_of_ended_children();

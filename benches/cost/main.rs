@@ -17,8 +17,10 @@ mod goal;
 mod h2load;
 mod inputs;
 mod load;
+mod memory;
 mod opa;
 mod policies;
+mod rescue;
 mod reviews;
 mod watch;
 mod writes;
@@ -33,6 +35,8 @@ const PARTS: &[(&str, fn())] = &[
     ("endurance", endurance::run),
     ("writes", writes::run),
     ("watch", watch::run),
+    ("memory", memory::run),
+    ("rescue", rescue::run),
     ("policies", policies::run),
     ("api-server", api_server::run),
     ("check", check::run),
