@@ -1,7 +1,5 @@
 //! Something to judge, and where it came from.
 
-use std::sync::Arc;
-
 use jiff::Timestamp;
 
 use super::surroundings::Surroundings;
@@ -10,7 +8,7 @@ use crate::entrances::Subject;
 use crate::entrances::files::Spot;
 use crate::entrances::files::template::Rendering;
 use crate::jobs::JobName;
-use crate::namespace::{Labels, Namespace};
+use crate::namespace::Namespace;
 use crate::report::{Entry, Location};
 use crate::spark::{Submission, Version, Versions, keys};
 use crate::text;
@@ -36,6 +34,8 @@ pub struct Provenance {
     /// It holds on to the file's text, so it is kept only for an output that needs lines.
     pub spot: Option<Spot>,
     pub rendering: Rendering,
+    /// That of the object that holds it, if that states one.
+    pub namespace: String,
 }
 
 impl Provenance {
@@ -71,8 +71,8 @@ impl Candidate {
         job: Option<JobName>,
         subject: Subject,
     ) -> Self {
-        let mut candidate =
-            Self { provenance, namespace: namespace.into(), job, subject, notes: Vec::new() };
+        let namespace = if namespace.is_empty() { &provenance.namespace } else { namespace }.into();
+        let mut candidate = Self { provenance, namespace, job, subject, notes: Vec::new() };
         candidate.allow_for(candidate.provenance.rendering);
         candidate
     }
@@ -157,16 +157,7 @@ impl Candidate {
                 &Circumstances { job, nodes: surroundings.nodes(), ..circumstances },
             )
         };
-        let labelled = |labels: &Labels| {
-            within(&Namespace {
-                labels: Some(Arc::new(labels.clone())),
-                ..Namespace::clone(&namespace)
-            })
-        };
-        let decision = match namespace.labels {
-            Some(_) => Ok(within(&namespace)),
-            None => surroundings.policies.settle(&name, labelled, Decision::verdict),
-        };
+        let decision = surroundings.policies.judge_in(&name, &namespace, within, Decision::verdict);
         let decision = decision.map_err(|undecided| {
             self.provenance.error(format_args!(
                 "{undecided}. Add the Namespace to the files (kubectl get namespace {} -o yaml){}",

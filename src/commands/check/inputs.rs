@@ -136,7 +136,7 @@ impl<'a> Inputs<'a> {
         path: Option<&Path>,
         found: Found,
     ) -> bool {
-        let Piece { spot, holder, rendering, content } = piece;
+        let Piece { spot, holder, namespace, rendering, content } = piece;
         let line = spot.line();
         let mut from = Provenance {
             source: whole.source.clone(),
@@ -144,6 +144,7 @@ impl<'a> Inputs<'a> {
             location: Location { line: Some(line), ..whole.location.clone() },
             spot: matches!(self.options.output, Format::Sarif).then_some(spot),
             rendering,
+            namespace,
         };
         let folder = path.and_then(Path::parent).unwrap_or(Path::new(""));
         let is_defaults =

@@ -86,7 +86,7 @@ impl<'a> Search<'a> {
         let is_read = sought == Sought::Texts
             && ["container", "containers", "initContainers", "script"].contains(&outer_key);
         let is_role = matches!(outer_key, "driver" | "executor");
-        let is_gates = self.root["metadata"]["ownerReferences"].is_array();
+        let is_gates = self.root["metadata"]["ownerReferences"][0]["kind"] == "Pod";
         for (key, value) in fields {
             if PASSED_OVER.contains(&key.as_str()) || (is_gates && key == "spark.properties") {
                 continue;
@@ -111,10 +111,7 @@ impl<'a> Search<'a> {
     /// A whole object, the pod that a controller makes of a spec or a container, or settings.
     fn held_in(&self, fields: &Map<String, Value>) -> Option<Held<'a>> {
         let has = |key| fields.contains_key(key);
-        let pod = |spec| {
-            let metadata = json!({"namespace": self.root["metadata"]["namespace"]});
-            Held::Object(json!({"kind": "Pod", "metadata": metadata, "spec": spec}))
-        };
+        let pod = |spec| Held::Object(json!({"kind": "Pod", "spec": spec}));
         let words = ["command", "args"].into_iter().filter_map(|key| fields.get(key)?.as_array());
         if self.root.get("kind").is_none() && has_sizing_key(fields) {
             Some(Held::Settings(settings(fields)))

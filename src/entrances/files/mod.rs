@@ -32,6 +32,8 @@ pub struct Piece {
     pub spot: Spot,
     /// The kind and name of the outermost object that it is in.
     pub holder: Option<String>,
+    /// The innermost that an object around it states.
+    pub namespace: String,
     pub rendering: template::Rendering,
     pub content: Content,
 }
@@ -64,10 +66,16 @@ pub fn read(name: &str, text: &str, found: Found) -> Vec<Piece> {
     if found == Found::Nearby && !clues::may_matter(text) {
         return Vec::new();
     }
+    let text = &text.replace("\r\n", "\n").replace('\r', "\n");
     let mut reading =
         Reading { pieces: Vec::new(), bytes_left: text.len() * MAX_NESTED_TEXTS + (1 << 20) };
-    let within =
-        Within { found, holder: None, rendering: template::Rendering::default(), depth: 0 };
+    let within = Within {
+        found,
+        holder: None,
+        namespace: String::new(),
+        rendering: template::Rendering::default(),
+        depth: 0,
+    };
     reading.text(Format::of(name, text), text, spot::Start::Line(1), &within);
     reading.pieces
 }
@@ -89,6 +97,7 @@ struct Reading {
 struct Within {
     found: Found,
     holder: Option<String>,
+    namespace: String,
     rendering: template::Rendering,
     depth: usize,
 }
@@ -121,16 +130,20 @@ impl Reading {
             Content::Object { sizes_spark, .. } => *sizes_spark || format == Format::Manifest,
             _ => true,
         };
-        if !self.pieces[before..].iter().any(has_verdict)
-            && let Some(unjudged) = Unjudged::of(format, rendering.is_template, written)
-        {
-            self.push(Spot::whole(&text), &within, Content::Unjudged(unjudged));
+        if !self.pieces[before..].iter().any(has_verdict) {
+            self.unjudged(Spot::whole(&text), &within, format, written);
+        }
+    }
+
+    fn unjudged(&mut self, spot: Spot, within: &Within, format: Format, text: &str) {
+        if let Some(unjudged) = Unjudged::of(format, within.rendering.is_template, text) {
+            self.push(spot, within, Content::Unjudged(unjudged));
         }
     }
 
     fn push(&mut self, spot: Spot, within: &Within, content: Content) {
-        let Within { holder, rendering, .. } = within.clone();
-        self.pieces.push(Piece { spot, holder, rendering, content });
+        let Within { holder, namespace, rendering, .. } = within.clone();
+        self.pieces.push(Piece { spot, holder, namespace, rendering, content });
     }
 
     fn fault(&mut self, text: &Rc<Text>, within: &Within, error: yaml::SyntaxError) {
@@ -180,8 +193,18 @@ impl Reading {
         }
         let items = match yaml::items(content) {
             Ok(items) => items,
-            // A template need not be YAML until it is rendered, and a text in an object never.
-            Err(_) if within.rendering.is_template || within.depth > 0 => return,
+            // A text in an object need not be YAML at all, and a template only once it is rendered.
+            Err(_) if within.depth > 0 => return,
+            Err(error) if within.rendering.is_template => {
+                let line = usize::try_from(error.line).unwrap_or(1);
+                let within = Within { holder: Some(format!("line {line}")), ..within.clone() };
+                return self.unjudged(
+                    Spot::lines(text, line..=line),
+                    &within,
+                    Format::Manifest,
+                    content,
+                );
+            }
             Err(_) if within.found == Found::Nearby && !clues::states_kind(content) => return,
             Err(error) => return self.fault(text, within, error),
         };
@@ -218,7 +241,10 @@ impl Reading {
 
         let own_title =
             (!kind.is_empty()).then(|| title(&kind, &field(&manifest["metadata"]["name"])));
-        let inner = Within { holder: within.holder.clone().or(own_title), ..within.inner() };
+        let mut inner = Within { holder: within.holder.clone().or(own_title), ..within.inner() };
+        if let Some(namespace) = manifest["metadata"]["namespace"].as_str() {
+            inner.namespace = namespace.into();
+        }
         for (path, held) in held {
             let spot = spot.inner(path);
             match held {

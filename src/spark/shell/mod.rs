@@ -16,7 +16,8 @@ pub const UNKNOWN: &str = "$?";
 /// Any number of unknown words.
 pub const UNKNOWN_WORDS: &str = "$@";
 
-const MAX_BYTES: usize = 256 << 10;
+/// Linux starts no program with a longer argument.
+const MAX_BYTES: usize = 128 << 10;
 const MAX_DEPTH: usize = 200;
 
 /// Why a script was not read.
@@ -33,7 +34,7 @@ impl Unread {
     pub fn reason(self) -> &'static str {
         match self {
             Self::Syntax { .. } => "it does not parse as a shell script",
-            Self::TooLarge => "the script is larger than the limit of 256 KiB",
+            Self::TooLarge => "the script is larger than the limit of 128 KiB",
             Self::TooDeep => "it is nested deeper than the limit of 200 levels, or of 8 shells",
             Self::TooMuchWork => "the script takes too much work to expand for its size",
         }
@@ -89,7 +90,7 @@ pub struct Budget(usize);
 
 impl Budget {
     pub fn for_bytes(bytes: usize) -> Self {
-        Self(bytes.min(MAX_BYTES) * 32 + (128 << 10))
+        Self(bytes.min(MAX_BYTES) * 32 + (48 << 10))
     }
 
     pub fn spend(&mut self, bytes: usize) -> Result<(), Unread> {

@@ -9,8 +9,9 @@ use super::{Budget, Unread};
 
 /// The lexer is handed this much at a time, so that what it reads again and again is counted.
 const CHUNK_BYTES: usize = 128;
-/// The charge for the hundred steps that the parser takes between two reports of progress.
-const PROGRESS_COST: usize = 200;
+/// The charge for the hundred steps that the parser takes between two reports of progress. On
+/// ambiguous input such as `a|a|a|...` each step takes memory, so this bounds that too.
+const PROGRESS_COST: usize = 1200;
 
 pub fn parse(text: &str, budget: &mut Budget) -> Result<Tree, Unread> {
     let bytes = masked(text);

@@ -169,7 +169,7 @@ fn no_command_is_cut() {
     words.extend(["--driver-memory", "9g", "app.jar"]);
     assert_eq!(heap(&only_command(&in_container(&words))), Some("9g"));
     assert_eq!(heap(&only_command(&in_shell(&words.join(" ")))), Some("9g"));
-    let chain = "true && ".repeat(2000) + "spark-submit --driver-memory 9g";
+    let chain = "test -f /some/file && ".repeat(2000) + "spark-submit --driver-memory 9g";
     assert_eq!(heap(&only_command(&in_shell(&chain))), Some("9g"));
 }
 
@@ -179,10 +179,11 @@ fn a_script_that_is_malformed_or_past_a_limit_is_unread() {
     for (script, expected) in [
         ("echo \"open".into(), Unread::Syntax { line: 2 }),
         ("true\n".repeat(60_000), Unread::TooLarge),
-        ("( ".repeat(5000) + "true" + &" )".repeat(5000), Unread::TooDeep),
+        ("( ".repeat(300) + "true" + &" )".repeat(300), Unread::TooDeep),
         ("eval ".repeat(20) + "spark-submit", Unread::TooDeep),
         ("a=x;".to_owned() + &"a=$a$a;".repeat(60), Unread::TooMuchWork),
         (calls.join("\n") + "\nf39", Unread::TooMuchWork),
+        ("a|".repeat(20_000) + "a", Unread::TooMuchWork),
         ("cat <<a ".repeat(3000), Unread::TooMuchWork),
     ] {
         let found = launcher::in_script(&format!("# spark-submit\n{script}"));

@@ -81,6 +81,18 @@ fn spark_is_found_in_the_texts_and_objects_that_others_hold() {
 }
 
 #[test]
+fn what_an_object_holds_is_in_that_objects_namespace() {
+    let range = "kind: LimitRange\nmetadata: {name: r, namespace: small}\nspec: {limits: [{type: Container, max: {memory: 2Gi}, default: {cpu: 1}}]}";
+    for (namespace, expected) in [("small", "refused never-fits"), ("large", "")] {
+        let data = json!({"spark-defaults.conf": "spark.executor.memory 8g"});
+        let holder =
+            json!({"kind": "ConfigMap", "metadata": {"namespace": namespace}, "data": data});
+        let folder = Folder::with(&[("range.yaml", range), ("holder.json", &holder.to_string())]);
+        assert_eq!(findings(&folder.report(".")), [expected]);
+    }
+}
+
+#[test]
 fn no_password_is_repeated() {
     let url = "https://me:hunter2@host/x";
     let script = format!(

@@ -57,5 +57,6 @@ fn a_template_that_cannot_be_read_says_how_to_render_it() {
         Folder::with(&[("job.yaml", &TEMPLATE.replace("spec:", "{{ .key }} a: b: c\nspec:"))]);
     let output = folder.check("job.yaml");
     assert_eq!(output.status.code(), Some(2));
+    assert_contains(&output.stderr, "job.yaml, line 5: not judged");
     assert_contains(&output.stderr, "helm template CHART | sparkfit check -");
 }
