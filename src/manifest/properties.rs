@@ -1,50 +1,33 @@
-//! The Java Properties format of `spark.properties` and `spark-defaults.conf`.
+//! The Java Properties format of `spark.properties` and `spark-defaults.conf`, as
+//! `java.util.Properties` reads it. The gate needs each entry's position too, to rewrite it in place.
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
-
-use java_properties::{Line, LineContent, PropertiesIter};
+use std::ops::Range;
 
 use super::yaml::SyntaxError;
 
+const BLANKS: [char; 3] = [' ', '\t', '\x0c'];
+
+type Pair<'a> = (Cow<'a, str>, Cow<'a, str>);
+
 /// The pairs in order. Like Spark, callers let the last of a key win.
-pub fn parse(text: &str) -> Result<Vec<(String, String)>, SyntaxError> {
-    let physical: Vec<&str> = physical_lines(text).collect();
-    let pairs = lines(text).filter_map(|line| match line.map(Line::consume_content) {
-        Ok(LineContent::KVPair(key, value)) => Some(Ok((key, value))),
-        Ok(LineContent::Comment(_)) => None,
-        Err(line) if physical.get(line - 1).copied().is_some_and(is_harmless) => None,
-        Err(line) => {
-            Some(Err(SyntaxError { line: line as u64, cause: r"a \u escape is malformed".into() }))
-        }
-    });
-    pairs.collect()
+pub fn parse(text: &str) -> Result<Vec<Pair<'_>>, SyntaxError> {
+    let malformed = |entry: Entry| SyntaxError { line: entry.line, cause: r"a \u escape is malformed".into() };
+    entries(text).map(|entry| entry.pair().ok_or_else(|| malformed(entry))).collect()
 }
 
 /// `text` with these keys set, and every other line as it was. The values must need no escapes.
 pub fn rewrite(text: &str, values: &BTreeMap<&str, &str>) -> String {
-    let mut physical: Vec<String> = physical_lines(text).map(str::to_owned).collect();
-    let mut missing = values.clone();
-    for line in lines(text).flatten() {
-        let LineContent::KVPair(key, _) = line.content() else {
-            continue;
-        };
-        let Some(value) = values.get(key.as_str()) else {
-            continue;
-        };
-        missing.remove(key.as_str());
-        let mut replacement = format!("{key}={value}");
-        for old in physical.iter_mut().skip(line.line_number() - 1) {
-            let content = old.trim_end_matches(['\r', '\n']);
-            if (content.len() - content.trim_end_matches('\\').len()) % 2 == 1 {
-                old.clear();
-            } else {
-                replacement.push_str(&old[content.len()..]);
-                *old = replacement;
-                break;
-            }
+    let (mut rewritten, mut copied, mut missing) = (String::new(), 0, values.clone());
+    for entry in entries(text) {
+        if let Some((key, value)) = entry.pair().and_then(|(key, _)| values.get_key_value(&*key)) {
+            missing.remove(key);
+            rewritten.extend([&text[copied..entry.span.start], key, "=", value]);
+            copied = entry.span.end;
         }
     }
-    let mut rewritten = physical.concat();
+    rewritten.push_str(&text[copied..]);
     if !missing.is_empty() && !rewritten.ends_with(['\r', '\n']) {
         rewritten.push('\n');
     }
@@ -52,29 +35,103 @@ pub fn rewrite(text: &str, values: &BTreeMap<&str, &str>) -> String {
     rewritten
 }
 
-/// An error is the number of its line.
-fn lines(text: &str) -> impl Iterator<Item = Result<Line, usize>> {
-    // The parser drops a last line that ends in a backslash, unless another follows.
-    let bytes = std::io::Read::chain(text.as_bytes(), &b"\n"[..]);
-    PropertiesIter::new_with_encoding(bytes, encoding_rs::UTF_8)
-        .map(|line| line.map_err(|error| error.line_number().unwrap_or(1)))
+/// A key and its value, on one line or on several that end in a backslash.
+struct Entry<'a> {
+    line: u64,
+    /// Without its last line's ending.
+    span: Range<usize>,
+    /// Its lines joined, with their escapes still in.
+    content: Cow<'a, str>,
 }
 
-/// Unlike Java, the parser unescapes comments (`# C:\users`) and rejects surrogate pairs.
-fn is_harmless(line: &str) -> bool {
-    line.trim_start().starts_with(['#', '!']) || line.to_ascii_lowercase().contains(r"\ud8")
-}
-
-/// With their endings: LF, CRLF or CR.
-fn physical_lines(mut rest: &str) -> impl Iterator<Item = &str> {
+fn entries(text: &str) -> impl Iterator<Item = Entry<'_>> {
+    let mut lines = (1..).zip(line_spans(text));
+    let content = |span: &Range<usize>| text[span.clone()].trim_start_matches(BLANKS);
+    let continues = |line: &str| line.bytes().rev().take_while(|&byte| byte == b'\\').count() % 2 == 1;
     std::iter::from_fn(move || {
-        let end = rest
-            .find(['\r', '\n'])
-            .map_or(rest.len(), |at| at + 1 + usize::from(rest[at..].starts_with("\r\n")));
-        let line;
-        (line, rest) = rest.split_at(end);
-        Some(line).filter(|line| !line.is_empty())
+        let (line, span) = lines.find(|(_, span)| content(span).starts_with(|first| !"#!".contains(first)))?;
+        let mut last = content(&span);
+        let mut entry = Entry { line, span, content: last.into() };
+        while continues(last) {
+            entry.content.to_mut().pop();
+            let Some((_, next)) = lines.next() else { break };
+            (last, entry.span.end) = (content(&next), next.end);
+            entry.content.to_mut().push_str(last);
+        }
+        Some(entry)
     })
+}
+
+/// Without their endings: LF, CRLF or CR.
+fn line_spans(text: &str) -> impl Iterator<Item = Range<usize>> {
+    let mut start = 0;
+    std::iter::from_fn(move || {
+        let rest = text.as_bytes().get(start..).filter(|rest| !rest.is_empty())?;
+        let length = rest.iter().position(|byte| matches!(byte, b'\r' | b'\n')).unwrap_or(rest.len());
+        let span = start..start + length;
+        start = span.end + if rest[length..].starts_with(b"\r\n") { 2 } else { 1 };
+        Some(span)
+    })
+}
+
+impl<'a> Entry<'a> {
+    /// `None` if an escape is malformed.
+    fn pair(&self) -> Option<Pair<'a>> {
+        match &self.content {
+            Cow::Borrowed(content) => split(content),
+            Cow::Owned(content) => split(content).map(|(key, value)| (key.into_owned().into(), value.into_owned().into())),
+        }
+    }
+}
+
+/// The key ends at the first `=`, `:` or blank that is not escaped.
+fn split(content: &str) -> Option<Pair<'_>> {
+    let mut is_escaped = false;
+    let ends_key = |byte| {
+        let ends = !is_escaped && matches!(byte, b'=' | b':' | b' ' | b'\t' | b'\x0c');
+        is_escaped = byte == b'\\' && !is_escaped;
+        ends
+    };
+    let (key, rest) = content.split_at(content.bytes().position(ends_key).unwrap_or(content.len()));
+    let rest = rest.trim_start_matches(BLANKS);
+    let value = rest.strip_prefix(['=', ':']).unwrap_or(rest).trim_start_matches(BLANKS);
+    Some((unescape(key)?, unescape(value)?))
+}
+
+fn unescape(mut text: &str) -> Option<Cow<'_, str>> {
+    if !text.contains('\\') {
+        return Some(text.into());
+    }
+    let mut plain = String::with_capacity(text.len());
+    while let Some((before, after)) = text.split_once('\\') {
+        plain.push_str(before);
+        text = if after.starts_with('u') {
+            unescape_utf16(&text[before.len()..], &mut plain)?
+        } else {
+            let mut rest = after.chars();
+            plain.extend(rest.next().map(|escaped| match escaped {
+                't' => '\t',
+                'n' => '\n',
+                'r' => '\r',
+                'f' => '\x0c',
+                itself => itself,
+            }));
+            rest.as_str()
+        };
+    }
+    Some((plain + text).into())
+}
+
+/// Takes all the `\uXXXX` that `text` starts with, since one character may be two of them.
+fn unescape_utf16<'a>(mut text: &'a str, plain: &mut String) -> Option<&'a str> {
+    let mut units = Vec::new();
+    while let Some(escape) = text.strip_prefix(r"\u") {
+        let (digits, rest) = escape.split_at_checked(4).filter(|(digits, _)| !digits.starts_with('+'))?;
+        units.push(u16::from_str_radix(digits, 16).ok()?);
+        text = rest;
+    }
+    plain.push_str(&String::from_utf16_lossy(&units));
+    Some(text)
 }
 
 #[cfg(test)]
@@ -85,16 +142,22 @@ mod tests {
     fn a_rewrite_leaves_every_other_byte() {
         let text = "#c\r\na : 1\\\r\n  2\r\nsecret=x\\:y \\\n a=3\rb 4\na=5\nlast=\\\\";
         let values = BTreeMap::from([("a", "9"), ("new", "7")]);
-        assert_eq!(
-            rewrite(text, &values),
-            "#c\r\na=9\r\nsecret=x\\:y \\\n a=3\rb 4\na=9\nlast=\\\\\nnew=7\n"
-        );
+        assert_eq!(rewrite(text, &values), "#c\r\na=9\r\nsecret=x\\:y \\\n a=3\rb 4\na=9\nlast=\\\\\nnew=7\n");
     }
 
     #[test]
-    fn what_java_accepts_is_no_error() {
-        let pairs = parse("# C:\\users\nname=\\uD83D\\uDE00\na=1\\").unwrap();
-        assert_eq!(pairs, [("a".into(), "1".into())]);
-        assert_eq!(parse("a=1\nb=C:\\users").unwrap_err().line, 2);
+    fn it_is_read_as_java_reads_it() {
+        for (text, key, value) in [
+            ("# C:\\users\\\n! b\n\n a = 1 ", "a", "1 "),
+            ("a\t\x0c:\t=1", "a", "=1"),
+            ("a\\ b\\=c\\\\ d\\:\\t", "a b=c\\", "d:\t"),
+            ("a", "a", ""),
+            ("a=1\\\r\n  #2\\", "a", "1#2"),
+            ("a=1\\\n\n", "a", "1"),
+            (r"a=\uD83D\uDE00\u00e9\é", "a", "😀éé"),
+        ] {
+            assert_eq!(parse(text).unwrap(), [(key.into(), value.into())], "{text:?}");
+        }
+        assert_eq!(parse("a=1\rb=C:\\users").unwrap_err().line, 2);
     }
 }

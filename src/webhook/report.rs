@@ -75,8 +75,8 @@ impl Reporter {
     /// A refusal ends an object's reviews and a repair clears its finding. Only the rest can recur.
     fn is_news(&self, review: &Review, ruling: &Ruling) -> bool {
         let name = review.object.metadata().map_or("", |metadata| &metadata.name);
-        let key =
-            (&*review.namespace, name, review.dry_run, ruling.outcome, &ruling.finding.message);
+        let finding = (ruling.finding.key(), ruling.finding.excess);
+let key = (&*review.namespace, name, review.dry_run, ruling.outcome, finding);
         matches!(ruling.outcome, Outcome::Refused | Outcome::Repaired)
             || name.is_empty()
             || self.said.insert(key, ())
