@@ -7,7 +7,7 @@ metadata:
   labels:
     app.kubernetes.io/name: sparkfit
     app.kubernetes.io/instance: "sparkfit"
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.2.0"
     pod-security.kubernetes.io/enforce: restricted
 
 ---
@@ -20,7 +20,7 @@ metadata:
   labels:
     app.kubernetes.io/name: sparkfit
     app.kubernetes.io/instance: "sparkfit"
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.2.0"
 spec:
   # Neither a single replica nor a broken one may block a node's drain.
   maxUnavailable: 1
@@ -40,7 +40,7 @@ metadata:
   labels:
     app.kubernetes.io/name: sparkfit
     app.kubernetes.io/instance: "sparkfit"
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.2.0"
 ---
 # Source: sparkfit/templates/built-in-certificates.yaml
 # The replicas fill this in. It is part of the release so that uninstalling removes the keys.
@@ -52,7 +52,7 @@ metadata:
   labels:
     app.kubernetes.io/name: sparkfit
     app.kubernetes.io/instance: "sparkfit"
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.2.0"
 type: Opaque
 ---
 # Source: sparkfit/templates/crd.yaml
@@ -167,18 +167,18 @@ spec:
                     the check ids are invalid-value, cores-over-limit, request-over-limit,
                     cores-over-fractional-limit, cpu-limit-missing, local-threads-over-limit,
                     heap-over-limit, memory-over-limit, heap-over-template-limit, heap-too-small, never-fits,
-                    pod-out-of-bounds, application-too-large, oom-killed, heap-exhausted, no-node-fits,
-                    thin-headroom, tmpfs-over-headroom, ignored-setting, unreadable-value,
-                    unbounded-executors, executor-sizing, idle-cpu
-                  messageExpression: "'%s is not a check'.format([self.filter(id, !(id in ['invalid-value', 'cores-over-limit', 'request-over-limit', 'cores-over-fractional-limit', 'cpu-limit-missing', 'local-threads-over-limit', 'heap-over-limit', 'memory-over-limit', 'heap-over-template-limit', 'heap-too-small', 'never-fits', 'pod-out-of-bounds', 'application-too-large', 'oom-killed', 'heap-exhausted', 'no-node-fits', 'thin-headroom', 'tmpfs-over-headroom', 'ignored-setting', 'unreadable-value', 'unbounded-executors', 'executor-sizing', 'idle-cpu']))[0]])"
+                    pod-out-of-bounds, application-too-large, oom-killed, heap-exhausted, quota-shortfall,
+                    no-node-fits, thin-headroom, tmpfs-over-headroom, ignored-setting,
+                    unreadable-value, unbounded-executors, executor-sizing, idle-cpu
+                  messageExpression: "'%s is not a check'.format([self.filter(id, !(id in ['invalid-value', 'cores-over-limit', 'request-over-limit', 'cores-over-fractional-limit', 'cpu-limit-missing', 'local-threads-over-limit', 'heap-over-limit', 'memory-over-limit', 'heap-over-template-limit', 'heap-too-small', 'never-fits', 'pod-out-of-bounds', 'application-too-large', 'oom-killed', 'heap-exhausted', 'quota-shortfall', 'no-node-fits', 'thin-headroom', 'tmpfs-over-headroom', 'ignored-setting', 'unreadable-value', 'unbounded-executors', 'executor-sizing', 'idle-cpu']))[0]])"
                   rule: >-
                     self.all(id, id in ['invalid-value', 'cores-over-limit', 'request-over-limit',
                     'cores-over-fractional-limit', 'cpu-limit-missing', 'local-threads-over-limit',
                     'heap-over-limit', 'memory-over-limit', 'heap-over-template-limit',
                     'heap-too-small', 'never-fits', 'pod-out-of-bounds', 'application-too-large', 'oom-killed',
-                    'heap-exhausted', 'no-node-fits', 'thin-headroom', 'tmpfs-over-headroom',
-                    'ignored-setting', 'unreadable-value', 'unbounded-executors', 'executor-sizing',
-                    'idle-cpu'])
+                    'heap-exhausted', 'quota-shortfall', 'no-node-fits', 'thin-headroom',
+                    'tmpfs-over-headroom', 'ignored-setting', 'unreadable-value', 'unbounded-executors',
+                    'executor-sizing', 'idle-cpu'])
               driver:
                 description: Bounds on the driver pod.
                 properties:
@@ -270,6 +270,7 @@ spec:
                         - application-too-large
                         - oom-killed
                         - heap-exhausted
+                        - quota-shortfall
                         - no-node-fits
                         - thin-headroom
                         - tmpfs-over-headroom
@@ -804,7 +805,7 @@ metadata:
   labels:
     app.kubernetes.io/name: sparkfit
     app.kubernetes.io/instance: "sparkfit"
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.2.0"
 rules:
   # A submission's driver pod and its executor template.
   - apiGroups: [""]
@@ -840,7 +841,7 @@ metadata:
   labels:
     app.kubernetes.io/name: sparkfit
     app.kubernetes.io/instance: "sparkfit"
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.2.0"
     rbac.authorization.k8s.io/aggregate-to-view: "true"
 rules:
   - apiGroups: [sparkfit.dev]
@@ -856,7 +857,7 @@ metadata:
   labels:
     app.kubernetes.io/name: sparkfit
     app.kubernetes.io/instance: "sparkfit"
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.2.0"
     rbac.authorization.k8s.io/aggregate-to-admin: "true"
 rules:
   - apiGroups: [sparkfit.dev]
@@ -872,7 +873,7 @@ metadata:
   labels:
     app.kubernetes.io/name: sparkfit
     app.kubernetes.io/instance: "sparkfit"
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.2.0"
 roleRef:
   apiGroup: rbac.authorization.k8s.io
   kind: ClusterRole
@@ -892,7 +893,7 @@ metadata:
   labels:
     app.kubernetes.io/name: sparkfit
     app.kubernetes.io/instance: "sparkfit"
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.2.0"
 rules:
   - apiGroups: [""]
     resources: [secrets]
@@ -908,7 +909,7 @@ metadata:
   labels:
     app.kubernetes.io/name: sparkfit
     app.kubernetes.io/instance: "sparkfit"
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.2.0"
 roleRef:
   apiGroup: rbac.authorization.k8s.io
   kind: Role
@@ -928,7 +929,7 @@ metadata:
   labels:
     app.kubernetes.io/name: sparkfit
     app.kubernetes.io/instance: "sparkfit"
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.2.0"
 spec:
   type: ClusterIP
   selector:
@@ -949,7 +950,7 @@ metadata:
   labels:
     app.kubernetes.io/name: sparkfit
     app.kubernetes.io/instance: "sparkfit"
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.2.0"
 spec:
   replicas: 2
   strategy:
@@ -965,7 +966,7 @@ spec:
       labels:
         app.kubernetes.io/instance: sparkfit
         app.kubernetes.io/name: sparkfit
-        app.kubernetes.io/version: 0.1.0
+        app.kubernetes.io/version: 0.2.0
     spec:
       serviceAccountName: sparkfit
       terminationGracePeriodSeconds: 25
@@ -975,7 +976,7 @@ spec:
           type: RuntimeDefault
       containers:
         - name: sparkfit
-          image: "sparkfit:0.1.0"
+          image: "sparkfit:0.2.0"
           imagePullPolicy: IfNotPresent
           args:
             - serve
@@ -1045,7 +1046,7 @@ metadata:
   labels:
     app.kubernetes.io/name: sparkfit
     app.kubernetes.io/instance: "sparkfit"
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.2.0"
 webhooks:
   - name: executors.sparkfit.dev
     objectSelector:
@@ -1312,7 +1313,7 @@ metadata:
   labels:
     app.kubernetes.io/name: sparkfit
     app.kubernetes.io/instance: "sparkfit"
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.2.0"
 webhooks:
   - name: drivers.sparkfit.dev
     objectSelector:
