@@ -26,6 +26,8 @@ const BACKLOG: usize = 1024;
 const REQUESTS: usize = 8;
 /// For one request.
 const DEADLINE: Duration = Duration::from_secs(15);
+/// A step that waits for its claim is urgent.
+const CLAIM_DEADLINE: Duration = Duration::from_secs(1);
 /// A pod under review is stored only after every webhook has answered, and a record a little later.
 /// A write that fails is tried again at the same intervals.
 const WAITS: [Duration; 4] = [
@@ -81,6 +83,8 @@ struct Note {
     id: u64,
     check: &'static str,
     reason: &'static str,
+    /// Tells apart the Events of one application, check and reason.
+    step: String,
     message: String,
 }
 
@@ -123,16 +127,28 @@ impl Events {
             writer.dropped.inc();
             return writer.posted.forget(id);
         };
-        let message = match &topic.job {
-            Some(job) => format!("Job {}: {}", text::name(job), message()),
-            None => message(),
-        };
-        let (writer, note) =
-            (writer.clone(), Note { topic: topic.clone(), id, check, reason, message });
+        let (writer, note) = (writer.clone(), Note::new(topic, check, reason, &message()));
         tokio::spawn(async move {
             writer.deliver(note).await;
             drop(place);
         });
+    }
+
+    /// Writes an Event about one `step` at once, and says whether another replica had written it
+    /// first. The API server lets only one succeed, so that one can take the step alone.
+    pub async fn is_claimed(
+        &self,
+        topic: &Topic,
+        check: &'static str,
+        reason: &'static str,
+        step: &str,
+        message: &str,
+    ) -> bool {
+        let note = Note { step: step.into(), ..Note::new(topic, check, reason, message) };
+        let event = note.event(topic.on.name_and_uid().1.into());
+        let events = Api::namespaced(self.0.client.clone(), &topic.namespace);
+        let written = timeout(CLAIM_DEADLINE, events.create(&PostParams::default(), &event)).await;
+        matches!(written, Ok(Err(error)) if has_code(&error, 409))
     }
 }
 
@@ -235,13 +251,22 @@ impl Lane {
 }
 
 impl Note {
+    fn new(topic: &Topic, check: &'static str, reason: &'static str, message: &str) -> Self {
+        let message = match &topic.job {
+            Some(job) => format!("Job {}: {message}", text::name(job)),
+            None => message.into(),
+        };
+        let id = topic.event_id(topic.on.name_and_uid().1, check, reason);
+        Self { topic: topic.clone(), id, check, reason, step: String::new(), message }
+    }
+
     /// Every replica gives it the same name, so the API server keeps only the first.
     fn event(&self, uid: String) -> Event {
         let (kind, now) = (self.topic.on.kind(), Some(Time(Timestamp::now())));
         let id = self.topic.event_id(&uid, self.check, self.reason);
         Event {
             metadata: ObjectMeta {
-                name: Some(format!("sparkfit.{}.{:016x}", self.check, id)),
+                name: Some(format!("sparkfit.{}.{id:016x}{}", self.check, self.step)),
                 ..ObjectMeta::default()
             },
             involved_object: ObjectReference {

@@ -1,7 +1,6 @@
 //! Follows the watch of pods for deaths: remembers each, explains it, and resizes the survivors.
 //!
-//! Every replica does all of this. Kills merge, Events have fixed names and a resize names the
-//! version of its pod, so doing any of it twice changes nothing.
+//! Every replica does all of this. Kills merge and Events have fixed names, so none of it needs a leader.
 
 mod deaths;
 mod metrics;

@@ -2,6 +2,9 @@
 //!
 //! A sweep lists one application's executors and resizes those that are due. Seeing any such
 //! executor starts one, so a pod that a sweep misses is caught by the next.
+//!
+//! Two resizes of one pod at the same moment are both charged to its quota, though only one is
+//! stored. So one replica claims each step, and the others only finish what it leaves.
 
 use std::collections::HashMap;
 use std::pin::pin;
@@ -24,6 +27,7 @@ use crate::cluster::recent::Recent;
 use crate::cluster::{Topic, cause, has_code, is_refusal, list, path};
 use crate::decision::{Circumstances, rescue};
 use crate::entrances::pod::{self, Terms};
+use crate::jobs::{Declared, Fleet};
 use crate::manifest::PodManifest;
 use crate::manifest::status::Cause;
 use crate::namespace::Held;
@@ -38,6 +42,9 @@ const IN_FLIGHT: usize = 8;
 const SWEEPS_AT_ONCE: usize = 8;
 /// Between two sweeps of one application. It doubles while the API server is failing.
 const PAUSE: Duration = Duration::from_millis(500);
+/// How long another replica may resize nothing before we take over, and how often we allow for that.
+const STALL: Duration = Duration::from_secs(3);
+const STALLS: usize = 20;
 /// After this many failures with no success between them, the rest would fail too.
 const FAILURES: usize = 3;
 /// How long an application is left alone after that, unless it has another kill.
@@ -47,6 +54,8 @@ pub struct Sweeps {
     /// Those that are running, and whether each must run once more.
     running: Mutex<HashMap<Scope, bool>>,
     resting: Recent<()>,
+    /// The steps that are ours to take.
+    claims: Recent<()>,
     places: Semaphore,
     pace: tokio::sync::Mutex<Interval>,
 }
@@ -64,8 +73,8 @@ struct Sweep {
     scope: Scope,
     job: String,
     topic: Topic,
-    /// The memory limit that the executors were given before any rescue.
-    given: Memory,
+    /// What the executors were given before any rescue.
+    size: Declared,
 }
 
 impl Sweeps {
@@ -75,6 +84,7 @@ impl Sweeps {
         Self {
             running: Mutex::default(),
             resting: Recent::new(REST),
+            claims: Recent::new(Duration::from_hours(1)),
             places: Semaphore::new(SWEEPS_AT_ONCE),
             pace: pace.into(),
         }
@@ -128,10 +138,10 @@ impl Rescuer {
         if is_live && self.sweeps.resting.get(&scope).is_some() {
             return None;
         }
-        let given = declared.memory.container().limit?;
+        let size = Declared::of(declared)?;
         if self.sweeps.request(&scope) {
             let (rescuer, jobs, topic) = (self.clone(), jobs.clone(), topic(sighting));
-            tokio::spawn(Sweep { rescuer, jobs, scope, job: job.into(), topic, given }.run());
+            tokio::spawn(Sweep { rescuer, jobs, scope, job: job.into(), topic, size }.run());
         }
         Some(())
     }
@@ -141,6 +151,7 @@ impl Sweep {
     async fn run(self) {
         let (sweeps, mut outages) = (&self.rescuer.sweeps, 0);
         while sweeps.take_request(&self.scope) {
+            self.wait_for_turn().await;
             match self.once().await {
                 Ok(()) => outages = 0,
                 Err(error) if !is_refusal(&error) && outages < FAILURES => {
@@ -153,14 +164,43 @@ impl Sweep {
         }
     }
 
+    /// Returns at once if this step is ours, and otherwise when its owner has stopped resizing.
+    async fn wait_for_turn(&self) -> Option<()> {
+        let Rescuer { sweeps, events, .. } = &*self.rescuer;
+        let kills = self.jobs.kills(&self.scope.namespace, &self.job)?;
+        let limit = kills.find(Cause::OomKilled, self.size)?.limit;
+        if sweeps.claims.get((&self.scope, limit.units())).is_some() {
+            return None;
+        }
+        let (check, step) =
+            (Cause::OomKilled.check(), format!(".{}.{}", self.scope.profile, limit.whole_mib()));
+        let message = format!("[{check}] Resizing the running executors, after a kill at {limit}.");
+        if !events.is_claimed(&self.topic, check, "Resizing", &step, &message).await {
+            sweeps.claims.insert((&self.scope, limit.units()), ());
+            return None;
+        }
+        for _ in 0..STALLS {
+            let before = self.fleet().held;
+            sleep(STALL).await;
+            if self.fleet().held == before {
+                break;
+            }
+        }
+        Some(())
+    }
+
+    fn fleet(&self) -> Fleet {
+        let Scope { namespace, application, profile } = &self.scope;
+        self.rescuer.census().fleet(namespace, application, Some(*profile))
+    }
+
     /// An error is that of the last request that failed.
     async fn once(&self) -> kube::Result<()> {
-        let (rescuer, Scope { namespace, application, profile }) = (&self.rescuer, &self.scope);
+        let (rescuer, Scope { namespace, application, .. }) = (&self.rescuer, &self.scope);
         let _place = rescuer.sweeps.places.acquire().await;
         // One reading serves the whole sweep, whose own resizes reach the two watches at different times.
         let situation = rescuer.situation(&self.jobs, namespace, &self.job);
-        let fleet = rescuer.census().fleet(namespace, application, Some(*profile));
-        let circumstances = rescuer.circumstances(&situation, namespace, &self.job, fleet);
+        let circumstances = rescuer.circumstances(&situation, namespace, &self.job, self.fleet());
 
         let labels = format!("spark-role=executor,spark-app-selector={application}");
         let executors = list(
@@ -216,7 +256,7 @@ impl Sweep {
         if pod.profile != self.scope.profile || !is_running(manifest) {
             return None;
         }
-        let declared = as_declared(&pod, &manifest.metadata, Some(self.given));
+        let declared = as_declared(&pod, &manifest.metadata, Some(self.size.limit));
         let mut resources = json!({});
         for change in rescue::resize(&pod, &declared, circumstances)?.changes {
             let (side, to) = match change {

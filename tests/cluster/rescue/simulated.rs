@@ -164,6 +164,18 @@ fn a_job_grows_within_every_cap_and_only_as_long_as_it_is_remembered() {
     assert_eq!(memory(&trial.create(small())), ["896Mi"; 2]);
     wait_for_record(&release.cluster, "trial", "trial", "896Mi");
     assert_eq!(memory(&trial.current(&survivor)), ["896Mi"; 2]);
+
+    // A policy may ask for rescues where the chart has not granted resizes.
+    release.kill(replicas);
+    release.upgrade(&["--set=rescue=false"]);
+    release
+        .cluster
+        .kubectl_apply(&policy("grow", &json!({"checks": {"oom-killed": "patch"}})))
+        .success();
+    let replicas = start(&release);
+    let forbidden = Run::new(&release, &replicas, "trial");
+    assert_eq!(memory(&forbidden.create(small())), ["1500Mi"; 2]);
+    forbidden.event_says("NotResized", "pods/resize");
 }
 
 fn a_tight_quota_keeps_all_executors(run: Run) {
@@ -179,6 +191,11 @@ fn a_tight_quota_keeps_all_executors(run: Run) {
     for survivor in survivors {
         run.resized(&survivor, "1250Mi");
     }
+    // Had both replicas resized a pod, it would have been charged twice.
+    assert_eq!(
+        run.cluster.api.get(&status).unwrap().body["status"]["used"]["limits.memory"],
+        "3750Mi"
+    );
     run.gives("1250Mi");
     run.create(small());
     run.event_says("Capped", "quota must hold all 4 executors");
