@@ -45,7 +45,8 @@ pub fn run() {
 impl Bench {
     fn executor(&self, job: &str, index: usize) -> Value {
         let labels = json!({"spark-app-name": job, "spark-app-selector": job});
-        let metadata = json!({"name": format!("{job}-{index}"), "labels": labels, "ownerReferences": null});
+        let metadata =
+            json!({"name": format!("{job}-{index}"), "labels": labels, "ownerReferences": null});
         merged(self.executor.clone(), &json!({"metadata": metadata}))
     }
 
@@ -54,18 +55,21 @@ impl Bench {
     }
 
     fn set_status(&self, pod: &Value, status: &Value) {
-        let path = format!("{}/{}/status", pods("default"), pod["metadata"]["name"].as_str().unwrap());
+        let path =
+            format!("{}/{}/status", pods("default"), pod["metadata"]["name"].as_str().unwrap());
         self.release.cluster.api.patch(&path, status).unwrap();
     }
 
     fn connect(&self) -> [Connection; 2] {
         let ca = self.release.secret("ca.crt");
-        let open = |it: &Replica| Connection::open(it.address, "sparkfit.sparkfit.svc", &ca).unwrap();
+        let open =
+            |it: &Replica| Connection::open(it.address, "sparkfit.sparkfit.svc", &ca).unwrap();
         self.replicas.each_ref().map(open)
     }
 
     fn review(&self, job: &str) -> Vec<u8> {
-        let review = merged(creation(&self.executor(job, 0)), &json!({"request": {"dryRun": true}}));
+        let review =
+            merged(creation(&self.executor(job, 0)), &json!({"request": {"dryRun": true}}));
         review.to_string().into_bytes()
     }
 
@@ -106,7 +110,9 @@ impl Bench {
         self.set_status(&victim, &status::oom_killed(&victim));
         let (took, reviews) = thread::scope(|scope| {
             let waiter = scope.spawn(|| {
-                eventually("the resizes", PATIENCE, || (resized() >= SURVIVORS as f64).then_some(()));
+                eventually("the resizes", PATIENCE, || {
+                    (resized() >= SURVIVORS as f64).then_some(())
+                });
                 started.elapsed()
             });
             let mut reviews = Vec::new();

@@ -62,9 +62,9 @@ impl<'a> Judge<'a> {
 /// Whether no amount is above the larger of what the precedent asked for and was given.
 fn covers(precedent: Precedent, pod: &Pod) -> bool {
     // No repair lowers memory or a limit, so there the annotation of what was asked, which anyone can
-// write, has no say.
-let Amounts { cores, heap, cpu_request, .. } = precedent.asked.max(precedent.given);
-let (has, most) = (pod.amounts(), Amounts { cores, heap, cpu_request, ..precedent.given });
+    // write, has no say.
+    let Amounts { cores, heap, cpu_request, .. } = precedent.asked.max(precedent.given);
+    let (has, most) = (pod.amounts(), Amounts { cores, heap, cpu_request, ..precedent.given });
     has.cores <= most.cores
         && has.heap <= most.heap
         && has.cpu_request <= most.cpu_request

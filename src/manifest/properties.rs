@@ -9,11 +9,12 @@ use super::yaml::SyntaxError;
 
 const BLANKS: [char; 3] = [' ', '\t', '\x0c'];
 
-type Pair<'a> = (Cow<'a, str>, Cow<'a, str>);
+pub type Pair<'a> = (Cow<'a, str>, Cow<'a, str>);
 
 /// The pairs in order. Like Spark, callers let the last of a key win.
 pub fn parse(text: &str) -> Result<Vec<Pair<'_>>, SyntaxError> {
-    let malformed = |entry: Entry| SyntaxError { line: entry.line, cause: r"a \u escape is malformed".into() };
+    let malformed =
+        |entry: Entry| SyntaxError { line: entry.line, cause: r"a \u escape is malformed".into() };
     entries(text).map(|entry| entry.pair().ok_or_else(|| malformed(entry))).collect()
 }
 
@@ -47,9 +48,11 @@ struct Entry<'a> {
 fn entries(text: &str) -> impl Iterator<Item = Entry<'_>> {
     let mut lines = (1..).zip(line_spans(text));
     let content = |span: &Range<usize>| text[span.clone()].trim_start_matches(BLANKS);
-    let continues = |line: &str| line.bytes().rev().take_while(|&byte| byte == b'\\').count() % 2 == 1;
+    let continues =
+        |line: &str| line.bytes().rev().take_while(|&byte| byte == b'\\').count() % 2 == 1;
     std::iter::from_fn(move || {
-        let (line, span) = lines.find(|(_, span)| content(span).starts_with(|first| !"#!".contains(first)))?;
+        let (line, span) =
+            lines.find(|(_, span)| content(span).starts_with(|first| !"#!".contains(first)))?;
         let mut last = content(&span);
         let mut entry = Entry { line, span, content: last.into() };
         while continues(last) {
@@ -67,7 +70,8 @@ fn line_spans(text: &str) -> impl Iterator<Item = Range<usize>> {
     let mut start = 0;
     std::iter::from_fn(move || {
         let rest = text.as_bytes().get(start..).filter(|rest| !rest.is_empty())?;
-        let length = rest.iter().position(|byte| matches!(byte, b'\r' | b'\n')).unwrap_or(rest.len());
+        let length =
+            rest.iter().position(|byte| matches!(byte, b'\r' | b'\n')).unwrap_or(rest.len());
         let span = start..start + length;
         start = span.end + if rest[length..].starts_with(b"\r\n") { 2 } else { 1 };
         Some(span)
@@ -79,7 +83,8 @@ impl<'a> Entry<'a> {
     fn pair(&self) -> Option<Pair<'a>> {
         match &self.content {
             Cow::Borrowed(content) => split(content),
-            Cow::Owned(content) => split(content).map(|(key, value)| (key.into_owned().into(), value.into_owned().into())),
+            Cow::Owned(content) => split(content)
+                .map(|(key, value)| (key.into_owned().into(), value.into_owned().into())),
         }
     }
 }
@@ -126,7 +131,8 @@ fn unescape(mut text: &str) -> Option<Cow<'_, str>> {
 fn unescape_utf16<'a>(mut text: &'a str, plain: &mut String) -> Option<&'a str> {
     let mut units = Vec::new();
     while let Some(escape) = text.strip_prefix(r"\u") {
-        let (digits, rest) = escape.split_at_checked(4).filter(|(digits, _)| !digits.starts_with('+'))?;
+        let (digits, rest) =
+            escape.split_at_checked(4).filter(|(digits, _)| !digits.starts_with('+'))?;
         units.push(u16::from_str_radix(digits, 16).ok()?);
         text = rest;
     }
@@ -142,7 +148,10 @@ mod tests {
     fn a_rewrite_leaves_every_other_byte() {
         let text = "#c\r\na : 1\\\r\n  2\r\nsecret=x\\:y \\\n a=3\rb 4\na=5\nlast=\\\\";
         let values = BTreeMap::from([("a", "9"), ("new", "7")]);
-        assert_eq!(rewrite(text, &values), "#c\r\na=9\r\nsecret=x\\:y \\\n a=3\rb 4\na=9\nlast=\\\\\nnew=7\n");
+        assert_eq!(
+            rewrite(text, &values),
+            "#c\r\na=9\r\nsecret=x\\:y \\\n a=3\rb 4\na=9\nlast=\\\\\nnew=7\n"
+        );
     }
 
     #[test]

@@ -76,7 +76,7 @@ impl Reporter {
     fn is_news(&self, review: &Review, ruling: &Ruling) -> bool {
         let name = review.object.metadata().map_or("", |metadata| &metadata.name);
         let finding = (ruling.finding.key(), ruling.finding.excess);
-let key = (&*review.namespace, name, review.dry_run, ruling.outcome, finding);
+        let key = (&*review.namespace, name, review.dry_run, ruling.outcome, finding);
         matches!(ruling.outcome, Outcome::Refused | Outcome::Repaired)
             || name.is_empty()
             || self.said.insert(key, ())

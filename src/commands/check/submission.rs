@@ -245,10 +245,8 @@ fn read_template(path: &Path) -> Result<PodManifest, String> {
 }
 
 fn read_settings(path: &Path) -> anyhow::Result<Settings> {
-    let pairs = file::read(path)
-        .map_err(|error| anyhow!(error))
-        .and_then(|text| Ok(properties::parse(&text)?));
-    Ok(pairs.with_context(|| file::shown(path))?.into_iter().collect())
+    let read = || anyhow::Ok(properties::parse(&file::read(path)?)?.into_iter().collect());
+    read().with_context(|| file::shown(path))
 }
 
 /// The `spark-defaults.conf` that the launcher would find.

@@ -1,6 +1,7 @@
 //! Cheap signs of what a text is about, for what no reader understands.
 
 use super::Format;
+use crate::manifest::properties;
 use crate::spark::launcher::Program;
 use crate::text;
 
@@ -84,10 +85,10 @@ pub fn sizes_spark(text: &str) -> bool {
         || ["numexecutors", "maxexecutors", "sparkcoresmax"].iter().any(|it| letters.contains(it))
 }
 
-pub fn has_quoted_sizes(pairs: &[(String, String)]) -> bool {
+pub fn has_quoted_sizes(pairs: &[properties::Pair]) -> bool {
     let is_quoted = |value: &str| value.starts_with(['"', '\'']);
     let mut sizes = pairs.iter().filter(|(key, _)| sizes_spark(key)).peekable();
-    let is_master = |(key, value): &(String, String)| key == "spark.master" && is_quoted(value);
+    let is_master = |(key, value): &properties::Pair| key == "spark.master" && is_quoted(value);
     (sizes.peek().is_some() && sizes.all(|(_, value)| is_quoted(value)))
         || pairs.iter().any(is_master)
 }

@@ -103,7 +103,10 @@ fn follow(folder: &Folder, command: &str, edit: &str) -> String {
         let mut pod: Value =
             serde_saphyr::from_str(&fs::read_to_string(folder.0.path().join(file)).unwrap())
                 .unwrap();
-        let (field, value) = setting.split_once(": ").unwrap();
+        let (field, value) = match setting.strip_prefix("remove ") {
+            Some(field) => (field, "null"),
+            None => setting.split_once(": ").unwrap(),
+        };
         let pointer = match field.split_once("].") {
             Some((_volume, rest)) => format!("/spec/volumes/0/{rest}"),
             None => format!("/spec/containers/0/{field}"),
