@@ -13,7 +13,8 @@ use crate::support::{PATIENCE, eventually, recordings};
 use crate::{median, percentile};
 
 #[path = "../../tests/cluster/rescue/status.rs"]
-pub mod status;
+#[allow(dead_code, reason = "the tests use the rest")]
+mod status;
 
 const KILLS: usize = 200;
 const SURVIVORS: usize = 1000;
