@@ -135,6 +135,7 @@ impl Candidate {
         mut self,
         surroundings: &Surroundings,
         version: Option<Version>,
+        shows_advice: bool,
         now: Timestamp,
     ) -> Result<Entry, (String, Location)> {
         let name = surroundings.name_for(self.stated_namespace()).to_owned();
@@ -154,7 +155,7 @@ impl Candidate {
             let job = self.job.as_ref().map(JobName::as_str);
             judge(
                 &self.subject,
-                &Circumstances { job, nodes: surroundings.nodes(), ..circumstances },
+                &Circumstances { job, nodes: surroundings.nodes(), shows_advice, ..circumstances },
             )
         };
         let decision = surroundings.policies.judge_in(&name, &namespace, within, Decision::verdict);

@@ -88,13 +88,15 @@ pub fn run(options: &Options) -> anyhow::Result<Status> {
         lints.filter_map(|it| drafts.location(&it.policy).map(|at| (it, at.clone()))).collect();
 
     let has_subject = candidates.iter().any(|candidate| !candidate.is_unreadable());
-    let shows_sizes = match options.output {
-        Format::Text => options.verbose || candidates.len() == 1,
-        Format::Json => true,
-        Format::Sarif => false,
+    // What will not be printed is neither worked out nor kept.
+    let in_full = options.verbose || candidates.len() == 1;
+    let (shows_sizes, shows_advice) = match options.output {
+        Format::Text => (in_full, in_full),
+        Format::Json => (true, true),
+        Format::Sarif => (false, true),
     };
     for candidate in candidates {
-        match candidate.judge(&surroundings, options.spark_version, now) {
+        match candidate.judge(&surroundings, options.spark_version, shows_advice, now) {
             Ok(mut entry) => {
                 entry.workload.take_if(|_| !shows_sizes);
                 report.entries.push(entry);

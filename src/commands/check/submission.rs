@@ -17,14 +17,6 @@ use crate::spark::{
 };
 use crate::workload::{Origin, Place, Role, Unreadable};
 
-/// Variables that spark-submit takes for settings that are absent.
-const FALLBACKS: [(&str, &str); 4] = [
-    ("MASTER", keys::MASTER),
-    (keys::DRIVER_MEMORY_VAR, keys::DRIVER.memory),
-    (keys::EXECUTOR_MEMORY_VAR, keys::EXECUTOR.memory),
-    (keys::EXECUTOR_CORES_VAR, keys::EXECUTOR.cores),
-];
-
 /// The command after the `--`, on this machine. `defaults` are the settings files before it. A
 /// template that cannot be read is added to `errors`, and the rest of the job is still judged.
 pub fn from_command(
@@ -81,7 +73,8 @@ pub fn from_script(
     }
     let mut settings = Settings::default();
     for (name, value) in &start.exported {
-        if let Some(&(name, key)) = FALLBACKS.iter().find(|(known, _)| known == name) {
+        let mut fallbacks = keys::FALLBACK_VARS.into_iter().chain([("MASTER", keys::MASTER)]);
+        if let Some((name, key)) = fallbacks.find(|(known, _)| known == name) {
             settings.set_at(key, Some(value.as_deref().unwrap_or(UNKNOWN)), Place::Env(name));
         }
     }

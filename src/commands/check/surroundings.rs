@@ -3,6 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
+use anyhow::ensure;
+
 use super::Options;
 use super::candidate::Candidate;
 use crate::cluster::survey::Survey;
@@ -87,26 +89,22 @@ impl Surroundings {
         if names.is_empty() {
             names.insert(self.default_name.clone());
         }
-        let drafts = self.policies.clone();
-        let (mut stored, mut gaps) = (BTreeMap::new(), BTreeSet::new());
+        let (mut survey, mut stored) = (None, BTreeMap::new());
         for name in names {
-            let survey = if cluster::is_name(&name) {
-                Survey::take(client, Some(&name), &drafts).await.map_err(|it| format!("{it:#}"))
-            } else {
-                Err("its namespace has a name that Kubernetes does not allow".into())
-            };
-            if let (Err(cause), []) = (&survey, candidates) {
-                gaps.insert((true, cause.clone()));
+            let read = read(client, &name, &self.policies, &mut survey).await;
+            let namespace = read.map_err(|error| format!("{error:#}"));
+            // Otherwise each job in that namespace reports it.
+            if let (Err(cause), []) = (&namespace, candidates) {
+                report.errors.push((cause.clone(), Location::default()));
             }
-            let namespace = survey.map(|survey| {
-                gaps.extend(survey.gaps.iter().map(|gap| (gap.hides_refusals(), gap.to_string())));
-                self.stored_nodes = survey.namespaces.nodes().clone();
-                self.policies = survey.policies;
-                survey.namespaces.get(&name)
-            });
             stored.insert(name, namespace);
         }
         self.stored = Some(stored);
+
+        let Some(Survey { namespaces, policies, gaps }) = survey else { return };
+        (self.stored_nodes, self.policies) = (namespaces.nodes().clone(), policies);
+        let gaps: BTreeSet<_> =
+            gaps.iter().map(|gap| (gap.hides_refusals(), gap.to_string())).collect();
         for (hides_refusals, gap) in gaps {
             if hides_refusals {
                 report.errors.push((gap, Location::default()));
@@ -153,4 +151,21 @@ impl Surroundings {
     pub fn nodes(&self) -> &Nodes {
         if self.files.nodes().is_empty() { &self.stored_nodes } else { self.files.nodes() }
     }
+}
+
+/// Adds a namespace to the survey, which begins with the first that can be read.
+async fn read(
+    client: &kube::Client,
+    name: &str,
+    drafts: &Policies,
+    survey: &mut Option<Survey>,
+) -> anyhow::Result<Arc<Namespace>> {
+    ensure!(cluster::is_name(name), "its namespace has a name that Kubernetes does not allow");
+    let survey = if let Some(survey) = survey {
+        survey.read_namespaces(client, Some(name)).await?;
+        survey
+    } else {
+        survey.insert(Survey::take(client, Some(name), drafts).await?)
+    };
+    Ok(survey.namespaces.get(name))
 }

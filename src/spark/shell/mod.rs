@@ -36,7 +36,7 @@ impl Unread {
             Self::Syntax { .. } => "it does not parse as a shell script",
             Self::TooLarge => "the script is larger than the limit of 128 KiB",
             Self::TooDeep => "it is nested deeper than the limit of 200 levels, or of 8 shells",
-            Self::TooMuchWork => "the script takes too much work to expand for its size",
+            Self::TooMuchWork => "the script takes more work to read than the limit for its size",
         }
     }
 }

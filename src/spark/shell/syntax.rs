@@ -9,9 +9,10 @@ use super::{Budget, Unread};
 
 /// The lexer is handed this much at a time, so that what it reads again and again is counted.
 const CHUNK_BYTES: usize = 128;
-/// The charge for the hundred steps that the parser takes between two reports of progress. On
-/// ambiguous input such as `a|a|a|...` each step takes memory, so this bounds that too.
+/// The charge for the hundred steps that the parser takes between two reports of progress.
 const PROGRESS_COST: usize = 1200;
+/// On ambiguous input such as `a|a|a|...` each step takes memory: about 25 MiB for this many reports.
+const MAX_REPORTS: usize = 1000;
 
 pub fn parse(text: &str, budget: &mut Budget) -> Result<Tree, Unread> {
     let bytes = masked(text);
@@ -26,8 +27,14 @@ pub fn parse(text: &str, budget: &mut Budget) -> Result<Tree, Unread> {
         let rest = bytes.get(at..).unwrap_or_default();
         if spend(CHUNK_BYTES / 4) { &rest[..rest.len().min(CHUNK_BYTES)] } else { &[] }
     };
+    let mut reports = 0;
     let mut progress = |_: &_| {
-        if spend(PROGRESS_COST) { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
+        reports += 1;
+        if reports <= MAX_REPORTS && spend(PROGRESS_COST) {
+            ControlFlow::Continue(())
+        } else {
+            ControlFlow::Break(())
+        }
     };
 
     let mut parser = Parser::new();

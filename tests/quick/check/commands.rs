@@ -142,10 +142,7 @@ fn a_template_at_a_url_is_not_read_and_a_missing_one_is_an_error() {
     let with = |location| {
         check(&format!("-- spark-submit -c spark.kubernetes.driver.podTemplateFile={location}"))
     };
-    assert_contains(
-        &with("s3a://bucket/driver.yaml").success(),
-        "the driver pod template was not read",
-    );
+    assert_contains(&with("s3a://bucket/driver.yaml").success(), "[unreadable-value]");
     let missing = with("driver.yaml");
     assert_eq!(missing.status.code(), Some(2));
     assert_contains(&missing.stderr, "driver.yaml: No such file");

@@ -65,7 +65,7 @@ fn a_folder_with_a_loop_and_a_device_in_it_is_read_to_its_end() {
     for (target, name) in [(".", "loop"), ("/dev/zero", "zero.yaml"), ("absent", "dangling.sh")] {
         std::os::unix::fs::symlink(target, folder.0.path().join(name)).unwrap();
     }
-    assert_contains(&folder.check(".").success(), "there is no such file here");
+    assert_contains(&folder.check(".").success(), "[unreadable-value]");
 }
 
 #[test]

@@ -33,7 +33,7 @@ fn a_script_is_never_run() {
 fn what_a_script_leaves_unsaid_is_never_refused() {
     let quota = "kind: ResourceQuota\nmetadata: {name: q}\nspec: {hard: {limits.cpu: 100, requests.memory: 900Mi}}";
     let folder = Folder::with(&[("quota.yaml", quota), ("run.sh", "spark-submit $OPTIONS a.jar")]);
-    assert_contains(&folder.check("quota.yaml run.sh").success(), "a part of the command");
+    assert_contains(&folder.check("quota.yaml run.sh").success(), "[unreadable-value]");
     assert_eq!(folder.check("quota.yaml -- spark-submit a.jar").status.code(), Some(1));
 }
 
