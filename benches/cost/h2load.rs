@@ -2,7 +2,6 @@
 
 use std::fs;
 use std::process::Command;
-use std::time::Duration;
 
 use serde_json::Value;
 use tempfile::TempDir;
@@ -10,7 +9,7 @@ use tempfile::TempDir;
 use crate::load::{CONNECTIONS, Measured, NAMESPACE, POD, Target};
 use crate::support::Process;
 
-pub fn measure(target: &Target, review: &Value, time: Duration) -> Measured {
+pub fn measure(target: &Target, review: &Value, count: usize) -> Measured {
     let dir = TempDir::new().unwrap();
     let (body, log) = (dir.path().join("review.json"), dir.path().join("requests.tsv"));
     let first = |text: String, blank: &str| text.replace(blank, &"0".repeat(blank.len()));
@@ -18,9 +17,7 @@ pub fn measure(target: &Target, review: &Value, time: Duration) -> Measured {
 
     let mut h2load = Command::new("h2load");
     h2load.args(["--h1", "--header=Content-Type: application/json"]);
-    h2load
-        .arg(format!("--clients={CONNECTIONS}"))
-        .arg(format!("--duration={}ms", time.as_millis()));
+    h2load.arg(format!("--clients={CONNECTIONS}")).arg(format!("--requests={count}"));
     h2load.arg("--data").arg(&body).arg("--log-file").arg(&log);
     h2load.arg(format!("https://{}{}", target.address, target.path));
     target.under(|| {

@@ -77,6 +77,7 @@ pub struct Target<'a> {
 }
 
 pub struct Measured {
+    pub reviews: usize,
     pub per_cpu_second: f64,
     pub p50_ms: f64,
     pub p99_ms: f64,
@@ -110,7 +111,7 @@ impl<'a> Target<'a> {
         let client = |mut connection: Connection| {
             let (mut requests, mut latencies) = (requests.clone(), Vec::new());
             while match until {
-                Until::Elapsed(time) => started.elapsed() < time,
+                Until::Elapsed(time) => latencies.is_empty() || started.elapsed() < time,
                 Until::Sent(count) => latencies.len() < count / CONNECTIONS,
             } {
                 let request = requests[latencies.len() % reviews.len()].for_a_new_pod();
@@ -138,6 +139,7 @@ impl<'a> Target<'a> {
         let latencies = load();
         let reviews = latencies.len() as f64;
         Measured {
+            reviews: latencies.len(),
             per_cpu_second: reviews
                 / self.process.cpu_time().saturating_sub(cpu_before).as_secs_f64(),
             sleeps: (self.sleeps() - sleeps_before) / reviews,

@@ -3,7 +3,7 @@
 use std::net::{Ipv4Addr, SocketAddr, TcpStream};
 use std::path::Path;
 use std::process::Command;
-use std::{env, slice};
+use std::{array, env, slice};
 
 use tempfile::TempDir;
 
@@ -65,11 +65,13 @@ fn compare(traffic: &Traffic, opas_answer: &str) -> [Lead; CLIENTS.len()] {
 
     let reviews = slice::from_ref(&traffic.review);
     let rounds = rounds(|| -> Round {
-        let servers = servers.each_ref();
-        [
-            servers.map(|(it, expected)| it.measure(reviews, expected, Until::Elapsed(ROUND))),
-            servers.map(|(it, _)| h2load::measure(it, &traffic.review, ROUND)),
-        ]
+        let ours = servers
+            .each_ref()
+            .map(|(it, expected)| it.measure(reviews, expected, Until::Elapsed(ROUND)));
+        let h2loads = array::from_fn(|server| {
+            h2load::measure(&servers[server].0, &traffic.review, ours[server].reviews)
+        });
+        [ours, h2loads]
     });
     let memory = servers.each_ref().map(|(target, _)| mib(target.process.peak_rss()));
     [0, 1].map(|client| {
