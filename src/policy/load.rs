@@ -1,17 +1,12 @@
-//! Policies from a file, or as the cluster stores them.
-
-use std::sync::Arc;
-
-use anyhow::{anyhow, ensure};
+//! A policy from its manifest, or as the cluster stores it.
 
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 use serde_json::{Value, json};
 
-use super::crd::{GROUP, KIND, VERSION};
-use super::{Policies, Policy, PolicySpec};
+use super::{Policy, PolicySpec};
+use crate::manifest::Named;
 use crate::manifest::lenient::Nullable;
-use crate::manifest::{Named, yaml};
 use crate::text;
 
 #[derive(Default, Deserialize)]
@@ -43,20 +38,4 @@ impl Policy {
             _ => Ok(Self { name: text::printable(&metadata.name).into_owned(), spec }),
         }
     }
-}
-
-/// The policies in a file's text.
-pub fn parse(text: &str) -> anyhow::Result<Policies> {
-    let documents = yaml::objects(text)?;
-    ensure!(!documents.is_empty(), "it holds no {KIND}");
-    let policy = |yaml::Document { line, value }| {
-        let api_version = format!("{GROUP}/{VERSION}");
-        ensure!(value["kind"] == KIND, "line {line}: kind: must be {KIND}");
-        ensure!(
-            value["apiVersion"] == api_version,
-            "line {line}: apiVersion: must be {api_version}"
-        );
-        Policy::from_manifest(&value).map(Arc::new).map_err(|cause| anyhow!("line {line}: {cause}"))
-    };
-    documents.into_iter().map(policy).collect()
 }

@@ -16,7 +16,6 @@ use std::sync::Arc;
 
 pub use self::crd::{GROUP, KIND, PLURAL, PolicyStatus, VERSION, definition};
 pub use self::lint::Lint;
-pub use self::load::parse;
 use self::replaces::Replacements;
 pub use self::rules::{Mode, Rules};
 use self::scalars::CheckId;
