@@ -97,13 +97,13 @@ fn it_judges_what_is_running_or_stored_and_a_draft_policy() {
     add_executors(&cluster, "default", "finished", &throttled_executor(), 1);
     let failed = json!({"status": {"phase": "Failed"}});
     cluster.api.patch(&format!("{}/finished-0/status", pods("default")), &failed).unwrap();
-    add_executors(&cluster, "default", "hungry", &healthy_executor(), 3);
-    oom_kill(&cluster, "default", "hungry-0");
-    oom_kill(&cluster, "default", "hungry-1");
     // More than one page.
     add_executors(&cluster, "etl", "nightly", &healthy_executor(), 260);
     add_objects(&cluster);
     let _webhook = cluster.start_webhook(&[]);
+    add_executors(&cluster, "default", "hungry", &healthy_executor(), 3);
+    oom_kill(&cluster, "default", "hungry-0");
+    oom_kill(&cluster, "default", "hungry-1");
     add_executors(&cluster, "default", "mended", &throttled_executor(), 2);
 
     let all = audit(&cluster.kubeconfig, &[]);

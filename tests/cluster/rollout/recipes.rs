@@ -51,14 +51,16 @@ fn after_a_week_in_warn_the_audit_names_exactly_the_jobs_that_enforce_refuses() 
     let [observe, review, enforce] = &recipe("docs/audit.md", "Roll out")[..] else {
         panic!("the roll-out has three steps");
     };
-    let roll_out = |step: &str, old: Vec<Replica>| {
-        run(cluster, "-ec", step).success();
+    // Here no Deployment replaces the replicas when their arguments change.
+    let restart = |old: Vec<Replica>| {
         release.kill(old);
         let new = release.start::<1>();
         release.wait_until_called();
         new
     };
-    let replicas = roll_out(observe, release.start::<1>().into());
+    let first = release.start::<1>();
+    run(cluster, "-ec", observe).success();
+    let replicas = restart(first.into());
 
     let week = week_of_jobs();
     let [fixed, long_ago, exempted] = ["fixed", "long-ago", "exempted"]
@@ -87,13 +89,17 @@ fn after_a_week_in_warn_the_audit_names_exactly_the_jobs_that_enforce_refuses() 
         let named: BTreeSet<&str> = named.map(|job| job["job"].as_str().unwrap()).collect();
         (ended.len() == week.len() + 2 && named == warned).then_some(&warned)
     });
+    // Or it might yet write when it last saw that job.
+    release.kill(replicas);
+    backdate(cluster, &long_ago, 9).unwrap();
     let reviewed = run(cluster, "-c", review);
     assert_eq!((reviewed.status.code(), &*reviewed.stderr), (Some(1), ""));
     let page = fs::read_to_string(cluster.dir().join("audit.html")).unwrap();
     assert_eq!(page.matches("<article class=\"refused\">").count(), named.len());
     assert_contains(&reviewed.stdout, &format!("{} would be refused", named.len()));
 
-    let _replicas = roll_out(enforce, replicas.into());
+    run(cluster, "-ec", enforce).success();
+    let _replicas = restart(Vec::new());
     let again = week.iter().chain([&fixed, &exempted]);
     let refused = again.filter(|job| job.run(cluster, "next").is_err());
     assert_eq!(*named, refused.map(|job| &*job.name).collect());
