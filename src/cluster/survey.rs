@@ -67,12 +67,12 @@ impl Survey {
     ) -> anyhow::Result<()> {
         self.read_labels(client, only).await?;
         let add = |object: core::LimitRange| {
-            self.add(&object, Fact::LimitRange(LimitRange::from(&object).into()))
+            self.add(&object, Fact::LimitRange(LimitRange::from(&object).into()));
         };
         let read = each(client, path(only, "limitranges"), add).await;
         self.excuse("limitranges", read, true)?;
         let add = |object: core::ResourceQuota| {
-            self.add(&object, Fact::Quota(Quota::enforced(&object).into()))
+            self.add(&object, Fact::Quota(Quota::enforced(&object).into()));
         };
         let read = each(client, path(only, "resourcequotas"), add).await;
         self.excuse("resourcequotas", read, true)

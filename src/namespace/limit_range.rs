@@ -109,11 +109,11 @@ impl<A: Amount> Ranges<A> {
             };
 
             if let Some(max) = range.max {
-                let rule = || (Constraint::Max(scope), format!("allows a {noun} at most {max}"));
+                let wording = || (Constraint::Max(scope), format!("allows a {noun} at most {max}"));
                 if let Some(limit) = has.limit.filter(|&limit| limit > max) {
                     let excess = limit.minus(max);
                     breach(
-                        rule(),
+                        wording(),
                         "limit",
                         limit,
                         excess,
@@ -122,7 +122,7 @@ impl<A: Amount> Ranges<A> {
                 } else if let Some(request) = has.request.filter(|&request| request > max) {
                     let excess = request.minus(max);
                     breach(
-                        rule(),
+                        wording(),
                         "request",
                         request,
                         excess,
@@ -133,9 +133,9 @@ impl<A: Amount> Ranges<A> {
             let Some(request) = has.request else { continue };
             // Sidecars that are injected later may bring a pod up to its minimum.
             if let Some(min) = range.min.filter(|&min| request < min && scope == Scope::Container) {
-                let rule = format!("demands at least {min} of a {noun}");
+                let wording = format!("demands at least {min} of a {noun}");
                 breach(
-                    (Constraint::Min(scope), rule),
+                    (Constraint::Min(scope), wording),
                     "request",
                     request,
                     min.minus(request),
@@ -145,13 +145,13 @@ impl<A: Amount> Ranges<A> {
             if let Some((ratio, limit)) = range.max_ratio.zip(has.limit)
                 && ratio.multiply(request) < limit
             {
-                let rule = format!(
+                let wording = format!(
                     "allows a {noun} a {} limit of at most {ratio} times its request",
                     A::NOUN
                 );
                 let short = ratio.divide(limit).minus(request);
                 let needed = Demand::LimitNearRequest { role, resource, ratio, sidecars };
-                breach((Constraint::Ratio(scope), rule), "limit", limit, short, needed);
+                breach((Constraint::Ratio(scope), wording), "limit", limit, short, needed);
             }
         }
         breaches

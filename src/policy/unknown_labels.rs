@@ -39,7 +39,7 @@ impl Policies {
         self.settle(name, labelled, verdict)
     }
 
-    pub fn settle<T, V: PartialEq>(
+    fn settle<T, V: PartialEq>(
         &self,
         namespace: &str,
         judge: impl Fn(&Labels) -> T,

@@ -28,7 +28,7 @@ fn each_kind_of_lint_names_its_field_and_its_cause() {
         "nowhere": {"namespaceSelector": nowhere},
         "trial": {"action": "warn", "replaces": ["base"], "executor": {"maxMemory": "16Gi"}},
     }));
-    expect![[r#"
+    expect![[r"
         policy base: driver.maxCores of 2 can never apply: policy misspelt replaces it in every namespace.
         policy conflict: executor.minMemory of 16 GiB can never be met: policy base sets executor.maxMemory to 8 GiB.
         policy cycle-a: replaces leads back to this policy in a cycle, so it is ignored and every bound stays.
@@ -39,7 +39,7 @@ fn each_kind_of_lint_names_its_field_and_its_cause() {
         policy misspelt: replaces names bsae, and there is no such policy.
         policy nowhere: namespaceSelector can match no namespace, so the policy never applies.
         policy trial: replaces lifts nothing, since this policy enforces no bound of its own.
-    "#]].assert_eq(&found);
+    "]].assert_eq(&found);
 }
 
 #[test]

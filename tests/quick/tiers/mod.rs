@@ -9,7 +9,7 @@ use std::sync::Arc;
 
 use jiff::Timestamp;
 use serde_json::Value;
-use sparkfit::decision::{Circumstances, Decision, judge};
+use sparkfit::decision::{Circumstances, Decision, Ruling, judge};
 use sparkfit::entrances::Subject;
 use sparkfit::namespace::{Labels, NAME_LABEL, Namespace};
 use sparkfit::policy::{Policies, Policy};
@@ -54,7 +54,7 @@ impl Place<'_> {
     /// The policies whose bounds refuse it.
     fn refusers(self, policies: &Policies, settings: &str) -> Vec<String> {
         let rulings = self.judge(policies, settings).rulings.into_iter();
-        rulings.filter(|it| it.refuses()).map(|it| it.policy.unwrap()).collect()
+        rulings.filter(Ruling::refuses).map(|it| it.policy.unwrap()).collect()
     }
 }
 
