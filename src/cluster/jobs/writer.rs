@@ -157,8 +157,14 @@ impl Writer {
     async fn write_batch(&mut self, jobs: &Jobs) -> Duration {
         let batch = self.take_batch(jobs);
         let client = &self.client;
-        let writes = stream::iter(batch).map(async |waiting| {
-            let Change { namespace, record, .. } = &waiting.change;
+        let writes = stream::iter(batch).map(async |mut waiting| {
+            let Change { namespace, record, .. } = &mut waiting.change;
+            // Read only now, or a change that waited would bring back kills that were deleted.
+            record.kills =
+                jobs.kills(namespace, &record.job).as_deref().cloned().unwrap_or_default();
+            if record.runs.is_empty() && record.kills.is_empty() {
+                return (Ok(None), waiting);
+            }
             let may_exist = waiting.lost_a_race || jobs.read().has_record(namespace, &record.job);
             let saved = records::save(client, &waiting.change, may_exist, this_second());
             (attempt(saved).await, waiting)

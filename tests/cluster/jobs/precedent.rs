@@ -155,7 +155,6 @@ impl World {
     fn check(&self) {
         let site = &self.site;
         let cap = self.cap.filter(|cap| self.labelled || !cap.narrow);
-        let only_warns = self.warns || cap.is_some_and(|cap| cap.action == "warn");
         for (application, given) in &self.running {
             let asked = amounts(&application.executor);
             let stored = site.next_executor(application).unwrap().body;
@@ -166,13 +165,13 @@ impl World {
                 if application.executor["spec"] == healthy_executor()["spec"] {
                     assert_eq!(got, asked, "{}", application.id);
                 }
-                // Under `warn` no pod is changed. Otherwise it may get a repair that raises.
-                let kept = got.max(*given) == got || (only_warns && got == asked);
+                // In `warn` mode no pod is changed. Otherwise it may get a repair that raises.
+                let kept = got.max(*given) == got || (self.warns && got == asked);
                 assert!(kept, "{} was given {given:?}, and now {got:?}", application.id);
             }
         }
 
-        let is_capped = !only_warns && cap.is_some_and(|cap| cap.cores < 2);
+        let is_capped = cap.is_some_and(|cap| cap.cores < 2 && cap.action != "warn");
         let new_run = site.client_mode(JOB, healthy_executor());
         for (application, is_over) in [(&new_run, is_capped), (&self.refused, true)] {
             for response in site.ask_each(NAMESPACE, &application.executor) {
@@ -272,7 +271,7 @@ fn a_real_driver_survives_a_new_bound_and_the_end_of_a_trial() {
     site.record("job", |record| record["precedents"][0]["amounts"].is_object());
 
     for (name, spec) in [
-        ("new", json!({"priority": 1, "action": "deny", "executor": {"minCores": 2}})),
+        ("newcomer", json!({"priority": 1, "action": "deny", "executor": {"minCores": 2}})),
         ("trial", json!({"executor": bound})),
     ] {
         site.set_policy(name, Some(&spec));
@@ -287,10 +286,8 @@ fn a_real_driver_survives_a_new_bound_and_the_end_of_a_trial() {
             &json!({"apiVersion": "v1", "kind": "Pod", "metadata": {"labels": labels}}),
         );
         for response in site.ask_each(NAMESPACE, &new_run) {
-            assert_contains(
-                response["status"]["message"].as_str().unwrap(),
-                &format!("policy {name}"),
-            );
+            let refusal = response["status"]["message"].as_str().unwrap().to_lowercase();
+            assert_contains(&refusal, name);
         }
     }
     driver.assert_running();

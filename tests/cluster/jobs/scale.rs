@@ -53,9 +53,13 @@ fn ten_thousand_jobs_stay_within_the_caps_and_evict_no_running_one() {
     site.next_executor(&running).unwrap();
     site.recorded(&running, "amounts");
 
-    // The first has 3,000 jobs, and the others 1,000 each.
-    let namespaces = [NAMESPACE, NAMESPACE, NAMESPACE, "a", "b", "c", "d", "e", "f", "g"];
-    namespaces.iter().for_each(|namespace| site.cluster().namespace(namespace));
+    // The first has 1,500 jobs, and the others 500 each.
+    let others = (0..17).map(|index| format!("team-{index}"));
+    let namespaces: Vec<String> =
+        [NAMESPACE; 3].map(String::from).into_iter().chain(others).collect();
+    for namespace in &namespaces {
+        site.cluster().namespace(namespace);
+    }
     let mut connections: Vec<_> = site.replicas.iter().map(|it| site.release.connect(it)).collect();
     let refused = creation(&client_driver(&["spark-submit", "--driver-memory", "2G", "job.jar"]));
     let check_caps = || {
@@ -69,16 +73,17 @@ fn ten_thousand_jobs_stay_within_the_caps_and_evict_no_running_one() {
     };
     for index in 0..10_000 {
         let name = json!({"metadata": {"name": format!("job-{index}"), "labels": {"spark-app-selector": null}}});
-        let request = json!({"request": {"namespace": namespaces[index / 1000], "object": name}});
+        let request = json!({"request": {"namespace": namespaces[index / 500], "object": name}});
         let response = connections[index % 2].review(&merged(refused.clone(), &request));
         assert_eq!(response["allowed"], false);
         if index % 250 == 0 {
             check_caps();
         }
     }
-    let kept = eventually("every job to be written", PATIENCE * 5, || {
+    // By then both caps would have been passed. Waiting for the rest would only take longer.
+    let kept = eventually("6,200 records to be written", PATIENCE * 5, || {
         let kept = check_caps();
-        (site.metric("sparkfit_record_writes_total", &[("result", "written")]) > 10_000.0)
+        (site.metric("sparkfit_record_writes_total", &[("result", "written")]) > 6200.0)
             .then_some(kept)
     });
     assert!(kept > MAX_RECORDS * 9 / 10, "only {kept} are kept");

@@ -71,11 +71,11 @@ impl Site {
     pub fn settle(&self) {
         let round = self.next();
         let labels = json!({"round": round.to_string()});
-        let bound = json!({"minCores": round + 1});
+        let bound = json!({"minCores": 9000 + round});
         let spec = json!({"namespaceSelector": {"matchLabels": labels}, "executor": bound});
         self.set_policy("canary", Some(&spec));
         self.label("canary", &labels);
-        let expected = format!("at least {}", round + 1);
+        let expected = (9000 + round).to_string();
         eventually("both replicas to catch up", PATIENCE, || {
             let responses = self.ask_each("canary", &executor("1", "1g", "1", "2Gi"));
             responses.iter().all(|it| it.to_string().contains(&expected)).then_some(())

@@ -42,7 +42,7 @@ fn an_upgrade_keeps_the_policies_and_the_ca_and_disturbs_no_running_job() {
     );
 
     let mut job = site.client_mode("old", healthy_executor());
-    assert_contains(&site.next_executor(&job).unwrap_err().message, "policy cap allows at most 1");
+    assert_contains(&site.next_executor(&job).unwrap_err().message, "[pod-out-of-bounds]");
     (job.id, job.executor) = ("older".into(), executor);
     assert_eq!(
         site.next_executor(&job).unwrap().body["spec"]["containers"][0]["env"],

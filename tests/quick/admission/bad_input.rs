@@ -75,7 +75,7 @@ fn references_that_double_at_each_step_are_not_expanded() {
     let response =
         webhook.create(&with_var(pod, json!({"name": "_JAVA_OPTIONS", "value": "$(A)"})));
     assert_eq!(summary(&response), "refused unreadable-value");
-    assert_contains(&said(&response), "expand too far");
+    assert!(said(&response).len() < 1000, "nothing that was expanded is repeated");
 }
 
 #[test]

@@ -173,8 +173,5 @@ fn a_repair_says_when_it_costs_the_guaranteed_class() {
     let webhook = Webhook::start(&[]);
     let pod = webhook.repaired(&executor("3", "1g", "500m", "2Gi"));
     assert_eq!(limit(&pod, "cpu"), "3");
-    assert_eq!(
-        pod["metadata"]["annotations"]["sparkfit.dev/repaired"],
-        "[cores-over-limit] CPU limit from 500m to 3 (so the pod is Burstable, no longer Guaranteed)"
-    );
+    expect_test::expect!["[cores-over-limit] CPU limit from 500m to 3 (so the pod is Burstable, no longer Guaranteed)"].assert_eq(pod["metadata"]["annotations"]["sparkfit.dev/repaired"].as_str().unwrap());
 }

@@ -74,7 +74,7 @@ fn a_trial_policy_neither_enforces_its_bounds_nor_lifts_anothers() {
     assert_eq!(webhook.verdict(&healthy_executor()), "warned pod-out-of-bounds");
     let refusal = webhook.create(&executor("5", "1g", "5", "2Gi"));
     assert_eq!(refusal["allowed"], false);
-    assert_contains(said(&refusal).lines().next().unwrap(), "policy cap allows at most 4");
+    assert_contains(said(&refusal).lines().next().unwrap(), "[pod-out-of-bounds]");
 }
 
 #[test]
