@@ -121,7 +121,7 @@ spec:
                   description: A size of pod, as it is before any rescue.
                   properties:
                     heap:
-                      description: Absent for a driver in cluster mode, whose pod does not show it.
+                      description: Absent if neither the pod nor its settings showed it.
                       maxLength: 32
                       type: string
                     limit:
