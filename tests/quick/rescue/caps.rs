@@ -24,7 +24,7 @@ fn a_pod_grows_as_far_as_each_cap_allows_and_the_cap_is_named() {
     beside_driver.fleet.others = Memory::mib(1024);
     let mut stuck = Case::killed(&small(), 1664);
     stuck.kill.unschedulable = Some(Memory::mib(2688));
-    let mut notes = String::new();
+    let mut said = String::new();
     for (case, mib, cap) in [
         (Case::killed(&small(), 1664), 2688, "max-growth"),
         (Case::killed(&small(), u64::MAX), 2688, "max-growth"),
@@ -42,9 +42,9 @@ fn a_pod_grows_as_far_as_each_cap_allows_and_the_cap_is_named() {
         (stuck, 1664, "unschedulable"),
     ] {
         assert_eq!(case.admit(&small()), (mib, mib, cap));
-        writeln!(notes, "{}", case.decide(&small()).rulings[0].note.as_ref().unwrap()).unwrap();
+        writeln!(said, "{}", case.decide(&small()).rulings[0].note.as_ref().unwrap()).unwrap();
     }
-    expect_file![repo_path("tests/fixtures/messages/rescue-caps.txt")].assert_eq(&notes);
+    expect_file![repo_path("tests/fixtures/messages/rescue-caps.txt")].assert_eq(&said);
 }
 
 #[test]
