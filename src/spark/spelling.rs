@@ -17,18 +17,19 @@ fn slips(name: &str, known: &str) -> Option<usize> {
     if letters(name).rev().eq(letters(known).rev()) {
         return Some(0);
     }
-    let mut differing =
-        name.rsplit('.').zip(known.rsplit('.')).filter(|(word, right)| word != right);
-    let (Some((word, right)), None) = (differing.next(), differing.next()) else {
-        return None;
-    };
-    if name.split('.').count() != known.split('.').count() {
-        return None;
-    }
+    let same = name.bytes().zip(known.bytes()).take_while(|(own, right)| own == right).count();
+    let start = known.as_bytes()[..same].iter().rposition(|&byte| byte == b'.').map_or(0, |dot| dot + 1);
+    let ((word, rest), (right, right_rest)) = (first_word(&name[start..]), first_word(&known[start..]));
     // Two slips turn one short word into another, as `ports` into `cores`.
     let most = if right.len() > 5 { 2 } else { 1 };
-    let slips = strsim::osa_distance(word, right);
-    (slips <= most).then_some(slips)
+    if rest != right_rest || word.chars().count().abs_diff(right.len()) > most {
+        return None;
+    }
+    Some(strsim::osa_distance(word, right)).filter(|&slips| slips <= most)
+}
+
+fn first_word(name: &str) -> (&str, &str) {
+    name.split_at(name.bytes().position(|byte| byte == b'.').unwrap_or(name.len()))
 }
 
 fn letters(name: &str) -> impl DoubleEndedIterator<Item = u8> {
