@@ -18,7 +18,7 @@ use prometheus_client::metrics::counter::Counter;
 use prometheus_client::metrics::family::Family;
 use prometheus_client::registry::Registry;
 use rustls::ServerConfig;
-use tokio::io::{AsyncBufReadExt, copy, sink};
+use tokio::io::{AsyncBufReadExt, BufReader, copy, sink};
 use tokio::net::TcpStream;
 use tokio::task::JoinError;
 use tokio_rustls::TlsAcceptor;
@@ -77,6 +77,8 @@ impl Webhook {
     }
 
     async fn converse(&self, tcp: TcpStream, progress: &Progress) -> io::Result<()> {
+        // rustls reads 4 KiB at a time, which would be three system calls for one review.
+        let tcp = BufReader::with_capacity(READ_BUFFER, tcp);
         let mut stream = self.acceptor.accept(tcp).await.inspect_err(|_| {
             self.failed_handshakes.inc();
         })?;

@@ -18,8 +18,10 @@ fn slips(name: &str, known: &str) -> Option<usize> {
         return Some(0);
     }
     let same = name.bytes().zip(known.bytes()).take_while(|(own, right)| own == right).count();
-    let start = known.as_bytes()[..same].iter().rposition(|&byte| byte == b'.').map_or(0, |dot| dot + 1);
-    let ((word, rest), (right, right_rest)) = (first_word(&name[start..]), first_word(&known[start..]));
+    let start =
+        known.as_bytes()[..same].iter().rposition(|&byte| byte == b'.').map_or(0, |dot| dot + 1);
+    let ((word, rest), (right, right_rest)) =
+        (first_word(&name[start..]), first_word(&known[start..]));
     // Two slips turn one short word into another, as `ports` into `cores`.
     let most = if right.len() > 5 { 2 } else { 1 };
     if rest != right_rest || word.chars().count().abs_diff(right.len()) > most {

@@ -44,7 +44,12 @@ pub fn start(cluster: &Cluster) -> Runtime {
     let chain = vec![CertificateDer::from_pem_file(&certificate.cert_file).unwrap()];
     let key = PrivateKeyDer::from_pem_file(&certificate.key_file).unwrap();
     let acceptor = TlsAcceptor::from(Arc::new(
-        ServerConfig::builder().with_no_client_auth().with_single_cert(chain, key).unwrap(),
+        ServerConfig::builder_with_provider(rustls::crypto::ring::default_provider().into())
+            .with_safe_default_protocol_versions()
+            .unwrap()
+            .with_no_client_auth()
+            .with_single_cert(chain, key)
+            .unwrap(),
     ));
     let reply = async |review: String| {
         ([("content-type", "application/json")], answer(&review).to_string())
