@@ -6,13 +6,11 @@ mod file;
 mod policies;
 mod serve;
 
-use std::path::Path;
 use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser, Subcommand};
 use clap_complete::Shell;
 
-use crate::policy::Policies;
 use crate::report::{self, Status};
 use crate::text;
 
@@ -73,11 +71,6 @@ fn completions(shell: Shell) -> anyhow::Result<Status> {
     clap_complete::generate(shell, &mut Cli::command(), "sparkfit", &mut script);
     report::print(|out| out.write_all(&script))?;
     Ok(Status::Clean)
-}
-
-/// The policies of `--policy`, or none.
-fn read_policies(path: Option<&Path>) -> anyhow::Result<Policies> {
-    Ok(policies::Drafts::read(path.as_slice())?.policies())
 }
 
 fn complain(message: &str) {

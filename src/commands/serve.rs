@@ -9,6 +9,7 @@ use tracing::Level;
 use tracing_subscriber::filter::Targets;
 use tracing_subscriber::prelude::*;
 
+use super::policies::Drafts;
 use crate::cluster::client;
 use crate::policy;
 use crate::server;
@@ -80,7 +81,7 @@ pub fn run(options: Options) -> ExitCode {
 
 async fn serve(options: Options) -> anyhow::Result<()> {
     let Options { kubeconfig, policy, mode, fail_closed, rescue, server } = options;
-    let policies = super::read_policies(policy.as_deref())?;
+    let policies = Drafts::read(policy.as_slice())?.policies();
     let client = client::for_server(kubeconfig.as_deref()).await?;
     let mut registry = Registry::default();
     let metrics = registry.sub_registry_with_prefix("sparkfit");

@@ -1,6 +1,7 @@
 //! The one place where findings and actions meet: admit, repair or refuse.
 
 mod assessment;
+mod bisect;
 mod circumstances;
 mod fix;
 mod judge;

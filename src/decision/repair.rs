@@ -221,7 +221,7 @@ pub(super) fn can_be_made(pod: &Pod, change: &Change) -> bool {
         Change::MemoryLimit(limit) | Change::MemoryRequest(limit) => {
             free(ResourceField::Memory) && can_hold(&pod.memory, limit)
         }
-        Change::Cores(_) | Change::Heap(_) => !pod.custom_profile,
+        Change::Cores(_) | Change::Heap(_) => !pod.has_custom_profile(),
         Change::Respell(_) => true,
     }
 }

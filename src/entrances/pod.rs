@@ -51,7 +51,6 @@ pub(super) fn read_at(manifest: &PodManifest, site: &Site, terms: Terms) -> Opti
         Some(pod)
     })?;
     pod.profile = manifest.metadata.profile();
-    pod.custom_profile = pod.profile != 0;
     pod.hands_off = manifest.metadata.is_server();
     pod.launched_by_kubeflow = !manifest.metadata.labels.launched_by_kubeflow.is_empty();
     Some(pod)

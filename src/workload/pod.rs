@@ -4,7 +4,6 @@ use crate::manifest::status::Death;
 
 /// One Spark process and its container. What is not known is `None`.
 #[derive(Clone, Debug)]
-#[expect(clippy::struct_excessive_bools, reason = "each is a fact of its own")]
 pub struct Pod {
     pub role: Role,
     pub stage: Stage,
@@ -35,8 +34,7 @@ pub struct Pod {
     pub deaths: Vec<Death>,
     /// An executor's resource profile. The default one is 0.
     pub profile: u32,
-    /// An executor of a custom resource profile, whose tasks have their own needs.
-    pub custom_profile: bool,
+
     /// An operator's own webhook may yet replace the memory limit.
     pub memory_limit_in_doubt: bool,
     /// The webhook will never repair it, since it does not see the pod or only warns about it.
@@ -112,12 +110,17 @@ impl Pod {
             computed_from: Vec::new(),
             deaths: Vec::new(),
             profile: 0,
-            custom_profile: false,
+
             memory_limit_in_doubt: false,
             hands_off: false,
             launched_by_kubeflow: false,
             problems: Problems::default(),
         }
+    }
+
+    /// The tasks of a custom resource profile have their own needs.
+    pub fn has_custom_profile(&self) -> bool {
+        self.profile != 0
     }
 
     /// A forecast pod as it will look once it is built, without what only settings show.

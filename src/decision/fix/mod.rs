@@ -123,17 +123,21 @@ impl Search<'_> {
             return None;
         }
         let found = self.best(rulings, goal);
-        let findings = || rulings.iter().map(|&index| &self.decision.rulings[index].finding);
-        for (&index, finding) in rulings.iter().zip(findings()) {
+        let findings: Vec<&Finding> =
+            rulings.iter().map(|&index| &self.decision.rulings[index].finding).collect();
+        for (&index, finding) in rulings.iter().zip(&findings) {
             let mut parts: Vec<Fix> =
-                found.iter().flatten().map(|steps| part_for(finding, steps, findings())).collect();
+                found.iter().flatten().map(|steps| part_for(finding, steps, &findings)).collect();
             parts.dedup();
             parts.retain(|part| !part.is_empty() && finding.is_fixable());
             fixes[index] = Some(parts);
         }
         let is_left = |finding: &&Finding| found.is_err() || !finding.is_fixable();
-        let mut advice: Vec<_> =
-            findings().filter(is_left).filter_map(|finding| finding.advice.clone()).collect();
+        let mut advice: Vec<_> = findings
+            .into_iter()
+            .filter(is_left)
+            .filter_map(|finding| finding.advice.clone())
+            .collect();
         advice.dedup();
         let mut ways = match found {
             Err(Failure::Conflict(rules)) => return Some(Remedy::Conflict(rules)),
@@ -195,18 +199,14 @@ impl Search<'_> {
 
 /// The edits of a fix that are there for this finding, and those that are there for none of `all`
 /// but follow from the others.
-fn part_for<'a>(
-    finding: &Finding,
-    steps: &[Step],
-    all: impl Iterator<Item = &'a Finding> + Clone,
-) -> Fix {
+fn part_for(finding: &Finding, steps: &[Step], all: &[&Finding]) -> Fix {
     let is_for = |finding: &Finding, step: &Step| {
         finding.fixes.iter().flatten().any(|own| own.place == step.edit.place)
             || finding.demands.iter().any(|demand| step.serves(demand))
     };
     let part = steps
         .iter()
-        .filter(|step| is_for(finding, step) || !all.clone().any(|other| is_for(other, step)));
+        .filter(|step| is_for(finding, step) || !all.iter().any(|other| is_for(other, step)));
     part.map(|step| step.edit.clone()).collect()
 }
 

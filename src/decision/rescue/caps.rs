@@ -7,6 +7,7 @@ use std::fmt;
 use super::Growth;
 use crate::amount::{Amount, Memory, Ratio};
 use crate::checks::Change;
+use crate::decision::bisect;
 use crate::decision::judge::Judge;
 use crate::decision::repair::{can_be_made, follower};
 use crate::jobs::{Fleet, Kill, next_limit};
@@ -283,16 +284,13 @@ fn largest(
     wanted: Memory,
     obstacle: impl Fn(Memory) -> Option<Cap>,
 ) -> (Memory, Option<Cap>) {
-    let Some(mut cap) = obstacle(wanted) else {
+    let Some(cap) = obstacle(wanted) else {
         return (wanted, None);
     };
-    let (mut fits, mut too_much) = (least.whole_mib(), wanted.round_up().whole_mib());
-    while fits + 1 < too_much {
-        let middle = fits.midpoint(too_much);
-        match obstacle(Memory::mib(middle)) {
-            Some(found) => (too_much, cap) = (middle, found),
-            None => fits = middle,
-        }
-    }
-    (Memory::mib(fits).max(least), Some(cap))
+    let (start, end) = (least.whole_mib(), wanted.round_up().whole_mib());
+    let fits = bisect::largest(start + 1, end.saturating_sub(1), |mib| {
+        obstacle(Memory::mib(mib)).is_none()
+    })
+    .unwrap_or(start);
+    (Memory::mib(fits).max(least), obstacle(Memory::mib(fits + 1)).or(Some(cap)))
 }

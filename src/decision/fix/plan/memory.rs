@@ -3,6 +3,7 @@
 use super::split::{Proportions, Split};
 use super::{Asked, Range, Style};
 use crate::amount::{Amount, Memory};
+use crate::decision::bisect::largest;
 use crate::workload::{
     Amounts, Demand, Fix, Limit, Measure, Overhead, Pod, Resource, Sizing, Sourced, Spare,
 };
@@ -190,10 +191,10 @@ impl Plan {
             {
                 match self.sum {
                     Some(_) => {
-                        *limit = sidecars.most_limit(ratio, *request).round_down().min(*limit)
+                        *limit = sidecars.most_limit(ratio, *request).round_down().min(*limit);
                     }
                     None => {
-                        *request = sidecars.least_request(ratio, *limit).round_up().max(*request)
+                        *request = sidecars.least_request(ratio, *limit).round_up().max(*request);
                     }
                 }
             }
@@ -257,7 +258,7 @@ fn likely_heap(limit: Memory) -> Option<Memory> {
         |rule| {
             let total =
                 |mib| rule.of(Memory::mib(mib)).map(|overhead| Memory::mib(mib).plus(overhead));
-            let heap = super::largest(1, limit.whole_mib(), |mib| total(mib) <= Some(limit))?;
+            let heap = largest(1, limit.whole_mib(), |mib| total(mib) <= Some(limit))?;
             (total(heap) == Some(limit) && (heap % 128 == 0 || heap % 100 == 0))
                 .then_some(Memory::mib(heap))
         },

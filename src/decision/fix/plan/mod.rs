@@ -135,7 +135,7 @@ impl<'a> Asked<'a> {
         for demand in self.about(measure.resource()) {
             match *demand {
                 Demand::AtLeast(_, demanded, units) if applies(demanded) => {
-                    least = least.max(units)
+                    least = least.max(units);
                 }
                 Demand::AtMost(_, demanded, units) if applies(demanded) => most = most.min(units),
                 _ => {}
@@ -167,20 +167,4 @@ impl<A: Ord + Copy> Range<A> {
     fn at_most(self, most: A) -> Self {
         Self { most: self.most.min(most), ..self }
     }
-}
-
-/// The largest number from `least` to `most` that `holds`, where all smaller ones hold too.
-fn largest(mut least: u64, mut most: u64, holds: impl Fn(u64) -> bool) -> Option<u64> {
-    if least > most || !holds(least) {
-        return None;
-    }
-    while least < most {
-        let middle = most - (most - least) / 2;
-        if holds(middle) {
-            least = middle;
-        } else {
-            most = middle - 1;
-        }
-    }
-    Some(least)
 }

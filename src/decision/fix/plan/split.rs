@@ -1,8 +1,9 @@
 //! How a container's memory divides, and how it grows or shrinks without lowering the share beside
 //! the heap.
 
-use super::{Range, largest};
+use super::Range;
 use crate::amount::{Amount, Memory};
+use crate::decision::bisect::largest;
 use crate::workload::Overhead;
 
 #[derive(Clone, Copy, PartialEq, Eq)]

@@ -1,6 +1,7 @@
 //! Caps on sums over a job's pods. Executors become fewer before any pod becomes smaller.
 
-use super::{Asked, Style, largest};
+use super::{Asked, Style};
+use crate::decision::bisect::largest;
 use crate::workload::{Amounts, Counted, Demand, Edit, Measure, Pod, Role, Scale, Total, Workload};
 
 /// For a job that nothing caps, where no bound says how many fit.
