@@ -58,12 +58,15 @@ pub fn run() {
     mixed_folder(dir.path(), &samples);
 }
 
+/// Writes an input that holds this many jobs.
+type MakeInput<'a> = &'a dyn Fn(usize) -> PathBuf;
+
 fn by_size(dir: &Path, samples: &[Samples; 2]) {
     println!(
         "| `check` on | Verdict | CPU time, ms | Ten times as many, ms | Times as long | Peak memory, MiB |\n|---|---|--:|--:|--:|--:|"
     );
     for Samples { verdicts: [for_pods, for_jobs], executor, application, script, .. } in samples {
-        let rows: [(&str, &str, usize, &dyn Fn(usize) -> PathBuf); 5] = [
+        let rows: [(&str, &str, usize, MakeInput); 5] = [
             ("pods in a file", for_pods, 100, &|count| one_file(dir, executor, count)),
             ("pods in a folder", for_pods, 100, &|count| {
                 folder(dir, &[("pod.yaml", executor)], count)

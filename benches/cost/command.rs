@@ -51,7 +51,9 @@ impl Cost {
             runs += 1.0;
             let output = process.wait(PATIENCE);
             let printed = output.stdout + &output.stderr;
-            expected.iter().for_each(|part| assert_contains(&printed, part));
+            for part in expected {
+                assert_contains(&printed, part);
+            }
         }
         Self {
             cpu_ms: (cpu_ms_of_ended_children() - cpu_before) / runs,

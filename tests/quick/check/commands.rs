@@ -1,38 +1,16 @@
 //! spark-submit command lines.
 
-use std::fs;
-
 use expect_test::expect_file;
-use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::{Folder, check};
 use crate::support::recordings::{self, Submit};
 use crate::support::{Process, assert_contains, check_ids, repo_path, sparkfit};
+use crate::verdicts::cases;
 
 #[test]
 fn every_command_case_gets_its_verdict() {
-    #[derive(Deserialize)]
-    struct Case {
-        why: String,
-        args: Vec<String>,
-        exit: i32,
-        checks: Vec<String>,
-        #[serde(default)]
-        not_checks: Vec<String>,
-    }
-    let cases = fs::read(repo_path("tests/fixtures/command-cases.json")).unwrap();
-    for case in serde_json::from_slice::<Vec<Case>>(&cases).unwrap() {
-        let output = Folder::with(&[])
-            .run(["--", "spark-submit"].map(String::from).iter().chain(&case.args), "");
-        let found = |id: &String| check_ids(&output.stdout).contains(&id.as_str());
-        assert_eq!(output.status.code(), Some(case.exit), "{}: {output:?}", case.why);
-        assert!(
-            case.checks.iter().all(found) && !case.not_checks.iter().any(found),
-            "{}: {output:?}",
-            case.why
-        );
-    }
+    cases::hold("commands");
 }
 
 #[test]

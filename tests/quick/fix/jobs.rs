@@ -107,10 +107,10 @@ impl Job {
         for (key, value) in settings(rng) {
             match field(&key) {
                 Some((role, name @ ("cores" | "instances"))) if rng.bool() => {
-                    spec[role][name] = value.parse::<u32>().unwrap().into()
+                    spec[role][name] = value.parse::<u32>().unwrap().into();
                 }
                 Some((role, name)) if name != "cores" && name != "instances" && rng.bool() => {
-                    spec[role][name] = value.into()
+                    spec[role][name] = value.into();
                 }
                 _ => spec["sparkConf"][key] = value.into(),
             }
@@ -141,7 +141,7 @@ impl Job {
         for change in changes {
             match &mut job {
                 Self::Command { options, .. } if change.starts_with("--") => {
-                    options.extend(shlex::split(change).unwrap())
+                    options.extend(shlex::split(change).unwrap());
                 }
                 Self::Command { template, .. } => {
                     let change = change.strip_suffix(" in the executor pod template").unwrap();
