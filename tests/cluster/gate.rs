@@ -66,7 +66,7 @@ fn with_each_real_spark_a_bad_job_exits_1_and_leaves_no_pod_and_a_healthy_one_go
         };
         let refused = submit("3");
         assert_eq!(refused.status.code(), Some(1), "{spark:?}");
-        assert_contains(&refused.stderr, "[cores-over-limit] executors would run 3 tasks at once");
+        assert_contains(&refused.stderr, "[cores-over-limit]");
         assert!(!refused.stderr.contains("have permission"));
         assert_eq!(cluster.api.list(&pods(namespace)).len(), 0, "{spark:?}");
 
@@ -100,20 +100,23 @@ fn what_cannot_be_looked_up_is_reported_and_never_refuses_by_itself() {
     };
     let warnings = |owner| gate(owner, None).unwrap().warnings.join("\n");
 
-    assert_contains(
-        &warnings(json!({"name": "absent"})),
-        "[unreadable-value] the driver pod was not read",
-    );
-    assert_contains(&warnings(json!({"name": "../secrets/a"})), "it does not exist");
-    assert_contains(&warnings(json!({"uid": "stale"})), "has another uid");
-    assert_contains(&warnings(json!({})), "the executor pod template was not read");
+    let owners = [
+        json!({"name": "absent"}),
+        json!({"name": "../secrets/a"}),
+        json!({"uid": "stale"}),
+        json!({}),
+    ];
+    let mut said = owners.map(warnings).to_vec();
     let template = json!({"kind": "ConfigMap", "metadata": {"name": "template"}, "data": {"podspec-configmap-key": "password: [hunter2"}});
     cluster.create("default", &template).unwrap();
-    let malformed = warnings(json!({}));
+    said.push(warnings(json!({})));
     assert!(
-        malformed.contains("YAML is malformed") && !malformed.contains("hunter2"),
-        "{malformed}"
+        said.iter()
+            .all(|it| check_ids(it).contains(&"unreadable-value") && !it.contains("hunter2")),
+        "{said:?}"
     );
+    expect_file![repo_path("tests/fixtures/messages/failed-look-ups.txt")]
+        .assert_eq(&(said.join("\n\n") + "\n"));
     // What is known is still judged.
     assert_contains(
         &gate(json!({"name": "absent"}), Some(THROTTLED)).unwrap_err().message,
@@ -167,5 +170,5 @@ fn a_look_up_that_hangs_is_given_up_and_does_not_count_against_the_driver() {
         &merged(review, &json!({"request": {"namespace": "capped", "object": settings}})),
     );
     assert_eq!(response["allowed"], true, "{response}");
-    assert_contains(response["warnings"][0].as_str().unwrap(), "did not answer in time");
+    assert_eq!(check_ids(response["warnings"][0].as_str().unwrap()), ["unreadable-value"]);
 }

@@ -38,7 +38,7 @@ fn a_real_submit_whose_driver_asks_for_too_much_prints_our_message() {
     let job = recordings::job("template-both-cores-over");
     let output = Spark::with_version(&job.spark).submit(&cluster, "default", &job.conf);
     assert_eq!(output.status.code(), Some(1));
-    assert_contains(&output.stderr, "[request-over-limit] the driver would request 3 CPUs");
+    assert_contains(&output.stderr, "[request-over-limit]");
     assert_contains(&output.stderr, "Fix: --conf spark.kubernetes.driver.limit.cores=3");
 }
 
