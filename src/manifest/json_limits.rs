@@ -12,15 +12,17 @@ pub fn is_deeper_than(json: &str, most: usize) -> bool {
 /// Counts brackets many bytes at a step, heedless of strings. Closing ones in a string can hide
 /// some depth, which is harmless: the parser skips unknown fields without recursing.
 fn looks_deeper_than(json: &str, most: usize) -> bool {
+    let (chunks, rest) = json.as_bytes().as_chunks::<128>();
     let mut depth = 0_usize;
-    json.as_bytes().chunks(128).any(|chunk| {
+    let exceeds = chunks.iter().any(|chunk| {
         let count = |kind: fn(u8) -> bool| {
             usize::from(chunk.iter().map(|&byte| u8::from(kind(byte))).sum::<u8>())
         };
         let peak = depth + count(opens);
         depth = peak.saturating_sub(count(closes));
         peak > most
-    })
+    });
+    exceeds || depth + rest.len() > most
 }
 
 pub fn has_more_values_than(json: &str, most: usize) -> bool {

@@ -38,7 +38,7 @@ pub fn for_repairs(object: &Object, decision: &Decision) -> Option<Patch> {
     let metadata = object.metadata()?;
     let mut annotations = vec![(REPAIRED, account(metadata, &repairs, decision.workload.whole))];
     if let (Object::Pod(_), Some(executor)) = (object, decision.workload.pod(Role::Executor)) {
-        annotations.push((ASKED, json!(asked(metadata, executor)).to_string()));
+        annotations.push((ASKED, serde_json::to_string(&asked(metadata, executor)).ok()?));
     }
     if let Some(growth) = &decision.growth
         && growth.to > growth.from

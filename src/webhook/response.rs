@@ -11,6 +11,8 @@ use crate::entrances::{Review, review};
 
 /// Once there are many, the API server cuts each warning to this.
 const MAX_WARNING_BYTES: usize = 256;
+/// With a patch and a warning.
+const USUAL_REPLY_BYTES: usize = 1024;
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
@@ -69,7 +71,9 @@ pub fn write(review: &Review, decision: Option<&Decision>) -> Vec<u8> {
 }
 
 fn to_json(value: &impl Serialize) -> Vec<u8> {
-    serde_json::to_vec(value).expect("its keys are strings")
+    let mut json = Vec::with_capacity(USUAL_REPLY_BYTES);
+    serde_json::to_writer(&mut json, value).expect("its keys are strings");
+    json
 }
 
 /// What `warn` is holding back.
