@@ -72,7 +72,7 @@ fn by_size(dir: &Path, samples: &[Samples; 2]) {
                 folder(dir, &[("pod.yaml", executor)], count)
             }),
             ("applications in a file", for_jobs, 100, &|count| one_file(dir, application, count)),
-            ("commands in a script", for_jobs, 50, &|count| {
+            ("commands in a script", for_jobs, 10, &|count| {
                 write(dir, &format!("{count}.sh"), &script.repeat(count))
             }),
             ("scripts in a folder", for_jobs, 100, &|count| {

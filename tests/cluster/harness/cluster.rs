@@ -10,7 +10,7 @@ use tempfile::TempDir;
 
 use super::control_plane::ControlPlane;
 use super::{Api, Refusal, Reply, tools};
-use crate::support::{Output, Process};
+use crate::support::{Output, PATIENCE, Process, eventually};
 
 /// etcd and kube-apiserver on loopback, stopped when dropped.
 pub struct Cluster {
@@ -89,6 +89,14 @@ impl Cluster {
 
     pub fn wait_for_crds(&self) {
         self.kubectl(&["wait", "--for=condition=Established", "crd", "--all"], "").success();
+        // Until the API server has cached a new kind, it answers a watch of it with 429.
+        for crd in self.api.list("/apis/apiextensions.k8s.io/v1/customresourcedefinitions") {
+            let [group, version, kind] =
+                ["/spec/group", "/status/storedVersions/0", "/spec/names/plural"]
+                    .map(|field| crd.pointer(field).unwrap().as_str().unwrap());
+            let from_cache = format!("/apis/{group}/{version}/{kind}?resourceVersion=0");
+            eventually(kind, PATIENCE, || self.api.get(&from_cache).ok());
+        }
     }
 
     pub fn events(&self, namespace: &str) -> Vec<Value> {
