@@ -53,7 +53,7 @@ pub fn oom_kill(cluster: &Cluster, namespace: &str, pod: &str) {
     cluster.api.patch(&format!("{}/{pod}/status", pods(namespace)), &status).unwrap();
 }
 
-/// A bad schedule with a run that it made, a good application, and a CronJob that starts Spark.
+/// A bad schedule with a run that it made, a good application, and a `CronJob` that starts Spark.
 fn add_objects(cluster: &Cluster) {
     cluster.install_operator_crds();
     let create = |plural, object: Value, metadata: Value| {
@@ -218,8 +218,8 @@ fn what_it_may_not_read_is_named_and_is_never_a_pass() {
         let resources: Vec<_> =
             needed.iter().chain(&others).filter(|&&it| it != forbidden).collect();
         let rule = json!({"apiGroups": ["*"], "resources": resources, "verbs": ["get", "list"]});
-        let role = json!({"apiVersion": "rbac.authorization.k8s.io/v1", "kind": "ClusterRole", "metadata": {"name": "auditor"}, "rules": [rule]});
-        cluster.kubectl_apply(&role).success();
+        let auditor = json!({"apiVersion": "rbac.authorization.k8s.io/v1", "kind": "ClusterRole", "metadata": {"name": "auditor"}, "rules": [rule]});
+        cluster.kubectl_apply(&auditor).success();
         audit(&kubeconfig, &["-n", "default", "--since", "1d"])
     };
     for resource in needed {

@@ -43,8 +43,10 @@ pub fn start(cluster: &Cluster) -> Runtime {
 
     let chain = vec![CertificateDer::from_pem_file(&certificate.cert_file).unwrap()];
     let key = PrivateKeyDer::from_pem_file(&certificate.key_file).unwrap();
+    #[expect(deprecated, reason = "loopback needs no post-quantum key exchange")]
+    let provider = rustls::crypto::ring::default_provider();
     let acceptor = TlsAcceptor::from(Arc::new(
-        ServerConfig::builder_with_provider(rustls::crypto::ring::default_provider().into())
+        ServerConfig::builder_with_provider(provider.into())
             .with_safe_default_protocol_versions()
             .unwrap()
             .with_no_client_auth()

@@ -34,7 +34,7 @@ fn three_thousand_executors_cause_no_look_up_and_under_ten_writes() {
     thread::scope(|scope| {
         for _ in 0..4 {
             scope.spawn(|| {
-                (0..750).for_each(|_| drop(api.create(&pods(NAMESPACE), &executor).unwrap()))
+                (0..750).for_each(|_| drop(api.create(&pods(NAMESPACE), &executor).unwrap()));
             });
         }
     });
