@@ -37,7 +37,9 @@ pub fn run() {
         let (p50, p99) = (median(times.to_vec()), percentile(times.to_vec(), 99));
         println!("| {what} | {p50:.2} | {p99:.2} |");
     };
-    row("From sending a kill's status until both grow the next executor", &bench.kills());
+    let (since_sent, since_stored) = bench.kills();
+    row("From sending a kill's status until both grow the next executor", &since_sent);
+    row("The same, from the API server's answer that it is stored", &since_stored);
     let (took, reviews) = bench.resizes();
     row("A review, while survivors are being resized", &reviews);
     println!("\n{SURVIVORS} survivors were resized in {:.1} s.", took.as_secs_f64());
@@ -74,20 +76,21 @@ impl Bench {
         review.to_string().into_bytes()
     }
 
-    /// Each of a job of its own.
-    fn kills(&self) -> Vec<f64> {
+    /// Each of a job of its own. The times run from the start of its write, and from the end.
+    fn kills(&self) -> (Vec<f64>, Vec<f64>) {
         let mut connections = self.connect();
-        let sample = |index| {
+        let sample = |index| -> (f64, f64) {
             let job = format!("job-{index}");
             let (pod, review) = (self.store(&job, 0), self.review(&job));
             let grows = |it: &mut Connection| it.post(&review).unwrap().body.contains(r#""patch""#);
             assert!(!connections.iter_mut().any(grows));
             let started = Instant::now();
             self.set_status(&pod, &status::oom_killed(&pod));
+            let stored = Instant::now();
             while !connections.iter_mut().all(grows) {
                 assert!(started.elapsed() < PATIENCE);
             }
-            started.elapsed().as_secs_f64() * 1000.0
+            [started, stored].map(|since| since.elapsed().as_secs_f64() * 1000.0).into()
         };
         (0..KILLS).map(sample).collect()
     }
