@@ -109,6 +109,7 @@ fn a_job_grows_within_every_cap_and_only_as_long_as_it_is_remembered() {
     let replicas = start(&release);
     let run = |job| Run::new(&release, &replicas, job);
     a_tight_quota_keeps_all_executors(run("quota"));
+    a_limit_range_and_a_bound_on_the_application_cap_it(run("bounded"));
     a_refused_resize_is_reported_and_new_pods_still_grow(run("unresizable"));
     a_size_that_no_node_takes_is_given_up(run("stuck"));
     a_forged_record_lifts_no_cap_and_a_deleted_one_is_forgotten(run("forged"));
@@ -133,6 +134,11 @@ fn a_job_grows_within_every_cap_and_only_as_long_as_it_is_remembered() {
 
     // Nothing on a resized pod shows its declared size, and new replicas never saw it.
     wait_for_record(&release.cluster, "leak", "leak", "896Mi");
+    eventually("its precedent to be recorded", PATIENCE, || {
+        let record = release.cluster.api.get(&record_path("leak", "leak")).ok()?.body;
+        let is_established = |it: &Value| it["application"] == leak.id && it["amounts"].is_object();
+        record["precedents"].as_array()?.iter().any(is_established).then_some(())
+    });
     release.kill(replicas);
     let replicas = start(&release);
     let leak = Run::new(&release, &replicas, "leak");
@@ -222,6 +228,20 @@ fn a_size_that_no_node_takes_is_given_up(run: Run) {
     );
     run.gives("896Mi");
     run.event_says("Capped", "1664 MiB");
+}
+
+fn a_limit_range_and_a_bound_on_the_application_cap_it(run: Run) {
+    let limits = json!([{"type": "Container", "max": {"memory": "1400Mi"}}]);
+    let range = json!({"metadata": {"name": "memory"}, "spec": {"limits": limits}});
+    run.cluster.api.create(&format!("/api/v1/namespaces/{}/limitranges", run.job), &range).unwrap();
+    let [first, _survivor] = [(); 2].map(|()| run.start(small()));
+    run.kill(&first);
+    run.gives("1400Mi");
+
+    let only_here = json!({"matchLabels": {"kubernetes.io/metadata.name": run.job}});
+    let bound = json!({"namespaceSelector": only_here, "application": {"maxMemory": "2400Mi"}});
+    run.cluster.kubectl_apply(&policy("whole-job", &bound)).success();
+    run.gives("1200Mi");
 }
 
 fn a_forged_record_lifts_no_cap_and_a_deleted_one_is_forgotten(run: Run) {
