@@ -18,6 +18,11 @@ pub fn find(manifest: &PodManifest) -> Option<(Role, usize)> {
     Some((role, likeliest(manifest, evidence)?))
 }
 
+/// The container that [`find`] finds.
+pub fn of(manifest: &PodManifest) -> Option<&Container> {
+    find(manifest).map(|(_, index)| &manifest.spec.containers[index])
+}
+
 /// The container that starts a driver, whatever the pod's labels say.
 pub fn driver(manifest: &PodManifest) -> Option<usize> {
     likeliest(manifest, driver_evidence)

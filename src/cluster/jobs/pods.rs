@@ -72,7 +72,7 @@ fn see(jobs: &Jobs, raw: &Raw, deleted: bool, observe: impl FnOnce(Observation))
         return;
     };
     let (metadata, pod) = (&manifest.metadata, pod::read(&manifest, Terms::Submitter));
-    let container = spark_container::find(&manifest).map(|(_, at)| &manifest.spec.containers[at]);
+    let container = spark_container::of(&manifest);
     let death = container.and_then(|container| manifest.status.death(&container.name));
     let seen = SeenPod {
         metadata,

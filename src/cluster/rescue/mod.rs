@@ -170,7 +170,7 @@ impl Rescuer {
 
 /// Whether Spark runs in it or is going to.
 fn is_running(manifest: &PodManifest) -> bool {
-    let spark = spark_container::find(manifest).map(|(_, index)| &manifest.spec.containers[index]);
+    let spark = spark_container::of(manifest);
     manifest.metadata.deletion_timestamp.is_empty()
         && spark.is_some_and(|spark| !manifest.status.has_stopped(&spark.name))
 }

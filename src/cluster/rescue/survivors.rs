@@ -266,9 +266,8 @@ impl Sweep {
             };
             resources[side][Memory::KEY] = to.to_quantity().into();
         }
-        let (_, index) = spark_container::find(manifest)?;
         let container =
-            json!({"name": &*manifest.spec.containers[index].name, "resources": resources});
+            json!({"name": &*spark_container::of(manifest)?.name, "resources": resources});
         // The version keeps a replica that lags from lowering what another has raised.
         Some(Patch::Strategic(json!({
             "metadata": {"resourceVersion": &*manifest.metadata.resource_version},
