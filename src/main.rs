@@ -1,8 +1,8 @@
 use std::process::ExitCode;
 
-// A review is mostly small allocations, which this makes cheaper than glibc does.
+// It hands a review the blocks that the last one freed, which are still in the CPU's cache.
 #[global_allocator]
-static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+static ALLOCATOR: tikv_jemallocator::Jemalloc = tikv_jemallocator::Jemalloc;
 
 fn main() -> ExitCode {
     sparkfit::commands::run()

@@ -74,6 +74,8 @@ pub struct Target<'a> {
     pub address: SocketAddr,
     pub ca: &'a str,
     pub path: &'a str,
+    /// That of every answer.
+    pub status: u16,
 }
 
 pub struct Measured {
@@ -98,6 +100,7 @@ impl<'a> Target<'a> {
             address: webhook.address,
             ca: &webhook.certificate.pem,
             path: "/mutate",
+            status: 200,
         }
     }
 
@@ -119,7 +122,7 @@ impl<'a> Target<'a> {
                 connection.send(request).unwrap();
                 let reply = connection.reply().unwrap();
                 latencies.push(sent.elapsed().as_secs_f64() * 1000.0);
-                let is_expected = reply.status == 200 && reply.body.contains(expected);
+                let is_expected = reply.status == self.status && reply.body.contains(expected);
                 assert!(is_expected, "{expected} is not in {}", reply.body);
             }
             latencies

@@ -12,7 +12,7 @@ mod audit;
 mod check;
 mod command;
 mod endurance;
-mod floor;
+
 mod goal;
 mod h2load;
 mod inputs;
@@ -45,9 +45,7 @@ const PARTS: &[(&str, fn())] = &[
 
 fn main() {
     let chosen: Vec<String> = env::args().skip(1).filter(|arg| arg != "--bench").collect();
-    if chosen.first().is_some_and(|arg| arg == floor::COMMAND) {
-        return floor::serve();
-    }
+
     let names: Vec<&str> = PARTS.iter().map(|&(name, _)| name).collect();
     for name in &chosen {
         assert!(names.contains(&name.as_str()), "{name} is not one of {}", names.join(", "));

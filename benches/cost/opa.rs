@@ -2,16 +2,16 @@
 
 use std::net::{Ipv4Addr, SocketAddr, TcpStream};
 use std::path::Path;
-use std::process::Command;
-use std::{array, env, slice};
+
+use std::{array, slice};
 
 use tempfile::TempDir;
 
 use crate::harness::{free_port, tools};
-use crate::load::{ADMITTED, Measured, REFUSED, ROUND, Target, Traffic, Until};
+use crate::load::{Measured, REFUSED, ROUND, Target, Traffic, Until};
 use crate::support::net::Certificate;
 use crate::support::{PATIENCE, Process, Webhook, eventually, repo_path};
-use crate::{floor, goal, h2load, median, mib, rounds};
+use crate::{goal, h2load, median, mib, rounds};
 
 const CLIENTS: [&str; 2] = ["ours", "h2load"];
 const SERVERS: [&str; 3] = ["sparkfit", "OPA", "floor"];
@@ -52,16 +52,13 @@ struct Lead {
 fn compare(traffic: &Traffic, opas_answer: &str) -> [Lead; CLIENTS.len()] {
     let dir = TempDir::new().unwrap();
     let certificate = Certificate::create_in(dir.path());
-    let webhook = Webhook::start(&[]);
-    let opa = listening(|address| opa(address, &certificate, dir.path()));
-    let floor = listening(|address| floor(address, &certificate));
-    let [opa, floor] = [&opa, &floor].map(|(process, address)| Target {
-        process,
-        address: *address,
-        ca: &certificate.pem,
-        path: "/",
-    });
-    let servers = [(Target::of(&webhook), traffic.expected), (opa, opas_answer), (floor, ADMITTED)];
+    let (webhook, idle) = (Webhook::start(&[]), Webhook::start(&[]));
+    let (process, address) = &start_opa(&certificate, dir.path());
+    let opa = Target { process, address: *address, ca: &certificate.pem, path: "/", status: 200 };
+    // At any other path, the body is received and never looked at.
+    let floor = Target { path: "/", status: 404, ..Target::of(&idle) };
+    let servers =
+        [(Target::of(&webhook), traffic.expected), (opa, opas_answer), (floor, "/mutate")];
 
     let reviews = slice::from_ref(&traffic.review);
     let rounds = rounds(|| -> Round {
@@ -98,7 +95,8 @@ fn compare(traffic: &Traffic, opas_answer: &str) -> [Lead; CLIENTS.len()] {
     })
 }
 
-fn opa(address: SocketAddr, certificate: &Certificate, home: &Path) -> Command {
+fn start_opa(certificate: &Certificate, home: &Path) -> (Process, SocketAddr) {
+    let address = (Ipv4Addr::LOCALHOST, free_port()).into();
     let mut opa = tools::kubernetes("opa", home);
     opa.args(["run", "--server", "--skip-version-check", &format!("--addr={address}")]);
     // By default it logs every request, and sparkfit logs none that it admits.
@@ -106,21 +104,8 @@ fn opa(address: SocketAddr, certificate: &Certificate, home: &Path) -> Command {
     opa.arg("--tls-cert-file").arg(&certificate.cert_file);
     opa.arg("--tls-private-key-file").arg(&certificate.key_file);
     opa.arg(repo_path("benches/opa.rego"));
-    opa
-}
-
-fn floor(address: SocketAddr, certificate: &Certificate) -> Command {
-    let mut floor = Command::new(env::current_exe().unwrap());
-    floor.args([floor::COMMAND, &format!("--listen={address}"), "--admin-listen=127.0.0.1:0"]);
-    floor.arg("--tls-cert").arg(&certificate.cert_file);
-    floor.arg("--tls-key").arg(&certificate.key_file);
-    floor
-}
-
-fn listening(command: impl FnOnce(SocketAddr) -> Command) -> (Process, SocketAddr) {
-    let address = (Ipv4Addr::LOCALHOST, free_port()).into();
-    let mut process = Process::spawn(&mut command(address));
-    eventually("a server to listen", PATIENCE, || {
+    let mut process = Process::spawn(&mut opa);
+    eventually("OPA to listen", PATIENCE, || {
         process.assert_running();
         TcpStream::connect(address).ok()
     });

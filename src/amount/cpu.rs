@@ -26,6 +26,8 @@ impl Cpu {
 
 impl Amount for Cpu {
     const KEY: &'static str = "cpu";
+    const REQUEST_FIELD: &'static str = "resources.requests.cpu";
+    const LIMIT_FIELD: &'static str = "resources.limits.cpu";
     const NOUN: &'static str = "CPU";
 
     fn from_quantity(text: &str) -> Option<Self> {

@@ -62,6 +62,8 @@ impl Memory {
 
 impl Amount for Memory {
     const KEY: &'static str = "memory";
+    const REQUEST_FIELD: &'static str = "resources.requests.memory";
+    const LIMIT_FIELD: &'static str = "resources.limits.memory";
     const NOUN: &'static str = "memory";
 
     fn from_quantity(text: &str) -> Option<Self> {

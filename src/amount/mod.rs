@@ -16,6 +16,9 @@ pub use self::memory::Memory;
 pub trait Amount: Copy + Ord + Default + Debug + Display {
     /// Its key under `requests` and `limits`.
     const KEY: &'static str;
+    /// The paths of its request and its limit in a container.
+    const REQUEST_FIELD: &'static str;
+    const LIMIT_FIELD: &'static str;
     /// Its name in a sentence.
     const NOUN: &'static str;
 

@@ -87,9 +87,7 @@ async fn serve(options: Options) -> anyhow::Result<()> {
     let metrics = registry.sub_registry_with_prefix("sparkfit");
     let settings = Settings { mode: mode.into(), fail_closed, rescue };
     let admission = Admission::start(client.as_ref(), policies, settings, metrics);
-    let (webhook, starting) = (admission.clone().router(), admission.clone());
-    let app = server::App { webhook, registry, ready: Box::new(move || starting.awaited()) };
-    server::run(server, client, app).await?;
+    server::run(server, client, admission.clone(), registry).await?;
     admission.finish().await;
     Ok(())
 }

@@ -61,7 +61,7 @@ pub(super) fn in_pod(manifest: PodManifest, site: &Site) -> Vec<Subject> {
         // It has the pod to itself while it runs.
         let spec = PodSpec { containers: Nullable(init.clone().into()), ..PodSpec::default() };
         let alone = Arc::new(PodManifest { spec: Nullable(spec), ..PodManifest::default() });
-        let path = site.pod_field(&format!("spec.initContainers[{index}]")).name().into_owned();
+        let path = site.pod_field(format!("spec.initContainers[{index}]")).name().into_owned();
         subjects.extend(in_container(&alone, 0, &Site::Container(path), &budget));
     }
     for index in 0..manifest.spec.containers.len() {

@@ -6,9 +6,8 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use axum::body::Bytes;
-use axum::http::StatusCode;
 use http_body_util::BodyExt;
+use hyper::StatusCode;
 use hyper::body::{Body, Incoming};
 use tokio::sync::{Mutex, OwnedSemaphorePermit, Semaphore};
 use tokio::time::{Instant, timeout_at};
@@ -70,7 +69,7 @@ impl Budget {
         }))
     }
 
-    pub async fn read(&self, mut body: Incoming) -> Result<(Bytes, Option<Place>), Rejection> {
+    pub async fn read(&self, mut body: Incoming) -> Result<(Vec<u8>, Option<Place>), Rejection> {
         let deadline = Instant::now() + DEADLINE;
         let declared = usize::try_from(body.size_hint().lower()).unwrap_or(usize::MAX);
         let mut room = declared.max(ORDINARY);
@@ -93,7 +92,7 @@ impl Budget {
             }
             bytes.extend_from_slice(&data);
         }
-        Ok((bytes.into(), place))
+        Ok((bytes, place))
     }
 
     fn lane_for(&self, size: usize) -> Result<&Lane, Rejection> {

@@ -8,6 +8,7 @@ mod admin;
 mod aside;
 mod body;
 mod connections;
+mod reply;
 pub mod tls;
 mod webhook;
 
@@ -19,7 +20,7 @@ use std::time::Duration;
 use std::{io, thread};
 
 use anyhow::{Context, bail};
-use axum::Router;
+
 use jiff::SignedDuration;
 use prometheus_client::registry::Registry;
 use tokio::net::{TcpListener, TcpSocket};
@@ -30,6 +31,7 @@ use tracing::info;
 use self::admin::Admin;
 use self::connections::Connections;
 use self::webhook::Webhook;
+use crate::webhook::Admission;
 
 /// With the admin port's, these stay under the usual limit of 1,024 open files.
 const WEBHOOK_CONNECTIONS: usize = 900;
@@ -60,18 +62,6 @@ fn duration(text: &str) -> Result<Duration, jiff::Error> {
     text.parse::<SignedDuration>()?.try_into()
 }
 
-/// What is served.
-pub struct App {
-    /// Its handlers get bodies that are already in memory and within the size limit.
-    pub webhook: Router,
-    /// Has no prefix of its own. The server's metrics are added to it.
-    pub registry: Registry,
-    /// It is ready once this names no resource that has yet to be listed.
-    pub ready: Awaited,
-}
-
-pub type Awaited = Box<dyn Fn() -> Vec<&'static str> + Send + Sync>;
-
 /// Runs `main` on a runtime that is sized for [`run`].
 pub fn block_on(main: impl Future<Output = anyhow::Result<()>>) -> anyhow::Result<()> {
     let cores = thread::available_parallelism().map_or(1, NonZero::get);
@@ -84,19 +74,23 @@ pub fn block_on(main: impl Future<Output = anyhow::Result<()>>) -> anyhow::Resul
     result
 }
 
-/// Serves until a signal arrives and the reviews in flight are answered.
-pub async fn run(options: Options, client: Option<kube::Client>, app: App) -> anyhow::Result<()> {
+/// Serves until a signal arrives and the reviews in flight are answered. The server's own metrics
+/// are added to `registry`, which must have no prefix.
+pub async fn run(
+    options: Options,
+    client: Option<kube::Client>,
+    admission: Arc<Admission>,
+    mut registry: Registry,
+) -> anyhow::Result<()> {
     let mut signals = Signals::listen()?;
-    let mut registry = app.registry;
     let metrics = registry.sub_registry_with_prefix("sparkfit");
     let certificate = tls::start(options.tls, client, metrics)?;
     let stopping = Arc::new(AtomicBool::new(false));
     let tls = certificate.clone().server_config()?;
-    let webhook = Webhook::new(app.webhook, tls, stopping.clone(), metrics);
+    let webhook = Webhook::new(admission.clone(), tls, stopping.clone(), metrics);
     let mut connections = Connections::new(WEBHOOK_CONNECTIONS);
     connections.register(metrics);
-    let admin =
-        Arc::new(Admin { registry, certificate, stopping: stopping.clone(), awaited: app.ready });
+    let admin = Arc::new(Admin { registry, certificate, stopping: stopping.clone(), admission });
 
     let listener = bind(options.listen).with_context(|| format!("--listen {}", options.listen))?;
     let admin_listener = bind(options.admin_listen)

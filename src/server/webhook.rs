@@ -4,16 +4,13 @@ use std::io;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use axum::Router;
-use axum::extract::{DefaultBodyLimit, Request};
-use axum::http::HeaderValue;
-use axum::http::header::CONNECTION;
-use axum::response::{IntoResponse, Response};
 use hyper::body::Incoming;
+use hyper::header::{CONNECTION, HeaderValue};
 use hyper::server::conn::http1;
-use hyper::service::{Service, service_fn};
+use hyper::service::service_fn;
+use hyper::{Method, Request, StatusCode};
 use hyper_util::rt::TokioIo;
-use hyper_util::service::TowerToHyperService;
+
 use prometheus_client::metrics::counter::Counter;
 use prometheus_client::metrics::family::Family;
 use prometheus_client::registry::Registry;
@@ -26,6 +23,8 @@ use tokio_rustls::TlsAcceptor;
 use super::aside;
 use super::body::{Budget, Rejection};
 use super::connections::{Phase, Progress};
+use super::reply::{self, Reply};
+use crate::webhook::{Admission, Hook};
 
 /// One TLS record. It also bounds a request's head.
 pub const READ_BUFFER: usize = 16 * 1024;
@@ -35,7 +34,7 @@ const SLOW_TO_PARSE: usize = 192 * 1024;
 
 pub struct Webhook {
     acceptor: TlsAcceptor,
-    router: TowerToHyperService<Router>,
+    admission: Arc<Admission>,
     budget: Budget,
     stopping: Arc<AtomicBool>,
     failed_handshakes: Counter,
@@ -44,15 +43,14 @@ pub struct Webhook {
 
 impl Webhook {
     pub fn new(
-        router: Router,
+        admission: Arc<Admission>,
         tls: ServerConfig,
         stopping: Arc<AtomicBool>,
         registry: &mut Registry,
     ) -> Arc<Self> {
         let webhook = Self {
             acceptor: Arc::new(tls).into(),
-            // This builds each route once, instead of for every request.
-            router: TowerToHyperService::new(router.with_state(())),
+            admission,
             budget: Budget::new(),
             stopping,
             failed_handshakes: Counter::default(),
@@ -91,6 +89,8 @@ impl Webhook {
         // An error may come with an answer too, such as 431.
         let _ = http1::Builder::new()
             .max_buf_size(READ_BUFFER)
+            // Watching for a hang-up during a review would take a second buffer for each request.
+            .half_close(true)
             .serve_connection(TokioIo::new(&mut stream), service)
             .await;
 
@@ -103,37 +103,46 @@ impl Webhook {
         &self,
         request: Request<Incoming>,
         progress: &Progress,
-    ) -> Result<Response, JoinError> {
+    ) -> Result<Reply, JoinError> {
         progress.enter(Phase::Receiving);
-        let (head, body) = request.into_parts();
-        let body = self.budget.read(body).await;
+        let (hook, is_post) = (Hook::at(request.uri().path()), request.method() == Method::POST);
+        let body = self.budget.read(request.into_body()).await;
 
         progress.enter(Phase::Handling);
-        let Ok(mut response) = match body {
-            Ok((body, Some(place))) if body.len() > SLOW_TO_PARSE => {
-                let mut request: Request = Request::from_parts(head, body.into());
-                DefaultBodyLimit::disable().apply(&mut request);
-                aside::run(self.router.call(request), place).await?
+        let mut reply = match (body, hook) {
+            (Err(rejection), _) => self.reject(&rejection),
+            (_, None) => reply::text(StatusCode::NOT_FOUND, "try /mutate or /validate"),
+            _ if !is_post => reply::wrong_method("POST"),
+            (Ok((body, Some(place))), Some(hook)) if body.len() > SLOW_TO_PARSE => {
+                let admission = self.admission.clone();
+                aside::run(async move { review(&admission, hook, body).await }, place).await?
             }
-            Ok((body, _place)) => {
-                let request: Request = Request::from_parts(head, body.into());
-                self.router.call(request).await
-            }
-            Err(rejection) => Ok(self.reject(&rejection)),
+            (Ok((body, _place)), Some(hook)) => review(&self.admission, hook, body).await,
         };
         // Otherwise the API server would keep using this connection until we are gone.
         if self.stopping.load(Ordering::Relaxed) {
-            let close = HeaderValue::from_static("close");
-            response.headers_mut().insert(CONNECTION, close);
+            reply = closing(reply);
         }
         progress.enter(Phase::Idle);
-        Ok(response)
+        Ok(reply)
     }
 
-    fn reject(&self, rejection: &Rejection) -> Response {
+    fn reject(&self, rejection: &Rejection) -> Reply {
         let status = rejection.status();
         let labels = [("code", status.as_u16())];
         self.rejected.get_or_create(&labels).inc();
-        (status, [(CONNECTION, "close")], format!("{rejection}\n")).into_response()
+        closing(reply::text(status, rejection))
     }
+}
+
+async fn review(admission: &Admission, hook: Hook, body: Vec<u8>) -> Reply {
+    match admission.answer(hook, body).await {
+        Ok(json) => reply::ok("application/json", json),
+        Err(malformed) => reply::text(StatusCode::BAD_REQUEST, malformed),
+    }
+}
+
+fn closing(mut reply: Reply) -> Reply {
+    reply.headers_mut().insert(CONNECTION, HeaderValue::from_static("close"));
+    reply
 }

@@ -25,9 +25,10 @@ pub enum Site {
 }
 
 impl Site {
-    pub fn container_field(&self, index: usize, field: &str) -> Place {
+    pub fn container_field(&self, index: usize, field: impl Into<Cow<'static, str>>) -> Place {
+        let field = field.into();
         match self {
-            Self::Field(_) => self.pod_field(&format!("spec.containers[{index}].{field}")),
+            Self::Field(_) => self.pod_field(format!("spec.containers[{index}].{field}")),
             Self::Pod | Self::TemplateFile(_) | Self::Container(_) => self.pod_field(field),
         }
     }
@@ -40,10 +41,11 @@ impl Site {
         }
     }
 
-    pub fn pod_field(&self, field: &str) -> Place {
+    pub fn pod_field(&self, field: impl Into<Cow<'static, str>>) -> Place {
+        let field = field.into();
         match self {
-            Self::Pod => Place::Field(field.to_owned().into()),
-            Self::TemplateFile(role) => Place::Template(*role, field.to_owned().into()),
+            Self::Pod => Place::Field(field),
+            Self::TemplateFile(role) => Place::Template(*role, field),
             Self::Field(path) | Self::Container(path) => {
                 Place::Field(format!("{path}.{field}").into())
             }
@@ -76,7 +78,7 @@ impl<'a> SparkContainer<'a> {
         let status = &self.manifest.status;
         pod.deaths.extend(self.get().and_then(|container| status.death(&container.name)));
         let place =
-            |name: &str| self.site.pod_field(&format!("spec.volumes[{name}].emptyDir.sizeLimit"));
+            |name: &str| self.site.pod_field(format!("spec.volumes[{name}].emptyDir.sizeLimit"));
         pod.tmpfs =
             self.get().map_or_else(Vec::new, |container| tmpfs(container, &spec.volumes, place));
         let class = spec.priority_class_name.as_deref().map(str::to_owned);
@@ -111,7 +113,7 @@ impl<'a> SparkContainer<'a> {
         let origin = |name: &'static str, index: usize| match self.site {
             _ if index >= container.env.len() => Origin::at(Place::Env(name)),
             Site::Pod => Origin::at(Place::Env(name)).carried_by(Carrier::Env(name)),
-            site => Origin::at(site.container_field(self.index, &format!("env[{name}]"))),
+            site => Origin::at(site.container_field(self.index, format!("env[{name}]"))),
         };
         let vars: Cow<[EnvVar]> = match exported {
             [] => container.env.as_slice().into(),
@@ -123,18 +125,14 @@ impl<'a> SparkContainer<'a> {
     /// The request as it is written, which a limit alone does not give.
     pub fn stated_request<A: Amount>(self) -> Option<Sourced<A>> {
         let request = pair(self.get()?.resources.as_ref()).request?;
-        Some(Origin::at(self.resource_field::<A>("requests.")).of(request))
-    }
-
-    fn resource_field<A: Amount>(self, side: &str) -> Place {
-        self.site.container_field(self.index, &["resources.", side, A::KEY].concat())
+        Some(Origin::at(self.site.container_field(self.index, A::REQUEST_FIELD)).of(request))
     }
 
     fn allowance<A: Amount>(self, problems: &mut Problems) -> Allowance<A> {
         let spec = &self.manifest.spec;
         let own = self.get().and_then(|container| container.resources.as_ref());
-        let field = |side: &str| self.resource_field::<A>(side);
-        let mut quantity = |side, text: &str| {
+        let field = |path: &'static str| self.site.container_field(self.index, path);
+        let mut quantity = |path, text: &str| {
             let amount = A::from_quantity(text);
             if amount.is_none() {
                 let why = if values::is_placeholder(text) {
@@ -142,30 +140,33 @@ impl<'a> SparkContainer<'a> {
                 } else {
                     "it is not a Kubernetes quantity"
                 };
-                problems.unreadable.push(Unreadable::new(field(side), why));
+                problems.unreadable.push(Unreadable::new(field(path), why));
             }
             amount
         };
-        let limit = own.and_then(|own| own.limit(A::KEY)).map(|text| quantity("limits.", text));
+        let limit =
+            own.and_then(|own| own.limit(A::KEY)).map(|text| quantity(A::LIMIT_FIELD, text));
         let request =
-            own.and_then(|own| own.request(A::KEY)).map(|text| quantity("requests.", text));
+            own.and_then(|own| own.request(A::KEY)).map(|text| quantity(A::REQUEST_FIELD, text));
         // The API server makes a missing request equal to the limit.
         let request = request.or(limit).flatten();
         let limit = match limit {
-            None => Limit::Absent(field("limits.")),
-            Some(Some(limit)) => Limit::Set(self.limit_origin::<A>(field("limits.")).of(limit)),
+            None => Limit::Absent(field(A::LIMIT_FIELD)),
+            Some(Some(limit)) => {
+                Limit::Set(self.limit_origin::<A>(field(A::LIMIT_FIELD)).of(limit))
+            }
             Some(None) => Limit::Unknown,
         };
         let of_pod = pair::<A>(spec.resources.as_ref());
         let pod_origin =
-            || Origin::at(self.site.pod_field(&format!("spec.resources.limits.{}", A::KEY)));
+            || Origin::at(self.site.pod_field(format!("spec.resources.limits.{}", A::KEY)));
         let others = spec.containers.iter().enumerate().filter(|&(index, _)| index != self.index);
         let init = spec
             .init_containers
             .iter()
             .map(|init| neighbour(init, &*init.restart_policy == "Always"));
         Allowance {
-            request: request.map(|request| Origin::at(field("requests.")).of(request)),
+            request: request.map(|request| Origin::at(field(A::REQUEST_FIELD)).of(request)),
             limit,
             pod_request: of_pod.request,
             pod_limit: of_pod.limit.map(|limit| pod_origin().of(limit)),

@@ -3,13 +3,14 @@
 use std::sync::Arc;
 
 use jiff::Timestamp;
+use tracing::Instrument;
 
-use super::Settings;
 use super::memory::About;
+use super::{Settings, span};
 use crate::cluster::jobs::Jobs;
 use crate::cluster::{Facts, Lookups, Rescuer};
 use crate::decision::{Circumstances, Decision, Phase, judge};
-use crate::entrances::{NoCluster, Review, Subject};
+use crate::entrances::{NoCluster, Object, Review, Subject};
 use crate::jobs::JobName;
 use crate::manifest::Metadata;
 
@@ -32,9 +33,12 @@ pub struct Verdict<'a> {
 impl Judge {
     /// `None` for an object that is not Spark's. Only a driver's ConfigMap waits for look-ups.
     pub async fn subject(&self, review: &Review) -> Option<Subject> {
-        match &self.lookups {
-            Some(lookups) => Subject::of(&review.object, &lookups.within(&review.namespace)).await,
-            None => Subject::of(&review.object, &NoCluster).await,
+        match (&review.object, &self.lookups) {
+            (Object::ConfigMap(_), Some(lookups)) => {
+                let lookup = lookups.within(&review.namespace);
+                Subject::of(&review.object, &lookup).instrument(span(review)).await
+            }
+            _ => Subject::of(&review.object, &NoCluster).await,
         }
     }
 

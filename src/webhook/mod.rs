@@ -10,16 +10,9 @@ mod response;
 use std::sync::Arc;
 use std::time::Instant;
 
-use axum::Router;
-use axum::body::Bytes;
-use axum::extract::State;
-use axum::http::header::CONTENT_TYPE;
-use axum::http::{HeaderValue, StatusCode};
-use axum::response::{IntoResponse, Response};
-use axum::routing::post;
 use kube::Client;
 use prometheus_client::registry::Registry;
-use tracing::{Instrument, info_span};
+use tracing::{Span, info_span};
 
 use self::judge::Judge;
 use self::metrics::Metrics;
@@ -28,15 +21,26 @@ use crate::cluster::jobs::Jobs;
 use crate::cluster::{Events, Facts, Lookups, Reads, Rescuer};
 use crate::decision::{Decision, Outcome, Phase};
 use crate::entrances::Review;
+use crate::entrances::review::Malformed;
 use crate::policy::{Mode, Policies};
 use crate::text;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Hook {
+pub enum Hook {
     /// Makes the whole decision: it repairs, refuses and warns.
     Mutate,
     /// Refuses what is still wrong after every mutating webhook.
     Validate,
+}
+
+impl Hook {
+    pub fn at(path: &str) -> Option<Self> {
+        match path {
+            "/mutate" => Some(Self::Mutate),
+            "/validate" => Some(Self::Validate),
+            _ => None,
+        }
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -95,40 +99,27 @@ impl Admission {
         }
     }
 
-    pub fn router(self: Arc<Self>) -> Router {
-        let route = |hook| {
-            post(async move |State(admission): State<Arc<Self>>, body| {
-                admission.answer(hook, body).await
-            })
-        };
-        Router::new()
-            .route("/mutate", route(Hook::Mutate))
-            .route("/validate", route(Hook::Validate))
-            .with_state(self)
-    }
-
-    async fn answer(&self, hook: Hook, body: Bytes) -> Response {
+    /// The AdmissionReview that answers this one, as JSON.
+    pub async fn answer(&self, hook: Hook, body: Vec<u8>) -> Result<Vec<u8>, Malformed> {
         let started = Instant::now();
-        let review = match Review::parse(&body) {
-            Ok(review) => review,
-            Err(malformed) => {
-                self.metrics.review(hook, "malformed", started);
-                return (StatusCode::BAD_REQUEST, format!("{malformed}\n")).into_response();
-            }
-        };
+        let review = Review::parse(&body)
+            .inspect_err(|_| self.metrics.review(hook, "malformed", started))?;
         drop(body);
 
-        let span = info_span!("review", uid = &*text::name(&review.uid));
         let phase = if hook == Hook::Mutate { Phase::Mutate } else { Phase::Validate };
-        let subject = self.judge.subject(&review).instrument(span.clone()).await;
-        let _entered = span.enter();
+        let subject = self.judge.subject(&review).await;
         let verdict = subject.as_ref().map(|subject| self.judge.judge(&review, subject, phase));
-        if let Some(verdict) = &verdict {
-            self.reporter.report(&review, verdict);
+        if let Some(verdict) = verdict.as_ref().filter(|it| !it.decision.rulings.is_empty()) {
+            span(&review).in_scope(|| self.reporter.report(&review, verdict));
         }
         let decision = verdict.as_ref().map(|verdict| &verdict.decision);
         let reply = response::write(&review, decision);
         self.metrics.review(hook, Outcome::verdict(decision.and_then(Decision::gravest)), started);
-        ([(CONTENT_TYPE, HeaderValue::from_static("application/json"))], reply).into_response()
+        Ok(reply)
     }
+}
+
+/// Puts the review's uid on log lines. Most reviews log nothing, so it is made only where one may.
+fn span(review: &Review) -> Span {
+    info_span!("review", uid = &*text::name(&review.uid))
 }

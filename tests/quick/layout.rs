@@ -11,8 +11,8 @@ use crate::support::repo_path;
 
 const LAST_PURE_MODULE: &str = "decision";
 #[rustfmt::skip]
-const IMPURE: [&str; 12] = [
-    "kube::", "tokio::", "axum::", "hyper::", "clap::", "std::fs", "std::env", "std::net", "std::path",
+const IMPURE: [&str; 11] = [
+    "kube::", "tokio::", "hyper::", "clap::", "std::fs", "std::env", "std::net", "std::path",
     "Instant", "SystemTime", "::now",
 ];
 

@@ -131,7 +131,7 @@ impl<'a> PodBuilder<'a> {
                     Place::Field(format!("{}.env[{name}]", added.path).into())
                 }
                 (_, Some(base)) if index < self.starts.settings && !settings.has(&setting) => {
-                    base.site.container_field(base.index, &format!("env[{name}]"))
+                    base.site.container_field(base.index, format!("env[{name}]"))
                 }
                 _ => settings.place(&setting),
             };

@@ -4,12 +4,14 @@
 use std::net::SocketAddr;
 use std::sync::Arc;
 
-use axum::Router;
-use axum::routing::post;
 use base64::prelude::{BASE64_STANDARD, Engine};
+use http_body_util::BodyExt;
+use hyper::body::Incoming;
 use hyper::server::conn::http1;
+use hyper::service::service_fn;
+use hyper::{Request, Response};
 use hyper_util::rt::TokioIo;
-use hyper_util::service::TowerToHyperService;
+
 use rustls::ServerConfig;
 use rustls::pki_types::pem::PemObject;
 use rustls::pki_types::{CertificateDer, PrivateKeyDer};
@@ -53,13 +55,15 @@ pub fn start(cluster: &Cluster) -> Runtime {
             .with_single_cert(chain, key)
             .unwrap(),
     ));
-    let reply = async |review: String| {
-        ([("content-type", "application/json")], answer(&review).to_string())
-    };
-    let service = TowerToHyperService::new(Router::new().route("/", post(reply)));
+    let service = service_fn(async |request: Request<Incoming>| {
+        let review = request.collect().await.unwrap().to_bytes();
+        Response::builder()
+            .header("content-type", "application/json")
+            .body(answer(&review).to_string())
+    });
     runtime.spawn(async move {
         while let Ok((tcp, _)) = listener.accept().await {
-            let (handshake, service) = (acceptor.accept(tcp), service.clone());
+            let handshake = acceptor.accept(tcp);
             tokio::spawn(async move {
                 http1::Builder::new()
                     .serve_connection(TokioIo::new(handshake.await.ok()?), service)
@@ -83,8 +87,8 @@ fn configuration(order: &str, address: SocketAddr, ca: &str) -> Value {
     json!({"metadata": {"name": order}, "webhooks": [hook]})
 }
 
-fn answer(review: &str) -> Value {
-    let request = &serde_json::from_str::<Value>(review).unwrap()["request"];
+fn answer(review: &[u8]) -> Value {
+    let request = &serde_json::from_slice::<Value>(review).unwrap()["request"];
     let pod = &request["object"];
     let mut limits = pod["spec"]["containers"][0]["resources"]["limits"].clone();
     if limits["cpu"].is_null() {

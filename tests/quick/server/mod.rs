@@ -6,4 +6,5 @@ mod kubeconfig;
 mod lifecycle;
 mod limits;
 mod lookups;
+mod routes;
 mod watches;
