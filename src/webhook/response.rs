@@ -72,7 +72,7 @@ pub fn write(review: &Review, decision: Option<&Decision>) -> Vec<u8> {
 
 fn to_json(value: &impl Serialize) -> Vec<u8> {
     let mut json = Vec::with_capacity(USUAL_REPLY_BYTES);
-    serde_json::to_writer(&mut json, value).expect("its keys are strings");
+    sonic_rs::to_writer(&mut json, value).expect("its keys are strings");
     json
 }
 

@@ -16,6 +16,8 @@ fn a_body_that_is_no_review_gets_a_400_that_names_the_cause() {
     for (body, cause) in [
         (&b""[..], "not JSON"),
         (b"{\"request\": ", "not JSON"),
+        (br#"{"a":hunter2}"#, "not JSON"),
+        (br#"{"a":"hunter2\q"}"#, "not JSON"),
         (b"\xff\xfe", "not UTF-8"),
         (b"\"hunter2\"", "not an AdmissionReview"),
         (b"{}", "it has no request"),
@@ -28,7 +30,7 @@ fn a_body_that_is_no_review_gets_a_400_that_names_the_cause() {
         let (status, text) = webhook.post("/mutate", body);
         assert_eq!(status, 400, "{text}");
         assert_contains(&text, cause);
-        assert!(!text.contains("hunter2"), "{text}");
+        assert!(!text.contains("hunt") && !text.contains("ter2"), "{text}");
     }
 }
 
@@ -63,6 +65,20 @@ fn an_odd_review_gets_a_proper_response() {
         "refused unreadable-value"
     );
     assert_eq!(webhook.verdict(&kubeflow(&json!({"arguments": vec![0; 30_000]}))), "admitted");
+}
+
+#[test]
+fn an_application_nested_up_to_the_limit_gets_an_answer() {
+    let webhook = Webhook::start(&[]);
+    let review = creation(&kubeflow(&json!({"volumes": "HERE"}))).to_string();
+    for (depth, is_read) in [(100, true), (240, true), (480, false)] {
+        let nested = format!(r#"[{{"a": {}"hunter2"{}}}]"#, "[".repeat(depth), "]".repeat(depth));
+        let (status, text) =
+            webhook.post("/mutate", review.replace(r#""HERE""#, &nested).as_bytes());
+        assert_eq!(status, 200, "{text}");
+        let response = &serde_json::from_str::<Value>(&text).unwrap()["response"];
+        assert_eq!(summary(response), if is_read { "admitted" } else { "warned unreadable-value" });
+    }
 }
 
 #[test]
