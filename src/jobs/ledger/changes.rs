@@ -60,6 +60,7 @@ impl Change {
 impl Ledger {
     /// The changes that are due by then. They count as written from now on.
     pub fn take_changes(&mut self, by: Timestamp) -> Vec<Change> {
+        self.hurry_killed_jobs();
         let mut changes = Vec::new();
         for (key, due) in self.unsaved.extract_if(|_, due| due.at <= by) {
             if let Some(application) = self.applications.get_mut(&key)
@@ -82,6 +83,18 @@ impl Ledger {
             });
         }
         changes
+    }
+
+    /// A kill is written at once, and its job's precedents must not come later. Without them, a new
+    /// replica would take the resized survivors for the size that the job had declared.
+    fn hurry_killed_jobs(&mut self) {
+        let has_new_kill = |key: &Key| {
+            let Application { namespace, job, .. } = self.applications.get(key)?;
+            self.killed.get(&self.key((&**namespace, job.as_str())))?.unsaved.then_some(*key)
+        };
+        for key in self.unsaved.keys().filter_map(has_new_kill).collect::<Vec<_>>() {
+            self.unsaved.entry(key).and_modify(|due| due.at = Timestamp::MIN);
+        }
     }
 
     pub(super) fn changed(&mut self, key: Key, now: Timestamp) {

@@ -177,14 +177,16 @@ impl Ledger {
 
     fn executor_ended(&mut self, identity: Identity, seen: &SeenPod, now: Timestamp) {
         let (key, uid) = (self.key(identity), self.key(&*seen.metadata.uid));
-        if !self.applications.get_mut(&key).is_some_and(|it| it.drop_executor(uid)) {
+        let Some(application) = self.applications.get_mut(&key) else {
             return;
-        }
-        if seen.oom_killed {
+        };
+        let was_alive = application.drop_executor(uid);
+        // A pod that died while no replica watched may have been counted before, unless none was.
+        if seen.oom_killed && (was_alive || application.run.oom_kills == 0) {
             self.count_kill(key, now);
         }
         // After a restart with no executor, only the record would tell of its precedent.
-        if !self.applications[&key].has_executors() && !self.is_recorded(key) {
+        if was_alive && !self.applications[&key].has_executors() && !self.is_recorded(key) {
             self.changed(key, now);
         }
     }

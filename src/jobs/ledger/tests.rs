@@ -3,8 +3,9 @@ use serde_json::{Value, json};
 use super::*;
 use crate::amount::Memory;
 use crate::entrances::pod::{self, Terms};
-use crate::jobs::{Precedent, Record, Verdict, record_name};
+use crate::jobs::{Declared, Kill, Precedent, Record, Verdict, record_name};
 use crate::manifest::PodManifest;
+use crate::manifest::status::Cause;
 
 const DAY: i64 = 86_400;
 const NAMESPACE: &str = "etl";
@@ -78,6 +79,11 @@ impl Replica {
         self.see(pod, true);
     }
 
+    fn see_killed(&mut self, pod: &Value, ended: bool) {
+        let metadata = &parsed(pod).metadata;
+        self.ledger.saw(&SeenPod { metadata, pod: None, ended, oom_killed: true }, at(self.second));
+    }
+
     fn list(&mut self, pods: &[Value]) {
         self.ledger.begin_pods();
         for pod in pods {
@@ -140,6 +146,11 @@ impl Replica {
     /// Starts afresh from the records, and then from these pods.
     fn restart(&mut self, pods: &[Value]) {
         self.pass(5);
+        self.crash(pods);
+    }
+
+    /// The same, with no time for what is yet to be written.
+    fn crash(&mut self, pods: &[Value]) {
         self.ledger = Ledger::default();
         for record in self.records.values() {
             self.ledger.stored(&stored(record), at(self.second));
@@ -388,12 +399,37 @@ fn each_oom_kill_counts_once_however_often_it_is_seen() {
     let mut replica = Replica::default();
     for name in ["1", "2"] {
         replica.store(&executor(name, 2048));
-        let metadata = &parsed(&executor(name, 2048)).metadata;
         for ended in [false, true, true] {
-            let killed = SeenPod { metadata, pod: None, ended, oom_killed: true };
-            replica.ledger.saw(&killed, at(replica.second));
+            replica.see_killed(&executor(name, 2048), ended);
         }
         replica.restart(&[]);
     }
     assert_eq!(replica.records["job"].runs[0].oom_kills, 2);
+}
+
+#[test]
+fn a_kill_while_no_replica_watched_still_marks_its_run() {
+    let mut replica = Replica::default();
+    replica.store(&executor("1", 2048));
+    for _ in 0..2 {
+        replica.restart(&[]);
+        replica.see_killed(&executor("1", 2048), true);
+    }
+    replica.pass(5);
+    assert_eq!(replica.records["job"].runs[0].oom_kills, 1);
+}
+
+#[test]
+fn no_record_holds_a_kill_without_the_size_that_its_survivors_had() {
+    let mut replica = Replica::default();
+    replica.store(&executor("1", 2048));
+    let declared = Declared { profile: Some(0), limit: Memory::mib(2048), heap: None };
+    let kill = Kill::new(Cause::OomKilled, declared, declared.limit, at(0));
+    replica.ledger.add_kills(NAMESPACE, "job", &kill.into(), at(0));
+    replica.pass(0);
+
+    let resized = executor("1", 4096);
+    replica.crash(std::slice::from_ref(&resized));
+    assert!(replica.ledger.kills(NAMESPACE, "job").is_some());
+    assert_eq!(replica.given(&resized), Some(2048));
 }

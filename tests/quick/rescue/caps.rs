@@ -55,6 +55,15 @@ fn the_pods_own_amounts_cap_it_too() {
 }
 
 #[test]
+fn a_limit_that_the_heap_is_computed_from_stays() {
+    let mut pod = small();
+    let from = json!({"resourceFieldRef": {"resource": "limits.memory", "divisor": "2"}});
+    pod["spec"]["containers"][0]["env"][1] =
+        json!({"name": "SPARK_EXECUTOR_MEMORY", "valueFrom": from});
+    assert_eq!(Case::killed(&pod, 896).admit(&pod), (896, 896, "fixed"));
+}
+
+#[test]
 fn a_survivor_stays_within_a_ratio_that_its_unchanged_request_sets() {
     let case = killed()
         .limit_range(&json!({"type": "Container", "maxLimitRequestRatio": {"memory": "1.5"}}));
