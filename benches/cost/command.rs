@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 use rustix::param::clock_ticks_per_second;
 
 use crate::support::{PATIENCE, Process, assert_contains};
-use crate::{median, mib};
+use crate::{median, mib, rounds};
 
 /// CPU time is counted in ticks of 10 ms, so a quick program is run again until this has passed.
 const LONG_ENOUGH: Duration = Duration::from_millis(400);
@@ -23,7 +23,7 @@ pub struct Cost {
 impl Cost {
     /// The medians for a small and a large input, which take turns.
     pub fn in_turn<T>(inputs: &[T; 2], measure: impl Fn(&T) -> Self) -> [Self; 2] {
-        let rounds = [(); 3].map(|()| inputs.each_ref().map(&measure));
+        let rounds = rounds(|| inputs.each_ref().map(&measure));
         [0, 1].map(|size| {
             let of = |figure: fn(&Self) -> f64| median(rounds.iter().map(|it| figure(&it[size])));
             Self {

@@ -50,12 +50,17 @@ fn decode(bytes: &[u8]) -> String {
 pub fn walk(folder: &Path) -> impl Iterator<Item = Result<PathBuf, ignore::Error>> + use<> {
     let mut walk = WalkBuilder::new(folder);
     // Workflows live in hidden folders. A user's own ignore list must not make a run differ from CI's.
-    walk.hidden(false).require_git(false).git_global(false).sort_by_file_name(Ord::cmp);
+    walk.hidden(false).require_git(false).git_global(false);
+    // Siblings' paths sort as their names do, and need not be taken apart for each comparison.
+    walk.sort_by_file_path(|a, b| a.as_os_str().cmp(b.as_os_str()));
     walk.filter_entry(|entry| {
         entry.file_name() != ".git" && !entry.file_name().as_encoded_bytes().starts_with(b"..")
     });
     walk.build().filter_map(|entry| match entry {
-        Ok(entry) => entry.path().is_file().then(|| Ok(entry.into_path())),
+        Ok(entry) if entry.path_is_symlink() => {
+            entry.path().is_file().then(|| Ok(entry.into_path()))
+        }
+        Ok(entry) => entry.file_type()?.is_file().then(|| Ok(entry.into_path())),
         Err(error) => Some(Err(error)),
     })
 }

@@ -35,7 +35,9 @@ fn first_word(name: &str) -> (&str, &str) {
 }
 
 fn letters(name: &str) -> impl DoubleEndedIterator<Item = u8> {
-    name.bytes().filter(|byte| !b"._- ".contains(byte)).map(|byte| byte.to_ascii_lowercase())
+    name.bytes()
+        .filter(|byte| !matches!(byte, b'.' | b'_' | b'-' | b' '))
+        .map(|byte| byte.to_ascii_lowercase())
 }
 
 #[cfg(test)]

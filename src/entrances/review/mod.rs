@@ -34,7 +34,8 @@ pub struct Review {
     pub object: Object,
 }
 
-/// What a pod and a ConfigMap need, so that either is read in the same pass as its review.
+/// What a pod and a ConfigMap need, so that either is read in the same pass as its review. It is
+/// boxed there, or each layer of the parser would copy it.
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 struct CoreObject {
@@ -99,7 +100,7 @@ impl Review {
     }
 }
 
-fn read_within_limit(text: &str) -> Result<Request<CoreObject>, Unreadable> {
+fn read_within_limit(text: &str) -> Result<Request<Box<CoreObject>>, Unreadable> {
     if json_limits::has_more_values_than(text, MAX_VALUES) {
         return Err(Unreadable::over_limit(OBJECT, TOO_MANY_VALUES));
     }
@@ -107,21 +108,20 @@ fn read_within_limit(text: &str) -> Result<Request<CoreObject>, Unreadable> {
 }
 
 /// The request, and of its object only the metadata, if even that can be read.
-fn read_metadata(text: &str) -> Result<Request<CoreObject>, Malformed> {
+fn read_metadata(text: &str) -> Result<Request<Box<CoreObject>>, Malformed> {
     #[derive(Default, Deserialize)]
     #[serde(default)]
     struct Head {
         metadata: Nullable<Metadata>,
     }
     match read::<Head>(text) {
-        Ok(request) => {
-            Ok(request.map(|Head { metadata }| CoreObject { metadata, ..CoreObject::default() }))
-        }
-        Err(_) => Ok(read::<IgnoredAny>(text)?.map(|_| CoreObject::default())),
+        Ok(request) => Ok(request
+            .map(|Head { metadata }| CoreObject { metadata, ..CoreObject::default() }.into())),
+        Err(_) => Ok(read::<IgnoredAny>(text)?.map(|_| Box::default())),
     }
 }
 
-impl Request<CoreObject> {
+impl Request<Box<CoreObject>> {
     /// `None` for a kind or an operation that is not judged.
     fn reader(&self) -> Option<Reader> {
         let kind = match &self.kind {
