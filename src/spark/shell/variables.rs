@@ -8,6 +8,9 @@ use super::{UNKNOWN, UNKNOWN_WORDS, Variable};
 /// Where `$1` and on are kept.
 pub const ARGUMENTS: &str = "@";
 
+/// Each character of a word is compared with all of them.
+const MAX_SEPARATORS: usize = 8;
+
 /// A plain variable is an array of one.
 pub type Value = Vec<String>;
 
@@ -15,6 +18,8 @@ pub struct Variables<'a> {
     inherited: &'a dyn Fn(&str) -> Option<String>,
     values: HashMap<String, Assigned>,
     exported: BTreeSet<String>,
+    /// Those that count as unknown for now, because a test has read them.
+    doubted: BTreeSet<String>,
     /// Each assignment's name and the value before it, in order.
     journal: Vec<(String, Option<Value>)>,
     /// How often the script has run code that we cannot see, which may have set anything.
@@ -40,6 +45,15 @@ pub fn name_length(text: &str) -> usize {
     text.bytes().take_while(|byte| byte.is_ascii_alphanumeric() || *byte == b'_').count()
 }
 
+/// The variables that `text` refers to.
+pub fn named_in(text: &str) -> impl Iterator<Item = &str> {
+    text.split('$').skip(1).map(|rest| {
+        let rest = rest.trim_start_matches('{');
+        let is_argument = rest.starts_with(|c: char| c.is_ascii_digit() || "@*#".contains(c));
+        if is_argument { ARGUMENTS } else { &rest[..name_length(rest)] }
+    })
+}
+
 pub fn size(value: &[String]) -> usize {
     value.iter().map(|word| word.len() + size_of::<String>()).sum()
 }
@@ -50,6 +64,7 @@ impl<'a> Variables<'a> {
             inherited,
             values: HashMap::new(),
             exported: BTreeSet::new(),
+            doubted: BTreeSet::new(),
             journal: Vec::new(),
             era: 0,
         }
@@ -58,10 +73,30 @@ impl<'a> Variables<'a> {
     /// `None` if nothing is known of it.
     pub fn get(&self, name: &str) -> Option<Cow<'_, [String]>> {
         match self.values.get(name) {
+            _ if self.doubted.contains(name) => None,
             Some(assigned) if assigned.era == self.era => assigned.value.as_deref().map(Cow::from),
             None if self.era == 0 => (self.inherited)(name).map(|value| vec![value].into()),
             _ => None,
         }
+    }
+
+    /// Those in `IFS`, which a shell does not inherit. None may cut the marks of unknown values.
+    pub fn separators(&self) -> &str {
+        let stated = self.values.get("IFS").and_then(|it| it.value.as_ref()?.first());
+        let is_usable = |it: &&String| it.len() <= MAX_SEPARATORS && !it.contains(['$', '?', '@']);
+        stated.filter(is_usable).map_or(" \t\n", String::as_str)
+    }
+
+    pub fn is_empty(&self, name: &str) -> bool {
+        self.get(name).is_some_and(|value| value.iter().all(String::is_empty))
+    }
+
+    pub fn doubt(&mut self, name: &str) {
+        self.doubted.insert(name.into());
+    }
+
+    pub fn end_doubts(&mut self) {
+        self.doubted.clear();
     }
 
     /// Returns the size of the value that it replaces, which had to be copied.

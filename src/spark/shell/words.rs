@@ -11,7 +11,7 @@ use super::{Budget, UNKNOWN, UNKNOWN_WORDS, Unread};
 /// Where a word stands, which decides what is special in it.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Position {
-    /// Unquoted values are split at white space.
+    /// Unquoted values are split into words.
     Argument,
     Assigned,
     /// Quotes are plain text.
@@ -42,8 +42,8 @@ impl Fields {
         self.done.extend(self.open.take());
     }
 
-    fn push_split(&mut self, text: &str) {
-        for (index, piece) in text.split([' ', '\t', '\n']).enumerate() {
+    fn push_split(&mut self, text: &str, separators: &str) {
+        for (index, piece) in text.split(|c| separators.contains(c)).enumerate() {
             if index > 0 {
                 self.close();
             }
@@ -97,7 +97,7 @@ impl Expander<'_> {
                         if quoted || position == Position::Assigned {
                             fields.push(word);
                         } else {
-                            fields.push_split(word);
+                            fields.push_split(word, self.variables.separators());
                         }
                     }
                     length

@@ -108,6 +108,23 @@ fn plain_assignments_are_followed_and_any_other_value_is_unknown() {
         ("M=1; ((M++)); RUN ${M}g", "$?g"),
         ("M=1g; . ./env.sh; RUN $M", "$?"),
         ("export $(cat .env); RUN $INHERITED", "$?"),
+        ("M=1g; command . ./env.sh; RUN $M", "$?"),
+        ("M=1g; builtin read M; RUN $M", "$?"),
+        ("M=; : ${M:=2g}; RUN $M", "$?"),
+        ("M=2g; : ${M:=1g}; RUN $M", "2g"),
+        ("declare -i M=2; RUN ${M}g", "2g"),
+        ("declare -i M=1+1; RUN ${M}g", "$?g"),
+        ("N=2g; declare -n M=N; RUN $M", "$?"),
+        ("IFS=,; M=2g,a.jar; RUN $M", "2g"),
+        ("IFS=$'\\n\\t'; M='2g a.jar'; RUN $M", "2g"),
+        ("M=; if [ -n \"$M\" ]; then RUN $M; fi", "$?"),
+        ("M=auto; if [[ ${M} != auto ]] && true; then RUN $M; fi", "$?"),
+        ("M=auto; test $M = auto || RUN $M", "$?"),
+        ("M=auto; case $M in auto) ;; *) RUN $M ;; esac", "$?"),
+        ("f() { if [ $# -gt 1 ]; then RUN $2; fi; }; f 1", "$?"),
+        ("M=; f() { [ -z \"$M\" ] && return; RUN $M; }; f", "$?"),
+        ("M=2g; [ -z \"$M\" ] && exit 1; RUN $M", "2g"),
+        ("M=2g; if [ -f a.jar ]; then RUN $M; fi", "2g"),
     ] {
         let found = in_shell(&script.replace("RUN", "spark-submit --driver-memory"));
         assert_eq!(heap(&only_command(&found)), Some(expected), "{script}");

@@ -1,18 +1,17 @@
 //! One pass over a script in the order that it runs, taking every branch and each loop once.
 
+mod commands;
+
 use std::borrow::Cow;
 use std::collections::{BTreeMap, HashMap};
 use std::ops::RangeInclusive;
 
 use tree_sitter::Node;
 
-use super::syntax::{self, Word, children};
-use super::variables::{self, ARGUMENTS, Value, Variables, is_name};
+use super::syntax::{self, children};
+use super::variables::{self, ARGUMENTS, Value, Variables};
 use super::words::{Expander, Position};
-use super::{
-    Budget, HereDocument, Invocation, MAX_DEPTH, Script, SimpleCommand, UNKNOWN, UNKNOWN_WORDS,
-    Unread,
-};
+use super::{Budget, HereDocument, Invocation, MAX_DEPTH, Script, Unread};
 
 /// Visiting a node takes about as long as handling this many bytes.
 const NODE_COST: usize = 8;
@@ -27,6 +26,8 @@ struct Walk<'a> {
     expansions: HashMap<usize, usize>,
     functions: BTreeMap<&'a str, Function<'a>>,
     depth: usize,
+    /// How many `if`, `case`, `while` and `&&` are open.
+    conditions: usize,
     script: Script,
 }
 
@@ -50,6 +51,7 @@ pub fn script<'a>(
         expansions: HashMap::new(),
         functions: BTreeMap::new(),
         depth: 0,
+        conditions: 0,
         script: Script::default(),
     };
     walk.set(ARGUMENTS, invocation.arguments.map(<[String]>::to_vec))?;
@@ -70,7 +72,14 @@ impl<'a> Walk<'a> {
         if self.depth > MAX_DEPTH {
             return Err(Unread::TooDeep);
         }
+        let is_conditional =
+            matches!(node.kind(), "if_statement" | "case_statement" | "while_statement" | "list");
+        self.conditions += usize::from(is_conditional);
         self.visit_by_kind(node)?;
+        self.conditions -= usize::from(is_conditional);
+        if self.conditions == 0 {
+            self.variables.end_doubts();
+        }
         self.depth -= 1;
         Ok(())
     }
@@ -96,6 +105,14 @@ impl<'a> Walk<'a> {
                 self.perhaps(first)?;
                 clauses.into_iter().try_for_each(|clause| self.perhaps([clause]))
             }
+            "test_command" => {
+                self.test(self.source(node))?;
+                self.visit_all(children(node))
+            }
+            "case_statement" => {
+                self.test(node.child_by_field_name("value").map_or("", |it| self.source(it)))?;
+                self.visit_all(children(node))
+            }
             "for_statement" => {
                 if let Some(variable) = node.child_by_field_name("variable") {
                     self.set(self.source(variable), None)?;
@@ -108,6 +125,7 @@ impl<'a> Walk<'a> {
             | "expansion"
             | "ansi_c_string" => {
                 self.expansions.insert(node.start_byte(), node.end_byte());
+                self.assign_default(self.source(node))?;
                 self.perhaps(children(node))
             }
             "case_item" | "while_statement" | "c_style_for_statement" | "subshell" | "pipeline" => {
@@ -133,6 +151,29 @@ impl<'a> Walk<'a> {
         let branch = self.variables.branch();
         self.visit_all(nodes)?;
         self.budget.spend(self.variables.join(branch))
+    }
+
+    /// No test is evaluated, so the code that it guards may never run with the values that it
+    /// reads. An empty one stands for "not set", and may as well guard the rest of the script.
+    fn test(&mut self, written: &str) -> Step {
+        self.budget.spend(written.len())?;
+        for name in variables::named_in(written) {
+            if self.variables.is_empty(name) {
+                self.set(name, None)?;
+            }
+            self.variables.doubt(name);
+        }
+        Ok(())
+    }
+
+    /// `${NAME:=default}`
+    fn assign_default(&mut self, expansion: &str) -> Step {
+        let inner = expansion.strip_prefix("${").unwrap_or_default();
+        let (name, operation) = inner.split_at(variables::name_length(inner));
+        if operation.starts_with(":=") && self.variables.is_empty(name) {
+            self.set(name, None)?;
+        }
+        Ok(())
     }
 
     /// `a && b || c`. The tree nests to the left, and a long chain must not count as depth.
@@ -217,143 +258,9 @@ impl<'a> Walk<'a> {
         self.set(ARGUMENTS, callers)
     }
 
-    fn command(&mut self, node: Node<'a>, late_arguments: &[Node<'a>]) -> Step {
-        let mut parts =
-            if node.kind() == "variable_assignment" { vec![node] } else { children(node) };
-        // Substitutions run first. An assignment is only looked into, as it is made below.
-        for &part in parts.iter().chain(late_arguments) {
-            match part.kind() {
-                "variable_assignment" => self.visit_all(children(part))?,
-                _ => self.visit(part)?,
-            }
-        }
-        parts.retain(|part| !part.kind().ends_with("_redirect"));
-        parts.extend(late_arguments);
-        let lines = *lines(node).start()..=*lines(parts.last().copied().unwrap_or(node)).end();
-        let words = syntax::words(self.text, parts);
-        let mut commands = words.chunk_by(|_, next| !next.starts_line);
-        commands.try_for_each(|words| self.run(words, lines.clone()))
-    }
-
-    fn run(&mut self, words: &[Word<'a>], lines: RangeInclusive<usize>) -> Step {
-        let assignments = words.iter().take_while(|word| self.target(word).is_some()).count();
-        let (assignments, words) = words.split_at(assignments);
-        let Some((program, arguments)) = words.split_first() else {
-            return assignments.iter().try_for_each(|word| self.assign(word));
-        };
-        if let builtin @ ("export" | "declare" | "typeset" | "local" | "readonly") =
-            self.written(program)
-        {
-            return self.declare(builtin, arguments);
-        }
-        let words = self.expand_all(words)?;
-        match words.first().map_or("", String::as_str) {
-            "source" | "." => self.variables.forget_all(),
-            "shift" | "set" if words[0] == "shift" || !sets_only_options(&words[1..]) => {
-                self.set(ARGUMENTS, None)?;
-            }
-            "unset" | "read" | "readarray" | "mapfile" | "getopts" | "let" | "printf" => {
-                for word in &words[1..] {
-                    self.set(&word[..variables::name_length(word)], None)?;
-                }
-            }
-            name if self.functions.get(name).is_some_and(|function| !function.running) => {
-                return self.call(name, Some(words[1..].to_vec()));
-            }
-            _ => {}
-        }
-        let evaluates = words.first().is_some_and(|program| program == "eval");
-        if words.iter().any(|word| (self.wanted)(word)) {
-            self.keep(words, assignments, lines)?;
-        }
-        if evaluates {
-            self.variables.forget_all();
-        }
-        Ok(())
-    }
-
-    fn keep(&mut self, words: Value, prefix: &[Word<'a>], lines: RangeInclusive<usize>) -> Step {
-        let mut exported: Vec<_> = self.variables.exported().collect();
-        for word in prefix {
-            if let Some((name, value)) = self.assignment(word)? {
-                exported.push((name.into(), value.as_deref().and_then(variables::known_text)));
-            }
-        }
-        self.budget.spend(self.variables.exported_count() + super::size_of_all(&exported))?;
-        self.script.commands.push(SimpleCommand { words, exported, lines });
-        Ok(())
-    }
-
-    fn declare(&mut self, builtin: &str, arguments: &[Word<'a>]) -> Step {
-        let mut exports = builtin == "export";
-        for word in arguments {
-            let written = self.written(word);
-            let name = &written[..variables::name_length(written)];
-            if let Some(options) = written.strip_prefix('-') {
-                exports |= options.contains('x');
-            } else if self.target(word).is_some() {
-                self.assign(word)?;
-            } else if !is_name(written) {
-                // As in `export $(cat .env)`.
-                self.variables.forget_all();
-            } else if builtin == "local" {
-                self.set(name, None)?;
-            }
-            if exports && is_name(name) {
-                self.variables.export(name);
-            }
-        }
-        Ok(())
-    }
-
-    fn assign(&mut self, word: &Word<'a>) -> Step {
-        self.assignment(word)?.map_or(Ok(()), |(name, value)| self.set(name, value))
-    }
-
-    /// The name in `NAME=value`, and what stands between it and the `=`: `+`, or an index.
-    fn target(&self, word: &Word) -> Option<(&'a str, &'a str)> {
-        let (target, _) = self.written(word).split_once('=')?;
-        let (name, suffix) = target.split_at(variables::name_length(target));
-        (is_name(name) && (matches!(suffix, "" | "+") || suffix.starts_with('[')))
-            .then_some((name, suffix))
-    }
-
-    fn assignment(&mut self, word: &Word<'a>) -> Result<Option<(&'a str, Option<Value>)>, Unread> {
-        let Some((name, suffix)) = self.target(word) else {
-            return Ok(None);
-        };
-        let written = word.range.start + name.len() + suffix.len() + 1..word.range.end;
-        let new = match word.array {
-            Some(array) => {
-                let elements =
-                    children(array).into_iter().filter(|it| !matches!(it.kind(), "(" | ")"));
-                self.expand_all(&syntax::words(self.text, elements))?
-            }
-            None => vec![self.expander().text(written, Position::Assigned)?],
-        };
-        let old = |unknown: &str| {
-            self.variables.get(name).map_or_else(|| vec![unknown.into()], Cow::into_owned)
-        };
-        let value = match (suffix, word.array) {
-            ("", _) => Some(new),
-            ("+", Some(_)) => Some([old(UNKNOWN_WORDS), new].concat()),
-            ("+", None) => Some(vec![old(UNKNOWN).join(" ") + &new.concat()]),
-            _ => None,
-        };
-        Ok(Some((name, value)))
-    }
-
     fn set(&mut self, name: &str, value: Option<Value>) -> Step {
         let size = value.as_deref().map_or(0, variables::size);
         self.budget.spend(size + self.variables.set(name, value))
-    }
-
-    fn expand_all(&mut self, words: &[Word]) -> Result<Value, Unread> {
-        let mut expanded = Vec::new();
-        for word in words {
-            expanded.extend(self.expander().fields(word.range.clone(), Position::Argument)?);
-        }
-        Ok(expanded)
     }
 
     fn expander(&mut self) -> Expander<'_> {
@@ -368,16 +275,6 @@ impl<'a> Walk<'a> {
     fn source(&self, node: Node) -> &'a str {
         self.text.get(node.byte_range()).unwrap_or_default()
     }
-
-    fn written(&self, word: &Word) -> &'a str {
-        self.text.get(word.range.clone()).unwrap_or_default()
-    }
-}
-
-/// `set -euo pipefail` leaves `$1` alone, and `set -- a` does not.
-fn sets_only_options(arguments: &[String]) -> bool {
-    !arguments.iter().any(|word| word == "--")
-        && arguments.first().is_none_or(|word| word.starts_with(['-', '+']))
 }
 
 fn lines(node: Node) -> RangeInclusive<usize> {
