@@ -17,7 +17,8 @@ use tracing::warn;
 
 use super::recent::Recent;
 use super::{TOO_SLOW, cause, has_code, is_name, is_refusal};
-use crate::jobs::fingerprint;
+use crate::jobs::{RECORD, fingerprint};
+use crate::manifest::crd::{GROUP, VERSION};
 use crate::text;
 
 /// The Events that each lane may hold.
@@ -167,9 +168,7 @@ impl Involved {
     fn kind(&self) -> ApiResource {
         ApiResource::from_gvk(&match self {
             Self::Pod { .. } => GroupVersionKind::gvk("", "v1", "Pod"),
-            Self::Record { .. } => {
-                GroupVersionKind::gvk("sparkfit.dev", "v1alpha1", "SparkJobRecord")
-            }
+            Self::Record { .. } => GroupVersionKind::gvk(GROUP, VERSION, RECORD.name),
         })
     }
 

@@ -6,7 +6,6 @@ use std::sync::Arc;
 
 use anyhow::bail;
 use futures::TryStreamExt;
-
 use k8s_openapi::api::core::v1 as core;
 use kube::api::{DynamicObject, ListParams};
 use kube::{Api, Client, Resource, ResourceExt};

@@ -12,7 +12,7 @@ use clap::{CommandFactory, Parser, Subcommand};
 use clap_complete::Shell;
 
 use crate::report::{self, Status};
-use crate::text;
+use crate::{cluster, text};
 
 #[derive(Parser)]
 #[command(version, about)]
@@ -71,6 +71,10 @@ fn completions(shell: Shell) -> anyhow::Result<Status> {
     clap_complete::generate(shell, &mut Cli::command(), "sparkfit", &mut script);
     report::print(|out| out.write_all(&script))?;
     Ok(Status::Clean)
+}
+
+fn namespace(text: &str) -> Result<String, &'static str> {
+    cluster::is_name(text).then(|| text.into()).ok_or("not a namespace's name")
 }
 
 fn complain(message: &str) {

@@ -18,7 +18,7 @@ use tokio::time::{Instant, sleep, timeout};
 use tracing::warn;
 
 use super::{Jobs, records, this_second};
-use crate::cluster::{cause, has_code, is_name};
+use crate::cluster::{TOO_SLOW, cause, has_code, is_name};
 use crate::jobs::Change;
 use crate::text;
 
@@ -229,7 +229,7 @@ impl Metrics {
 }
 
 async fn attempt<T>(request: impl Future<Output = kube::Result<T>>) -> Result<T, Failure> {
-    let too_slow = |_| Failure::MayPass("the API server did not answer in time".into());
+    let too_slow = |_| Failure::MayPass(TOO_SLOW.into());
     timeout(REQUEST_DEADLINE, request).await.map_err(too_slow)?.map_err(|error| {
         let is = |codes: &[u16]| codes.iter().any(|&code| has_code(&error, code));
         if is(&[409]) {

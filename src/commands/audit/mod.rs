@@ -13,8 +13,8 @@ use jiff::{Span, SpanRelativeTo, Timestamp};
 
 use self::auditor::Auditor;
 use super::policies::Drafts;
+use crate::cluster::client;
 use crate::cluster::survey::Survey;
-use crate::cluster::{self, client};
 use crate::report::Status;
 use crate::report::audit::{Audit, Entry, Format, Source};
 
@@ -23,7 +23,7 @@ const DRAFT_AND_RECORDS: &str = "Ended jobs were not judged by the draft, since 
 #[derive(clap::Args)]
 pub struct Options {
     /// Only this namespace [default: all of them]
-    #[arg(long, short, value_name = "NS", value_parser = namespace)]
+    #[arg(long, short, value_name = "NS", value_parser = super::namespace)]
     namespace: Option<String>,
 
     /// Draft SparkResourcePolicies, judged as if they had been applied. It may be a folder, and repeats
@@ -49,10 +49,6 @@ pub struct Options {
     /// How to print the result
     #[arg(long, short, value_enum, default_value_t)]
     output: Format,
-}
-
-fn namespace(text: &str) -> Result<String, &'static str> {
-    cluster::is_name(text).then(|| text.into()).ok_or("not a namespace's name")
 }
 
 fn start_of_period(text: &str) -> Result<Timestamp, &'static str> {

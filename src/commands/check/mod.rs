@@ -16,7 +16,7 @@ use super::policies::Drafts;
 use crate::amount::{Amount, Cpu, Memory};
 use crate::report::{FailOn, Format, Location, Report, Status};
 use crate::spark::Version;
-use crate::{cluster, text};
+use crate::text;
 
 const NO_SPARK: &str = "No Spark in the input: no pod, template or script that starts it, no SparkApplication and no Spark setting.";
 
@@ -49,7 +49,7 @@ pub struct Options {
     context: Option<String>,
 
     /// The namespace of jobs that state none [default: the first among the files, or the kubeconfig's]
-    #[arg(long, short, value_name = "NS", value_parser = namespace)]
+    #[arg(long, short, value_name = "NS", value_parser = super::namespace)]
     namespace: Option<String>,
 
     /// The Spark that builds the pods [default: the one stated, or the newest, or 3.5 for Mesos]
@@ -133,10 +133,6 @@ fn note_on_nothing(report: &Report, drafts: &Drafts) -> Option<String> {
 /// An error of the run as a whole.
 fn unplaced(error: &anyhow::Error) -> (String, Location) {
     (text::without_credentials(&format!("{error:#}")).into_owned(), Location::default())
-}
-
-fn namespace(text: &str) -> Result<String, &'static str> {
-    cluster::is_name(text).then(|| text.into()).ok_or("not a namespace's name")
 }
 
 /// People size containers with Docker's `4g` and `512m` too, and nobody means half a byte.
