@@ -10,7 +10,9 @@ pub fn printable(text: &str) -> Cow<'_, str> {
         c.is_control()
             || matches!(c, '\u{200e}' | '\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
     };
-    if !text.contains(obeyed) {
+    // Without an early exit, the compiler tests many bytes at a step.
+    let is_plain = text.bytes().fold(true, |plain, byte| plain & matches!(byte, b' '..=b'~'));
+    if is_plain || !text.contains(obeyed) {
         return text.into();
     }
     let escape = |c: char| {
@@ -28,7 +30,7 @@ pub fn name(text: &str) -> Cow<'_, str> {
 }
 
 fn shortened(text: &str) -> Cow<'_, str> {
-    match text.char_indices().nth(MAX_NAME_CHARS) {
+    match (text.len() > MAX_NAME_CHARS).then(|| text.char_indices().nth(MAX_NAME_CHARS)).flatten() {
         Some((end, _)) => format!("{}...", printable(&text[..end])).into(),
         None => printable(text),
     }

@@ -69,13 +69,9 @@ impl Change {
 
     /// `CPU limit from 2 to 3`, for the pod as it was.
     pub fn describe(&self, pod: &Pod) -> String {
-        fn resource<A: Amount>(side: &str, old: Option<A>, new: A) -> String {
-            format!(
-                "{} {side} from {} to {}",
-                A::NOUN,
-                old.map_or("none".into(), A::to_quantity),
-                new.to_quantity()
-            )
+        fn resource<A: Amount>(side: &str, old: Option<A>, new: A, remark: &str) -> String {
+            let old = old.map_or_else(|| "none".into(), A::to_quantity);
+            [A::NOUN, " ", side, " from ", &old, " to ", &new.to_quantity(), remark].concat()
         }
         let name = self.origin(pod).map(Origin::to_string).unwrap_or_default();
         match self {
@@ -83,12 +79,14 @@ impl Change {
                 let demoted = pod.is_guaranteed() && pod.cpu.container().request != Some(*limit);
                 let class =
                     if demoted { " (so the pod is Burstable, no longer Guaranteed)" } else { "" };
-                resource("limit", pod.cpu.container().limit, *limit) + class
+                resource("limit", pod.cpu.container().limit, *limit, class)
             }
-            Self::CpuRequest(request) => resource("request", pod.cpu.container().request, *request),
-            Self::MemoryLimit(limit) => resource("limit", pod.memory.container().limit, *limit),
+            Self::CpuRequest(request) => {
+                resource("request", pod.cpu.container().request, *request, "")
+            }
+            Self::MemoryLimit(limit) => resource("limit", pod.memory.container().limit, *limit, ""),
             Self::MemoryRequest(request) => {
-                resource("request", pod.memory.container().request, *request)
+                resource("request", pod.memory.container().request, *request, "")
             }
             Self::Cores(cores) => format!("{name} lowered to {}", cores.0),
             Self::Heap(heap) => format!("{name} lowered to {}", heap.to_spark()),

@@ -1,13 +1,9 @@
 //! `sparkfit serve`
 
-use std::io;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
 use prometheus_client::registry::Registry;
-use tracing::Level;
-use tracing_subscriber::filter::Targets;
-use tracing_subscriber::prelude::*;
 
 use super::policies::Drafts;
 use crate::cluster::client;
@@ -60,16 +56,7 @@ impl From<Mode> for policy::Mode {
 }
 
 pub fn run(options: Options) -> ExitCode {
-    tracing_subscriber::fmt()
-        .json()
-        .flatten_event(true)
-        .with_target(false)
-        .with_span_list(false)
-        .with_writer(io::stderr)
-        .finish()
-        // kube logs whole objects that it cannot parse, and those may hold passwords.
-        .with(Targets::new().with_target("sparkfit", Level::INFO))
-        .init();
+    server::log::start();
     match server::block_on(serve(options)) {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {

@@ -33,6 +33,6 @@ impl Ruling {
 
     /// `[check-id]` and the sentence.
     pub fn statement(&self) -> String {
-        format!("[{}] {}", self.finding.check.id, self.sentence())
+        ["[", self.finding.check.id, "] ", &self.sentence()].concat()
     }
 }

@@ -8,6 +8,7 @@ mod admin;
 mod aside;
 mod body;
 mod connections;
+pub mod log;
 mod reply;
 pub mod tls;
 mod webhook;

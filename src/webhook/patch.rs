@@ -2,9 +2,9 @@
 //! open, so every parent is checked for.
 
 use std::collections::BTreeMap;
+use std::fmt::Arguments;
 
-use json_patch::jsonptr::PointerBuf;
-use json_patch::{AddOperation, Patch, PatchOperation, ReplaceOperation};
+use serde::Serialize;
 use serde_json::{Value, json};
 
 use crate::amount::Amount;
@@ -21,7 +21,15 @@ const RESCUED: &str = "sparkfit.dev/rescued";
 /// An earlier account of repairs is kept unless it is longer than any of ours.
 const MAX_EARLIER_ACCOUNT_BYTES: usize = 2048;
 
-pub fn for_repairs(object: &Object, decision: &Decision) -> Option<Patch> {
+#[derive(Serialize)]
+pub struct Operation {
+    op: &'static str,
+    /// Made of our own keys and of indices, never of a user's text.
+    path: String,
+    value: Value,
+}
+
+pub fn for_repairs(object: &Object, decision: &Decision) -> Option<Vec<Operation>> {
     if decision.repairs.is_empty() {
         return None;
     }
@@ -46,10 +54,10 @@ pub fn for_repairs(object: &Object, decision: &Decision) -> Option<Patch> {
         annotations.push((RESCUED, growth.from.to_quantity()));
     }
     operations.extend(annotate(metadata, annotations));
-    Some(Patch(operations))
+    Some(operations)
 }
 
-fn on_pod(manifest: &PodManifest, repairs: &[(&Repair, &Pod)]) -> Option<Vec<PatchOperation>> {
+fn on_pod(manifest: &PodManifest, repairs: &[(&Repair, &Pod)]) -> Option<Vec<Operation>> {
     let (_, index) = spark_container::find(manifest)?;
     let mut patch = ContainerPatch::new(index, &manifest.spec.containers[index]);
     for (Repair { change, .. }, pod) in repairs {
@@ -76,18 +84,18 @@ enum Side {
 }
 
 struct ContainerPatch<'a> {
-    index: String,
+    index: usize,
     container: &'a Container,
     has_resources: bool,
     has_side: [bool; 2],
-    operations: Vec<PatchOperation>,
+    operations: Vec<Operation>,
 }
 
 impl<'a> ContainerPatch<'a> {
     fn new(index: usize, container: &'a Container) -> Self {
         let resources = container.resources.as_ref();
         Self {
-            index: index.to_string(),
+            index,
             container,
             has_resources: resources.is_some(),
             has_side: resources
@@ -96,17 +104,14 @@ impl<'a> ContainerPatch<'a> {
         }
     }
 
-    fn path(&self, rest: &[&str]) -> PointerBuf {
-        PointerBuf::from_tokens(["spec", "containers", &self.index].iter().chain(rest).copied())
-    }
-
     fn resource<A: Amount>(&mut self, side: Side, amount: A) {
-        let name = ["requests", "limits"][side as usize];
+        let (index, name, key) = (self.index, ["requests", "limits"][side as usize], A::KEY);
+        let path = |rest: Arguments| format!("/spec/containers/{index}/resources{rest}");
         let quantity = amount.to_quantity();
         let operation = match (self.has_resources, self.has_side[side as usize]) {
-            (false, _) => add(self.path(&["resources"]), json!({name: {A::KEY: quantity}})),
-            (true, false) => add(self.path(&["resources", name]), json!({A::KEY: quantity})),
-            (true, true) => add(self.path(&["resources", name, A::KEY]), quantity.into()),
+            (false, _) => add(path(format_args!("")), json!({name: {key: quantity}})),
+            (true, false) => add(path(format_args!("/{name}")), json!({key: quantity})),
+            (true, true) => add(path(format_args!("/{name}/{key}")), quantity.into()),
         };
         self.operations.push(operation);
         (self.has_resources, self.has_side[side as usize]) = (true, true);
@@ -115,20 +120,17 @@ impl<'a> ContainerPatch<'a> {
     /// Replaces the whole entry that wins, which may have had a `valueFrom`.
     fn variable(&mut self, name: &str, value: &str) -> Option<()> {
         let position = EnvVar::winner(&self.container.env, name)?;
-        let path = self.path(&["env", &position.to_string()]);
-        self.operations.push(PatchOperation::Replace(ReplaceOperation {
-            path,
+        self.operations.push(Operation {
+            op: "replace",
+            path: format!("/spec/containers/{}/env/{position}", self.index),
             value: json!({"name": name, "value": value}),
-        }));
+        });
         Some(())
     }
 }
 
 /// What is not a setting, such as a template's variable, is repaired on each executor pod.
-fn on_settings(
-    config_map: &ConfigMapManifest,
-    repairs: &[(&Repair, &Pod)],
-) -> Option<PatchOperation> {
+fn on_settings(config_map: &ConfigMapManifest, repairs: &[(&Repair, &Pod)]) -> Option<Operation> {
     let edits = repairs.iter().flat_map(|(Repair { change, .. }, pod)| {
         match (change, pod.memory.container().limit) {
             // Spark has yet to size these pods, and would shrink the limit along with the heap.
@@ -145,10 +147,7 @@ fn on_settings(
     });
     let values: BTreeMap<&str, &str> = values.collect();
     let text = config_map.data.properties.as_ref().filter(|_| !values.is_empty())?;
-    Some(add(
-        PointerBuf::from_tokens(["data", "spark.properties"]),
-        properties::rewrite(text, &values).into(),
-    ))
+    Some(add("/data/spark.properties".into(), properties::rewrite(text, &values).into()))
 }
 
 fn account(metadata: &Metadata, repairs: &[(&Repair, &Pod)], name_roles: bool) -> String {
@@ -166,18 +165,20 @@ fn asked(metadata: &Metadata, executor: &Pod) -> Amounts {
     executor.amounts().max(metadata.asked().unwrap_or_default())
 }
 
-fn annotate(metadata: &Metadata, annotations: Vec<(&str, String)>) -> Vec<PatchOperation> {
-    let path = PointerBuf::from_tokens(["metadata", "annotations"]);
+fn annotate(metadata: &Metadata, annotations: Vec<(&str, String)>) -> Vec<Operation> {
+    const PATH: &str = "/metadata/annotations";
     match metadata.annotations {
         Some(_) => {
-            let one = |(key, text): (&str, String)| add(path.with_trailing_token(key), text.into());
+            let one = |(key, text): (&str, String)| {
+                add([PATH, "/", &key.replace('/', "~1")].concat(), text.into())
+            };
             annotations.into_iter().map(one).collect()
         }
-        None => vec![add(path, annotations.into_iter().collect())],
+        None => vec![add(PATH.into(), annotations.into_iter().collect())],
     }
 }
 
 /// On a map, `add` also replaces.
-fn add(path: PointerBuf, value: Value) -> PatchOperation {
-    PatchOperation::Add(AddOperation { path, value })
+fn add(path: String, value: Value) -> Operation {
+    Operation { op: "add", path, value }
 }

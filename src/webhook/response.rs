@@ -88,13 +88,15 @@ pub fn held_back(ruling: &Ruling) -> Option<&'static str> {
 fn warning(ruling: &Ruling) -> String {
     let mut remedies = ruling.finding.remedies();
     let sentences = held_back(ruling).into_iter().chain(ruling.note.as_deref());
-    let mut tail: String = sentences.flat_map(|sentence| [" ", sentence]).collect();
+    let mut tail = String::with_capacity(MAX_WARNING_BYTES);
+    tail.extend(sentences.flat_map(|sentence| [" ", sentence]));
     tail.extend(remedies.next().iter().flat_map(|first| [" Fix: ", first]));
 
     let mut text = ruling.statement();
     if text.len() + tail.len() > MAX_WARNING_BYTES {
         text = format!("[{}] {}", ruling.finding.check.id, ruling.finding.brief());
     }
+    text.reserve(MAX_WARNING_BYTES);
     text.push_str(&tail);
     for other in remedies {
         if text.len() + ", or ".len() + other.len() <= MAX_WARNING_BYTES {

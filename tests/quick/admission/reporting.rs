@@ -1,5 +1,6 @@
 //! Logs and metrics.
 
+use jiff::Timestamp;
 use serde_json::{Value, json};
 
 use super::said;
@@ -16,6 +17,7 @@ fn findings(webhook: &Webhook) -> Vec<Value> {
 
 #[test]
 fn a_finding_is_logged_with_its_namespace_application_and_user() {
+    let started = Timestamp::now();
     let webhook = Webhook::start(&[]);
     webhook.create(&healthy_executor());
     webhook.create(&throttled_executor());
@@ -26,6 +28,11 @@ fn a_finding_is_logged_with_its_namespace_application_and_user() {
         fields,
         ["cores-over-limit", "repaired", "executor", "default", "spark-1", "developer"]
     );
+    let uid = &creation(&throttled_executor())["request"]["uid"];
+    assert_eq!(line["span"], json!({"name": "review", "uid": uid}));
+    assert_eq!((&line["level"], &line["dry_run"]), (&json!("INFO"), &json!(false)));
+    let logged: Timestamp = line["timestamp"].as_str().unwrap().parse().unwrap();
+    assert!((started..=Timestamp::now()).contains(&logged), "{line}");
 }
 
 #[test]
