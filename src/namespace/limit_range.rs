@@ -1,3 +1,5 @@
+//! A LimitRange: the defaults that it gives a pod, and the bounds that the pod must keep.
+
 use k8s_openapi::api::core::v1 as core;
 
 use super::{Breach, Constraint, RuleId, Scope, amount};
@@ -68,93 +70,120 @@ impl<A: Amount> Ranges<A> {
     }
 
     fn breaches(&self, title: &str, role: Role, allowance: &Allowance<A>) -> Vec<Breach> {
-        let (own, resource) = (allowance.container(), Resource::of::<A>());
         let mut whole = allowance.whole_pod();
         if matches!(allowance.limit, Limit::Unknown) {
             whole.limit = None;
         }
-        let mut breaches = Vec::new();
         let scopes = [
-            (Scope::Container, "container", &self.container, own),
-            (Scope::Pod, "pod", &self.pod, whole),
+            (&self.container, Scope::Container, allowance.container(), Pair::default()),
+            (&self.pod, Scope::Pod, whole, allowance.sidecars()),
         ];
-        for (scope, noun, range, has) in scopes {
-            let mut breach = |(constraint, rule): (Constraint, String),
-                              side: &str,
-                              actual: A,
-                              excess: A,
-                              needed: Demand| {
-                let source = if side == "limit" {
-                    allowance.stated_limit()
-                } else {
-                    allowance.request.as_ref()
-                };
-                let actual = match source {
-                    Some(source) if source.value == actual => source.to_string(),
-                    _ => format!("{actual} with sidecars"),
-                };
-                breaches.push(Breach {
-                    role,
-                    id: RuleId { object: title.into(), resource: A::KEY, constraint },
-                    origin: source.map(|source| source.origin.clone()),
-                    rule: format!("{title} {rule}"),
-                    actual: format!("a {} {side} of {actual}", A::NOUN),
-                    excess: excess.units(),
-                    demand: Some(needed),
-                });
-            };
-            let sidecars = if scope == Scope::Pod { allowance.sidecars() } else { Pair::default() };
-            let at_most = |measure, max: A, taken: Option<u64>| {
-                Demand::AtMost(role, measure, max.units().saturating_sub(taken.unwrap_or_default()))
-            };
+        let breaches = scopes.into_iter().flat_map(|(range, scope, has, sidecars)| {
+            let measured = Measured { title, role, allowance, scope, has, sidecars };
+            [measured.over_max(range), measured.under_min(range), measured.over_ratio(range)]
+        });
+        breaches.flatten().collect()
+    }
+}
 
-            if let Some(max) = range.max {
-                let wording = || (Constraint::Max(scope), format!("allows a {noun} at most {max}"));
-                if let Some(limit) = has.limit.filter(|&limit| limit > max) {
-                    let excess = limit.minus(max);
-                    breach(
-                        wording(),
-                        "limit",
-                        limit,
-                        excess,
-                        at_most(Measure::Limit(resource), max, sidecars.limit),
-                    );
-                } else if let Some(request) = has.request.filter(|&request| request > max) {
-                    let excess = request.minus(max);
-                    breach(
-                        wording(),
-                        "request",
-                        request,
-                        excess,
-                        at_most(Measure::Request(resource), max, sidecars.request),
-                    );
-                }
+/// The Spark container or its whole pod, as one LimitRange sees it.
+struct Measured<'a, A> {
+    title: &'a str,
+    role: Role,
+    allowance: &'a Allowance<A>,
+    scope: Scope,
+    has: Pair<A>,
+    /// The part of that which is not the Spark container's.
+    sidecars: Pair<u64>,
+}
+
+#[derive(Clone, Copy)]
+enum Fault<A> {
+    Request(A),
+    Limit(A),
+}
+
+impl<A: Amount> Measured<'_, A> {
+    fn over_max(&self, range: &Range<A>) -> Option<Breach> {
+        let (max, resource) = (range.max?, Resource::of::<A>());
+        let (fault, actual, measure, taken) = match self.has {
+            Pair { limit: Some(limit), .. } if limit > max => {
+                (Fault::Limit(limit), limit, Measure::Limit(resource), self.sidecars.limit)
             }
-            let Some(request) = has.request else { continue };
-            // Sidecars that are injected later may bring a pod up to its minimum.
-            if let Some(min) = range.min.filter(|&min| request < min && scope == Scope::Container) {
-                let wording = format!("demands at least {min} of a {noun}");
-                breach(
-                    (Constraint::Min(scope), wording),
-                    "request",
-                    request,
-                    min.minus(request),
-                    Demand::AtLeast(role, Measure::Request(resource), min.units()),
-                );
-            }
-            if let Some((ratio, limit)) = range.max_ratio.zip(has.limit)
-                && ratio.multiply(request) < limit
-            {
-                let wording = format!(
-                    "allows a {noun} a {} limit of at most {ratio} times its request",
-                    A::NOUN
-                );
-                let short = ratio.divide(limit).minus(request);
-                let needed = Demand::LimitNearRequest { role, resource, ratio, sidecars };
-                breach((Constraint::Ratio(scope), wording), "limit", limit, short, needed);
-            }
+            Pair { request: Some(request), .. } if request > max => (
+                Fault::Request(request),
+                request,
+                Measure::Request(resource),
+                self.sidecars.request,
+            ),
+            _ => return None,
+        };
+        let rule = format!("allows a {} at most {max}", self.noun());
+        let most = max.units().saturating_sub(taken.unwrap_or_default());
+        let demand = Demand::AtMost(self.role, measure, most);
+        Some(self.breach(Constraint::Max(self.scope), &rule, fault, actual.minus(max), demand))
+    }
+
+    fn under_min(&self, range: &Range<A>) -> Option<Breach> {
+        let (min, request) = range.min.zip(self.has.request)?;
+        // Sidecars that are injected later may bring a pod up to its minimum.
+        if request >= min || self.scope == Scope::Pod {
+            return None;
         }
-        breaches
+        let (rule, fault) =
+            (format!("demands at least {min} of a container"), Fault::Request(request));
+        let demand = Demand::AtLeast(self.role, Measure::Request(Resource::of::<A>()), min.units());
+        Some(self.breach(Constraint::Min(self.scope), &rule, fault, min.minus(request), demand))
+    }
+
+    fn over_ratio(&self, range: &Range<A>) -> Option<Breach> {
+        let (ratio, request, limit) = (range.max_ratio?, self.has.request?, self.has.limit?);
+        if limit <= ratio.multiply(request) {
+            return None;
+        }
+        let rule = format!(
+            "allows a {} a {} limit of at most {ratio} times its request",
+            self.noun(),
+            A::NOUN
+        );
+        let (resource, sidecars) = (Resource::of::<A>(), self.sidecars);
+        let demand = Demand::LimitNearRequest { role: self.role, resource, ratio, sidecars };
+        let short = ratio.divide(limit).minus(request);
+        Some(self.breach(Constraint::Ratio(self.scope), &rule, Fault::Limit(limit), short, demand))
+    }
+
+    fn breach(
+        &self,
+        constraint: Constraint,
+        rule: &str,
+        fault: Fault<A>,
+        excess: A,
+        demand: Demand,
+    ) -> Breach {
+        let (side, actual, source) = match fault {
+            Fault::Request(actual) => ("request", actual, self.allowance.request.as_ref()),
+            Fault::Limit(actual) => ("limit", actual, self.allowance.stated_limit()),
+        };
+        let actual = match source {
+            Some(source) if source.value == actual => source.to_string(),
+            _ => format!("{actual} with sidecars"),
+        };
+        Breach {
+            role: self.role,
+            id: RuleId { object: self.title.into(), resource: A::KEY, constraint },
+            origin: source.map(|source| source.origin.clone()),
+            rule: format!("{} {rule}", self.title),
+            actual: format!("a {} {side} of {actual}", A::NOUN),
+            excess: excess.units(),
+            demand: Some(demand),
+        }
+    }
+
+    fn noun(&self) -> &'static str {
+        match self.scope {
+            Scope::Container => "container",
+            Scope::Pod => "pod",
+        }
     }
 }
 

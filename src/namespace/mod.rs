@@ -26,7 +26,7 @@ pub const NAME_LABEL: &str = "kubernetes.io/metadata.name";
 
 #[derive(Clone, Debug, Default)]
 pub struct Namespace {
-    /// With none, every policy's selector is taken to match.
+    /// `None` if they are not known.
     pub labels: Option<Arc<Labels>>,
     pub limit_ranges: Vec<LimitRange>,
     pub quotas: Vec<Quota>,

@@ -1,3 +1,5 @@
+//! A ResourceQuota: which pods it counts, and how many of them it can ever hold.
+
 use k8s_openapi::api::core::v1 as core;
 
 use super::{Breach, Constraint, Quantities, RuleId, amount};

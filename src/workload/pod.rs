@@ -34,7 +34,6 @@ pub struct Pod {
     pub deaths: Vec<Death>,
     /// An executor's resource profile. The default one is 0.
     pub profile: u32,
-
     /// An operator's own webhook may yet replace the memory limit.
     pub memory_limit_in_doubt: bool,
     /// The webhook will never repair it, since it does not see the pod or only warns about it.
@@ -110,7 +109,6 @@ impl Pod {
             computed_from: Vec::new(),
             deaths: Vec::new(),
             profile: 0,
-
             memory_limit_in_doubt: false,
             hands_off: false,
             launched_by_kubeflow: false,

@@ -91,7 +91,6 @@ impl Proportions {
         };
         let spare = match self.rule {
             _ if heap == now.heap => now.spare,
-
             Overhead::Share { .. } => self.rule.of(heap).unwrap_or_default(),
             // A JVM's own needs do not shrink with its heap.
             Overhead::Stated(_) | Overhead::Unknown => {
