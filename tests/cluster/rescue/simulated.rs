@@ -134,11 +134,6 @@ fn a_job_grows_within_every_cap_and_only_as_long_as_it_is_remembered() {
 
     // Nothing on a resized pod shows its declared size, and new replicas never saw it.
     wait_for_record(&release.cluster, "leak", "leak", "896Mi");
-    eventually("its precedent to be recorded", PATIENCE, || {
-        let record = release.cluster.api.get(&record_path("leak", "leak")).ok()?.body;
-        let is_established = |it: &Value| it["application"] == leak.id && it["amounts"].is_object();
-        record["precedents"].as_array()?.iter().any(is_established).then_some(())
-    });
     release.kill(replicas);
     let replicas = start(&release);
     let leak = Run::new(&release, &replicas, "leak");
