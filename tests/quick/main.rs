@@ -20,3 +20,4 @@ mod rescue;
 mod server;
 mod tiers;
 mod verdicts;
+mod yaml;

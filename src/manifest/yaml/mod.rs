@@ -1,9 +1,12 @@
 //! YAML and JSON documents, within limits on depth, size and aliases.
 
+mod scalar;
+mod tree;
+
 use serde::de::IgnoredAny;
 use serde_json::Value;
-use serde_saphyr::{DuplicateKeyPolicy, NonFiniteFloatPolicy, Spanned, UserMessageFormatter};
 
+use self::tree::Budget;
 use super::PodManifest;
 use super::lenient::from_value;
 
@@ -14,7 +17,6 @@ const MAX_TEMPLATE_NODES: usize = 50_000;
 const MAX_FILE_NODES: usize = 2_000_000;
 const MAX_FILE_SCALAR_BYTES: usize = 64 << 20;
 const MAX_EXPANSION: usize = 32;
-const MAX_DEPTH: usize = 64;
 
 /// Why a text cannot be read.
 #[derive(Debug, thiserror::Error)]
@@ -48,7 +50,8 @@ pub fn items(text: &str) -> Result<Vec<Item>, SyntaxError> {
     // Aliases may expand a text only in proportion to its size.
     let nodes = MAX_FILE_NODES.min(text.len() * MAX_EXPANSION + MAX_TEMPLATE_NODES);
     let bytes = MAX_FILE_SCALAR_BYTES.min(text.len() * MAX_EXPANSION + MAX_TEMPLATE_BYTES);
-    let documents = json(text).map_or_else(|| parse(text, nodes, bytes), Ok)?;
+    let documents =
+        json(text).map_or_else(|| tree::documents(text, Budget { nodes, bytes }), Ok)?;
     for Document { line, value } in documents {
         open_lists(Item { line, path: Vec::new(), value }, &mut items);
     }
@@ -99,42 +102,9 @@ pub fn template(text: &str) -> Result<PodManifest, String> {
     if text.len() > MAX_TEMPLATE_BYTES {
         return Err("it is larger than 1 MiB".into());
     }
-    let documents = parse(text, MAX_TEMPLATE_NODES, 4 * MAX_TEMPLATE_BYTES).map_err(|error| {
+    let budget = Budget { nodes: MAX_TEMPLATE_NODES, bytes: 4 * MAX_TEMPLATE_BYTES };
+    let documents = tree::documents(text, budget).map_err(|error| {
         format!("its YAML is malformed, or too deep or large, at line {}", error.line)
     })?;
     from_value(&documents.first().ok_or("it is empty")?.value)
-}
-
-fn parse(text: &str, max_nodes: usize, max_bytes: usize) -> Result<Vec<Document>, SyntaxError> {
-    let options = serde_saphyr::options! {
-        budget: serde_saphyr::budget! {
-            max_depth: MAX_DEPTH,
-            max_nodes: max_nodes,
-            max_events: 2 * max_nodes,
-            max_documents: max_nodes,
-            max_total_scalar_bytes: max_bytes,
-            max_recorded_anchor_bytes: max_bytes,
-            // The limits above already count what aliases expand to.
-            enforce_alias_anchor_ratio: false,
-        },
-        duplicate_keys: DuplicateKeyPolicy::LastWins,
-        non_finite_float_policy: NonFiniteFloatPolicy::AsString,
-        // Or a namespace called `no` and a container called `y` become booleans.
-        strict_booleans: true,
-        // A snippet would quote the neighbouring lines, and they may hold passwords.
-        with_snippet: false,
-    };
-    let documents: Vec<Spanned<Value>> =
-        serde_saphyr::from_str_multiple_with_options(text, options).map_err(|error| {
-            let message = error.render_with_formatter(&UserMessageFormatter);
-            SyntaxError {
-                line: error.location().map_or(1, |location| location.line()),
-                cause: message.split(" at line ").next().unwrap_or_default().to_owned(),
-            }
-        })?;
-    let document = |spanned: Spanned<Value>| Document {
-        line: spanned.referenced.line(),
-        value: spanned.value,
-    };
-    Ok(documents.into_iter().map(document).collect())
 }
