@@ -24,7 +24,9 @@ pub fn run() {
             &*format!("{pods} Spark pods in {applications} applications"),
             &*format!(": {applications} would be refused"),
         ];
-        Cost::of(sparkfit().env("KUBECONFIG", &cluster.kubeconfig).arg("audit"), &summary)
+        Cost::typical(|| {
+            Cost::of(sparkfit().env("KUBECONFIG", &cluster.kubeconfig).arg("audit"), &summary)
+        })
     });
     println!("| `audit` | 1,000 pods | 10,000 pods | Times as much |\n|---|--:|--:|--:|");
     for (what, small, large) in [

@@ -99,7 +99,7 @@ fn against_kyverno(dir: &Path, [healthy, throttled]: &[Samples; 2]) {
         "\n| Pods | `check`, CPU ms | MiB | `kyverno apply`, CPU ms | MiB | Kyverno's CPU time over ours |\n|---|--:|--:|--:|--:|--:|"
     );
     let row = |what: &str, path: &Path, count: usize, verdict: &str, kyvernos_summary: &str| {
-        let ours = check(path, count, verdict);
+        let ours = Cost::typical(|| check(path, count, verdict));
         let mut kyverno = tools::isolated(tools::installed("kyverno").join("bin/kyverno"), dir);
         kyverno.arg("apply").arg(repo_path("benches/kyverno.yaml")).arg("--resource").arg(path);
         let theirs = Cost::of(&mut kyverno, &[kyvernos_summary]);

@@ -24,14 +24,21 @@ impl Cost {
     /// The medians for a small and a large input, which take turns.
     pub fn in_turn<T>(inputs: &[T; 2], measure: impl Fn(&T) -> Self) -> [Self; 2] {
         let rounds = rounds(|| inputs.each_ref().map(&measure));
-        [0, 1].map(|size| {
-            let of = |figure: fn(&Self) -> f64| median(rounds.iter().map(|it| figure(&it[size])));
-            Self {
-                cpu_ms: of(|it| it.cpu_ms),
-                wall_ms: of(|it| it.wall_ms),
-                peak_mib: of(|it| it.peak_mib),
-            }
-        })
+        [0, 1].map(|size| Self::median(&rounds.each_ref().map(|round| &round[size])))
+    }
+
+    /// The medians for one input.
+    pub fn typical(measure: impl FnMut() -> Self) -> Self {
+        Self::median(&rounds(measure).each_ref())
+    }
+
+    fn median(costs: &[&Self]) -> Self {
+        let of = |figure: fn(&Self) -> f64| median(costs.iter().copied().map(figure));
+        Self {
+            cpu_ms: of(|it| it.cpu_ms),
+            wall_ms: of(|it| it.wall_ms),
+            peak_mib: of(|it| it.peak_mib),
+        }
     }
 
     /// The program must print each of `expected`.
