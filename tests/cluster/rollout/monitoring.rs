@@ -21,7 +21,8 @@ fn every_panel_shows_what_happened_and_alerts_follow_real_faults() {
     let mut webhook = cluster.start_webhook(&["--rescue"]);
     let prometheus = Prometheus::start(cluster.dir(), &rules, &targets(&cluster, &webhook));
     eventually("both targets", PATIENCE, || (prometheus.value("up")? > 1.0).then_some(()));
-    assert_eq!(prometheus.alerts(), [""; 0]);
+    // SparkfitDown is pending until the rules are evaluated on that first scrape.
+    eventually("no alert", PATIENCE, || prometheus.alerts().is_empty().then_some(()));
 
     run_jobs(&cluster);
     let expect = |alerts: &[&str]| {
