@@ -12,7 +12,6 @@ mod audit;
 mod check;
 mod command;
 mod endurance;
-
 mod goal;
 mod h2load;
 mod inputs;

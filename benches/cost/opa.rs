@@ -2,7 +2,6 @@
 
 use std::net::{Ipv4Addr, SocketAddr, TcpStream};
 use std::path::Path;
-
 use std::{array, slice};
 
 use tempfile::TempDir;

@@ -30,10 +30,8 @@ pub fn run() {
     );
     let rate = |index: usize| median(rounds.iter().map(|round| round[index].per_cpu_second));
     for (index, (name, _)) in setups.into_iter().enumerate() {
-        let change = 100.0
-            * (median(
-                rounds.iter().map(|round| round[index].per_cpu_second / round[0].per_cpu_second),
-            ) - 1.0);
+        let ratios = rounds.iter().map(|it| it[index].per_cpu_second / it[0].per_cpu_second);
+        let change = 100.0 * (median(ratios) - 1.0);
         let memory = mib(clusters[index].1.process.peak_rss());
         println!("| {name} | {:.0} | {change:+.0}% | {memory:.1} |", rate(index));
     }

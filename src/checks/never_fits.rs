@@ -17,21 +17,19 @@ fn run(workload: &Workload, context: Context) -> Vec<Finding> {
         return Vec::new();
     }
     let ranges = forecast().flat_map(|pod| context.namespace.limit_range_breaches(pod));
-    let ranges = ranges.map(|breach| (breach.role.subject(), breach));
-    let together: Vec<&Pod> =
-        workload.pods.iter().filter(|pod| pod.stage != Stage::NoPod).collect();
-    let quotas =
-        context.namespace.quota_breaches(&together).into_iter().map(|breach| ("the job", breach));
-    ranges.chain(quotas).map(|(subject, breach)| finding(workload, subject, &breach)).collect()
+    let ranges = ranges.map(|breach| finding(breach.role.subject(), breach.role, &breach));
+
+    let together: Vec<&Pod> = workload.scheduled_pods().collect();
+    let last = if workload.pod(Role::Executor).is_some() { Role::Executor } else { Role::Driver };
+    let quotas = context.namespace.quota_breaches(&together);
+    ranges.chain(quotas.iter().map(|breach| finding("the job", last, breach))).collect()
 }
 
-fn finding(workload: &Workload, subject: &str, breach: &Breach) -> Finding {
+fn finding(subject: &str, kept_out: Role, breach: &Breach) -> Finding {
     let Breach { role, rule, actual, .. } = breach;
-    let consequence = if workload.pod(Role::Executor).is_some() && subject != Role::Driver.subject()
-    {
-        "no executor would ever start"
-    } else {
-        "Kubernetes would refuse the pod"
+    let consequence = match kept_out {
+        Role::Executor => "no executor would ever start",
+        Role::Driver | Role::Worker => "Kubernetes would refuse the pod",
     };
     let message = format!("{subject} would need {actual}, but {rule}, so {consequence}.");
 

@@ -8,15 +8,14 @@
 use super::{Check, Context, Finding, Run, Severity};
 use crate::amount::Amount;
 use crate::namespace::{Node, Nodes};
-use crate::workload::{Allowance, Demand, Measure, Pod, Resource, Role, Stage, Workload};
+use crate::workload::{Allowance, Demand, Measure, Pod, Resource, Role, Workload};
 
 pub static CHECK: Check =
     Check { id: "no-node-fits", default: Severity::Warn, run: Run::Whole(run) };
 
 fn run(workload: &Workload, context: Context) -> Vec<Finding> {
     let nodes = context.nodes;
-    let pod = |role| workload.pod(role).filter(|pod| pod.stage != Stage::NoPod);
-    let (driver, executor) = (pod(Role::Driver), pod(Role::Executor));
+    let [driver, executor] = [Role::Driver, Role::Executor].map(|it| workload.scheduled_pod(it));
     let too_large: Vec<_> =
         driver.into_iter().chain(executor).filter_map(|pod| too_large(pod, nodes)).collect();
     match driver.zip(executor) {

@@ -6,7 +6,7 @@
 //! - Fix: `spark.executor.instances=3`, or a larger quota.
 
 use super::{Check, Context, Finding, Run, Severity};
-use crate::workload::{Role, Stage, Workload};
+use crate::workload::{Role, Workload};
 
 pub static CHECK: Check = Check {
     id: "quota-shortfall",
@@ -16,8 +16,8 @@ pub static CHECK: Check = Check {
 
 fn run(workload: &Workload, context: Context) -> Option<Finding> {
     let wanted = workload.initial_executors.as_ref()?;
-    let pod = |role| workload.pod(role).filter(|pod| pod.stage != Stage::NoPod);
-    let capacity = context.namespace.capacity(pod(Role::Driver), pod(Role::Executor)?)?;
+    let executor = workload.scheduled_pod(Role::Executor)?;
+    let capacity = context.namespace.capacity(workload.scheduled_pod(Role::Driver), executor)?;
     let fitting = capacity.executors;
     // Where not even one fits, never-fits says so.
     if !(1..wanted.value).contains(&fitting) {

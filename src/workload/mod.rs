@@ -78,6 +78,15 @@ impl Workload {
         self.pods.iter().find(|pod| pod.role == role)
     }
 
+    /// Those that are pods on Kubernetes, or will be.
+    pub fn scheduled_pods(&self) -> impl Iterator<Item = &Pod> {
+        self.pods.iter().filter(|pod| pod.stage != Stage::NoPod)
+    }
+
+    pub fn scheduled_pod(&self, role: Role) -> Option<&Pod> {
+        self.scheduled_pods().find(|pod| pod.role == role)
+    }
+
     pub fn pod_mut(&mut self, role: Role) -> Option<&mut Pod> {
         self.pods.iter_mut().find(|pod| pod.role == role)
     }

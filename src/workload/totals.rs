@@ -1,4 +1,4 @@
-use super::{Allowance, Pod, Role, Scale, Stage, Workload};
+use super::{Allowance, Pod, Role, Scale, Workload};
 use crate::amount::{Amount, Cores, Cpu, Memory};
 
 /// An application at its largest. What cannot be known is `None`.
@@ -32,8 +32,7 @@ impl Workload {
     }
 
     fn reserved<A: Amount>(&self, allowance: fn(&Pod) -> &Allowance<A>) -> Option<A> {
-        let pods = self.pods.iter().filter(|pod| pod.stage != Stage::NoPod);
-        let amounts = pods.map(|pod| {
+        let amounts = self.scheduled_pods().map(|pod| {
             let count = if pod.role == Role::Driver { 1 } else { self.executor_count()? };
             allowance(pod).request.as_ref()?;
             Some(allowance(pod).whole_pod().request?.times(count))

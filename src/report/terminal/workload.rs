@@ -4,7 +4,7 @@ use std::io::{self, Write};
 
 use super::{BOLD, bars};
 use crate::text::counted;
-use crate::workload::{Role, Scale, Stage, Workload};
+use crate::workload::{Role, Scale, Workload};
 
 pub fn write(out: &mut dyn Write, workload: &Workload) -> io::Result<()> {
     for pod in &workload.pods {
@@ -42,7 +42,7 @@ fn write_totals(out: &mut dyn Write, workload: &Workload) -> io::Result<()> {
         totals.reserved_cpu.map(|cpu| cpu.to_string()),
         totals.reserved_memory.map(|memory| memory.to_string()),
     ]);
-    let with_driver = workload.pod(Role::Driver).is_some_and(|driver| driver.stage != Stage::NoPod);
+    let with_driver = workload.scheduled_pod(Role::Driver).is_some();
     match reserved {
         Some(reserved) => writeln!(
             out,

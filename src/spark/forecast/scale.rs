@@ -31,13 +31,12 @@ impl Forecast<'_> {
     fn fixed_instances(self, problems: &mut Problems) -> Count {
         let settings = &self.submission.settings;
         let may_be_dynamic = settings.has_unseen_defaults && !settings.has(keys::DYNAMIC_ENABLED);
-        settings.read_or(keys::INSTANCES, DEFAULT_INSTANCES, problems, |text| match values::count(
-            text,
-        )? {
+        let positive = |text: &str| match values::count(text)? {
             0 => Err(values::reject("without dynamic allocation, Spark needs at least 1", "1")
                 .in_doubt(may_be_dynamic && !settings.is_rejected(keys::INSTANCES))),
             count => Ok(count),
-        })
+        };
+        settings.read_or(keys::INSTANCES, DEFAULT_INSTANCES, problems, positive)
     }
 
     /// `None` if dynamic allocation is off.
