@@ -3,6 +3,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use rcgen::{CertificateParams, KeyPair, PKCS_ECDSA_P256_SHA256};
 use ureq::Agent;
 use ureq::tls::{self, RootCerts, TlsConfig};
 
@@ -18,11 +19,11 @@ pub struct Certificate {
 impl Certificate {
     pub fn create_in(dir: &Path) -> Self {
         let names = ["localhost", "127.0.0.1"].map(String::from);
-        let made = rcgen::generate_simple_self_signed(names).unwrap();
-        let (pem, cert_file, key_file) =
-            (made.cert.pem(), dir.join("tls.crt"), dir.join("tls.key"));
+        let key = KeyPair::generate_for(&PKCS_ECDSA_P256_SHA256).unwrap();
+        let pem = CertificateParams::new(names).unwrap().self_signed(&key).unwrap().pem();
+        let (cert_file, key_file) = (dir.join("tls.crt"), dir.join("tls.key"));
         fs::write(&cert_file, &pem).unwrap();
-        fs::write(&key_file, made.signing_key.serialize_pem()).unwrap();
+        fs::write(&key_file, key.serialize_pem()).unwrap();
         Self { pem, cert_file, key_file }
     }
 }

@@ -9,7 +9,7 @@ use base64::prelude::BASE64_STANDARD;
 use jiff::{SignedDuration, Timestamp};
 use rcgen::{
     BasicConstraints, CertificateParams, DnType, ExtendedKeyUsagePurpose, IsCa, Issuer, KeyPair,
-    KeyUsagePurpose,
+    KeyUsagePurpose, PKCS_ECDSA_P256_SHA256,
 };
 use rustls::client::verify_server_name;
 use rustls::pki_types::pem::PemObject;
@@ -62,7 +62,7 @@ impl Keys {
             Pair::parse(pem(ca).as_bytes(), self.ca_key.as_bytes(), now).ok()
         });
         if signer.is_none_or(|ca| is_due(&ca, terms.ca_lifetime)) {
-            let key = KeyPair::generate()?;
+            let key = new_key()?;
             cas.insert(0, ca_params(terms, now)?.self_signed(&key)?.into());
             keys.ca_key = key.serialize_pem();
             distributed = false;
@@ -77,7 +77,7 @@ impl Keys {
         });
         if !keep {
             let issuer = Issuer::from_ca_cert_der(&cas[0], KeyPair::from_pem(&keys.ca_key)?)?;
-            let key = KeyPair::generate()?;
+            let key = new_key()?;
             keys.cert = leaf_params(terms, now)?.signed_by(&key, &issuer)?.pem();
             keys.key = key.serialize_pem();
         }
@@ -87,6 +87,11 @@ impl Keys {
     pub fn pair(&self, now: Timestamp) -> anyhow::Result<Pair> {
         Pair::parse(self.cert.as_bytes(), self.key.as_bytes(), now)
     }
+}
+
+/// rcgen's default is P-384, which takes ring many times as long to sign each handshake with.
+fn new_key() -> Result<KeyPair, rcgen::Error> {
+    KeyPair::generate_for(&PKCS_ECDSA_P256_SHA256)
 }
 
 fn ca_params(terms: &Terms, now: Timestamp) -> anyhow::Result<CertificateParams> {

@@ -42,6 +42,19 @@ fn trusts(bundle: &str, keys: &Keys, now: Timestamp) -> bool {
 }
 
 #[test]
+fn new_keys_are_p256_and_a_stored_ca_on_another_curve_goes_on_signing() {
+    let curve = |pem: &str| KeyPair::from_pem(pem).unwrap().algorithm();
+    let Keys { ca_key, key, .. } = fresh();
+    assert_eq!([curve(&ca_key), curve(&key)], [&PKCS_ECDSA_P256_SHA256; 2]);
+
+    let key = KeyPair::generate_for(&rcgen::PKCS_ECDSA_P384_SHA384).unwrap();
+    let ca_bundle = ca_params(&terms(), day(0)).unwrap().self_signed(&key).unwrap().pem();
+    let stored = Keys { ca_bundle, ca_key: key.serialize_pem(), ..Keys::default() };
+    let renewed = stored.renewed(&terms(), day(1), true).unwrap();
+    assert!(renewed.ca_key == stored.ca_key && trusts(&stored.ca_bundle, &renewed, day(1)));
+}
+
+#[test]
 fn a_certificate_is_renewed_when_a_third_of_its_life_is_left() {
     let keys = fresh();
     assert!(keys.renewed(&terms(), day(60), true).unwrap() == keys);
