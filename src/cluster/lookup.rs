@@ -112,7 +112,7 @@ impl Lookups {
         ReviewLookup { lookups: self, namespace, deadline: OnceLock::new() }
     }
 
-    /// A large template waits for its turn unread, and is parsed off the worker threads. Neither
+    /// A large template waits for its turn unread, and is parsed off the reviews' thread. Neither
     /// counts against a deadline, which is there to catch a slow API server.
     async fn template(
         &self,

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use prometheus_client::registry::Registry;
+use tokio::runtime::Handle;
 
 use super::policies::Drafts;
 use crate::cluster::client;
@@ -57,7 +58,7 @@ impl From<Mode> for policy::Mode {
 
 pub fn run(options: Options) -> ExitCode {
     server::log::start();
-    match server::block_on(serve(options)) {
+    match server::block_on(async |background| serve(options, background).await) {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {
             tracing::error!(error = format!("{error:#}"), "cannot serve");
@@ -66,14 +67,18 @@ pub fn run(options: Options) -> ExitCode {
     }
 }
 
-async fn serve(options: Options) -> anyhow::Result<()> {
+async fn serve(options: Options, background: &Handle) -> anyhow::Result<()> {
     let Options { kubeconfig, policy, mode, fail_closed, rescue, server } = options;
     let policies = Drafts::read(policy.as_slice())?.policies();
     let client = client::for_server(kubeconfig.as_deref()).await?;
     let mut registry = Registry::default();
     let metrics = registry.sub_registry_with_prefix("sparkfit");
     let settings = Settings { mode: mode.into(), fail_closed, rescue };
-    let admission = Admission::start(client.as_ref(), policies, settings, metrics);
+    let admission = {
+        // The watches and the writers run where they are started.
+        let _entered = background.enter();
+        Admission::start(client.as_ref(), policies, settings, metrics)
+    };
     server::run(server, client, admission.clone(), registry).await?;
     admission.finish().await;
     Ok(())

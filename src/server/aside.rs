@@ -1,4 +1,4 @@
-//! Runs a large request's handler off the worker threads, and one of each lane at a time.
+//! Runs a large request's handler off the reviews' thread, and one of each lane at a time.
 //!
 //! A handler has its lane's turn only while it computes. While it waits, say for a look-up, it
 //! holds neither the turn nor a thread.

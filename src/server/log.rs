@@ -4,7 +4,8 @@
 //! such a review's work.
 
 use std::fmt::Arguments;
-use std::io::{self, Write};
+use std::io::{self, BufWriter, Stderr, Write};
+use std::sync::{LazyLock, Mutex, MutexGuard, PoisonError};
 
 use jiff::Timestamp;
 use serde::Serialize;
@@ -19,6 +20,10 @@ use tracing_subscriber::{Layer, Registry};
 
 /// Room for a finding's line, and for the serializer's guess at what escapes may add.
 const LINE_BYTES: usize = 2048;
+
+/// The lines of reviews wait here for [`flush`], so that a cohort needs one system call.
+static OUTPUT: LazyLock<Mutex<BufWriter<Stderr>>> =
+    LazyLock::new(|| BufWriter::with_capacity(16 * LINE_BYTES, io::stderr()).into());
 
 #[derive(Serialize)]
 struct Line<'a, Fields> {
@@ -45,6 +50,15 @@ pub fn start() {
     tracing_subscriber::registry().with(JsonLines).with(only_ours).init();
 }
 
+/// Writes the lines that wait. A log that nobody reads must not fail a review.
+pub fn flush() {
+    let _ = output().flush();
+}
+
+fn output() -> MutexGuard<'static, BufWriter<Stderr>> {
+    OUTPUT.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
 impl Layer<Registry> for JsonLines {
     fn on_new_span(&self, attributes: &Attributes, id: &Id, context: Context<Registry>) {
         let json = sonic_rs::to_lazyvalue(&Span {
@@ -68,8 +82,11 @@ impl Layer<Registry> for JsonLines {
         let mut text = Vec::with_capacity(LINE_BYTES);
         if sonic_rs::to_writer(&mut text, &line).is_ok() {
             text.push(b'\n');
-            // A log that nobody reads must not fail a review.
-            let _ = io::stderr().write_all(&text);
+            let _ = output().write_all(&text);
+        }
+        // Only a review has a span, and it flushes before it is answered.
+        if span.is_none() {
+            flush();
         }
     }
 }

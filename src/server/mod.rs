@@ -13,18 +13,17 @@ mod reply;
 pub mod tls;
 mod webhook;
 
+use std::io;
 use std::net::SocketAddr;
-use std::num::NonZero;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
-use std::{io, thread};
 
 use anyhow::{Context, bail};
-
 use jiff::SignedDuration;
 use prometheus_client::registry::Registry;
 use tokio::net::{TcpListener, TcpSocket};
+use tokio::runtime::{Builder, Handle};
 use tokio::signal::unix::{Signal, SignalKind, signal};
 use tokio::time::sleep;
 use tracing::info;
@@ -37,8 +36,6 @@ use crate::webhook::Admission;
 /// With the admin port's, these stay under the usual limit of 1,024 open files.
 const WEBHOOK_CONNECTIONS: usize = 900;
 const ADMIN_CONNECTIONS: usize = 64;
-/// Each thread keeps some of the memory that it frees, so a large node must not mean many threads.
-const MAX_WORKERS: usize = 4;
 
 #[derive(clap::Args)]
 #[group(id = "server")]
@@ -63,15 +60,16 @@ fn duration(text: &str) -> Result<Duration, jiff::Error> {
     text.parse::<SignedDuration>()?.try_into()
 }
 
-/// Runs `main` on a runtime that is sized for [`run`].
-pub fn block_on(main: impl Future<Output = anyhow::Result<()>>) -> anyhow::Result<()> {
-    let cores = thread::available_parallelism().map_or(1, NonZero::get);
-    let runtime = tokio::runtime::Builder::new_multi_thread()
-        .worker_threads(cores.min(MAX_WORKERS))
-        .enable_all()
-        .build()?;
-    let result = runtime.block_on(main);
-    runtime.shutdown_background();
+/// Runs `main` on one thread, and hands it a second for work that no review should wait behind.
+///
+/// One thread answers many times what an API server can send. More would split the reviews that
+/// arrive together, and each would keep some of the memory that it frees.
+pub fn block_on(main: impl AsyncFnOnce(&Handle) -> anyhow::Result<()>) -> anyhow::Result<()> {
+    let foreground = Builder::new_current_thread().enable_all().build()?;
+    let background = Builder::new_multi_thread().worker_threads(1).enable_all().build()?;
+    let result = foreground.block_on(main(background.handle()));
+    background.shutdown_background();
+    foreground.shutdown_background();
     result
 }
 

@@ -10,7 +10,6 @@ use hyper::server::conn::http1;
 use hyper::service::service_fn;
 use hyper::{Method, Request, StatusCode};
 use hyper_util::rt::TokioIo;
-
 use prometheus_client::metrics::counter::Counter;
 use prometheus_client::metrics::family::Family;
 use prometheus_client::registry::Registry;
@@ -20,15 +19,15 @@ use tokio::net::TcpStream;
 use tokio::task::JoinError;
 use tokio_rustls::TlsAcceptor;
 
-use super::aside;
 use super::body::{Budget, Rejection};
 use super::connections::{Phase, Progress};
 use super::reply::{self, Reply};
+use super::{aside, log};
 use crate::webhook::{Admission, Hook};
 
 /// One TLS record. It also bounds a request's head.
 pub const READ_BUFFER: usize = 16 * 1024;
-/// A larger body would hold up every review that shares its worker thread, and may take many times
+/// A larger body would hold up every other review, and may take many times
 /// its size once parsed. So it is handled `aside`.
 const SLOW_TO_PARSE: usize = 192 * 1024;
 
@@ -136,7 +135,9 @@ impl Webhook {
 }
 
 async fn review(admission: &Admission, hook: Hook, body: Vec<u8>) -> Reply {
-    match admission.answer(hook, body).await {
+    let answer = admission.answer(hook, body).await;
+    log::flush();
+    match answer {
         Ok(json) => reply::ok("application/json", json),
         Err(malformed) => reply::text(StatusCode::BAD_REQUEST, malformed),
     }

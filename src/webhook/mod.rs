@@ -1,5 +1,6 @@
 //! `/mutate` and `/validate`: a review in, a response out, and a report on the side.
 
+mod cohort;
 mod judge;
 mod memory;
 mod metrics;
@@ -14,6 +15,7 @@ use kube::Client;
 use prometheus_client::registry::Registry;
 use tracing::{Span, info_span};
 
+use self::cohort::Cohort;
 use self::judge::Judge;
 use self::metrics::Metrics;
 use self::report::Reporter;
@@ -54,6 +56,7 @@ pub struct Settings {
 
 pub struct Admission {
     reads: Reads,
+    cohort: Cohort,
     judge: Judge,
     reporter: Reporter,
     metrics: Metrics,
@@ -84,7 +87,8 @@ impl Admission {
             let facts = Facts::without_cluster(policies);
             (Judge { facts, lookups: None, jobs: None, rescuer: None, settings }, None)
         };
-        Arc::new(Self { reads, judge, reporter: Reporter::new(metrics.clone(), events), metrics })
+        let reporter = Reporter::new(metrics.clone(), events);
+        Arc::new(Self { reads, cohort: Cohort::new(), judge, reporter, metrics })
     }
 
     /// The resources that must still be listed before it is ready.
@@ -101,20 +105,25 @@ impl Admission {
 
     /// The AdmissionReview that answers this one, as JSON.
     pub async fn answer(&self, hook: Hook, body: Vec<u8>) -> Result<Vec<u8>, Malformed> {
-        let started = Instant::now();
+        let (started, member) = (Instant::now(), self.cohort.join(&body));
+        member.end_stage().await;
+
         let review = Review::parse(&body)
             .inspect_err(|_| self.metrics.review(hook, "malformed", started))?;
         drop(body);
+        member.end_stage().await;
 
         let phase = if hook == Hook::Mutate { Phase::Mutate } else { Phase::Validate };
         let subject = self.judge.subject(&review).await;
         let verdict = subject.as_ref().map(|subject| self.judge.judge(&review, subject, phase));
         if let Some(verdict) = verdict.as_ref().filter(|it| !it.decision.rulings.is_empty()) {
+            member.end_stage().await;
             span(&review).in_scope(|| self.reporter.report(&review, verdict));
         }
         let decision = verdict.as_ref().map(|verdict| &verdict.decision);
         let reply = response::write(&review, decision);
         self.metrics.review(hook, Outcome::verdict(decision.and_then(Decision::gravest)), started);
+        member.end_stage().await;
         Ok(reply)
     }
 }

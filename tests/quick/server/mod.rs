@@ -2,6 +2,7 @@
 
 pub mod api_server;
 mod certificates;
+mod crowds;
 mod kubeconfig;
 mod lifecycle;
 mod limits;
