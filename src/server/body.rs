@@ -1,24 +1,26 @@
 //! Reads a request's body into memory, within a budget.
 //!
-//! A body of ordinary size is read at once. A larger one first waits for room in the lane for
-//! its size, so it can hold up only its own kind.
+//! A body of ordinary size is read at once. A larger one takes a place in the lane for its size,
+//! where it waits for room and then for its turn, so it can hold up only its own kind.
 
 use std::sync::Arc;
 use std::time::Duration;
 
 use http_body_util::BodyExt;
 use hyper::StatusCode;
-use hyper::body::{Body, Incoming};
+use hyper::body::{Body, Bytes, Incoming};
 use tokio::sync::{Mutex, OwnedSemaphorePermit, Semaphore};
 use tokio::time::{Instant, timeout_at};
+
+use super::WEBHOOK_CONNECTIONS;
 
 const KIB: usize = 1024;
 /// Objects reach 3 MiB, and an update holds two.
 const LIMIT: usize = 8 * KIB * KIB;
-/// Every connection may hold this much. A Spark pod's review is 5 to 20 kB.
-const ORDINARY: usize = 64 * KIB;
-/// Each lane's largest body, and what all of its bodies may hold together.
-const LANES: [(usize, usize); 2] = [(512 * KIB, 12 * KIB * KIB), (LIMIT, 3 * LIMIT)];
+/// Most reviews of Spark's pods are 5 to 10 kB. At worst, each kB takes over a millisecond to judge.
+const ORDINARY: usize = 16 * KIB;
+/// Each lane's largest body, and how many of that size it has room for.
+const LANES: [(usize, usize); 3] = [(64 * KIB, WEBHOOK_CONNECTIONS), (512 * KIB, 24), (LIMIT, 3)];
 /// For waiting and reading together.
 const DEADLINE: Duration = Duration::from_secs(10);
 
@@ -62,25 +64,29 @@ pub struct Budget([Lane; LANES.len()]);
 
 impl Budget {
     pub fn new() -> Self {
-        Self(LANES.map(|(largest, bytes)| Lane {
+        Self(LANES.map(|(largest, count)| Lane {
             largest,
-            bytes: Arc::new(Semaphore::new(bytes)),
+            bytes: Arc::new(Semaphore::new(largest * count)),
             turn: Arc::default(),
         }))
     }
 
-    pub async fn read(&self, mut body: Incoming) -> Result<(Vec<u8>, Option<Place>), Rejection> {
+    pub async fn read(&self, mut body: Incoming) -> Result<(Bytes, Option<Place>), Rejection> {
         let deadline = Instant::now() + DEADLINE;
         let declared = usize::try_from(body.size_hint().lower()).unwrap_or(usize::MAX);
         let mut room = declared.max(ORDINARY);
         let mut place = self.reserve(room, deadline).await?;
-        let mut bytes = Vec::with_capacity(declared);
+        let mut bytes = Vec::new();
         while !body.is_end_stream() {
             let frame = timeout_at(deadline, body.frame()).await;
             let Some(frame) = frame.or(Err(Rejection::TooSlow))? else {
                 break;
             };
             let data = frame?.into_data().unwrap_or_default();
+            // An ordinary body mostly comes in one piece, which needs no copy.
+            if declared > 0 && data.len() == declared {
+                return Ok((data, place));
+            }
             // Only a chunked body outgrows what it declared.
             let needed = bytes.len() + data.len();
             if needed > room {
@@ -92,7 +98,7 @@ impl Budget {
             }
             bytes.extend_from_slice(&data);
         }
-        Ok((bytes, place))
+        Ok((bytes.into(), place))
     }
 
     fn lane_for(&self, size: usize) -> Result<&Lane, Rejection> {

@@ -4,7 +4,7 @@ use std::io;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use hyper::body::Incoming;
+use hyper::body::{Bytes, Incoming};
 use hyper::header::{CONNECTION, HeaderValue};
 use hyper::server::conn::http1;
 use hyper::service::service_fn;
@@ -23,18 +23,16 @@ use super::body::{Budget, Rejection};
 use super::connections::{Phase, Progress};
 use super::reply::{self, Reply};
 use super::{aside, log};
-use crate::webhook::{Admission, Hook};
+use crate::webhook::{Admission, Cohort, Hook, Member};
 
 /// One TLS record. It also bounds a request's head.
 pub const READ_BUFFER: usize = 16 * 1024;
-/// A larger body would hold up every other review, and may take many times
-/// its size once parsed. So it is handled `aside`.
-const SLOW_TO_PARSE: usize = 192 * 1024;
 
 pub struct Webhook {
     acceptor: TlsAcceptor,
     admission: Arc<Admission>,
     budget: Budget,
+    cohort: Cohort,
     stopping: Arc<AtomicBool>,
     failed_handshakes: Counter,
     rejected: Family<[(&'static str, u16); 1], Counter>,
@@ -51,6 +49,7 @@ impl Webhook {
             acceptor: Arc::new(tls).into(),
             admission,
             budget: Budget::new(),
+            cohort: Cohort::default(),
             stopping,
             failed_handshakes: Counter::default(),
             rejected: Family::default(),
@@ -112,11 +111,16 @@ impl Webhook {
             (Err(rejection), _) => self.reject(&rejection),
             (_, None) => reply::text(StatusCode::NOT_FOUND, "try /mutate or /validate"),
             _ if !is_post => reply::wrong_method("POST"),
-            (Ok((body, Some(place))), Some(hook)) if body.len() > SLOW_TO_PARSE => {
-                let admission = self.admission.clone();
-                aside::run(async move { review(&admission, hook, body).await }, place).await?
+            (Ok((body, None)), Some(hook)) => {
+                let member = self.cohort.join(&body);
+                review(&self.admission, hook, body, member).await
             }
-            (Ok((body, _place)), Some(hook)) => review(&self.admission, hook, body).await,
+            // A large body would hold up every other review, and takes many times its size once parsed.
+            (Ok((body, Some(place))), Some(hook)) => {
+                let admission = self.admission.clone();
+                let handler = async move { review(&admission, hook, body, Member::ALONE).await };
+                aside::run(handler, place).await?
+            }
         };
         // Otherwise the API server would keep using this connection until we are gone.
         if self.stopping.load(Ordering::Relaxed) {
@@ -134,8 +138,8 @@ impl Webhook {
     }
 }
 
-async fn review(admission: &Admission, hook: Hook, body: Vec<u8>) -> Reply {
-    let answer = admission.answer(hook, body).await;
+async fn review(admission: &Admission, hook: Hook, body: Bytes, member: Member<'_>) -> Reply {
+    let answer = admission.answer(hook, body, member).await;
     log::flush();
     match answer {
         Ok(json) => reply::ok("application/json", json),

@@ -179,8 +179,9 @@ impl<'a> SparkContainer<'a> {
             self.manifest.metadata.annotations.as_ref().map_or("", |all| &all.limit_ranger);
         let name = self.get().map_or("", |container| &container.name);
         // "LimitRanger plugin set: cpu request for container a; cpu, memory limit for container a"
-        let mut defaulted =
-            annotation.split(';').filter_map(|part| part.split_once(" limit for container "));
+        let mut defaulted = annotation
+            .split_terminator(';')
+            .filter_map(|part| part.split_once(" limit for container "));
         if defaulted.any(|(resources, container)| container == name && resources.contains(A::KEY)) {
             return Origin::new(Source::LimitRange(None), place);
         }

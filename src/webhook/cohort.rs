@@ -18,18 +18,23 @@ pub struct Cohort(Semaphore);
 /// A review's place in the cohort, if there was room.
 pub struct Member<'a>(Option<SemaphorePermit<'a>>);
 
-impl Cohort {
-    pub fn new() -> Self {
+impl Default for Cohort {
+    fn default() -> Self {
         Self(Semaphore::new(BYTES))
     }
+}
 
+impl Cohort {
     pub fn join(&self, body: &[u8]) -> Member<'_> {
         Member(body.len().try_into().ok().and_then(|bytes| self.0.try_acquire_many(bytes).ok()))
     }
 }
 
 impl Member<'_> {
-    /// Goes behind the tasks that are ready to run. A review that is alone goes straight on.
+    /// Runs straight through.
+    pub const ALONE: Self = Self(None);
+
+    /// Goes behind the tasks that are ready to run. If there are none, it goes on at once.
     pub async fn end_stage(&self) {
         let mut must_queue = self.0.is_some();
         // tokio's `yield_now` would also poll the sockets, and mix newcomers into a later stage.
@@ -54,7 +59,7 @@ mod tests {
 
     /// Which review ran each stage, when bodies of these sizes have two stages each.
     async fn order(sizes: &[usize]) -> Vec<usize> {
-        let (cohort, order) = (Cohort::new(), RefCell::new(Vec::new()));
+        let (cohort, order) = (Cohort::default(), RefCell::new(Vec::new()));
         let review = async |(index, &size)| {
             let member = cohort.join(&vec![0; size]);
             order.borrow_mut().push(index);

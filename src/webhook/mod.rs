@@ -11,11 +11,12 @@ mod response;
 use std::sync::Arc;
 use std::time::Instant;
 
+use hyper::body::Bytes;
 use kube::Client;
 use prometheus_client::registry::Registry;
 use tracing::{Span, info_span};
 
-use self::cohort::Cohort;
+pub use self::cohort::{Cohort, Member};
 use self::judge::Judge;
 use self::metrics::Metrics;
 use self::report::Reporter;
@@ -56,7 +57,6 @@ pub struct Settings {
 
 pub struct Admission {
     reads: Reads,
-    cohort: Cohort,
     judge: Judge,
     reporter: Reporter,
     metrics: Metrics,
@@ -88,7 +88,7 @@ impl Admission {
             (Judge { facts, lookups: None, jobs: None, rescuer: None, settings }, None)
         };
         let reporter = Reporter::new(metrics.clone(), events);
-        Arc::new(Self { reads, cohort: Cohort::new(), judge, reporter, metrics })
+        Arc::new(Self { reads, judge, reporter, metrics })
     }
 
     /// The resources that must still be listed before it is ready.
@@ -104,8 +104,13 @@ impl Admission {
     }
 
     /// The AdmissionReview that answers this one, as JSON.
-    pub async fn answer(&self, hook: Hook, body: Vec<u8>) -> Result<Vec<u8>, Malformed> {
-        let (started, member) = (Instant::now(), self.cohort.join(&body));
+    pub async fn answer(
+        &self,
+        hook: Hook,
+        body: Bytes,
+        member: Member<'_>,
+    ) -> Result<Vec<u8>, Malformed> {
+        let started = Instant::now();
         member.end_stage().await;
 
         let review = Review::parse(&body)

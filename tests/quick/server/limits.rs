@@ -27,7 +27,7 @@ fn post_chunked(webhook: &Webhook, body: &[u8]) -> Reply {
 fn a_review_of_any_size_up_to_the_limit_is_answered() {
     let webhook = Webhook::start(&[]);
     let mut connection = connect(&webhook);
-    for size in [64 << 10, (64 << 10) + 1, (512 << 10) + 1, LIMIT] {
+    for size in [16 << 10, (16 << 10) + 1, (64 << 10) + 1, (512 << 10) + 1, LIMIT] {
         let body = review_of_size(size);
         for reply in [connection.post(&body).unwrap(), post_chunked(&webhook, &body)] {
             assert_eq!(reply.status, 200, "{size} bytes: {}", reply.body);
