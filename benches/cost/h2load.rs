@@ -6,10 +6,10 @@ use std::process::Command;
 use serde_json::Value;
 use tempfile::TempDir;
 
-use crate::load::{CONNECTIONS, Measured, NAMESPACE, POD, Target};
+use crate::load::{Measured, NAMESPACE, POD, Target};
 use crate::support::Process;
 
-pub fn measure(target: &Target, review: &Value, count: usize) -> Measured {
+pub fn measure(target: &Target, review: &Value, count: usize, clients: usize) -> Measured {
     let dir = TempDir::new().unwrap();
     let (body, log) = (dir.path().join("review.json"), dir.path().join("requests.tsv"));
     let first = |text: String, blank: &str| text.replace(blank, &"0".repeat(blank.len()));
@@ -17,7 +17,7 @@ pub fn measure(target: &Target, review: &Value, count: usize) -> Measured {
 
     let mut h2load = Command::new("h2load");
     h2load.args(["--h1", "--header=Content-Type: application/json"]);
-    h2load.arg(format!("--clients={CONNECTIONS}")).arg(format!("--requests={count}"));
+    h2load.arg(format!("--clients={clients}")).arg(format!("--requests={count}"));
     h2load.arg("--data").arg(&body).arg("--log-file").arg(&log);
     h2load.arg(format!("https://{}{}", target.address, target.path));
     target.under(|| {

@@ -7,7 +7,7 @@ use std::{array, slice};
 use tempfile::TempDir;
 
 use crate::harness::{free_port, tools};
-use crate::load::{Measured, REFUSED, ROUND, Target, Traffic, Until};
+use crate::load::{CONNECTIONS, Measured, REFUSED, ROUND, Target, Traffic, Until};
 use crate::support::net::Certificate;
 use crate::support::{PATIENCE, Process, Webhook, eventually, repo_path};
 use crate::{goal, h2load, median, mib, rounds};
@@ -38,6 +38,26 @@ pub fn run() {
         let rate = goal::at_least(rate, 14.0);
         println!("| repaired | {client} | {rate} | {p99:.1} | {memory:.1} |");
     }
+    by_clients(&Traffic::admitted());
+}
+
+/// Reviews that arrive together cost less each.
+fn by_clients(Traffic { review, .. }: &Traffic) {
+    let dir = TempDir::new().unwrap();
+    let (certificate, webhook) = (Certificate::create_in(dir.path()), Webhook::start(&[]));
+    let (process, address) = &start_opa(&certificate, dir.path());
+    let opa = Target { process, address: *address, ca: &certificate.pem, path: "/", status: 200 };
+    println!(
+        "\n| h2load's clients | An admitted executor, µs | OPA, µs | Times OPA's reviews per CPU-second |\n|--:|--:|--:|--:|"
+    );
+    for clients in [1, 4, 64] {
+        let cost = |target, count| h2load::measure(target, review, count, clients).cpu_micros();
+        let ours = Target::of(&webhook);
+        let rounds = rounds(|| [cost(&ours, 20_000), cost(&opa, 2000)]);
+        let [ours, theirs] = [0, 1].map(|server| median(rounds.map(|round| round[server])));
+        let lead = median(rounds.map(|[ours, theirs]| theirs / ours));
+        println!("| {clients} | {ours:.0} | {theirs:.0} | {lead:.1} |");
+    }
 }
 
 /// How many times better than OPA.
@@ -65,7 +85,7 @@ fn compare(traffic: &Traffic, opas_answer: &str) -> [Lead; CLIENTS.len()] {
             .each_ref()
             .map(|(it, expected)| it.measure(reviews, expected, Until::Elapsed(ROUND)));
         let h2loads = array::from_fn(|server| {
-            h2load::measure(&servers[server].0, &traffic.review, ours[server].reviews)
+            h2load::measure(&servers[server].0, &traffic.review, ours[server].reviews, CONNECTIONS)
         });
         [ours, h2loads]
     });
