@@ -112,7 +112,7 @@ impl Webhook {
             (_, None) => reply::text(StatusCode::NOT_FOUND, "try /mutate or /validate"),
             _ if !is_post => reply::wrong_method("POST"),
             (Ok((body, None)), Some(hook)) => {
-                let member = self.cohort.join(&body);
+                let member = self.cohort.join(&body).await;
                 review(&self.admission, hook, body, member).await
             }
             // A large body would hold up every other review, and takes many times its size once parsed.

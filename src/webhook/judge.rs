@@ -6,7 +6,7 @@ use jiff::Timestamp;
 use tracing::Instrument;
 
 use super::memory::About;
-use super::{Settings, span};
+use super::{Member, Settings, span};
 use crate::cluster::jobs::Jobs;
 use crate::cluster::{Facts, Lookups, Rescuer};
 use crate::decision::{Circumstances, Decision, Phase, judge};
@@ -32,9 +32,10 @@ pub struct Verdict<'a> {
 
 impl Judge {
     /// `None` for an object that is not Spark's. Only a driver's ConfigMap waits for look-ups.
-    pub async fn subject(&self, review: &Review) -> Option<Subject> {
+    pub async fn subject(&self, review: &Review, member: &mut Member<'_>) -> Option<Subject> {
         match (&review.object, &self.lookups) {
             (Object::ConfigMap(_), Some(lookups)) => {
+                member.leave();
                 let lookup = lookups.within(&review.namespace);
                 Subject::of(&review.object, &lookup).instrument(span(review)).await
             }

@@ -108,7 +108,7 @@ impl Admission {
         &self,
         hook: Hook,
         body: Bytes,
-        member: Member<'_>,
+        mut member: Member<'_>,
     ) -> Result<Vec<u8>, Malformed> {
         let started = Instant::now();
         member.end_stage().await;
@@ -119,7 +119,7 @@ impl Admission {
         member.end_stage().await;
 
         let phase = if hook == Hook::Mutate { Phase::Mutate } else { Phase::Validate };
-        let subject = self.judge.subject(&review).await;
+        let subject = self.judge.subject(&review, &mut member).await;
         let verdict = subject.as_ref().map(|subject| self.judge.judge(&review, subject, phase));
         if let Some(verdict) = verdict.as_ref().filter(|it| !it.decision.rulings.is_empty()) {
             member.end_stage().await;

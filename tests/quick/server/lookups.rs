@@ -22,25 +22,33 @@ fn settings(properties: &str, hive_site: &str) -> Value {
 
 #[test]
 fn large_reviews_make_their_look_ups_side_by_side() {
-    const REVIEWS: usize = 4;
+    all_wait_at_the_same_time(4, 600 << 10);
+}
+
+#[test]
+fn so_do_more_small_ones_than_a_cohort_holds() {
+    all_wait_at_the_same_time(24, 15 << 10);
+}
+
+fn all_wait_at_the_same_time(reviews: usize, bytes: usize) {
     let api = ApiServer::start(|request| {
         if request.target.contains("/pods/driver") { Answer::Silence } else { Answer::Usual }
     });
     let webhook = Webhook::start(&api.args());
-    let review = settings("spark.executor.cores=1", &"x".repeat(600 << 10)).to_string();
+    let review = settings("spark.executor.cores=1", &"x".repeat(bytes)).to_string();
     // A busy machine may spread one round over more than a look-up's deadline.
     eventually("all to wait at the same time", PATIENCE, || {
         let looked_up = || api.seen(|request| request.target.contains("/pods/driver")).len();
         let (before, fewest) = (looked_up(), AtomicUsize::new(usize::MAX));
         thread::scope(|scope| {
-            for _ in 0..REVIEWS {
+            for _ in 0..reviews {
                 scope.spawn(|| {
                     assert_eq!(webhook.post("/mutate", review.as_bytes()).0, 200);
                     fewest.fetch_min(looked_up() - before, Ordering::Relaxed);
                 });
             }
         });
-        (fewest.into_inner() >= REVIEWS).then_some(())
+        (fewest.into_inner() >= reviews).then_some(())
     });
 }
 
