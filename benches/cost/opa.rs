@@ -1,7 +1,6 @@
 //! sparkfit, OPA and the floor, in turn, each under two clients.
 
 use std::net::{Ipv4Addr, SocketAddr, TcpStream};
-use std::path::Path;
 use std::{array, slice};
 
 use tempfile::TempDir;
@@ -43,17 +42,14 @@ pub fn run() {
 
 /// Reviews that arrive together cost less each.
 fn by_clients(Traffic { review, .. }: &Traffic) {
-    let dir = TempDir::new().unwrap();
-    let (certificate, webhook) = (Certificate::create_in(dir.path()), Webhook::start(&[]));
-    let (process, address) = &start_opa(&certificate, dir.path());
-    let opa = Target { process, address: *address, ca: &certificate.pem, path: "/", status: 200 };
+    let (webhook, opa) = (Webhook::start(&[]), Opa::start());
+    let (ours, theirs) = (Target::of(&webhook), opa.target());
     println!(
         "\n| h2load's clients | An admitted executor, µs | OPA, µs | Times OPA's reviews per CPU-second |\n|--:|--:|--:|--:|"
     );
     for clients in [1, 4, 64] {
         let cost = |target, count| h2load::measure(target, review, count, clients).cpu_micros();
-        let ours = Target::of(&webhook);
-        let rounds = rounds(|| [cost(&ours, 20_000), cost(&opa, 2000)]);
+        let rounds = rounds(|| [cost(&ours, 20_000), cost(&theirs, 2000)]);
         let [ours, theirs] = [0, 1].map(|server| median(rounds.map(|round| round[server])));
         let lead = median(rounds.map(|[ours, theirs]| theirs / ours));
         println!("| {clients} | {ours:.0} | {theirs:.0} | {lead:.1} |");
@@ -69,15 +65,11 @@ struct Lead {
 
 /// Prints each server's rows, and gives sparkfit's lead under each client.
 fn compare(traffic: &Traffic, opas_answer: &str) -> [Lead; CLIENTS.len()] {
-    let dir = TempDir::new().unwrap();
-    let certificate = Certificate::create_in(dir.path());
-    let (webhook, idle) = (Webhook::start(&[]), Webhook::start(&[]));
-    let (process, address) = &start_opa(&certificate, dir.path());
-    let opa = Target { process, address: *address, ca: &certificate.pem, path: "/", status: 200 };
+    let (webhook, idle, opa) = (Webhook::start(&[]), Webhook::start(&[]), Opa::start());
     // At any other path, the body is received and never looked at.
     let floor = Target { path: "/", status: 404, ..Target::of(&idle) };
     let servers =
-        [(Target::of(&webhook), traffic.expected), (opa, opas_answer), (floor, "/mutate")];
+        [(Target::of(&webhook), traffic.expected), (opa.target(), opas_answer), (floor, "/mutate")];
 
     let reviews = slice::from_ref(&traffic.review);
     let rounds = rounds(|| -> Round {
@@ -114,19 +106,35 @@ fn compare(traffic: &Traffic, opas_answer: &str) -> [Lead; CLIENTS.len()] {
     })
 }
 
-fn start_opa(certificate: &Certificate, home: &Path) -> (Process, SocketAddr) {
-    let address = (Ipv4Addr::LOCALHOST, free_port()).into();
-    let mut opa = tools::kubernetes("opa", home);
-    opa.args(["run", "--server", "--skip-version-check", &format!("--addr={address}")]);
-    // By default it logs every request, and sparkfit logs none that it admits.
-    opa.arg("--log-level=error");
-    opa.arg("--tls-cert-file").arg(&certificate.cert_file);
-    opa.arg("--tls-private-key-file").arg(&certificate.key_file);
-    opa.arg(repo_path("benches/opa.rego"));
-    let mut process = Process::spawn(&mut opa);
-    eventually("OPA to listen", PATIENCE, || {
-        process.assert_running();
-        TcpStream::connect(address).ok()
-    });
-    (process, address)
+struct Opa {
+    process: Process,
+    address: SocketAddr,
+    certificate: Certificate,
+    _home: TempDir,
+}
+
+impl Opa {
+    fn start() -> Self {
+        let home = TempDir::new().unwrap();
+        let certificate = Certificate::create_in(home.path());
+        let address = (Ipv4Addr::LOCALHOST, free_port()).into();
+        let mut opa = tools::kubernetes("opa", home.path());
+        opa.args(["run", "--server", "--skip-version-check", &format!("--addr={address}")]);
+        // By default it logs every request, and sparkfit logs none that it admits.
+        opa.arg("--log-level=error");
+        opa.arg("--tls-cert-file").arg(&certificate.cert_file);
+        opa.arg("--tls-private-key-file").arg(&certificate.key_file);
+        opa.arg(repo_path("benches/opa.rego"));
+        let mut process = Process::spawn(&mut opa);
+        eventually("OPA to listen", PATIENCE, || {
+            process.assert_running();
+            TcpStream::connect(address).ok()
+        });
+        Self { process, address, certificate, _home: home }
+    }
+
+    fn target(&self) -> Target<'_> {
+        let Self { process, address, certificate, .. } = self;
+        Target { process, address: *address, ca: &certificate.pem, path: "/", status: 200 }
+    }
 }

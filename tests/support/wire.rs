@@ -30,9 +30,13 @@ pub fn review_of_size(size: usize) -> Vec<u8> {
 /// A review of this size whose many tiny values take far more memory than their text.
 pub fn dense_review(size: usize) -> Vec<u8> {
     let count = (size / 3).min(195_000) - 4000;
+    with_empty_vars(str::from_utf8(&review_of_size(size - 3 * count)).unwrap(), count)
+}
+
+/// A pod's review with this many more variables, of three bytes each.
+pub fn with_empty_vars(review: &str, count: usize) -> Vec<u8> {
     let env = format!(r#""env":[{}"#, "{},".repeat(count));
-    let padded = String::from_utf8(review_of_size(size - 3 * count)).unwrap();
-    padded.replace(r#""env":["#, &env).into_bytes()
+    review.replace(r#""env":["#, &env).into_bytes()
 }
 
 /// The usual soft limit on open files is 1,024, or lower.

@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use super::limits::connect;
 use crate::support::objects::{creation, executor, healthy_executor, limit, merged, patched};
-use crate::support::wire::{Reply, allow_many_connections};
+use crate::support::wire::{Reply, allow_many_connections, with_empty_vars};
 use crate::support::{Signal, Webhook};
 
 /// The server is paused while the last byte of each body is sent, so it finds them all at once.
@@ -46,13 +46,12 @@ fn each_has_its_own_answer_and_by_then_its_own_line_in_the_log() {
 fn only_a_few_are_held_parsed_at_a_time() {
     allow_many_connections();
     // Parsed, each takes over twenty times its size.
-    let env = format!(r#""env":[{}"#, "{},".repeat(5000));
-    let dense = creation(&healthy_executor()).to_string().replace(r#""env":["#, &env);
+    let dense = with_empty_vars(&creation(&healthy_executor()).to_string(), 5000);
     assert!(dense.len() < 16 << 10, "a larger body would be handled aside");
 
     let mut webhook = Webhook::start(&[]);
     let before = webhook.process.peak_rss();
-    let replies = post_together(&mut webhook, &vec![dense.into_bytes(); 400]);
+    let replies = post_together(&mut webhook, &vec![dense; 400]);
     assert!(replies.iter().all(|reply| reply.status == 200));
     let growth = (webhook.process.peak_rss() - before) >> 20;
     assert!(growth < 90, "{growth} MiB");
