@@ -6,18 +6,17 @@
 pub mod support;
 
 mod admission;
+mod cases;
 mod check;
 mod decision;
 mod fix;
-mod forecast;
 mod jobs;
 mod kinds;
 mod layout;
 mod manifests;
 mod parsers;
-mod reach;
+mod policies;
 mod rescue;
 mod server;
-mod tiers;
-mod verdicts;
+mod spark;
 mod yaml;

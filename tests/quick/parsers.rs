@@ -1,5 +1,6 @@
 //! No input panics a parser, or the judgement of what it read.
 
+use std::cell::Cell;
 use std::collections::HashMap;
 
 use futures::FutureExt;
@@ -135,13 +136,22 @@ fn a_manifest_of_any_kind_with_any_field_damaged_is_judged_or_rejected() {
         .iter()
         .map(|kind| application(&format!("{}/{}", kind.group, kind.versions[0]), kind.name, &spec))
         .collect();
+    let (read, judged) = (Cell::new(0), Cell::new(0));
+    let subjects = |object: &Object| Subject::all_in(object, &NoCluster).now_or_never().unwrap();
+    for manifest in &manifests {
+        Object::from_manifest(manifest.clone()).unwrap();
+    }
     for_all(1000, &damage(), |(manifest, field, junk)| {
-        if let Ok(object) =
-            Object::from_manifest(damaged(manifest.get(&manifests), "/spec", field, junk))
-        {
-            Subject::all_in(&object, &NoCluster).now_or_never().unwrap().iter().for_each(judge);
+        let manifest = damaged(manifest.get(&manifests), "/spec", field, junk);
+        if let Ok(object) = Object::from_manifest(manifest) {
+            let subjects = subjects(&object);
+            subjects.iter().for_each(judge);
+            read.update(|count| count + 1);
+            judged.update(|count| count + usize::from(!subjects.is_empty()));
         }
     });
+    // Most damage is to a field that the kind does not read.
+    assert!(read.get() > 800 && judged.get() > 300, "{read:?} were read, and {judged:?} judged");
 }
 
 /// Which document, which of its fields, and what to put there.

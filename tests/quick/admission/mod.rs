@@ -2,8 +2,8 @@
 
 mod applications;
 mod bad_input;
+mod limits;
 mod pods;
-mod policies;
 mod recordings;
 mod repairs;
 mod reporting;
@@ -14,14 +14,14 @@ use crate::support::objects::{creation, patched};
 use crate::support::{Webhook, check_ids};
 
 /// All that a response tells the submitter.
-fn said(response: &Value) -> String {
+pub fn said(response: &Value) -> String {
     let warnings = response["warnings"].as_array().into_iter().flatten();
     let lines = [&response["status"]["message"]].into_iter().chain(warnings);
     lines.filter_map(Value::as_str).collect::<Vec<_>>().join("\n")
 }
 
 /// Such as `admitted`, or `repaired cores-over-limit`.
-fn summary(response: &Value) -> String {
+pub fn summary(response: &Value) -> String {
     let said = said(response);
     let verdict = match (response["allowed"].as_bool().unwrap(), response["patch"].is_string()) {
         (false, _) => "refused",
@@ -41,7 +41,7 @@ impl Webhook {
         summary(&self.create(object))
     }
 
-    fn repaired(&self, object: &Value) -> Value {
+    pub fn repaired(&self, object: &Value) -> Value {
         patched(object, &self.create(object))
     }
 }

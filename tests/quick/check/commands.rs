@@ -6,12 +6,6 @@ use serde_json::{Value, json};
 use super::{Folder, check};
 use crate::support::recordings::{self, Submit};
 use crate::support::{Process, assert_contains, check_ids, repo_path, sparkfit};
-use crate::verdicts::cases;
-
-#[test]
-fn every_command_case_gets_its_verdict() {
-    cases::hold("commands");
-}
 
 #[test]
 fn every_recorded_job_gets_the_gates_verdict_as_a_command_and_as_reviews() {

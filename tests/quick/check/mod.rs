@@ -1,9 +1,14 @@
 //! `sparkfit check`
 
+mod checked;
 mod commands;
 pub mod files;
+mod folders;
 mod golden;
-mod policies;
+mod samples;
+mod sarif;
+mod scripts;
+mod templates;
 
 use std::ffi::OsStr;
 use std::fs;
@@ -11,6 +16,7 @@ use std::fs;
 use serde_json::Value;
 use tempfile::TempDir;
 
+pub use self::checked::Checked;
 use crate::support::{Output, Process, sparkfit};
 
 /// A folder in which to run `check`.

@@ -1,6 +1,7 @@
 //! The kinds of object that hold Spark.
 
 mod operators;
+mod spark_applications;
 mod templates;
 mod workers;
 

@@ -2,9 +2,9 @@
 
 use serde_json::{Value, json};
 
+use crate::check::Checked;
 use crate::support::assert_contains;
 use crate::support::objects::{application, merged};
-use crate::verdicts::Checked;
 
 fn stackable(spec: &Value) -> Value {
     application("spark.stackable.tech/v1alpha1", "SparkApplication", spec)

@@ -3,9 +3,9 @@
 use serde_json::{Value, json};
 
 use super::{container, deployment, limit_range};
+use crate::check::Checked;
 use crate::support::objects::{application, merged, policy, spark_pod};
 use crate::support::{Webhook, assert_contains};
-use crate::verdicts::Checked;
 
 const OVER: &str = "refused heap-over-limit";
 const UNREAD: &str = "warned unreadable-value";

@@ -3,9 +3,9 @@
 use serde_json::json;
 
 use super::{container, deployment, limit_range};
+use crate::check::Checked;
 use crate::support::objects::{application, merged, spark_pod};
 use crate::support::{Webhook, assert_contains};
-use crate::verdicts::Checked;
 
 const START: &str = "/opt/spark/sbin/start-worker.sh spark://master:7077";
 const MEMORY: &str = "SPARK_WORKER_MEMORY";

@@ -1,5 +1,9 @@
 //! Stored policies.
 
+mod agreement;
+mod random_jobs;
+mod recipes;
+
 use std::time::Duration;
 
 use jiff::Timestamp;

@@ -3,7 +3,7 @@
 use expect_test::expect_file;
 use serde_json::Value;
 
-use super::{DEPLOYMENT, SCRIPT, TEMPLATE};
+use super::samples::{DEPLOYMENT, SCRIPT, TEMPLATE};
 use crate::check::Folder;
 use crate::support::objects::throttled_executor;
 use crate::support::repo_path;

@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use super::Checked;
+use crate::check::Checked;
 use crate::support::assert_contains;
 use crate::support::objects::{env, spark_pod};
 

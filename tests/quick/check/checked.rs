@@ -1,18 +1,8 @@
-//! Small inputs and their right verdicts.
-
-pub mod cases;
-mod limits;
-mod operators;
-mod settings;
+//! The JSON report of `check`, as tests read it.
 
 use serde_json::Value;
 
 use crate::support::{Process, sparkfit};
-
-#[test]
-fn every_case_holds() {
-    cases::hold("verdicts");
-}
 
 /// What `check` made of its input.
 pub struct Checked(Vec<Value>);

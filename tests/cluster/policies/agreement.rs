@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use fastrand::Rng;
 use serde_json::{Value, json};
 
-use super::jobs::{Job, one_of};
+use super::random_jobs::{Job, one_of};
 use crate::audit::{add_node, report};
 use crate::harness::{Cluster, config_maps, pods};
 use crate::policies::apply;

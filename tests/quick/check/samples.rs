@@ -1,21 +1,14 @@
-//! Folders, scripts and templated files.
-
-mod folders;
-mod launchers;
-mod sarif;
-mod scripts;
-mod templates;
+//! One mistake in each kind of file that `check` reads.
 
 use serde_json::Value;
 
 use crate::check::Folder;
 use crate::check::files::resaved;
-use crate::verdicts::cases;
 
-const REFUSED: &str = "refused cores-over-limit, refused request-over-limit";
+pub const REFUSED: &str = "refused cores-over-limit, refused request-over-limit";
 
 /// Four cores under a limit of two, which is [`REFUSED`].
-const SCRIPT: &str = r#"#!/bin/bash
+pub const SCRIPT: &str = r#"#!/bin/bash
 set -euo pipefail
 CORES=4
 OPTIONS=(--conf spark.kubernetes.executor.limit.cores=2)
@@ -27,7 +20,7 @@ OPTIONS=(--conf spark.kubernetes.executor.limit.cores=2)
 "#;
 
 /// The same.
-const TEMPLATE: &str = r#"apiVersion: sparkoperator.k8s.io/v1beta2
+pub const TEMPLATE: &str = r#"apiVersion: sparkoperator.k8s.io/v1beta2
 kind: SparkApplication
 metadata:
   name: job-{{ ds }}
@@ -41,7 +34,7 @@ spec:
 "#;
 
 /// A heap of 4g in 1Gi.
-const DEPLOYMENT: &str = "apiVersion: apps/v1
+pub const DEPLOYMENT: &str = "apiVersion: apps/v1
 kind: Deployment
 metadata:
   name: server
@@ -64,7 +57,7 @@ spec:
 ";
 
 /// The outcome and the check of each finding that is not advice, for each result.
-fn findings(report: &Value) -> Vec<String> {
+pub fn findings(report: &Value) -> Vec<String> {
     let of_result = |result: &Value| {
         let all = result["findings"].as_array().unwrap().iter();
         let said = all.filter(|it| it["outcome"] != "advised").map(|it| {
@@ -77,13 +70,8 @@ fn findings(report: &Value) -> Vec<String> {
     report["results"].as_array().unwrap().iter().map(of_result).collect()
 }
 
-fn findings_of(name: &str, text: &str) -> Vec<String> {
+pub fn findings_of(name: &str, text: &str) -> Vec<String> {
     findings(&Folder::with(&[(name, text)]).report(name))
-}
-
-#[test]
-fn every_case_holds() {
-    cases::hold("reach");
 }
 
 #[test]

@@ -1,6 +1,8 @@
-//! How policies combine.
+//! Policies: what they say, where they come from, and how they combine.
 
+mod admission;
 mod examples;
+mod files;
 mod lint;
 mod replaces;
 mod unknown_labels;
@@ -56,9 +58,4 @@ impl Place<'_> {
         let rulings = self.judge(policies, settings).rulings.into_iter();
         rulings.filter(Ruling::refuses).map(|it| it.policy.unwrap()).collect()
     }
-}
-
-#[test]
-fn every_policy_case_holds() {
-    crate::verdicts::cases::hold("policy");
 }

@@ -1,11 +1,13 @@
 //! The chart's dashboard and alerts, on a Prometheus that scrapes a replica and the API server.
 
+mod prometheus;
+
 use std::collections::BTreeSet;
 use std::fs;
 
 use serde_json::{Value, json};
 
-use super::prometheus::Prometheus;
+use self::prometheus::Prometheus;
 use crate::audit::{add_executors, oom_kill};
 use crate::harness::{Cluster, pods, submission};
 use crate::policies::apply;

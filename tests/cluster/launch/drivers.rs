@@ -21,7 +21,7 @@ struct Probe<'a> {
 
 impl<'a> Probe<'a> {
     fn new(spark: Spark, cluster: &'a Cluster) -> Self {
-        Self { spark, cluster, java: spark.java(cluster, "tests/cluster/verdicts/Probe.java") }
+        Self { spark, cluster, java: spark.java(cluster, "tests/cluster/launch/Probe.java") }
     }
 
     fn ask(&self, question: &str) -> Command {

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::Folder;
+use crate::check::Folder;
 use crate::support::assert_contains;
 use crate::support::objects::policy;
 

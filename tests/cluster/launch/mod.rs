@@ -1,6 +1,7 @@
-//! Verdicts that real Spark confirms.
+//! What a real launcher, JVM and driver make of their settings.
 
 mod drivers;
+mod heap_flags;
 mod launcher;
 
 use sparkfit::namespace::Namespace;

@@ -2,7 +2,7 @@
 
 use sparkfit::entrances::files::template::mask;
 
-use super::{REFUSED, TEMPLATE, findings_of};
+use super::samples::{REFUSED, TEMPLATE, findings_of};
 use crate::check::Folder;
 use crate::support::assert_contains;
 

@@ -5,7 +5,7 @@ use std::fs;
 use serde_json::{Value, json};
 use tempfile::NamedTempFile;
 
-use super::{said, summary};
+use crate::admission::{said, summary};
 use crate::support::net::metric_sum;
 use crate::support::objects::{
     client_driver, env, executor, healthy_executor, limit, merged, patched, policy,

@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use super::{REFUSED, SCRIPT, TEMPLATE, findings, findings_of};
+use super::samples::{REFUSED, SCRIPT, TEMPLATE, findings, findings_of};
 use crate::check::Folder;
 use crate::support::assert_contains;
 

@@ -10,7 +10,7 @@ use fastrand::Rng;
 use jiff::{SignedDuration, Timestamp};
 use serde_json::json;
 
-use super::jobs::Job;
+use super::random_jobs::Job;
 use crate::audit::report;
 use crate::harness::{Cluster, Refusal, Release, Replica, pods, tools};
 use crate::policies::apply;

@@ -1,6 +1,6 @@
 //! Folders, and what is said of many results and of none.
 
-use super::{DEPLOYMENT, SCRIPT, TEMPLATE};
+use super::samples::{DEPLOYMENT, SCRIPT, TEMPLATE};
 use crate::check::Folder;
 use crate::support::assert_contains;
 

@@ -3,7 +3,7 @@
 use expect_test::expect_file;
 use serde_json::{Value, json};
 
-use super::Checked;
+use crate::check::Checked;
 use crate::support::objects::{apache, kubeflow, merged};
 use crate::support::{assert_contains, repo_path};
 

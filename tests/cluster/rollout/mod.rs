@@ -1,7 +1,0 @@
-//! Rolling a policy out: testing it, seeing who would break, and watching it work.
-
-mod agreement;
-mod jobs;
-mod monitoring;
-mod prometheus;
-mod recipes;
