@@ -1,5 +1,6 @@
 //! Exact amounts of CPU and memory, and the three grammars that spell them.
 
+pub mod bisect;
 mod cpu;
 pub mod jvm_size;
 mod memory;

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use crate::amount::{Cores, Memory, Ratio};
+use crate::amount::Ratio;
 use crate::workload::Role;
 
 /// How many of Spark's cores may share one CPU of the limit.
@@ -13,33 +13,20 @@ pub struct CoresPerCpu<'a> {
     pub policy: Option<&'a str>,
 }
 
-/// The bounds that one policy states.
+/// One bound, as one policy states it.
 #[derive(Clone, Copy, Debug)]
-pub struct Bounds<'a> {
+pub struct StatedBound<'a> {
     pub policy: &'a str,
-    /// The policy's position among those that apply, which a finding hands back.
+    /// The policy's position among those that apply, by which a finding names it.
     pub rank: usize,
-    pub driver: PodBounds,
-    pub executor: PodBounds,
-    pub application: ApplicationBounds,
+    /// `None` for a bound on the whole application.
+    pub role: Option<Role>,
+    pub bound: Bound,
+    /// A count, or bytes.
+    pub value: u64,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct PodBounds {
-    pub min_cores: Option<Cores>,
-    pub max_cores: Option<Cores>,
-    pub min_memory: Option<Memory>,
-    pub max_memory: Option<Memory>,
-}
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct ApplicationBounds {
-    pub max_executors: Option<u64>,
-    pub max_cores: Option<Cores>,
-    pub max_memory: Option<Memory>,
-}
-
-/// One bound. It displays as the policy's field.
+/// What is bounded. It displays as the policy's field.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Bound {
     MinCores,
@@ -47,21 +34,6 @@ pub enum Bound {
     MinMemory,
     MaxMemory,
     MaxExecutors,
-}
-
-impl Bounds<'_> {
-    pub fn of_pod(&self, role: Role) -> PodBounds {
-        match role {
-            Role::Driver => self.driver,
-            Role::Executor => self.executor,
-            Role::Worker => PodBounds::default(),
-        }
-    }
-
-    pub fn is_empty(&self) -> bool {
-        [self.driver, self.executor] == [PodBounds::default(); 2]
-            && self.application == ApplicationBounds::default()
-    }
 }
 
 impl fmt::Display for Bound {

@@ -47,19 +47,26 @@ impl Change {
         })
     }
 
+    /// The pod with all of these made.
+    pub fn all<'a>(pod: &Pod, changes: impl IntoIterator<Item = &'a Self>) -> Pod {
+        let mut pod = pod.clone();
+        changes.into_iter().for_each(|change| change.apply(&mut pod));
+        pod
+    }
+
     pub fn apply(&self, pod: &mut Pod) {
         match self {
             Self::CpuLimit(limit) => set_limit(&mut pod.cpu, *limit),
             Self::MemoryLimit(limit) => set_limit(&mut pod.memory, *limit),
-            Self::CpuRequest(request) => set(&mut pod.cpu.request, *request),
-            Self::MemoryRequest(request) => set(&mut pod.memory.request, *request),
+            Self::CpuRequest(request) => Sourced::update(&mut pod.cpu.request, *request),
+            Self::MemoryRequest(request) => Sourced::update(&mut pod.memory.request, *request),
             Self::Cores(cores) => {
                 if pod.stage == Stage::Forecast && pod.request_follows_cores() {
-                    set(&mut pod.cpu.request, cores.cpu());
+                    Sourced::update(&mut pod.cpu.request, cores.cpu());
                 }
-                set(&mut pod.cores, *cores);
+                Sourced::update(&mut pod.cores, *cores);
             }
-            Self::Heap(heap) => set(&mut pod.heap, *heap),
+            Self::Heap(heap) => Sourced::update(&mut pod.heap, *heap),
             Self::Respell(edit) => pod
                 .problems
                 .invalid
@@ -94,12 +101,6 @@ impl Change {
                 format!("{name} respelled as {}", edit.value.as_deref().unwrap_or_default())
             }
         }
-    }
-}
-
-fn set<T>(slot: &mut Option<Sourced<T>>, value: T) {
-    if let Some(current) = slot {
-        current.value = value;
     }
 }
 

@@ -32,11 +32,11 @@ fn run(pod: &Pod, context: Context) -> Option<Finding> {
         .repair(repair.clone(), repair);
     // A worker is refused only for a value that it states.
     let default = if pod.role == Role::Worker { Severity::Warn } else { CHECK.default };
-    Some(Finding { default, doubt: Some(Doubt::MissingField), ..finding.shown_by_resources() })
+    Some(Finding { default, doubt: Some(Doubt::MissingField), ..finding })
 }
 
-/// Enough for the cores, if the namespace has room to spare. Otherwise only the request: a later
-/// webhook could give no less, so the repair never costs the job an executor that it would have had.
+/// Enough for the cores, if the quota has room to spare. Otherwise only the request, which is the
+/// least that any limit can be, so that the quota holds as many executors as it ever could.
 fn limit_to_give(pod: &Pod, namespace: &Namespace) -> Option<Cpu> {
     let for_cores = pod.counted_cpu()?;
     let mut repaired = pod.clone();

@@ -19,7 +19,7 @@ pub struct Finding {
     pub fixes: Vec<Fix>,
     /// What to do, where that cannot be written as an edit.
     pub advice: Option<Cow<'static, str>>,
-    /// As advice, it is worth giving only where it can be followed as it stands.
+    /// It is a rule of thumb, which is dropped unless a fix for it passes with no other change.
     pub is_optional: bool,
     pub repairs: Repairs,
     /// Its action when no policy says otherwise. It may be milder than its check's.
@@ -84,8 +84,6 @@ pub struct Key {
 pub struct Repairs {
     pub raise: Option<Change>,
     pub shrink: Option<Change>,
-    /// The finding shows in a pod's resources alone, without its settings or variables.
-    pub from_resources: bool,
 }
 
 impl Check {
@@ -139,12 +137,12 @@ impl Finding {
     }
 
     pub(super) fn repair(self, raise: Option<Change>, shrink: Option<Change>) -> Self {
-        Self { repairs: Repairs { raise, shrink, from_resources: false }, ..self }
+        Self { repairs: Repairs { raise, shrink }, ..self }
     }
 
-    pub(super) fn shown_by_resources(mut self) -> Self {
-        self.repairs.from_resources = true;
-        self
+    /// Whether a pod's resources alone show it, without its settings or variables.
+    pub fn shows_in_resources(&self) -> bool {
+        matches!(self.topic, Topic::Request(_)) || self.doubt == Some(Doubt::MissingField)
     }
 
     pub(super) fn about(self, topic: Topic) -> Self {

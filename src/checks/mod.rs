@@ -6,7 +6,7 @@ mod change;
 mod finding;
 mod memory_fit;
 
-pub use self::bounds::{ApplicationBounds, Bound, Bounds, CoresPerCpu, PodBounds};
+pub use self::bounds::{Bound, CoresPerCpu, StatedBound};
 pub use self::change::Change;
 pub use self::finding::{Doubt, Finding, Harm, Key, Repairs, Topic};
 use crate::amount::Memory;
@@ -79,19 +79,10 @@ pub struct Context<'a> {
     pub namespace: &'a Namespace,
     pub nodes: &'a Nodes,
     pub cores_per_cpu: CoresPerCpu<'a>,
-    pub bounds: &'a [Bounds<'a>],
+    /// In the order of their policies.
+    pub bounds: &'a [StatedBound<'a>],
     /// For a pod that died: the largest memory limit that a fix may offer, if its rules are in the way.
     pub most_memory: Option<Memory>,
-}
-
-impl<'a> Context<'a> {
-    pub fn new(
-        namespace: &'a Namespace,
-        cores_per_cpu: CoresPerCpu<'a>,
-        bounds: &'a [Bounds<'a>],
-    ) -> Self {
-        Self { namespace, nodes: Nodes::UNKNOWN, cores_per_cpu, bounds, most_memory: None }
-    }
 }
 
 /// The findings of the checks that are `wanted`.

@@ -23,11 +23,11 @@ fn cpu(pod: &Pod) -> Option<Finding> {
     let finding = over(pod, request, limit)?;
     let raise = Change::CpuLimit(request.value);
     let lowered = Some(limit.value).filter(|&limit| limit > Cpu::default());
-    let finding = finding.repair(Some(raise), lowered.map(Change::CpuRequest));
-    Some(finding.shown_by_resources())
+    Some(finding.repair(Some(raise), lowered.map(Change::CpuRequest)))
 }
 
-/// Only Kubeflow's `memoryLimit` can part the two. One that is below the heap has its own check.
+/// Spark makes the request equal to the limit, so only Kubeflow's `memoryLimit` can put the limit
+/// below it. A limit below the heap is for `heap-over-limit`.
 fn memory(pod: &Pod) -> Option<Finding> {
     if pod.stage != Stage::Forecast || !MemoryFit::of(pod)?.holds_everything() {
         return None;

@@ -17,7 +17,7 @@ fn run(workload: &Workload, _: Context) -> Vec<Finding> {
     all.map(|(role, Unreadable { what, why, cause })| {
         let message = format!("{what} was not read, so what depends on it was not checked: {why}.");
         let finding = CHECK.finding(role, message).about(Topic::Unread(what.clone()));
-        // Or padding an object past a limit would be a way round every policy.
+        // Refused, or else padding an object past a size limit would get it round every policy.
         let default = if *cause == Cause::OverLimit { Severity::Enforce } else { CHECK.default };
         Finding { default, doubt: Some(Doubt::NotJudged(*cause)), ..finding }
     })

@@ -1,9 +1,11 @@
 use jiff::Timestamp;
 
-use super::rescue::Rescue;
-use crate::jobs::Precedent;
+use crate::amount::Memory;
+use crate::jobs::{Declared, Fleet, Kill, Kills, Precedent};
+use crate::manifest::status::Cause;
 use crate::namespace::{Namespace, Nodes};
 use crate::policy::{Mode, Policies, Rules};
+use crate::workload::Pod;
 
 /// Everything beside the subject that a decision depends on.
 #[derive(Clone, Copy)]
@@ -27,7 +29,7 @@ pub struct Circumstances<'a> {
     pub fail_closed: bool,
     /// The subject is never refused or repaired, under any policy.
     pub warns_only: bool,
-    /// The webhook shows no advice, and so need not compose any.
+    /// False for the webhook, which shows no advice and so need not search for its fixes.
     pub shows_advice: bool,
 }
 
@@ -73,5 +75,29 @@ impl<'a> Circumstances<'a> {
         let rules =
             self.policies.rules(self.namespace_name, labels, self.mode, self.now).for_job(self.job);
         if self.shows_advice { rules } else { rules.without_advice() }
+    }
+}
+
+/// What is known of the subject's job, for its rescue.
+#[derive(Clone, Copy)]
+pub struct Rescue<'a> {
+    /// `oom-killed` is patched unless a policy says otherwise.
+    pub by_default: bool,
+    pub kills: &'a Kills,
+    /// For a pod: its application's pods.
+    pub fleet: Fleet,
+    /// The memory limit that the pod says it had before an earlier review grew it.
+    pub grown_from: Option<Memory>,
+}
+
+impl Default for Rescue<'_> {
+    fn default() -> Self {
+        Self { by_default: false, kills: Kills::NONE, fleet: Fleet::default(), grown_from: None }
+    }
+}
+
+impl Rescue<'_> {
+    pub(super) fn kill(&self, cause: Cause, pod: &Pod) -> Option<&Kill> {
+        self.kills.find(cause, Declared::of(pod)?)
     }
 }

@@ -1,26 +1,31 @@
 //! The one place where findings and actions meet: admit, repair or refuse.
 
-mod assessment;
-mod bisect;
+mod assessor;
 mod circumstances;
 mod fix;
+mod growth;
 mod judge;
 mod outcome;
 mod precedent;
 mod refusal;
+mod remedy;
 mod repair;
 pub mod rescue;
 mod ruling;
+mod trial;
 
+use self::assessor::{Assessment, Entrance};
 pub use self::circumstances::{Circumstances, Phase};
-pub use self::fix::Remedy;
 pub use self::judge::judge;
 pub use self::outcome::Outcome;
-pub use self::repair::Repair;
+pub use self::remedy::Remedy;
 pub use self::ruling::Ruling;
+pub use self::trial::Repair;
+use self::trial::Trial;
 use crate::jobs::Precedent;
+use crate::policy::Action;
 use crate::spark::Version;
-use crate::workload::{Amounts, Role, Workload};
+use crate::workload::{Amounts, Pod, Role, Workload};
 
 #[derive(Debug)]
 pub struct Decision {
@@ -34,27 +39,55 @@ pub struct Decision {
     /// What must be changed in the object under review.
     pub repairs: Vec<Repair>,
     /// How those repairs rescue the pod, or why they do not.
-    pub growth: Option<rescue::Growth>,
+    pub growth: Option<growth::Growth>,
     /// What executors have after all repairs, now and later, if that was judged with certainty.
     executors_get: Option<Amounts>,
 }
 
-/// Where a workload is judged, which decides what can be repaired and who would see a refusal.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-enum Entrance {
-    Pod,
-    Resize,
-    /// The driver pod exists, and its settings can still be rewritten.
-    Gate,
-    /// A command or a settings file. It passes if its driver pod and its gate would let it.
-    Submission,
-    /// The same, from an operator's object.
-    Application,
-}
-
 impl Decision {
+    /// Rules on each finding: first those that the repairs clear, then those that are left.
+    fn new(asked: Trial, repaired: Option<Trial>) -> Self {
+        let Trial { assessor, workload, found, .. } = asked;
+        let given = repaired.as_ref().map_or(&workload, |repaired| &repaired.workload);
+        let executors_get = given.pod(Role::Executor).map(Pod::amounts);
+        let (before, left, repairs) = match repaired {
+            Some(repaired) => (found, repaired.found, repaired.repairs),
+            None => (Vec::new(), found, Vec::new()),
+        };
+        let is_cleared = |old: &Assessment| {
+            (old.blocks() || assessor.keeps_precedent)
+                && old.action != Action::Advise
+                && !left.iter().any(|new| new.finding.is_same_as(&old.finding))
+        };
+        let cleared = before.into_iter().filter(is_cleared).map(|it| {
+            let changes = repair::describe(&workload, &repairs, &it.finding);
+            Ruling::repaired(it, &changes, assessor.repairs_at_once())
+        });
+        let mut rulings: Vec<Ruling> = cleared.collect();
+        // /validate repeats nothing that /mutate has said, but does tell of an executor that another
+        // webhook has spoiled since.
+        let is_news = |it: &Assessment| {
+            let is_executor =
+                assessor.entrance == Entrance::Pod && it.finding.role == Some(Role::Executor);
+            it.refuses() || (is_executor && it.blocks())
+        };
+        let is_validating = assessor.circumstances.phase == Phase::Validate;
+        rulings.retain(|_| !is_validating);
+        let left = left.into_iter().filter(|it| !is_validating || is_news(it));
+        rulings.extend(left.map(|it| Ruling::unrepaired(it, assessor.rules)));
+        Self {
+            workload,
+            version: None,
+            rulings,
+            remedy: None,
+            repairs: if assessor.repairs_at_once() { repairs } else { Vec::new() },
+            growth: None,
+            executors_get,
+        }
+    }
+
     pub fn refuses(&self) -> bool {
-        self.refused().next().is_some()
+        self.rulings.iter().any(Ruling::refuses)
     }
 
     /// Whether anything is refused, or repaired now or later.
@@ -82,9 +115,5 @@ impl Decision {
         }
         let asked = self.workload.pod(Role::Executor)?.amounts();
         Some(Precedent { asked, given: self.executors_get? })
-    }
-
-    fn refused(&self) -> impl Iterator<Item = &Ruling> {
-        self.rulings.iter().filter(|ruling| ruling.refuses())
     }
 }

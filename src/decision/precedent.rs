@@ -1,68 +1,58 @@
 //! A running job keeps what it has. An executor that asks for no more than its application's
 //! precedent is never refused, and gets what the precedent was given, whatever today's rules say.
 
-use super::judge::Judge;
-use super::repair::{Repaired, can_be_made};
-use super::{Decision, Phase, Repair};
+use super::Decision;
+use super::assessor::Assessor;
+use super::circumstances::Phase;
+use super::repair::{can_be_made, repair, repair_further};
+use super::trial::Trial;
 use crate::amount::Amount;
 use crate::checks::Change;
 use crate::jobs::Precedent;
 use crate::policy::Mode;
-use crate::workload::{Allowance, Amounts, Carrier, Limit, Pod, Role, Source, Workload};
+use crate::workload::{Allowance, Amounts, Carrier, Limit, Pod, Role, Source};
 
-impl<'a> Judge<'a> {
-    /// `today` is the decision of today's rules, which stands if it takes nothing away.
-    pub(super) fn keeping(self, precedent: Precedent, today: Decision) -> Decision {
-        let Some(pod) = today.workload.pod(Role::Executor) else { return today };
-        if !covers(precedent, pod) {
-            return today;
-        }
-        let judge = Judge { keeps_precedent: true, ..self };
-        let restored = judge.restore(precedent, &today.workload, pod);
-        let kept = restored.as_ref().map_or(pod, |restored| &restored.workload.pods[0]).amounts();
-        if today.precedent().is_some_and(|today| only_raises(kept, today.given)) {
-            return today;
-        }
-        let found = judge.assess(&today.workload);
-        let repaired = match restored {
-            Some(restored) => Some(judge.repair_further(restored)),
-            None => judge.repair(&today.workload, &found),
-        };
-        judge.conclude(today.workload, found, repaired)
+/// `today` is the decision of today's rules, which stands if it takes nothing away.
+pub(super) fn keep(assessor: Assessor, precedent: Precedent, today: Decision) -> Decision {
+    let Some(pod) = today.workload.pod(Role::Executor).filter(|pod| covers(precedent, pod)) else {
+        return today;
+    };
+    let stands =
+        |kept: &Pod| today.precedent().is_some_and(|it| only_raises(kept.amounts(), it.given));
+    let changes = repeatable(assessor, precedent, pod);
+    if changes.is_empty() && stands(pod) {
+        return today;
     }
+    let asked = Trial::of(Assessor { keeps_precedent: true, ..assessor }, today.workload.clone());
+    // The finding that they were made for names them, even if today's policies ignore it.
+    let findings = assessor.findings(&asked.workload);
+    let fault =
+        findings.iter().find(|it| it.repairs.raise.is_some() || it.repairs.shrink.is_some());
+    let fault = fault.filter(|_| !changes.is_empty());
+    let restored = fault.and_then(|fault| asked.with(Role::Executor, &changes, fault.check.id));
+    if stands(restored.as_ref().map_or(pod, |restored| &restored.workload.pods[0])) {
+        return today;
+    }
+    let repaired = restored.map(repair_further).or_else(|| repair(&asked));
+    Decision::new(asked, repaired)
+}
 
-    /// Repeats the precedent's repairs. `None` if the pod needs none, or Kubernetes would reject them.
-    fn restore(self, precedent: Precedent, workload: &Workload, pod: &Pod) -> Option<Repaired<'a>> {
-        let may_change_pods =
-            self.circumstances.mode == Mode::Enforce && self.circumstances.phase != Phase::Validate;
-        if precedent.asked == precedent.given || !may_change_pods {
-            return None;
-        }
-        let findings = self.findings(workload);
-        let fault =
-            findings.iter().find(|it| it.repairs.raise.is_some() || it.repairs.shrink.is_some())?;
-        let mut restored = pod.clone();
-        let mut repairs = Vec::new();
-        for change in changes(precedent, pod.amounts()) {
-            let is_patchable =
-                change.origin(pod).is_none_or(|origin| matches!(origin.carrier, Carrier::Env(_)));
-            if is_patchable && can_be_made(pod, &change) {
-                change.apply(&mut restored);
-                repairs.push(Repair { role: Role::Executor, change, check: fault.check.id });
-            }
-        }
-        if repairs.is_empty() || self.context.namespace.forbids(pod, &restored) {
-            return None;
-        }
-        let workload = Workload::from(restored);
-        Some(Repaired { remaining: self.assess(&workload), workload, repairs })
-    }
+/// The precedent's repairs, as far as this pod needs them and they can be made.
+fn repeatable(assessor: Assessor, precedent: Precedent, pod: &Pod) -> Vec<Change> {
+    let may_change_pods = assessor.circumstances.mode == Mode::Enforce
+        && assessor.circumstances.phase != Phase::Validate;
+    let is_possible = |change: &Change| {
+        may_change_pods
+            && change.origin(pod).is_none_or(|origin| matches!(origin.carrier, Carrier::Env(_)))
+            && can_be_made(pod, change)
+    };
+    changes(precedent, pod.amounts()).filter(is_possible).collect()
 }
 
 /// Whether no amount is above the larger of what the precedent asked for and was given.
 fn covers(precedent: Precedent, pod: &Pod) -> bool {
-    // No repair lowers memory or a limit, so there the annotation of what was asked, which anyone can
-    // write, has no say.
+    // `asked` comes from an annotation that anyone can write, so it counts only for the amounts that
+    // a repair can lower.
     let Amounts { cores, heap, cpu_request, .. } = precedent.asked.max(precedent.given);
     let (has, most) = (pod.amounts(), Amounts { cores, heap, cpu_request, ..precedent.given });
     has.cores <= most.cores

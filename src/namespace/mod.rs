@@ -17,7 +17,7 @@ pub use self::limit_range::LimitRange;
 pub use self::nodes::{Node, Nodes};
 pub use self::quota::{Capacity, Quota};
 use crate::amount::{Amount, Memory};
-use crate::workload::{Demand, Origin, Pair, Pod, Role};
+use crate::workload::{Demand, Measure, Origin, Pair, Pod, Resource, Role};
 
 pub type Labels = BTreeMap<String, String>;
 
@@ -97,14 +97,16 @@ impl Namespace {
         of_each.min_by_key(|capacity| capacity.executors)
     }
 
-    /// The least that is left of the quotas to which this pod might be charged.
-    pub fn memory_left(&self, pod: &Pod) -> Pair<Memory> {
+    /// The least that is left of the quotas on this measure to which this pod might be charged.
+    pub fn quota_left(&self, pod: &Pod, measure: Measure) -> Option<u64> {
         let charged = self.quotas.iter().filter(|quota| quota.applies_to(pod) != Some(false));
-        let left = charged.map(Quota::memory_left);
-        Pair {
-            request: left.clone().filter_map(|pair| pair.request).min(),
-            limit: left.filter_map(|pair| pair.limit).min(),
-        }
+        charged.filter_map(|quota| quota.left(measure)).min()
+    }
+
+    pub fn memory_left(&self, pod: &Pod) -> Pair<Memory> {
+        let [request, limit] = [Measure::Request, Measure::Limit]
+            .map(|side| self.quota_left(pod, side(Resource::Memory)).map(Memory::from_units));
+        Pair { request, limit }
     }
 
     /// Whether changing a pod from `before` to `after` breaks a rule, or breaks one further.
@@ -123,20 +125,12 @@ impl Namespace {
             || pod.memory.pod_request.is_some()
             || pod.memory.pod_limit.is_some();
         let quota = self.quotas.iter().find(|quota| {
-            !sized_as_a_whole && quota.counts_cpu_limits() && quota.applies_to(pod) == Some(true)
+            !sized_as_a_whole
+                && quota.left(Measure::Limit(Resource::Cpu)).is_some()
+                && quota.applies_to(pod) == Some(true)
         });
         let range = || self.limit_ranges.iter().find(|range| range.demands_cpu_limit(pod));
         quota.map(Quota::title).or_else(|| range().map(LimitRange::title))
-    }
-
-    /// Whether more memory might be charged to a quota.
-    pub fn may_charge_memory(&self, pod: &Pod) -> bool {
-        self.quotas.iter().any(|q| q.counts_memory() && q.applies_to(pod) != Some(false))
-    }
-
-    /// Whether a higher CPU limit might be charged to a quota.
-    pub fn may_charge_cpu_limit(&self, pod: &Pod) -> bool {
-        self.quotas.iter().any(|q| q.counts_cpu_limits() && q.applies_to(pod) != Some(false))
     }
 }
 

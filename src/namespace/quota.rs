@@ -3,19 +3,25 @@
 use k8s_openapi::api::core::v1 as core;
 
 use super::{Breach, Constraint, Quantities, RuleId, amount};
-use crate::amount::{Amount, Cpu, Memory, quantity};
+use crate::amount::{Amount, Cpu, quantity};
 use crate::text;
-use crate::workload::{Allowance, Counted, Demand, Measure, Pair, Pod, Resource, Role, Total};
+use crate::workload::{Counted, Demand, Measure, Pod, Resource, Role, Total};
 
 /// A ResourceQuota. Verdicts rest on its hard limits, since what is in use changes by the second.
 #[derive(Clone, Debug)]
 pub struct Quota {
     title: String,
-    cpu: Pair<Cpu>,
-    memory: Pair<Memory>,
-    memory_used: Pair<Memory>,
-    pods: Option<u64>,
+    limits: Vec<HardLimit>,
     scopes: Vec<core::ScopedResourceSelectorRequirement>,
+}
+
+/// In millicores, bytes or pods.
+#[derive(Clone, Copy, Debug)]
+struct HardLimit {
+    /// The request or the limit that it adds up. `None` if it counts pods.
+    measure: Option<Measure>,
+    most: u64,
+    used: u64,
 }
 
 /// How many executors a quota can ever hold beside their driver.
@@ -49,28 +55,25 @@ impl Quota {
                 values: None,
             }
         }));
-        let count = |key| quantity::whole(&hard.as_ref()?.get(key)?.0);
+        let used = object.status.as_ref().map_or(&None, |status| &status.used);
+        let measures =
+            [Resource::Cpu, Resource::Memory].map(|it| [Measure::Request(it), Measure::Limit(it)]);
+        let limits = measures.into_iter().flatten().map(Some).chain([None]).filter_map(|measure| {
+            let used = stated(used, measure).unwrap_or_default();
+            Some(HardLimit { measure, most: stated(hard, measure)?, used })
+        });
         let name = text::name(object.metadata.name.as_deref().unwrap_or_default());
-        Self {
-            title: format!("ResourceQuota {name}"),
-            cpu: pair(hard),
-            memory: pair(hard),
-            memory_used: pair(object.status.as_ref().map_or(&None, |status| &status.used)),
-            pods: ["pods", "count/pods"].into_iter().filter_map(count).min(),
-            scopes,
-        }
+        Self { title: format!("ResourceQuota {name}"), limits: limits.collect(), scopes }
     }
 
     pub fn title(&self) -> &str {
         &self.title
     }
 
-    pub(super) fn counts_cpu_limits(&self) -> bool {
-        self.cpu.limit.is_some()
-    }
-
-    pub(super) fn counts_memory(&self) -> bool {
-        self.memory.request.or(self.memory.limit).is_some()
+    /// What is not in use, if it limits this measure.
+    pub(super) fn left(&self, measure: Measure) -> Option<u64> {
+        let limit = self.limits.iter().find(|limit| limit.measure == Some(measure))?;
+        Some(limit.most.saturating_sub(limit.used))
     }
 
     /// `None` when a scope turns on something that is not known.
@@ -85,29 +88,38 @@ impl Quota {
     pub(super) fn breaches(&self, pods: &[&Pod]) -> Vec<Breach> {
         let pods: Vec<&Pod> =
             pods.iter().copied().filter(|pod| self.applies_to(pod) == Some(true)).collect();
-        let Some(last) = pods.last() else {
-            return Vec::new();
-        };
-        let mut breaches = self.exceeded(self.cpu, &pods, |pod| &pod.cpu);
-        breaches.extend(self.exceeded(self.memory, &pods, |pod| &pod.memory));
-        let count = pods.len() as u64;
-        breaches.extend(self.pods.filter(|&hard| count > hard).map(|hard| Breach {
-            role: last.role,
-            id: self.rule_id("pods", Constraint::Count),
-            origin: None,
-            rule: self.count_rule(hard),
-            actual: text::counted(count, "pod"),
-            excess: count - hard,
-            demand: None,
-        }));
-        breaches
+        self.limits.iter().filter_map(|&limit| self.breach(limit, &pods)).collect()
     }
 
-    pub(super) fn memory_left(&self) -> Pair<Memory> {
-        let left = |side: fn(Pair<Memory>) -> Option<Memory>| {
-            Some(side(self.memory)?.minus(side(self.memory_used).unwrap_or_default()))
+    fn breach(&self, limit: HardLimit, pods: &[&Pod]) -> Option<Breach> {
+        let shares = || pods.iter().filter_map(|pod| Some((pod.role, limit.share_of(pod)?)));
+        let total = shares().map(|(_, share)| share).fold(0, u64::saturating_add);
+        let excess = total.checked_sub(limit.most).filter(|&excess| excess > 0)?;
+        let (role, _) = shares().max_by_key(|&(_, share)| share)?;
+        let mut actual = HardLimit { most: total, ..limit }.describe();
+        let demand = limit.measure.map(|measure| {
+            let parts = shares().map(|(role, share)| {
+                let whose = if role == Role::Driver { "the" } else { "one" };
+                format!("{} for {whose} {role}", measure.resource().show(share))
+            });
+            actual = format!("{actual} ({})", parts.collect::<Vec<_>>().join(", "));
+            let own = pods.iter().filter_map(|pod| measure.of(pod.amounts()));
+            let of_sidecars = own.fold(total, u64::saturating_sub);
+            let has_executor = pods.iter().any(|pod| pod.role == Role::Executor);
+            Demand::Total(Total {
+                measure,
+                most: limit.most.saturating_sub(of_sidecars),
+                counts_driver: pods.iter().any(|pod| pod.role != Role::Executor),
+                executors: if has_executor { Counted::One } else { Counted::None },
+            })
+        });
+        let (resource, constraint) = match limit.measure {
+            Some(Measure::Request(resource)) => (resource.key(), Constraint::TotalRequests),
+            Some(limits) => (limits.resource().key(), Constraint::TotalLimits),
+            None => ("pods", Constraint::Count),
         };
-        Pair { request: left(|pair| pair.request), limit: left(|pair| pair.limit) }
+        let id = RuleId { object: self.title.clone(), resource, constraint };
+        Some(Breach { role, id, origin: None, rule: self.rule(limit), actual, excess, demand })
     }
 
     pub(super) fn capacity(&self, driver: Option<&Pod>, executor: &Pod) -> Option<Capacity> {
@@ -115,115 +127,46 @@ impl Quota {
             return None;
         }
         let driver = driver.filter(|driver| self.applies_to(driver) == Some(true));
-        let by_count = self.pods.map(|hard| Capacity {
-            executors: hard.saturating_sub(driver.is_some().into()),
-            rule: self.count_rule(hard),
+        let of_each = self.limits.iter().filter_map(|&limit| {
+            let taken = driver.and_then(|driver| limit.share_of(driver)).unwrap_or_default();
+            Some((limit.most.saturating_sub(taken).checked_div(limit.share_of(executor)?)?, limit))
         });
-        let by_cpu = self.capacities(self.cpu, driver.map(|pod| &pod.cpu), &executor.cpu);
-        let by_memory =
-            self.capacities(self.memory, driver.map(|pod| &pod.memory), &executor.memory);
-        by_cpu
-            .into_iter()
-            .chain(by_memory)
-            .chain([by_count])
-            .flatten()
-            .min_by_key(|it| it.executors)
+        let (executors, limit) = of_each.min_by_key(|&(executors, _)| executors)?;
+        Some(Capacity { executors, rule: self.rule(limit) })
     }
 
-    fn capacities<A: Amount>(
-        &self,
-        hard: Pair<A>,
-        driver: Option<&Allowance<A>>,
-        executor: &Allowance<A>,
-    ) -> [Option<Capacity>; 2] {
-        let side = |name, of: fn(Pair<A>) -> Option<A>| {
-            let hard = of(hard)?;
-            let room = hard.minus(driver.and_then(|it| of(it.whole_pod())).unwrap_or_default());
-            Some(Capacity {
-                executors: room.units().checked_div(of(executor.whole_pod())?.units())?,
-                rule: self.total_rule(name, hard),
-            })
-        };
-        [side("requests", |pair| pair.request), side("limits", |pair| pair.limit)]
-    }
-
-    fn count_rule(&self, hard: u64) -> String {
-        format!("{} allows {} in all", self.title, text::counted(hard, "pod"))
-    }
-
-    fn total_rule<A: Amount>(&self, side: &str, hard: A) -> String {
-        format!("{} allows {} {side} of {hard} in all", self.title, A::NOUN)
-    }
-
-    fn rule_id(&self, resource: &'static str, constraint: Constraint) -> RuleId {
-        RuleId { object: self.title.clone(), resource, constraint }
-    }
-
-    fn exceeded<A: Amount>(
-        &self,
-        hard: Pair<A>,
-        pods: &[&Pod],
-        allowance: fn(&Pod) -> &Allowance<A>,
-    ) -> Vec<Breach> {
-        let side = |constraint, name: &str, of: fn(Pair<A>) -> Option<A>, measure: Measure| {
-            let hard = of(hard)?;
-            let shares =
-                || pods.iter().filter_map(|&pod| Some((pod, of(allowance(pod).whole_pod())?)));
-            let total = A::total(shares().map(|(_, share)| share));
-            if total <= hard {
-                return None;
-            }
-            let (largest, _) = shares().max_by_key(|&(_, share)| share)?;
-            let excess = total.minus(hard);
-            let own = A::total(pods.iter().filter_map(|pod| of(allowance(pod).container())));
-            let parts: Vec<String> = shares()
-                .map(|(pod, share)| match pod.role {
-                    Role::Driver => format!("{share} for the driver"),
-                    Role::Executor => format!("{share} for one executor"),
-                    Role::Worker => format!("{share} for one worker"),
-                })
-                .collect();
-            Some(Breach {
-                role: largest.role,
-                id: self.rule_id(A::KEY, constraint),
-                origin: None,
-                rule: self.total_rule(name, hard),
-                actual: format!("{} {name} of {total} ({})", A::NOUN, parts.join(", ")),
-                excess: excess.units(),
-                demand: Some(Demand::Total(Total {
-                    measure,
-                    most: hard.minus(total.minus(own)).units(),
-                    counts_driver: pods.iter().any(|pod| pod.role != Role::Executor),
-                    executors: if pods.iter().any(|pod| pod.role == Role::Executor) {
-                        Counted::One
-                    } else {
-                        Counted::None
-                    },
-                })),
-            })
-        };
-        let requests = side(
-            Constraint::TotalRequests,
-            "requests",
-            |pair| pair.request,
-            Measure::Request(Resource::of::<A>()),
-        );
-        let limits = side(
-            Constraint::TotalLimits,
-            "limits",
-            |pair| pair.limit,
-            Measure::Limit(Resource::of::<A>()),
-        );
-        requests.into_iter().chain(limits).collect()
+    fn rule(&self, limit: HardLimit) -> String {
+        format!("{} allows {} in all", self.title, limit.describe())
     }
 }
 
-fn pair<A: Amount>(amounts: &Quantities) -> Pair<A> {
-    let requests = [A::KEY.to_owned(), format!("requests.{}", A::KEY)];
-    Pair {
-        request: requests.iter().filter_map(|key| amount(amounts, key)).min(),
-        limit: amount(amounts, &format!("limits.{}", A::KEY)),
+impl HardLimit {
+    /// What the pod is charged, with its sidecars.
+    fn share_of(self, pod: &Pod) -> Option<u64> {
+        self.measure.map_or(Some(1), |measure| measure.of(pod.whole_amounts()))
     }
+
+    /// Such as `CPU limits of 4 CPUs`.
+    fn describe(self) -> String {
+        let Some(measure) = self.measure else { return text::counted(self.most, "pod") };
+        let side = if matches!(measure, Measure::Request(_)) { "requests" } else { "limits" };
+        let resource = measure.resource();
+        format!("{} {side} of {}", resource.noun(), resource.show(self.most))
+    }
+}
+
+/// The lowest of the keys under which a quota can state this measure, or with none a count of pods.
+fn stated(quantities: &Quantities, measure: Option<Measure>) -> Option<u64> {
+    let keys = match measure {
+        Some(Measure::Request(it)) => vec![it.key().into(), format!("requests.{}", it.key())],
+        Some(limit) => vec![format!("limits.{}", limit.resource().key())],
+        None => vec!["pods".into(), "count/pods".into()],
+    };
+    let read = |key: &String| match measure.map(Measure::resource) {
+        Some(Resource::Cpu) => amount(quantities, key).map(Cpu::units),
+        _ => quantity::whole(&quantities.as_ref()?.get(key)?.0),
+    };
+    keys.iter().filter_map(read).min()
 }
 
 fn in_scope(scope: &core::ScopedResourceSelectorRequirement, pod: &Pod) -> Option<bool> {

@@ -90,7 +90,7 @@ impl PolicySpec {
         stated.or(self.general_action(mode)).unwrap_or(Action::Enforce)
     }
 
-    /// The bound, unless it is only on trial.
+    /// The bound, unless breaking it only warns or is ignored.
     pub(super) fn enforced(&self, field: Field, mode: Mode) -> Option<u64> {
         if self.action_on(field, mode).blocks() { self.stated(field) } else { None }
     }

@@ -102,7 +102,7 @@ impl<'a> Linter<'a> {
         if let Some(other) = self.replacers(self.index, field).find(covers) {
             return Some(format!("policy {} replaces it in every namespace", other.name));
         }
-        // The lint of `replaces` has said why a policy that it names still holds.
+        // If this policy names the other in `replaces` but enforces nothing, `ReplacesNothing` says so.
         let (other, tighter) = self.enforced_throughout(field, |other, bound| {
             field.is_tighter(bound, value)
                 && !(spec.replaces.contains(&other.name) && spec.enforced(field, Enforce).is_none())

@@ -5,12 +5,9 @@ use jiff::Timestamp;
 use super::field::Field;
 use super::scalars::CheckId;
 use super::{Action, Exemption, Policies, Policy, Strategy};
-use crate::amount::{Amount, Cores, Memory, Ratio};
-use crate::checks::{
-    ApplicationBounds, Bound, Bounds, Check, Context, CoresPerCpu, Finding, PodBounds, Severity,
-};
-use crate::namespace::{Labels, Namespace};
-use crate::workload::Role;
+use crate::amount::Ratio;
+use crate::checks::{Check, Context, CoresPerCpu, Finding, Severity, StatedBound};
+use crate::namespace::{Labels, Namespace, Nodes};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Mode {
@@ -19,7 +16,7 @@ pub enum Mode {
     Enforce,
     /// Never refuse or repair: cap every action at warn.
     Warn,
-    /// As `Enforce`, and with `action: warn` read as `enforce`: what a trial would lead to.
+    /// As `Enforce`, and with `action: warn` read as `enforce`: what a policy that only warns would do if enforced.
     Rehearse,
 }
 
@@ -28,7 +25,7 @@ pub struct Rules<'a> {
     all: &'a Policies,
     /// Positions in `all`.
     matching: Vec<usize>,
-    bounds: Vec<Bounds<'a>>,
+    bounds: Vec<StatedBound<'a>>,
     namespace: &'a str,
     job: Option<&'a str>,
     now: Timestamp,
@@ -63,20 +60,19 @@ impl Policies {
     }
 
     /// The bounds of the policies at these positions, less those that one of them replaces.
-    fn bounds(&self, positions: &[usize], mode: Mode) -> Vec<Bounds<'_>> {
-        let of_each = positions.iter().enumerate().map(|(rank, &position)| {
-            let policy = &self.ordered[position];
-            let replacers = self.replacements.replacers_of(position).iter();
-            let replacers: Vec<_> =
-                replacers.filter(|it| positions.binary_search(it).is_ok()).collect();
-            bounds(&policy.name, rank, |field| {
-                let replaced = replacers
-                    .iter()
-                    .any(|&&it| self.ordered[it].spec.enforced(field, mode).is_some());
-                if replaced { None } else { policy.spec.stated(field) }
+    fn bounds(&self, positions: &[usize], mode: Mode) -> Vec<StatedBound<'_>> {
+        let of_each = positions.iter().enumerate().flat_map(|(rank, &position)| {
+            let Policy { name, spec } = &*self.ordered[position];
+            Field::all().filter_map(move |field @ Field { role, bound }| {
+                let value = spec.stated(field)?;
+                let is_replaced = self.replacements.replacers_of(position).iter().any(|it| {
+                    positions.binary_search(it).is_ok()
+                        && self.ordered[*it].spec.enforced(field, mode).is_some()
+                });
+                (!is_replaced).then_some(StatedBound { policy: name, rank, role, bound, value })
             })
         });
-        of_each.filter(|bounds| !bounds.is_empty()).collect()
+        of_each.collect()
     }
 }
 
@@ -169,34 +165,12 @@ impl<'a> Rules<'a> {
     }
 
     /// What the checks may know of these rules.
-    pub fn context<'c>(&'c self, namespace: &'c Namespace) -> Context<'c> {
+    pub fn context<'c>(&'c self, namespace: &'c Namespace, nodes: &'c Nodes) -> Context<'c> {
         let stated = self
             .policies()
             .find_map(|policy| Some((policy.spec.max_cores_per_cpu?.0, Some(&*policy.name))));
         let (ratio, policy) = stated.unwrap_or((Ratio::ONE, None));
-        Context::new(namespace, CoresPerCpu { ratio, policy }, &self.bounds)
-    }
-}
-
-fn bounds(policy: &str, rank: usize, value: impl Fn(Field) -> Option<u64>) -> Bounds<'_> {
-    let cores = |role, bound| value(Field { role, bound }).map(Cores);
-    let memory = |role, bound| value(Field { role, bound }).map(Memory::from_units);
-    let of_pod = |role| PodBounds {
-        min_cores: cores(Some(role), Bound::MinCores),
-        max_cores: cores(Some(role), Bound::MaxCores),
-        min_memory: memory(Some(role), Bound::MinMemory),
-        max_memory: memory(Some(role), Bound::MaxMemory),
-    };
-    let application = ApplicationBounds {
-        max_executors: value(Field { role: None, bound: Bound::MaxExecutors }),
-        max_cores: cores(None, Bound::MaxCores),
-        max_memory: memory(None, Bound::MaxMemory),
-    };
-    Bounds {
-        policy,
-        rank,
-        driver: of_pod(Role::Driver),
-        executor: of_pod(Role::Executor),
-        application,
+        let cores_per_cpu = CoresPerCpu { ratio, policy };
+        Context { namespace, nodes, cores_per_cpu, bounds: &self.bounds, most_memory: None }
     }
 }

@@ -97,7 +97,8 @@ inline_schema!(Size, {
     "maxLength": 32,
 });
 
-/// As plain properties, an unknown id would be dropped in silence for clients that are not strict.
+/// A map with a rule, since the API server would drop an unknown property in silence, and a
+/// misspelt check id must be an error.
 pub fn checks_schema(generator: &mut SchemaGenerator) -> Schema {
     let known = format!("['{}']", ids().join("', '"));
     json_schema!({

@@ -1,7 +1,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::Pod;
+use super::{Limit, Pair, Pod, Sourced};
 use crate::amount::{Cores, Cpu, Memory};
 
 /// The size of a Spark container. What it lacks, or what is not known, is left out.
@@ -44,7 +44,15 @@ impl Amounts {
 
 impl Pod {
     pub fn amounts(&self) -> Amounts {
-        let (cpu, memory) = (self.cpu.container(), self.memory.container());
+        self.amounts_with(self.cpu.container(), self.memory.container())
+    }
+
+    /// With the requests and limits of the whole pod, sidecars included.
+    pub fn whole_amounts(&self) -> Amounts {
+        self.amounts_with(self.cpu.whole_pod(), self.memory.whole_pod())
+    }
+
+    fn amounts_with(&self, cpu: Pair<Cpu>, memory: Pair<Memory>) -> Amounts {
         Amounts {
             cores: self.cores.as_ref().map(|cores| cores.value),
             heap: self.heap.as_ref().map(|heap| heap.value),
@@ -53,5 +61,32 @@ impl Pod {
             memory_request: memory.request,
             memory_limit: memory.limit,
         }
+    }
+
+    /// The pod before sparkfit changed it: with the amounts that it `asked` for before any repair,
+    /// and with no more memory than a rescue has `grown_from`.
+    pub fn as_it_was(&self, asked: Option<Amounts>, grown_from: Option<Memory>) -> Self {
+        let (mut pod, mut was) = (self.clone(), asked.unwrap_or(self.amounts()));
+        for memory in [&mut was.memory_request, &mut was.memory_limit].into_iter().flatten() {
+            *memory = grown_from.map_or(*memory, |declared| declared.min(*memory));
+        }
+        for death in &mut pod.deaths {
+            death.limit = death.limit.or(self.memory.container().limit);
+        }
+        Sourced::update(&mut pod.cores, was.cores);
+        Sourced::update(&mut pod.heap, was.heap);
+        Sourced::update(&mut pod.cpu.request, was.cpu_request);
+        Sourced::update(&mut pod.memory.request, was.memory_request);
+        restore(&mut pod.cpu.limit, was.cpu_limit);
+        restore(&mut pod.memory.limit, was.memory_limit);
+        pod
+    }
+}
+
+fn restore<A>(limit: &mut Limit<A>, was: Option<A>) {
+    match (&mut *limit, was) {
+        (Limit::Set(given), Some(was)) => given.value = was,
+        (Limit::Set(given), None) => *limit = Limit::Absent(given.origin.place.clone()),
+        _ => {}
     }
 }

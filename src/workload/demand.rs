@@ -109,7 +109,22 @@ impl Resource {
         if A::KEY == Cpu::KEY { Self::Cpu } else { Self::Memory }
     }
 
-    fn noun(self) -> &'static str {
+    pub fn key(self) -> &'static str {
+        match self {
+            Self::Cpu => Cpu::KEY,
+            Self::Memory => Memory::KEY,
+        }
+    }
+
+    /// Millicores or bytes, in words.
+    pub fn show(self, units: u64) -> String {
+        match self {
+            Self::Cpu => Cpu::from_units(units).to_string(),
+            Self::Memory => Memory::from_units(units).to_string(),
+        }
+    }
+
+    pub fn noun(self) -> &'static str {
         match self {
             Self::Cpu => Cpu::NOUN,
             Self::Memory => Memory::NOUN,
@@ -144,10 +159,7 @@ impl Measure {
 
     /// Such as `a CPU limit of at most 2 CPUs`.
     fn describe(self, bound: &str, units: u64) -> String {
-        let amount = match self.resource() {
-            Resource::Cpu => Cpu::from_units(units).to_string(),
-            Resource::Memory => Memory::from_units(units).to_string(),
-        };
+        let amount = self.resource().show(units);
         match self {
             Self::Cores | Self::Counted(Resource::Cpu) => {
                 format!("{bound} {}", Cpu::from_units(units).whole_below())

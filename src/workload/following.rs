@@ -4,7 +4,7 @@ use super::{Allowance, Edit, Limit, Origin, Place, Pod, Problems, Sourced, Workl
 use crate::amount::{Amount, Cores, jvm_size};
 
 impl Workload {
-    /// Edits to Spark's settings are better followed by forecasting again, where there are settings.
+    /// For values that a pod shows. Where there are settings, `Submission::resubmit` follows those.
     pub fn follow(&mut self, edits: &[Edit]) {
         if edits.is_empty() {
             return;

@@ -11,6 +11,15 @@ pub struct Sourced<T> {
     pub origin: Origin,
 }
 
+impl<T> Sourced<T> {
+    /// Replaces a known value with another, if there is one, and keeps its origin.
+    pub fn update(known: &mut Option<Self>, value: impl Into<Option<T>>) {
+        if let Some((known, value)) = known.as_mut().zip(value.into()) {
+            known.value = value;
+        }
+    }
+}
+
 impl<T: fmt::Display> fmt::Display for Sourced<T> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{} ({})", self.value, self.origin)

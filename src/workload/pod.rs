@@ -116,13 +116,13 @@ impl Pod {
         }
     }
 
-    /// The tasks of a custom resource profile have their own needs.
+    /// Such an executor is sized in the job's code for particular tasks, so no repair shrinks it.
     pub fn has_custom_profile(&self) -> bool {
         self.profile != 0
     }
 
     /// A forecast pod as it will look once it is built, without what only settings show.
-    pub fn as_built(&self) -> Self {
+    pub fn without_settings(&self) -> Self {
         let mut pod = Self {
             stage: Stage::Actual,
             off_heap: None,

@@ -1,5 +1,6 @@
 //! The shape of the source: what may use what, and the page that is made from the checks' files.
 
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Write;
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -66,6 +67,81 @@ fn a_module_uses_only_those_before_it() {
                 assert!(!is_later, "{} uses {used}", path.display());
             }
         }
+    }
+}
+
+fn words(code: &str) -> impl Iterator<Item = &str> {
+    code.split(|c: char| !c.is_alphanumeric() && c != '_').filter(|word| !word.is_empty())
+}
+
+/// The names by which other files can use this one: its module's, its items', and those of the
+/// methods that it adds to the types of other files.
+fn offered(path: &Path) -> BTreeSet<String> {
+    let module = if path.ends_with("mod.rs") { path.parent().unwrap() } else { path };
+    let mut names = BTreeSet::from([module.file_stem().unwrap().to_str().unwrap().to_owned()]);
+    let (text, mut is_foreign) = (fs::read_to_string(path).unwrap(), false);
+    for line in text.lines() {
+        if line.starts_with("impl") {
+            let name = words(line).find(|word| word.starts_with(char::is_uppercase)).unwrap();
+            let defines = |kind| text.contains(&format!("{kind} {name}"));
+            is_foreign = !line.contains(" for ") && !defines("struct") && !defines("enum");
+        }
+        let kinds = ["fn", "struct", "enum", "trait", "type", "const"];
+        let name = words(line).skip_while(|word| !kinds.contains(word)).nth(1);
+        if line.starts_with("    pub") && is_foreign {
+            names.extend(name.map(|method| format!(".{method}(")));
+        } else if line.starts_with("pub")
+            || (path.ends_with("mod.rs") && line.starts_with(char::is_lowercase))
+        {
+            names.extend(name.map(String::from));
+        }
+    }
+    names
+}
+
+/// The words of its imports from its own folder, and the modules that it names in a path.
+/// A re-export is not a use.
+fn imported<'a>(code: &'a str, folder: &str) -> BTreeSet<&'a str> {
+    let own = ["use super::", "use self::", &format!("use crate::{}::", folder.replace('/', "::"))];
+    let mut names = BTreeSet::new();
+    for statement in code.split(';') {
+        match own.iter().find_map(|start| statement.trim_start().strip_prefix(start)) {
+            Some(import) => names.extend(words(import)),
+            None if statement.contains("use ") && !statement.contains(['=', '"']) => {}
+            None => {
+                let starts = statement.rsplit("::").skip(1).filter_map(|it| words(it).last());
+                names.extend(starts.filter(|name| code.contains(&format!("mod {name};"))));
+            }
+        }
+    }
+    names
+}
+
+#[test]
+fn no_files_use_each_other() {
+    for folder in ["decision"] {
+        let files = code(folder);
+        let offers: Vec<_> = files.iter().map(|(path, _)| (path, offered(path))).collect();
+        let mut uses: BTreeMap<&PathBuf, Vec<&PathBuf>> = BTreeMap::new();
+        for (path, code) in &files {
+            let imported = imported(code, folder);
+            let is_used = |name: &String| {
+                imported.contains(&**name) || (name.starts_with('.') && code.contains(name))
+            };
+            let used =
+                offers.iter().filter(|(other, names)| *other != path && names.iter().any(is_used));
+            uses.insert(path, used.map(|&(other, _)| other).collect());
+        }
+        assert!(
+            uses.values().flatten().count() >= files.len(),
+            "the imports of {folder} were read"
+        );
+        // Files that use none of the rest are taken away, until only circles and their users are left.
+        while let Some((&leaf, _)) = uses.iter().find(|(_, used)| used.is_empty()) {
+            uses.remove(leaf);
+            uses.values_mut().for_each(|used| used.retain(|&other| other != leaf));
+        }
+        assert!(uses.is_empty(), "these use each other: {uses:#?}");
     }
 }
 

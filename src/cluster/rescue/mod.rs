@@ -23,7 +23,7 @@ use super::recent::Recent;
 use super::{Events, Facts, Involved, Topic};
 use crate::amount::Memory;
 use crate::decision::Circumstances;
-use crate::decision::rescue::{Rescue, before_growth};
+use crate::decision::rescue::Rescue;
 use crate::jobs::{Census, Fleet, Kills, record_name};
 use crate::manifest::{Metadata, PodManifest};
 use crate::namespace::{Namespace, Nodes};
@@ -178,10 +178,7 @@ fn is_running(manifest: &PodManifest) -> bool {
 /// The pod at the size that it had before any rescue, so that growth never compounds. A resize
 /// leaves no annotation, so then the limit that its application was `given` tells.
 fn as_declared(pod: &Pod, metadata: &Metadata, given: Option<Memory>) -> Pod {
-    match metadata.rescued_from().or(given) {
-        Some(declared) => before_growth(pod, declared),
-        None => pod.clone(),
-    }
+    pod.as_it_was(None, metadata.rescued_from().or(given))
 }
 
 /// Events go on the driver's pod, or where there is none on the job's record.

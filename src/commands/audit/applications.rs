@@ -10,7 +10,7 @@ use kube::api::ListParams;
 
 use super::auditor::{Auditor, Found};
 use super::show_progress;
-use crate::checks::{Change, Key};
+use crate::checks::Key;
 use crate::cluster::{self, PatientLookup, cause};
 use crate::decision::{Decision, Outcome};
 use crate::entrances::pod::{self, Terms};
@@ -20,7 +20,7 @@ use crate::manifest::PodManifest;
 use crate::manifest::status::Cause;
 use crate::report::audit::{self, Entry, Reserved, Source, is_about_a_death};
 use crate::report::{Finding, Location};
-use crate::workload::{Amounts, Limit, Role};
+use crate::workload::Role;
 
 /// Drivers whose settings are being read at one time.
 const CONCURRENT_READS: usize = 8;
@@ -88,26 +88,9 @@ fn as_asked(manifest: &PodManifest, subject: Subject) -> Option<Subject> {
     let (Subject::Pod(mut pod), false) = (subject, manifest.status.has_ended()) else {
         return None;
     };
-    let asked: Amounts = manifest.metadata.asked()?;
-    let changes = [
-        asked.cores.map(Change::Cores),
-        asked.heap.map(Change::Heap),
-        asked.cpu_request.map(Change::CpuRequest),
-        asked.memory_request.map(Change::MemoryRequest),
-    ];
-    changes.iter().flatten().for_each(|change| change.apply(&mut pod));
-    restore_limit(&mut pod.cpu.limit, asked.cpu_limit);
-    restore_limit(&mut pod.memory.limit, asked.memory_limit);
+    *pod = pod.as_it_was(Some(manifest.metadata.asked()?), None);
     pod.deaths.clear();
     Some(Subject::Pod(pod))
-}
-
-fn restore_limit<A>(limit: &mut Limit<A>, asked: Option<A>) {
-    match (&mut *limit, asked) {
-        (Limit::Set(given), Some(asked)) => given.value = asked,
-        (Limit::Set(given), None) => *limit = Limit::Absent(given.origin.place.clone()),
-        _ => {}
-    }
 }
 
 impl Application {

@@ -5,20 +5,20 @@
 use std::cell::Cell;
 
 use super::plan::{self, Step, Style};
-use super::trial::Trial;
+use super::safety::{crowds, is_as_safe};
 use crate::checks::{Finding, Topic};
-use crate::decision::assessment::Assessment;
-use crate::decision::judge::Judge;
-use crate::decision::{Decision, Entrance};
+use crate::decision::Decision;
+use crate::decision::assessor::{Assessment, Assessor, Entrance};
+use crate::decision::trial::Trial;
 use crate::entrances::Subject;
 use crate::policy::Action;
 use crate::workload::{Demand, Edit, Fix, Role, Source, Stage, Workload};
 
-/// For all the fixes of one decision. The gravest findings are served first.
+/// Bounds the work for all the fixes of one decision. The gravest findings spend it first.
 const MAX_JUDGEMENTS: u32 = 48;
 
 pub(super) struct Search<'a> {
-    judge: Judge<'a>,
+    assessor: Assessor<'a>,
     subject: &'a Subject,
     pub decision: &'a Decision,
     judgements_left: Cell<u32>,
@@ -41,7 +41,7 @@ pub(super) enum Failure {
 
 /// What has been learned so far.
 #[derive(Default)]
-pub(super) struct Needs<'a> {
+struct Needs<'a> {
     targets: Vec<&'a Finding>,
     demands: Vec<Demand>,
     /// Who makes each demand.
@@ -53,31 +53,57 @@ pub(super) struct Needs<'a> {
 }
 
 impl<'a> Search<'a> {
-    pub fn new(judge: Judge<'a>, subject: &'a Subject, decision: &'a Decision) -> Self {
+    pub fn new(assessor: Assessor<'a>, subject: &'a Subject, decision: &'a Decision) -> Self {
         // A pod is fixed by submitting its job again.
         let entrance = match subject {
             Subject::Gate(_) => Entrance::Gate,
-            Subject::Application { .. } => Entrance::Application,
+            Subject::Application { .. } => Entrance::Operator,
             _ => Entrance::Submission,
         };
         Self {
-            judge: judge.at(entrance),
+            assessor: assessor.at(entrance),
             subject,
             decision,
             judgements_left: MAX_JUDGEMENTS.into(),
         }
     }
 
-    /// A resize can change nothing else. A driver pod does not show its cores, so only a higher limit
-    /// is sure to suit them.
-    pub fn prefers_higher_limits(&self) -> bool {
+    /// The fix, and then the one that raises limits instead, if that is another.
+    pub fn best(&self, rulings: &[usize], goal: Goal) -> Result<Vec<Vec<Step>>, Failure> {
+        let styles: &[Style] = match goal {
+            Goal::Advise => &[Style::WithinLimits],
+            _ if self.prefers_higher_limits() => &[Style::RaiseLimits, Style::WithinLimits],
+            _ => &[Style::WithinLimits, Style::RaiseLimits],
+        };
+        let mut needs = self.needs(rulings);
+        let mut ways: Vec<Vec<Step>> = Vec::new();
+        let mut failure = Failure::NotFound;
+        for &style in styles {
+            match self.run(&mut needs, goal, style, ways.first()) {
+                Ok(steps) if ways.contains(&steps) => {}
+                Ok(steps) => ways.push(steps),
+                Err(why) => failure = why,
+            }
+        }
+        match failure {
+            _ if !ways.is_empty() => Ok(ways),
+            Failure::Conflict(_) if goal == Goal::Pass => {
+                Ok(vec![self.run(&mut needs, goal, Style::SmallerTasks, None)?])
+            }
+            failure => Err(failure),
+        }
+    }
+
+    /// A resize cannot change Spark's values. And a driver pod does not show its cores, so only a
+    /// higher limit is sure to suit them.
+    fn prefers_higher_limits(&self) -> bool {
         let mut requests =
             self.decision.workload.pods.iter().filter_map(|pod| pod.cpu.request.as_ref());
         matches!(self.subject, Subject::Resize { .. })
             || requests.any(|it| matches!(it.origin.source, Source::CoresOrPlace(_)))
     }
 
-    pub fn needs(&self, rulings: &[usize]) -> Needs<'a> {
+    fn needs(&self, rulings: &[usize]) -> Needs<'a> {
         let mut needs = Needs::default();
         for ruling in rulings.iter().map(|&index| &self.decision.rulings[index]) {
             needs.targets.push(&ruling.finding);
@@ -87,7 +113,7 @@ impl<'a> Search<'a> {
     }
 
     /// `known` is a fix that has passed, and need not be judged again.
-    pub fn run(
+    fn run(
         &self,
         needs: &mut Needs,
         goal: Goal,
@@ -101,7 +127,7 @@ impl<'a> Search<'a> {
             }
             let trial = self.trial(&edits(&steps)).ok_or(Failure::NotFound)?;
             let faults: Vec<_> = self.faults(&trial, needs, goal).collect();
-            if goal == Goal::Advise && trial.crowds(&self.decision.workload) {
+            if goal == Goal::Advise && crowds(&trial.workload, &self.decision.workload) {
                 return Err(Failure::NotFound);
             } else if faults.is_empty() {
                 return Ok(self.without_needless(steps, &trial, needs, goal));
@@ -165,7 +191,7 @@ impl<'a> Search<'a> {
             let is_needless = is_suspect
                 && self.trial(&edits(&steps)).is_some_and(|trial| {
                     self.faults(&trial, needs, goal).next().is_none()
-                        && trial.is_as_safe(whole, &self.decision.workload)
+                        && is_as_safe(&trial, whole, &self.decision.workload)
                 });
             if !is_needless {
                 steps.insert(index, step);
@@ -174,7 +200,7 @@ impl<'a> Search<'a> {
         steps
     }
 
-    /// What stands between the fixed job and the goal, of that which an edit can mend.
+    /// The findings that keep the edited job from the goal. A target that no edit can mend is left out.
     fn faults<'t>(
         &self,
         trial: &'t Trial<'a>,
@@ -187,8 +213,7 @@ impl<'a> Search<'a> {
             }
             // Kubernetes enforces its own rules, whatever a policy makes of our finding.
             Goal::Pass => {
-                self.judge.refuses(&trial.workload, it)
-                    || (matches!(it.finding.topic, Topic::Rule(_)) && self.is_worse(it))
+                it.refuses() || (matches!(it.finding.topic, Topic::Rule(_)) && self.is_worse(it))
             }
             Goal::Clear | Goal::Advise => self.is_worse(it),
         })
@@ -204,9 +229,7 @@ impl<'a> Search<'a> {
     /// `None` once the judgements are used up.
     fn trial(&self, edits: &[Edit]) -> Option<Trial<'a>> {
         self.judgements_left.set(self.judgements_left.get().checked_sub(1)?);
-        let workload = self.follow(edits);
-        let found = self.judge.assess(&workload);
-        Some(Trial { workload, found })
+        Some(Trial::of(self.assessor, self.follow(edits)))
     }
 
     /// The job as it would be submitted again with these edits.
@@ -215,10 +238,10 @@ impl<'a> Search<'a> {
         let mut workload = if let Some((submission, version)) =
             self.subject.settings().zip(self.decision.version)
         {
-            // A driver pod that something else has resized would be resized again.
+            // If Spark's settings do not explain the driver's size, something else set it, and would again.
             let rebuilds_driver =
                 original.pod(Role::Driver).is_some_and(|pod| pod.sizing.is_some());
-            submission.resubmit(edits, rebuilds_driver, version, self.judge.context.namespace)
+            submission.resubmit(edits, rebuilds_driver, version, self.assessor.context.namespace)
         } else {
             let mut workload = original.clone();
             workload.follow(edits);

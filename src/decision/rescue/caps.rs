@@ -2,89 +2,35 @@
 //!
 //! A record says only how much is wanted. Every cap comes from the pod and the cluster.
 
-use std::fmt;
-
-use super::Growth;
-use crate::amount::{Amount, Memory, Ratio};
+use crate::amount::{Amount, Memory, bisect};
 use crate::checks::Change;
-use crate::decision::bisect;
-use crate::decision::judge::Judge;
-use crate::decision::repair::{can_be_made, follower};
+use crate::decision::assessor::Assessor;
+use crate::decision::growth::{Cap, Growth};
+use crate::decision::repair::{can_be_made, with_request};
+use crate::decision::trial::Trial;
 use crate::jobs::{Fleet, Kill, next_limit};
 use crate::namespace::Held;
 use crate::workload::{Limit, Origin, Place, Pod, Role, Scale, Stage, Workload};
 
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Cap {
-    MaxGrowth(Ratio),
-    /// A bound of the policy of this name.
-    Policy(String),
-    /// This rule.
-    LimitRange(String),
-    /// For this many pods.
-    Quota(u32),
-    PodLimit,
-    Node(Memory),
-    Unschedulable(Memory),
-    /// The heap would grow with the limit.
-    Fixed,
-}
-
-impl Cap {
-    pub fn name(&self) -> &'static str {
-        match self {
-            Self::MaxGrowth(_) => "max-growth",
-            Self::Policy(_) => "policy",
-            Self::LimitRange(_) => "limit-range",
-            Self::Quota(_) => "quota",
-            Self::PodLimit => "pod-limit",
-            Self::Node(_) => "node",
-            Self::Unschedulable(_) => "unschedulable",
-            Self::Fixed => "fixed",
-        }
-    }
-}
-
-/// Completes "... because ".
-impl fmt::Display for Cap {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::MaxGrowth(ratio) => {
-                write!(f, "rescue.maxGrowth allows {ratio} times the declared limit")
-            }
-            Self::Policy(name) => write!(f, "of the maxMemory of policy {name}"),
-            Self::LimitRange(rule) => f.write_str(rule),
-            Self::Quota(1) => f.write_str("the namespace's memory quota must hold the whole job"),
-            Self::Quota(pods) => {
-                write!(f, "the namespace's memory quota must hold all {pods} executors")
-            }
-            Self::PodLimit => f.write_str("of the pod's own memory limit"),
-            Self::Node(most) => write!(f, "the largest node offers {most}"),
-            Self::Unschedulable(limit) => write!(f, "no node took a pod of {limit} for 5 minutes"),
-            Self::Fixed => f.write_str("its heap is computed from its limit"),
-        }
-    }
-}
-
 /// The most that a job could declare for this pod, if that is less than `needed`.
-pub(super) fn most_to_declare(judge: Judge, pod: &Pod, needed: Memory) -> Option<Memory> {
+pub(super) fn most_to_declare(assessor: Assessor, pod: &Pod, needed: Memory) -> Option<Memory> {
     let stated = pod.memory.binding_limit()?.value;
-    let rules = Rules { judge, base: pod, peers: 1, others: Memory::default() };
-    let (most, cap) = largest(stated, needed, |limit| rules.obstacle(&grown(pod, limit)));
+    let limits = Limits { assessor, base: pod, peers: 1, others: Memory::default() };
+    let (most, cap) = largest(stated, needed, |limit| limits.obstacle(&grown(pod, limit)));
     cap.and(Some(most))
 }
 
 /// The room for one pod of a job that has been killed.
 pub(super) struct Room<'a> {
-    rules: Rules<'a>,
+    limits: Limits<'a>,
     kill: &'a Kill,
     fleet: Fleet,
     declared: Memory,
 }
 
-/// What holds for a pod whether it grows or its job asks for more.
-struct Rules<'a> {
-    judge: Judge<'a>,
+/// The caps that hold both when sparkfit grows a pod and when its job declares more.
+struct Limits<'a> {
+    assessor: Assessor<'a>,
     /// At its declared size.
     base: &'a Pod,
     /// How many like it the application runs.
@@ -94,28 +40,28 @@ struct Rules<'a> {
 }
 
 impl<'a> Room<'a> {
-    pub fn new(judge: Judge<'a>, base: &'a Pod, kill: &'a Kill) -> Self {
-        let fleet = judge.circumstances.rescue.fleet;
+    pub fn new(assessor: Assessor<'a>, base: &'a Pod, kill: &'a Kill) -> Self {
+        let fleet = assessor.circumstances.rescue.fleet;
         // A new run has few of its pods yet, so the run that was killed stands in for it.
-        let rules = Rules {
-            judge,
+        let limits = Limits {
+            assessor,
             base,
             peers: fleet.most.max(kill.peers).max(1),
             others: fleet.others.max(kill.others),
         };
-        Self { rules, kill, fleet, declared: kill.declared.limit }
+        Self { limits, kill, fleet, declared: kill.declared.limit }
     }
 
     /// Whether `pod` is within the caps that policies set on it alone. The others change by the second.
     pub fn could_have_given(&self, pod: &Pod) -> bool {
-        let alone = Rules { peers: 1, others: Memory::default(), ..self.rules };
+        let alone = Limits { peers: 1, others: Memory::default(), ..self.limits };
         let limit = pod.memory.container().limit.unwrap_or_default();
         self.over_max_growth(limit).or_else(|| alone.broken_bound(pod)).is_none()
     }
 
     pub fn for_new_pod(mut self) -> Growth {
-        let base = self.rules.base;
-        self.rules.peers = self.rules.peers.max(self.fleet.live.saturating_add(1));
+        let base = self.limits.base;
+        self.limits.peers = self.limits.peers.max(self.fleet.live.saturating_add(1));
         self.grow(|limit| self.obstacle(limit, None), |limit| changes(base, limit))
     }
 
@@ -127,14 +73,15 @@ impl<'a> Room<'a> {
             [Change::MemoryLimit(limit)].into_iter().chain(request).collect::<Vec<_>>()
         };
         let obstacle = |limit| {
-            let resized = || self.rules.broken_rule(&changed(pod, &changes(limit)));
+            let resized = || self.limits.broken_rule(&Change::all(pod, &changes(limit)));
             self.obstacle(limit, Some(pod)).or_else(resized)
         };
         self.grow(obstacle, changes)
     }
 
     fn wanted(&self) -> Memory {
-        let heap = self.rules.base.heap.as_ref().map(|heap| heap.value).or(self.kill.declared.heap);
+        let heap =
+            self.limits.base.heap.as_ref().map(|heap| heap.value).or(self.kill.declared.heap);
         next_limit(self.kill.limit.max(self.declared), heap)
     }
 
@@ -149,7 +96,7 @@ impl<'a> Room<'a> {
     }
 
     fn obstacle(&self, limit: Memory, survivor: Option<&Pod>) -> Option<Cap> {
-        let base = self.rules.base;
+        let base = self.limits.base;
         if let Some(stuck) = self.kill.unschedulable {
             let last_that_ran =
                 if self.kill.limit < stuck { self.kill.limit } else { self.declared };
@@ -165,20 +112,20 @@ impl<'a> Room<'a> {
         };
         self.over_max_growth(limit)
             .or_else(unchangeable)
-            .or_else(|| self.rules.obstacle(&pod))
+            .or_else(|| self.limits.obstacle(&pod))
             .or_else(|| self.over_quota(&pod, survivor))
     }
 
     fn over_max_growth(&self, limit: Memory) -> Option<Cap> {
-        let ratio = self.rules.judge.rules.max_growth();
+        let ratio = self.limits.assessor.rules.max_growth();
         (limit > ratio.multiply(self.declared)).then_some(Cap::MaxGrowth(ratio))
     }
 
     /// All of its peers must fit once they have grown. And since the watches of quotas and of pods
     /// lag each other, this pod alone must also leave room for those that are still to come.
     fn over_quota(&self, grown: &Pod, survivor: Option<&Pod>) -> Option<Cap> {
-        let Rules { judge, base, peers, others } = self.rules;
-        let left = judge.context.namespace.memory_left(base);
+        let Limits { assessor, base, peers, others } = self.limits;
+        let left = assessor.context.namespace.memory_left(base);
         let to_come =
             peers.saturating_sub(self.fleet.live).saturating_sub(survivor.is_none().into());
         let exceeds = |left: Option<Memory>, side: fn(Held) -> Memory| {
@@ -195,7 +142,7 @@ impl<'a> Room<'a> {
     }
 }
 
-impl Rules<'_> {
+impl Limits<'_> {
     fn obstacle(&self, grown: &Pod) -> Option<Cap> {
         self.over_pod_limit(grown)
             .or_else(|| self.broken_bound(grown))
@@ -212,14 +159,15 @@ impl Rules<'_> {
 
     /// A bound that only warns counts too. Exemptions and replacements hold as they always do.
     fn broken_bound(&self, grown: &Pod) -> Option<Cap> {
-        if self.judge.context.bounds.is_empty() {
+        if self.assessor.context.bounds.is_empty() {
             return None;
         }
-        let before = self.judge.findings(&self.application(self.base));
-        let broken = self.judge.assess(&self.application(grown)).into_iter().find(|it| {
+        let [before, after] =
+            [self.base, grown].map(|pod| Trial::of(self.assessor, self.application(pod)));
+        let broken = after.found.iter().find(|it| {
             it.finding.policy.is_some()
                 && it.exemption.is_none()
-                && it.finding.is_new_or_worse(before.iter())
+                && it.finding.is_new_or_worse(before.findings())
         })?;
         Some(Cap::Policy(broken.policy?.name.clone()))
     }
@@ -242,7 +190,7 @@ impl Rules<'_> {
     }
 
     fn broken_rule(&self, grown: &Pod) -> Option<Cap> {
-        let namespace = self.judge.context.namespace;
+        let namespace = self.assessor.context.namespace;
         if !namespace.forbids(self.base, grown) {
             return None;
         }
@@ -251,31 +199,21 @@ impl Rules<'_> {
         Some(broken.map_or(Cap::Quota(self.peers), |breach| Cap::LimitRange(breach.rule)))
     }
 
-    /// A limit above its node's memory is no room at all, so it counts as a request would.
+    /// A pod cannot use more than its node has, so its limit counts as well as its request.
     fn over_node(&self, grown: &Pod) -> Option<Cap> {
         let cpu = grown.cpu.whole_pod().request.unwrap_or_default();
-        let most = self.judge.context.nodes.most_memory(cpu)?;
+        let most = self.assessor.context.nodes.most_memory(cpu)?;
         let needs = grown.memory.whole_pod().request.max(grown.memory.container().limit)?;
         (needs > most).then_some(Cap::Node(most))
     }
 }
 
 fn changes(pod: &Pod, limit: Memory) -> Vec<Change> {
-    let raise = Change::MemoryLimit(limit);
-    let request = follower(pod, &raise);
-    [raise].into_iter().chain(request).collect()
-}
-
-fn changed(pod: &Pod, changes: &[Change]) -> Pod {
-    let mut pod = pod.clone();
-    for change in changes {
-        change.apply(&mut pod);
-    }
-    pod
+    with_request(pod, Change::MemoryLimit(limit))
 }
 
 fn grown(pod: &Pod, limit: Memory) -> Pod {
-    changed(pod, &changes(pod, limit))
+    Change::all(pod, &changes(pod, limit))
 }
 
 /// The largest limit from `least` to `wanted` that meets no obstacle, and what the next MiB meets.

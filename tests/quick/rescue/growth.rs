@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 use sparkfit::amount::Memory;
 use sparkfit::checks::Change;
-use sparkfit::decision::rescue::{before_growth, resize};
+use sparkfit::decision::rescue::resize;
 use sparkfit::decision::{Circumstances, Outcome, judge};
 use sparkfit::entrances::Subject;
 use sparkfit::jobs::Precedent;
@@ -111,7 +111,7 @@ fn a_survivor_gets_only_a_higher_limit_unless_it_is_guaranteed() {
     let to = Memory::mib(1664);
     let changes = |pod: &Value| {
         let pod = read(pod);
-        let declared = before_growth(&pod, Memory::mib(896));
+        let declared = pod.as_it_was(None, Some(Memory::mib(896)));
         Case::killed(&small(), 896).with(|it| resize(&pod, &declared, &it)).map(|it| it.changes)
     };
     assert_eq!(changes(&small()).unwrap(), [Change::MemoryLimit(to)]);

@@ -1,6 +1,6 @@
 //! One pod's cores, CPU request and CPU limit.
 
-use super::{Asked, Range, Style};
+use super::task::{PodTask, Range, Style};
 use crate::amount::{Amount, Cores, Cpu, Ratio};
 use crate::workload::{Amounts, Demand, Fix, Limit, Measure, Pair, Place, Pod, Resource, Source};
 
@@ -24,42 +24,42 @@ struct Allowed {
     ratios: Vec<(Ratio, Pair<u64>)>,
 }
 
-pub fn plan(asked: Asked) -> Option<Plan> {
-    let pod = asked.pod;
+pub fn plan(task: PodTask) -> Option<Plan> {
+    let pod = task.pod;
     let mut plan = Plan {
         cores: pod.cores.as_ref().map(|cores| cores.value),
         request: pod.cpu.container().request,
         limit: pod.cpu.stated_limit().map(|limit| limit.value),
     };
-    if asked.about(Resource::Cpu).next().is_none() {
+    if task.about(Resource::Cpu).next().is_none() {
         return Some(plan);
     }
-    let allowed = Allowed::new(asked);
+    let allowed = Allowed::new(task);
     if let Some(cores) = &mut plan.cores {
         *cores = allowed.cores.nearest(*cores)?;
     }
-    plan.choose_limit(pod, &allowed, asked.style)?;
+    plan.choose_limit(pod, &allowed, task.style)?;
     plan.fit_cores(&allowed)?;
     plan.fit_request(pod, &allowed)?;
-    plan.fit_ratios(&allowed, asked.style)?;
+    plan.fit_ratios(&allowed, task.style)?;
     Some(plan)
 }
 
 impl Allowed {
-    fn new(asked: Asked) -> Self {
-        let pod = asked.pod;
-        let cores = asked.range::<Cpu>(Measure::Cores);
+    fn new(task: PodTask) -> Self {
+        let pod = task.pod;
+        let cores = task.range::<Cpu>(Measure::Cores);
         let fewest =
-            if asked.style == Style::SmallerTasks { Cores::ONE } else { pod.fewest_cores() };
+            if task.style == Style::SmallerTasks { Cores::ONE } else { pod.fewest_cores() };
         let request =
-            asked.range::<Cpu>(Measure::Request(Resource::Cpu)).at_least(Cpu::from_units(1));
+            task.range::<Cpu>(Measure::Request(Resource::Cpu)).at_least(Cpu::from_units(1));
         let mut allowed = Self {
             cores: Range {
                 least: cores.least.whole_above().max(fewest),
                 most: cores.most.whole_below(),
             },
             request,
-            limit: asked.range(Measure::Limit(Resource::Cpu)).at_least(request.least),
+            limit: task.range(Measure::Limit(Resource::Cpu)).at_least(request.least),
             needs_limit: false,
             per_cpu: None,
             ratios: Vec::new(),
@@ -67,7 +67,7 @@ impl Allowed {
         if let (Limit::Set(_), Some(of_pod)) = (&pod.cpu.limit, &pod.cpu.pod_limit) {
             allowed.limit = allowed.limit.at_most(of_pod.value);
         }
-        for demand in asked.about(Resource::Cpu) {
+        for demand in task.about(Resource::Cpu) {
             match *demand {
                 Demand::HasCpuLimit(_) => allowed.needs_limit = true,
                 Demand::CoresInLimit { per_cpu, exact, .. } => {

@@ -1,9 +1,9 @@
 //! One pod's heap, memory request and memory limit.
 
 use super::split::{Proportions, Split};
-use super::{Asked, Range, Style};
+use super::task::{PodTask, Range, Style};
+use crate::amount::bisect::largest;
 use crate::amount::{Amount, Memory};
-use crate::decision::bisect::largest;
 use crate::workload::{
     Amounts, Demand, Fix, Limit, Measure, Overhead, Pod, Resource, Sizing, Sourced, Spare,
 };
@@ -31,8 +31,8 @@ struct Allowed {
     spare: Option<Spare>,
 }
 
-pub fn plan(asked: Asked) -> Option<Plan> {
-    let pod = asked.pod;
+pub fn plan(task: PodTask) -> Option<Plan> {
+    let pod = task.pod;
     let mut plan = Plan {
         heap: pod.heap.as_ref().map(|heap| heap.value),
         request: pod.memory.container().request,
@@ -41,19 +41,19 @@ pub fn plan(asked: Asked) -> Option<Plan> {
         sum: None,
         template_limit: None,
     };
-    if asked.about(Resource::Memory).next().is_none() {
+    if task.about(Resource::Memory).next().is_none() {
         return Some(plan);
     }
-    let allowed = Allowed::new(asked);
+    let allowed = Allowed::new(task);
     match &pod.sizing {
         Some(sizing) if sizing.sets_limit => plan.size_by_spark(pod, sizing, &allowed)?,
         sizing => {
-            plan.fit_own_limit(pod, &allowed, asked.style)?;
+            plan.fit_own_limit(pod, &allowed, task.style)?;
             plan.fit_request(pod, sizing.as_ref(), &allowed)?;
-            plan.fit_ratios(asked);
+            plan.fit_ratios(task);
         }
     }
-    if asked.demands.contains(&Demand::HeapInTemplate(pod.role))
+    if task.demands.contains(&Demand::HeapInTemplate(pod.role))
         && pod.template_limit.as_ref().map(|it| it.limit.value) < plan.heap
     {
         plan.template_limit = plan.limit.max(plan.heap);
@@ -62,24 +62,24 @@ pub fn plan(asked: Asked) -> Option<Plan> {
 }
 
 impl Allowed {
-    fn new(asked: Asked) -> Self {
-        let pod = asked.pod;
+    fn new(task: PodTask) -> Self {
+        let pod = task.pod;
         let mut allowed = Self {
-            heap: asked.range(Measure::Heap),
-            request: asked.range(Measure::Request(Resource::Memory)),
-            limit: asked.range(Measure::Limit(Resource::Memory)),
+            heap: task.range(Measure::Heap),
+            request: task.range(Measure::Request(Resource::Memory)),
+            limit: task.range(Measure::Limit(Resource::Memory)),
             spare: None,
         };
         allowed.limit = allowed.limit.at_least(allowed.request.least);
         if let (Limit::Set(_), Some(of_pod)) = (&pod.memory.limit, &pod.memory.pod_limit) {
             allowed.limit = allowed.limit.at_most(of_pod.value);
         }
-        for demand in asked.about(Resource::Memory) {
+        for demand in task.about(Resource::Memory) {
             match (demand, &pod.template_limit) {
                 (Demand::Room(_, spare), _) => allowed.spare = allowed.spare.max(Some(*spare)),
-                // Its author meant it as a cap on the container, so the overhead should fit too.
+                // The template's limit was meant for the whole container, so the overhead must fit too.
                 (Demand::HeapInTemplate(_), Some(template))
-                    if asked.style == Style::WithinLimits =>
+                    if task.style == Style::WithinLimits =>
                 {
                     let most = template.limit.value;
                     allowed.heap =
@@ -184,8 +184,8 @@ impl Plan {
         Some(())
     }
 
-    fn fit_ratios(&mut self, asked: Asked) {
-        for demand in asked.about(Resource::Memory) {
+    fn fit_ratios(&mut self, task: PodTask) {
+        for demand in task.about(Resource::Memory) {
             if let (&Demand::LimitNearRequest { ratio, sidecars, .. }, Some(request), Some(limit)) =
                 (demand, &mut self.request, &mut self.limit)
             {

@@ -3,21 +3,12 @@
 mod cpu;
 mod memory;
 mod split;
+mod task;
 mod totals;
 
-use crate::amount::Amount;
-use crate::workload::{Amounts, Demand, Edit, Measure, Pod, Resource, Role, Workload};
-
-/// Which way to go where there is a choice.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Style {
-    /// Spark uses less, and a limit rises only if it must.
-    WithinLimits,
-    /// Limits rise as far as they may, and Spark uses less only if it must.
-    RaiseLimits,
-    /// The last resort: an executor may have fewer cores than one task takes now.
-    SmallerTasks,
-}
+use self::task::PodTask;
+pub use self::task::Style;
+use crate::workload::{Demand, Edit, Pod, Resource, Role, Workload};
 
 /// An edit, and what it is for.
 #[derive(Clone, PartialEq, Eq)]
@@ -65,8 +56,8 @@ pub fn plan(job: &Workload, demands: &[Demand], style: Style) -> Option<Vec<Step
     let mut steps = Vec::new();
     let mut sizes = Vec::new();
     for pod in &job.pods {
-        let asked = Asked { pod, demands: &demands, style };
-        let (cpu, memory) = (cpu::plan(asked)?, memory::plan(asked)?);
+        let task = PodTask { pod, demands: &demands, style };
+        let (cpu, memory) = (cpu::plan(task)?, memory::plan(task)?);
         for (resource, edits) in
             [(Resource::Cpu, cpu.edits(pod)), (Resource::Memory, memory.edits(pod))]
         {
@@ -96,75 +87,4 @@ pub fn conflict(job: &Workload, demands: &[Demand], style: Style) -> Option<Vec<
             && kept.iter().any(|&at| demands[at].concerns(pod.role, Resource::Memory))
     };
     (!job.pods.iter().any(is_blind)).then_some(kept)
-}
-
-/// One pod, and all that is asked of its job.
-#[derive(Clone, Copy)]
-struct Asked<'a> {
-    pod: &'a Pod,
-    demands: &'a [Demand],
-    style: Style,
-}
-
-/// The least and the most that a number may be.
-#[derive(Clone, Copy)]
-struct Range<A> {
-    least: A,
-    most: A,
-}
-
-impl<'a> Asked<'a> {
-    fn about(self, resource: Resource) -> impl Iterator<Item = &'a Demand> {
-        let is_own = move |demand: &&Demand| {
-            !matches!(demand, Demand::Total(_)) && demand.concerns(self.pod.role, resource)
-        };
-        self.demands.iter().filter(is_own)
-    }
-
-    fn range<A: Amount>(self, measure: Measure) -> Range<A> {
-        let has_limit = self.pod.memory.binding_limit().is_some();
-        let applies = |demanded| match (demanded, measure) {
-            (Measure::Counted(Resource::Cpu), Measure::Cores | Measure::Request(Resource::Cpu)) => {
-                true
-            }
-            (Measure::Counted(Resource::Memory), Measure::Limit(Resource::Memory)) => has_limit,
-            (Measure::Counted(Resource::Memory), Measure::Heap) => !has_limit,
-            _ => demanded == measure,
-        };
-        let (mut least, mut most) = (0, u64::MAX);
-        for demand in self.about(measure.resource()) {
-            match *demand {
-                Demand::AtLeast(_, demanded, units) if applies(demanded) => {
-                    least = least.max(units);
-                }
-                Demand::AtMost(_, demanded, units) if applies(demanded) => most = most.min(units),
-                _ => {}
-            }
-        }
-        Range { least: A::from_units(least), most: A::from_units(most) }
-    }
-
-    /// What the pod would have of one resource.
-    fn amounts(self, resource: Resource) -> Option<Amounts> {
-        let now = self.pod.amounts();
-        Some(match resource {
-            Resource::Cpu => cpu::plan(self)?.amounts(now),
-            Resource::Memory => memory::plan(self)?.amounts(now),
-        })
-    }
-}
-
-impl<A: Ord + Copy> Range<A> {
-    /// The nearest value within it, unless it is empty.
-    fn nearest(self, value: A) -> Option<A> {
-        (self.least <= self.most).then(|| value.clamp(self.least, self.most))
-    }
-
-    fn at_least(self, least: A) -> Self {
-        Self { least: self.least.max(least), ..self }
-    }
-
-    fn at_most(self, most: A) -> Self {
-        Self { most: self.most.min(most), ..self }
-    }
 }

@@ -1,9 +1,9 @@
 //! How a container's memory divides, and how it grows or shrinks without lowering the share beside
 //! the heap.
 
-use super::Range;
+use super::task::Range;
+use crate::amount::bisect::largest;
 use crate::amount::{Amount, Memory};
-use crate::decision::bisect::largest;
 use crate::workload::Overhead;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -63,7 +63,7 @@ impl Proportions {
         self.largest(heap, most, crowds).or_else(|| self.largest(heap, most, true))
     }
 
-    /// Spark's minimum overhead does not grow with the heap, so there the share is kept by hand.
+    /// An overhead at Spark's minimum would not grow with the heap, so it is then scaled and stated.
     fn grow(self, heap: Range<Memory>, total: Range<Memory>) -> Option<Split> {
         let keeps_share = self.rule.is_in_proportion(self.now.heap);
         let this = if keeps_share { self } else { Self { rule: Overhead::Unknown, ..self } };

@@ -1,8 +1,11 @@
 //! Caps on sums over a job's pods. Executors become fewer before any pod becomes smaller.
 
-use super::{Asked, Style};
-use crate::decision::bisect::largest;
-use crate::workload::{Amounts, Counted, Demand, Edit, Measure, Pod, Role, Scale, Total, Workload};
+use super::task::{PodTask, Style};
+use super::{cpu, memory};
+use crate::amount::bisect::largest;
+use crate::workload::{
+    Amounts, Counted, Demand, Edit, Measure, Pod, Resource, Role, Scale, Total, Workload,
+};
 
 /// For a job that nothing caps, where no bound says how many fit.
 const SUGGESTED_EXECUTORS: u64 = 10;
@@ -51,8 +54,11 @@ impl Sharing<'_> {
 
     /// What is not known counts as nothing.
     fn share_of(&self, pod: &Pod) -> Option<u64> {
-        let amounts = Asked { pod, demands: self.demands, style: self.style }
-            .amounts(self.measure.resource())?;
+        let task = PodTask { pod, demands: self.demands, style: self.style };
+        let amounts = match self.measure.resource() {
+            Resource::Cpu => cpu::plan(task)?.amounts(pod.amounts()),
+            Resource::Memory => memory::plan(task)?.amounts(pod.amounts()),
+        };
         Some(self.measure.of(amounts).unwrap_or_default())
     }
 
