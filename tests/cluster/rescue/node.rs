@@ -1,11 +1,14 @@
 //! A stand-in for a node: it runs real executors as local processes, and kills one that passes its
 //! pod's memory limit. It adds up their memory itself, and touches no cgroup.
+//!
+//! It reports as a kubelet does: it confirms a resize, tells of an end a second late and at the size
+//! that the pod has by then, and reports some kills (here every second one) as `Error`.
 
 use std::collections::HashMap;
 use std::fs;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::thread::{self, sleep};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use rustix::process::{Pid, kill_process};
 use serde_json::{Value, json};
@@ -17,6 +20,7 @@ use crate::support::objects::{limit, spark_container};
 use crate::support::{Process, Signal};
 
 const PERIOD: Duration = Duration::from_millis(100);
+const REPORT_DELAY: Duration = Duration::from_secs(1);
 
 /// Runs the namespace's executors for as long as `job` takes. Gives its result, and the number of kills.
 pub fn with_node<T: Send>(
@@ -47,8 +51,22 @@ struct Node<'a> {
     spark: Spark,
     namespace: &'a str,
     /// By the name of their pod.
-    containers: HashMap<String, Session>,
+    containers: HashMap<String, Container>,
     kills: usize,
+}
+
+enum Container {
+    Running { session: Session, limit: Memory },
+    /// It has stopped, and its pod's status does not say so yet.
+    Stopped { at: Instant, end: End },
+}
+
+#[derive(Clone, Copy)]
+enum End {
+    Exit(i32),
+    OomKill,
+    /// An OOM kill that is reported as a plain SIGKILL.
+    MissedOomKill,
 }
 
 impl Node<'_> {
@@ -56,27 +74,47 @@ impl Node<'_> {
     fn tend(&mut self, pod: &Value) {
         let (api, name) = (&self.cluster.api, pod["metadata"]["name"].as_str().unwrap());
         let path = format!("{}/{name}", pods(self.namespace));
+        let report = |status: Value| drop(api.patch(&format!("{path}/status"), &status));
+        let wanted = Memory::from_quantity(limit(pod, "memory").as_str().unwrap()).unwrap();
+
         if !pod["metadata"]["deletionTimestamp"].is_null() {
             self.containers.remove(name);
             let _ = api.delete(&format!("{path}?gracePeriodSeconds=0"));
         } else if pod["spec"]["nodeName"].is_null() {
             let binding = json!({"metadata": {"name": name}, "target": {"name": "stand-in"}});
             if api.create(&format!("{path}/binding"), &binding).is_ok() {
-                let _ = api.patch(&format!("{path}/status"), &status::running(pod));
-                self.containers.insert(name.into(), self.start(pod));
+                report(status::running(pod));
+                let container = Container::Running { session: self.start(pod), limit: wanted };
+                self.containers.insert(name.into(), container);
             }
-        } else if let Some(session) = self.containers.get_mut(name) {
-            let allowed = Memory::from_quantity(limit(pod, "memory").as_str().unwrap()).unwrap();
-            let end = match session.leader.exit_status() {
-                Some(exit) => status::ended(pod, exit.code().unwrap_or(137), "Error"),
-                None if session.memory() > allowed => {
-                    self.kills += 1;
-                    status::oom_killed(pod)
+        } else if let Some(container) = self.containers.get_mut(name) {
+            match container {
+                Container::Running { session, limit } => {
+                    if *limit != wanted {
+                        *limit = wanted;
+                        report(status::running(pod));
+                    }
+                    let end = match session.leader.exit_status() {
+                        Some(exit) => End::Exit(exit.code().unwrap_or(137)),
+                        None if session.memory() > *limit => {
+                            self.kills += 1;
+                            if self.kills % 2 == 1 { End::OomKill } else { End::MissedOomKill }
+                        }
+                        None => return,
+                    };
+                    *container = Container::Stopped { at: Instant::now(), end };
                 }
-                None => return,
-            };
-            self.containers.remove(name);
-            let _ = api.patch(&format!("{path}/status"), &end);
+                Container::Stopped { at, end } if at.elapsed() >= REPORT_DELAY => {
+                    report(match *end {
+                        End::Exit(code) => status::ended(pod, code, "Error"),
+                        End::OomKill => status::oom_killed(pod),
+                        End::MissedOomKill => status::killed_as_error(pod),
+                    });
+                    report(status::failed());
+                    self.containers.remove(name);
+                }
+                Container::Stopped { .. } => {}
+            }
         }
     }
 

@@ -77,11 +77,14 @@ impl<'a> Run<'a> {
         self.cluster.api.get(&self.path(pod)).unwrap().body
     }
 
+    /// Waits for a resize, and confirms it as a kubelet does.
     #[track_caller]
     fn resized(self, pod: &Value, to: &str) -> Value {
-        eventually(&format!("a resize to {to}"), PATIENCE, || {
+        let pod = eventually(&format!("a resize to {to}"), PATIENCE, || {
             Some(self.current(pod)).filter(|pod| limit(pod, "memory") == to)
-        })
+        });
+        self.set_status(&pod, &status::running(&pod));
+        pod
     }
 
     fn is_giving(self, expected: &str) -> bool {
