@@ -1012,6 +1012,7 @@ spec:
               cpu: 100m
               memory: 64Mi
           securityContext:
+            runAsGroup: 65532
             allowPrivilegeEscalation: false
             readOnlyRootFilesystem: true
             capabilities:

@@ -88,6 +88,8 @@ spec:
           resources:
             {{- toYaml .Values.resources | nindent 12 }}
           securityContext:
+            {{- /* The kubelet takes the image's user, but not its group. The user stays unset, so that OpenShift may choose one. */}}
+            runAsGroup: 65532
             allowPrivilegeEscalation: false
             readOnlyRootFilesystem: true
             capabilities:
