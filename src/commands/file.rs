@@ -45,14 +45,13 @@ fn decode(bytes: &[u8]) -> String {
     encoding_rs::UTF_8.decode(bytes).0.into_owned()
 }
 
-/// The files under a folder in order of name, but for those that git would ignore. A link counts
+/// The files under a folder in order of name, without those that git would ignore. A link counts
 /// if it leads to a file, as those in a mounted ConfigMap do.
 pub fn walk(folder: &Path) -> impl Iterator<Item = Result<PathBuf, ignore::Error>> + use<> {
     let mut walk = WalkBuilder::new(folder);
     // Workflows live in hidden folders. A user's own ignore list must not make a run differ from CI's.
     walk.hidden(false).require_git(false).git_global(false);
-    // Siblings' paths sort as their names do, and need not be taken apart for each comparison.
-    walk.sort_by_file_path(|a, b| a.as_os_str().cmp(b.as_os_str()));
+    walk.sort_by_file_name(Ord::cmp);
     walk.filter_entry(|entry| {
         entry.file_name() != ".git" && !entry.file_name().as_encoded_bytes().starts_with(b"..")
     });

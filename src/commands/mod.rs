@@ -5,6 +5,7 @@ mod check;
 mod file;
 mod policies;
 mod serve;
+mod setup;
 
 use std::process::ExitCode;
 

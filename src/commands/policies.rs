@@ -30,19 +30,20 @@ impl Drafts {
     pub fn read(paths: &[impl AsRef<Path>]) -> anyhow::Result<Self> {
         let mut drafts = Self::default();
         for path in paths.iter().map(AsRef::as_ref) {
-            let read = if path.is_dir() { drafts.add_folder(path) } else { drafts.add_file(path) };
-            read.with_context(|| format!("--policy {}", file::shown(path)))?;
+            drafts.add_path(path).with_context(|| format!("--policy {}", file::shown(path)))?;
         }
         Ok(drafts)
     }
 
-    fn add_file(&mut self, path: &Path) -> anyhow::Result<()> {
-        ensure!(self.add_documents(path, |_| true)? > 0, "it holds no {KIND}");
+    fn add_path(&mut self, path: &Path) -> anyhow::Result<()> {
+        let count =
+            if path.is_dir() { self.add_folder(path)? } else { self.add_file(path, |_| true)? };
+        ensure!(count > 0, "it holds no {KIND}");
         Ok(())
     }
 
-    fn add_folder(&mut self, folder: &Path) -> anyhow::Result<()> {
-        // One with a misspelt kind is known by its group, and must not be lost.
+    fn add_folder(&mut self, folder: &Path) -> anyhow::Result<usize> {
+        // A misspelt kind in our API group must be an error, and not be passed over.
         let is_ours = |manifest: &Value| {
             is_policy(manifest)
                 || manifest["apiVersion"].as_str().is_some_and(|it| it.starts_with(GROUP))
@@ -52,23 +53,22 @@ impl Drafts {
             let path = path?;
             let extension = path.extension().unwrap_or_default().to_ascii_lowercase();
             if matches!(extension.to_str(), Some("yaml" | "yml" | "json")) {
-                count += self.add_documents(&path, is_ours).with_context(|| file::shown(&path))?;
+                count += self.add_file(&path, is_ours).with_context(|| file::shown(&path))?;
             }
         }
-        ensure!(count > 0, "it holds no {KIND}");
-        Ok(())
+        Ok(count)
     }
 
-    /// Returns how many were `wanted`.
-    fn add_documents(&mut self, path: &Path, wanted: fn(&Value) -> bool) -> anyhow::Result<usize> {
-        let mut documents = yaml::objects(&file::read(path)?)?;
-        documents.retain(|document| wanted(&document.value));
-        for yaml::Document { line, value } in &documents {
-            let file = Some(path.to_string_lossy().into());
-            let location = Location { file, line: usize::try_from(*line).ok() };
+    /// Returns how many of its objects were `wanted`.
+    fn add_file(&mut self, path: &Path, wanted: fn(&Value) -> bool) -> anyhow::Result<usize> {
+        let mut items = yaml::items(&file::read(path)?)?;
+        items.retain(|item| wanted(&item.value));
+        for yaml::Item { line, value, .. } in &items {
+            let location =
+                Location { file: Some(path.to_string_lossy().into()), line: Some(*line) };
             self.add(value, location).with_context(|| format!("line {line}"))?;
         }
-        Ok(documents.len())
+        Ok(items.len())
     }
 
     /// The same policy may be given twice, but not two of one name.

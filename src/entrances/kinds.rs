@@ -15,7 +15,6 @@ pub struct Kind {
     /// Those whose fields are known, the newest first.
     pub versions: &'static [&'static str],
     pub name: &'static str,
-    pub plural: &'static str,
     pub reader: Reader,
 }
 
@@ -50,49 +49,48 @@ const SCHEDULED_APPLICATION: Reader = Reader::Application(kubeflow::scheduled_ap
 /// The first row that matches wins.
 #[rustfmt::skip]
 pub static KINDS: &[Kind] = &[
-    core("Pod", "pods", Reader::Pod),
-    core("ConfigMap", "configmaps", Reader::ConfigMap),
-    core("Namespace", "namespaces", Reader::Namespace(namespace::labels)),
-    core("LimitRange", "limitranges", Reader::Namespace(namespace::limit_range)),
-    core("ResourceQuota", "resourcequotas", Reader::Namespace(namespace::quota)),
-    core("Node", "nodes", Reader::Namespace(namespace::node)),
+    core("Pod", Reader::Pod),
+    core("ConfigMap", Reader::ConfigMap),
+    core("Namespace", Reader::Namespace(namespace::labels)),
+    core("LimitRange", Reader::Namespace(namespace::limit_range)),
+    core("ResourceQuota", Reader::Namespace(namespace::quota)),
+    core("Node", Reader::Namespace(namespace::node)),
 
-    core("ReplicationController", "replicationcontrollers", TEMPLATE),
-    row("apps", BUILT_IN, "Deployment", "deployments", TEMPLATE),
-    row("apps", BUILT_IN, "StatefulSet", "statefulsets", TEMPLATE),
-    row("apps", BUILT_IN, "DaemonSet", "daemonsets", TEMPLATE),
-    row("apps", BUILT_IN, "ReplicaSet", "replicasets", TEMPLATE),
-    row("batch", BUILT_IN, "Job", "jobs", TEMPLATE),
-    row("batch", BUILT_IN, "CronJob", "cronjobs", SCHEDULED_TEMPLATE),
-    row("extensions", BUILT_IN, "Deployment", "deployments", TEMPLATE),
-    row("apps.openshift.io", &["v1"], "DeploymentConfig", "deploymentconfigs", TEMPLATE),
-    row("argoproj.io", ALPHA, "Rollout", "rollouts", TEMPLATE),
-    row("argoproj.io", ALPHA, "Workflow", "workflows", STEPS),
-    row("argoproj.io", ALPHA, "WorkflowTemplate", "workflowtemplates", STEPS),
-    row("argoproj.io", ALPHA, "CronWorkflow", "cronworkflows", SCHEDULED_STEPS),
+    core("ReplicationController", TEMPLATE),
+    row("apps", BUILT_IN, "Deployment", TEMPLATE),
+    row("apps", BUILT_IN, "StatefulSet", TEMPLATE),
+    row("apps", BUILT_IN, "DaemonSet", TEMPLATE),
+    row("apps", BUILT_IN, "ReplicaSet", TEMPLATE),
+    row("batch", BUILT_IN, "Job", TEMPLATE),
+    row("batch", BUILT_IN, "CronJob", SCHEDULED_TEMPLATE),
+    row("extensions", BUILT_IN, "Deployment", TEMPLATE),
+    row("apps.openshift.io", &["v1"], "DeploymentConfig", TEMPLATE),
+    row("argoproj.io", ALPHA, "Rollout", TEMPLATE),
+    row("argoproj.io", ALPHA, "Workflow", STEPS),
+    row("argoproj.io", ALPHA, "WorkflowTemplate", STEPS),
+    row("argoproj.io", ALPHA, "CronWorkflow", SCHEDULED_STEPS),
 
-    row(kubeflow::GROUP, KUBEFLOW, "SparkApplication", "sparkapplications", APPLICATION),
-    row(kubeflow::GROUP, KUBEFLOW, "ScheduledSparkApplication", "scheduledsparkapplications", SCHEDULED_APPLICATION),
-    row(kubeflow::GROUP, ALPHA, "SparkConnect", "sparkconnects", Reader::Application(kubeflow_connect::server)),
-    row("spark.apache.org", APACHE, "SparkApplication", "sparkapplications", Reader::Application(apache::application)),
-    row("spark.apache.org", APACHE, "SparkCluster", "sparkclusters", Reader::Templates(apache::cluster)),
-    row("spark.stackable.tech", ALPHA, "SparkApplication", "sparkapplications", Reader::Application(stackable::application)),
-    row(ANY_GROUP, KUBEFLOW, "SparkApplication", "sparkapplications", APPLICATION),
-    row(ANY_GROUP, KUBEFLOW, "ScheduledSparkApplication", "scheduledsparkapplications", SCHEDULED_APPLICATION),
+    row(kubeflow::GROUP, KUBEFLOW, "SparkApplication", APPLICATION),
+    row(kubeflow::GROUP, KUBEFLOW, "ScheduledSparkApplication", SCHEDULED_APPLICATION),
+    row(kubeflow::GROUP, ALPHA, "SparkConnect", Reader::Application(kubeflow_connect::server)),
+    row("spark.apache.org", APACHE, "SparkApplication", Reader::Application(apache::application)),
+    row("spark.apache.org", APACHE, "SparkCluster", Reader::Templates(apache::cluster)),
+    row("spark.stackable.tech", ALPHA, "SparkApplication", Reader::Application(stackable::application)),
+    row(ANY_GROUP, KUBEFLOW, "SparkApplication", APPLICATION),
+    row(ANY_GROUP, KUBEFLOW, "ScheduledSparkApplication", SCHEDULED_APPLICATION),
 ];
 
-const fn core(name: &'static str, plural: &'static str, reader: Reader) -> Kind {
-    row("", &["v1"], name, plural, reader)
+const fn core(name: &'static str, reader: Reader) -> Kind {
+    row("", &["v1"], name, reader)
 }
 
 const fn row(
     group: &'static str,
     versions: &'static [&'static str],
     name: &'static str,
-    plural: &'static str,
     reader: Reader,
 ) -> Kind {
-    Kind { group, versions, name, plural, reader }
+    Kind { group, versions, name, reader }
 }
 
 impl Kind {

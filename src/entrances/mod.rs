@@ -17,7 +17,7 @@ mod worker;
 
 pub use self::kinds::{KINDS, Kind, Reader};
 pub use self::lookup::{Lookup, NoCluster, NotRead, template_in};
-pub use self::object::{Application, Object};
+pub use self::object::{Object, OperatorObject};
 pub use self::operators::Schema;
 pub use self::review::Review;
 pub use self::subject::Subject;

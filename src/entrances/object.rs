@@ -16,7 +16,7 @@ pub enum Object {
         new: Box<PodManifest>,
     },
     ConfigMap(Box<ConfigMapManifest>),
-    Application(Box<Application>),
+    Application(Box<OperatorObject>),
     /// A Deployment or the like, and what its pods would start.
     Templates {
         metadata: Box<Metadata>,
@@ -27,14 +27,15 @@ pub enum Object {
         name: String,
         fact: Fact,
     },
-    /// One of those kinds, with a field of the wrong type.
+    /// An object of a known kind, with a field of the wrong type.
     Unreadable(Unreadable),
     /// It is named for Spark, but its fields are not known. The text completes "... was not judged: ".
     Unknown(&'static str),
     Other,
 }
 
-pub struct Application {
+/// A SparkApplication or the like, with the way to read it.
+pub struct OperatorObject {
     read: fn(&Value, Schema) -> Submission,
     schema: Schema,
     pub metadata: Metadata,
@@ -43,7 +44,7 @@ pub struct Application {
     pub old: Option<Value>,
 }
 
-impl Application {
+impl OperatorObject {
     pub(super) fn submission(&self, object: &Value) -> Submission {
         (self.read)(object, self.schema)
     }
@@ -94,7 +95,7 @@ impl Object {
             return Self::Other;
         }
         let metadata = from_value(&object["metadata"]).unwrap_or_default();
-        Self::Application(Box::new(Application { read, schema, metadata, object, old }))
+        Self::Application(Box::new(OperatorObject { read, schema, metadata, object, old }))
     }
 
     pub fn metadata(&self) -> Option<&Metadata> {

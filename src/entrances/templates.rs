@@ -58,7 +58,7 @@ pub(super) fn in_pod(manifest: PodManifest, site: &Site) -> Vec<Subject> {
     let (manifest, budget) = (Arc::new(manifest), Budget::default());
     let mut subjects = Vec::new();
     for (index, init) in manifest.spec.init_containers.iter().enumerate() {
-        // It has the pod to itself while it runs.
+        // An init container runs alone, so it is judged as a pod of its own.
         let spec = PodSpec { containers: Nullable(init.clone().into()), ..PodSpec::default() };
         let alone = Arc::new(PodManifest { spec: Nullable(spec), ..PodManifest::default() });
         let path = site.pod_field(format!("spec.initContainers[{index}]")).name().into_owned();
@@ -83,7 +83,7 @@ fn in_container(
 ) -> Vec<Subject> {
     let container = SparkContainer { manifest, index, site };
     let mut pod = container.read_unbuilt(Role::Driver);
-    // The container's own problems are found again with each process that it runs.
+    // Each subject below reads the container again, and reports these problems itself.
     pod.problems.unreadable.clear();
     let started = command::read(container, &mut pod, budget);
 

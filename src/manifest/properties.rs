@@ -1,7 +1,6 @@
 //! The Java Properties format of `spark.properties` and `spark-defaults.conf`, as
 //! `java.util.Properties` reads it. The gate needs each entry's position too, to rewrite it in place.
 
-use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::ops::Range;
 
@@ -9,20 +8,24 @@ use super::yaml::SyntaxError;
 
 const BLANKS: [char; 3] = [' ', '\t', '\x0c'];
 
-pub type Pair<'a> = (Cow<'a, str>, Cow<'a, str>);
+pub type Pair = (String, String);
 
 /// The pairs in order. Like Spark, callers let the last of a key win.
-pub fn parse(text: &str) -> Result<Vec<Pair<'_>>, SyntaxError> {
-    let malformed =
-        |entry: Entry| SyntaxError { line: entry.line, cause: r"a \u escape is malformed".into() };
-    entries(text).map(|entry| entry.pair().ok_or_else(|| malformed(entry))).collect()
+pub fn parse(text: &str) -> Result<Vec<Pair>, SyntaxError> {
+    let malformed = |entry: LogicalLine| SyntaxError {
+        line: entry.line,
+        cause: r"a \u escape is malformed".into(),
+    };
+    entries(text).map(|entry| split(&entry.content).ok_or_else(|| malformed(entry))).collect()
 }
 
 /// `text` with these keys set, and every other line as it was. The values must need no escapes.
 pub fn rewrite(text: &str, values: &BTreeMap<&str, &str>) -> String {
     let (mut rewritten, mut copied, mut missing) = (String::new(), 0, values.clone());
     for entry in entries(text) {
-        if let Some((key, value)) = entry.pair().and_then(|(key, _)| values.get_key_value(&*key)) {
+        if let Some((key, value)) =
+            split(&entry.content).and_then(|(key, _)| values.get_key_value(&*key))
+        {
             missing.remove(key);
             rewritten.extend([&text[copied..entry.span.start], key, "=", value]);
             copied = entry.span.end;
@@ -37,15 +40,15 @@ pub fn rewrite(text: &str, values: &BTreeMap<&str, &str>) -> String {
 }
 
 /// A key and its value, on one line or on several that end in a backslash.
-struct Entry<'a> {
-    line: u64,
+struct LogicalLine {
+    line: usize,
     /// Without its last line's ending.
     span: Range<usize>,
     /// Its lines joined, with their escapes still in.
-    content: Cow<'a, str>,
+    content: String,
 }
 
-fn entries(text: &str) -> impl Iterator<Item = Entry<'_>> {
+fn entries(text: &str) -> impl Iterator<Item = LogicalLine> {
     let mut lines = (1..).zip(line_spans(text));
     let content = |span: &Range<usize>| text[span.clone()].trim_start_matches(BLANKS);
     let continues =
@@ -54,12 +57,12 @@ fn entries(text: &str) -> impl Iterator<Item = Entry<'_>> {
         let (line, span) =
             lines.find(|(_, span)| content(span).starts_with(|first| !"#!".contains(first)))?;
         let mut last = content(&span);
-        let mut entry = Entry { line, span, content: last.into() };
+        let mut entry = LogicalLine { line, span, content: last.into() };
         while continues(last) {
-            entry.content.to_mut().pop();
+            entry.content.pop();
             let Some((_, next)) = lines.next() else { break };
             (last, entry.span.end) = (content(&next), next.end);
-            entry.content.to_mut().push_str(last);
+            entry.content.push_str(last);
         }
         Some(entry)
     })
@@ -78,19 +81,8 @@ fn line_spans(text: &str) -> impl Iterator<Item = Range<usize>> {
     })
 }
 
-impl<'a> Entry<'a> {
-    /// `None` if an escape is malformed.
-    fn pair(&self) -> Option<Pair<'a>> {
-        match &self.content {
-            Cow::Borrowed(content) => split(content),
-            Cow::Owned(content) => split(content)
-                .map(|(key, value)| (key.into_owned().into(), value.into_owned().into())),
-        }
-    }
-}
-
-/// The key ends at the first `=`, `:` or blank that is not escaped.
-fn split(content: &str) -> Option<Pair<'_>> {
+/// The key ends at the first `=`, `:` or blank that is not escaped. `None` if an escape is malformed.
+fn split(content: &str) -> Option<Pair> {
     let mut is_escaped = false;
     let ends_key = |byte| {
         let ends = !is_escaped && matches!(byte, b'=' | b':' | b' ' | b'\t' | b'\x0c');
@@ -103,10 +95,7 @@ fn split(content: &str) -> Option<Pair<'_>> {
     Some((unescape(key)?, unescape(value)?))
 }
 
-fn unescape(mut text: &str) -> Option<Cow<'_, str>> {
-    if !text.contains('\\') {
-        return Some(text.into());
-    }
+fn unescape(mut text: &str) -> Option<String> {
     let mut plain = String::with_capacity(text.len());
     while let Some((before, after)) = text.split_once('\\') {
         plain.push_str(before);
@@ -124,7 +113,7 @@ fn unescape(mut text: &str) -> Option<Cow<'_, str>> {
             rest.as_str()
         };
     }
-    Some((plain + text).into())
+    Some(plain + text)
 }
 
 /// Takes all the `\uXXXX` that `text` starts with, since one character may be two of them.

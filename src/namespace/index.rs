@@ -47,6 +47,24 @@ impl Namespaces {
         }
     }
 
+    /// Adds what `other` knows. An object that is here already hides one of the same name.
+    pub fn fill_in_from(&mut self, other: Self) {
+        for (name, other) in other.by_name {
+            let known = self.get(&name);
+            let (mut ranges, mut quotas) = (other.limit_ranges.clone(), other.quotas.clone());
+            ranges.retain(|it| known.limit_ranges.iter().all(|own| own.title() != it.title()));
+            quotas.retain(|it| known.quotas.iter().all(|own| own.title() != it.title()));
+            self.update(&name, |own| {
+                own.labels = known.labels.clone().or_else(|| other.labels.clone());
+                own.limit_ranges.extend(ranges);
+                own.quotas.extend(quotas);
+            });
+        }
+        if self.nodes.is_empty() {
+            self.nodes = other.nodes;
+        }
+    }
+
     /// The nodes that all namespaces share.
     pub fn nodes(&self) -> &Nodes {
         &self.nodes

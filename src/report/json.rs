@@ -6,7 +6,7 @@ use std::io::{self, Write};
 use serde::{Serialize, Serializer};
 use serde_json::{Value, json};
 
-use super::{Entry, NotJudged, Report};
+use super::{Judged, NotJudged, Report};
 use crate::amount::Amount;
 use crate::decision::Remedy;
 use crate::text;
@@ -21,7 +21,7 @@ struct Document<'a> {
     not_judged: &'a [NotJudged],
     notes: Vec<String>,
     #[serde(serialize_with = "one_by_one")]
-    results: &'a [Entry],
+    results: &'a [Judged],
     schema_version: u32,
 }
 
@@ -32,32 +32,32 @@ pub fn write(out: &mut dyn Write, report: &Report) -> io::Result<()> {
         errors: report.errors.iter().map(|(error, _)| text::printable(error)).collect(),
         not_judged: &report.not_judged,
         notes: unjudged.chain(lints).chain(report.notes.iter().cloned()).collect(),
-        results: &report.entries,
+        results: &report.results,
         schema_version: SCHEMA_VERSION,
     };
     serde_json::to_writer_pretty(&mut *out, &document)?;
     writeln!(out)
 }
 
-/// As one `Value`, thousands of results would take many times the memory of their entries.
-fn one_by_one<S: Serializer>(entries: &[Entry], serializer: S) -> Result<S::Ok, S::Error> {
-    serializer.collect_seq(entries.iter().map(entry))
+/// As one `Value`, thousands of results would take many times as much memory.
+fn one_by_one<S: Serializer>(results: &[Judged], serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.collect_seq(results.iter().map(result))
 }
 
-fn entry(entry: &Entry) -> Value {
-    let workload = entry.workload.as_deref();
+fn result(judged: &Judged) -> Value {
+    let workload = judged.workload.as_deref();
     json!({
-        "source": entry.source,
-        "object": entry.object,
-        "sparkVersion": entry.version.map(|version| version.to_string()),
-        "verdict": entry.verdict(),
-        "notes": entry.notes,
+        "source": judged.source,
+        "object": judged.object,
+        "sparkVersion": judged.version.map(|version| version.to_string()),
+        "verdict": judged.verdict(),
+        "notes": judged.notes,
         "pods": workload.iter().flat_map(|workload| &workload.pods).map(pod).collect::<Vec<_>>(),
         "totals": workload.map(totals),
-        "findings": entry.findings,
-        "fix": entry.remedy.as_ref().and_then(Remedy::fix),
-        "or": entry.remedy.as_ref().and_then(Remedy::or),
-        "noSafeFix": entry.remedy.as_ref().and_then(Remedy::conflict),
+        "findings": judged.findings,
+        "fix": judged.remedy.as_ref().and_then(Remedy::fix),
+        "or": judged.remedy.as_ref().and_then(Remedy::or),
+        "noSafeFix": judged.remedy.as_ref().and_then(Remedy::conflict),
     })
 }
 

@@ -9,7 +9,7 @@ mod terminal;
 use std::io::{self, BufWriter, Write};
 use std::process::ExitCode;
 
-pub use self::model::{Entry, FailOn, Finding, Location, NotJudged, Report};
+pub use self::model::{FailOn, Finding, Judged, Location, NotJudged, Report, title};
 
 #[derive(Clone, Copy, Default, clap::ValueEnum)]
 pub enum Format {

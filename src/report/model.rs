@@ -9,17 +9,18 @@ use super::Status;
 use crate::decision::{Decision, Outcome, Remedy, Ruling};
 use crate::policy::Lint;
 use crate::spark::Version;
+use crate::text;
 use crate::workload::{Place, Role, Workload};
 
 #[derive(Default)]
 pub struct Report {
-    pub entries: Vec<Entry>,
+    pub results: Vec<Judged>,
     pub not_judged: Vec<NotJudged>,
     pub lints: Vec<(Lint, Location)>,
     /// Input that could not be read. Each sentence names its file.
     pub errors: Vec<(String, Location)>,
     pub notes: Vec<String>,
-    /// Text shows what needs no attention too.
+    /// The text format also shows the results that need no attention.
     pub verbose: bool,
 }
 
@@ -34,7 +35,7 @@ pub enum FailOn {
 }
 
 /// One thing that was judged.
-pub struct Entry {
+pub struct Judged {
     /// A file, or a command's program.
     pub source: String,
     /// The kind and name of the object, or the program and line of a script's command.
@@ -65,7 +66,7 @@ pub struct NotJudged {
 #[derive(Clone, Serialize)]
 pub struct Finding {
     pub outcome: Outcome,
-    /// What `warn` kept it from being.
+    /// The outcome that it would have if the action were not `warn`.
     pub would: Option<Outcome>,
     pub check: &'static str,
     pub role: Option<Role>,
@@ -85,10 +86,21 @@ pub struct Location {
     pub line: Option<usize>,
 }
 
+/// A file, and the thing in it if that has a name.
+pub fn title(source: &str, object: Option<&str>) -> String {
+    object.map_or_else(|| source.into(), |object| format!("{source}, {object}"))
+}
+
 impl Report {
+    /// An error that belongs to no one file.
+    pub fn add_error(&mut self, error: &anyhow::Error) {
+        let message = text::without_credentials(&format!("{error:#}")).into_owned();
+        self.errors.push((message, Location::default()));
+    }
+
     pub fn status(&self, fail_on: FailOn) -> Status {
         let is_strict = fail_on == FailOn::Warn;
-        let mut verdicts = self.entries.iter().filter_map(Entry::gravest);
+        let mut verdicts = self.results.iter().filter_map(Judged::gravest);
         if !self.errors.is_empty() {
             Status::Unreadable
         } else if verdicts.any(|it| is_strict || it.intervenes())
@@ -101,7 +113,7 @@ impl Report {
     }
 }
 
-impl Entry {
+impl Judged {
     /// `locate` tells where a place is written.
     pub fn new(
         source: String,
@@ -133,9 +145,7 @@ impl Entry {
 
 impl NotJudged {
     pub fn title(&self) -> String {
-        self.object
-            .as_ref()
-            .map_or_else(|| self.source.clone(), |it| format!("{}, {it}", self.source))
+        title(&self.source, self.object.as_deref())
     }
 }
 

@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use serde::{Serialize, Serializer};
 use serde_json::{Value, json};
 
-use super::{Entry, Finding, Location, Report};
+use super::{Finding, Judged, Location, Report};
 use crate::checks::{self, Check, Severity};
 use crate::decision::Outcome;
 use crate::text;
@@ -70,8 +70,10 @@ fn rule(id: &str, description: &str, level: &str) -> Value {
 }
 
 fn results<S: Serializer>(report: &Report, serializer: S) -> Result<S::Ok, S::Error> {
-    let findings =
-        report.entries.iter().flat_map(|entry| entry.findings.iter().map(|it| finding(entry, it)));
+    let findings = report
+        .results
+        .iter()
+        .flat_map(|judged| judged.findings.iter().map(|it| finding(judged, it)));
     let lints = report.lints.iter();
     let lints = lints.map(|(lint, at)| result(POLICY_LINT, "warning", &lint.to_string(), at));
     let unjudged = report.not_judged.iter().filter(|it| it.sizes_spark);
@@ -79,14 +81,14 @@ fn results<S: Serializer>(report: &Report, serializer: S) -> Result<S::Ok, S::Er
     serializer.collect_seq(findings.chain(lints).chain(unjudged))
 }
 
-fn finding(entry: &Entry, finding: &Finding) -> Value {
+fn finding(judged: &Judged, finding: &Finding) -> Value {
     let level = match finding.outcome {
         outcome if outcome.intervenes() => "error",
         Outcome::Warned => "warning",
         _ => "note",
     };
-    let message = entry.object.as_ref().map_or_else(String::new, |object| format!("{object}: "));
-    let fix = match &entry.remedy {
+    let message = judged.object.as_ref().map_or_else(String::new, |object| format!("{object}: "));
+    let fix = match &judged.remedy {
         Some(remedy) if finding.outcome.intervenes() => Some(remedy.lines().join(" ")),
         _ => text::fix_line(&finding.fixes),
     };

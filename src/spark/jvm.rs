@@ -99,7 +99,7 @@ impl Jvm {
     /// Reads what comes after the command line, and gives `pod` its heap.
     pub fn finish(mut self, env: &Env, pod: &mut Pod) {
         self.variable(env.get("_JAVA_OPTIONS", pod), &mut pod.problems);
-        // A repair that lowered the heap would leave such a floor above it.
+        // No repair may lower this heap: below an explicit -Xms, the JVM would not start.
         let pinned = self
             .initial
             .iter()

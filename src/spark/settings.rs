@@ -10,7 +10,7 @@ use crate::workload::{Carrier, Edit, Origin, Place, Problems, Source, Sourced, U
 
 #[derive(Clone, Debug)]
 pub struct Settings {
-    entries: BTreeMap<String, Entry>,
+    by_key: BTreeMap<String, Setting>,
     /// Where the submitter would write a key that is not set.
     place_for: fn(&str) -> Place,
     /// The exceptions to `place_for`.
@@ -22,7 +22,7 @@ pub struct Settings {
 }
 
 #[derive(Clone, Debug)]
-struct Entry {
+struct Setting {
     /// `None` for a value that is there but could not be read.
     value: Option<String>,
     source: Source,
@@ -87,7 +87,7 @@ impl Default for Settings {
 impl Settings {
     pub fn in_terms(place_for: fn(&str) -> Place) -> Self {
         Self {
-            entries: BTreeMap::new(),
+            by_key: BTreeMap::new(),
             place_for,
             reserved: Vec::new(),
             has_unseen_defaults: false,
@@ -108,12 +108,12 @@ impl Settings {
 
     pub fn set_from(&mut self, key: &str, value: Option<&str>, source: Source, place: Place) {
         let value = value.map(|value| value.trim().to_owned());
-        self.entries.insert(key.to_owned(), Entry { value, source, place, misfit: None });
+        self.by_key.insert(key.to_owned(), Setting { value, source, place, misfit: None });
     }
 
     /// Makes the edit, if it is to a setting.
     pub fn follow(&mut self, Edit { place, value }: &Edit) -> bool {
-        let written = self.entries.iter().find(|(_, entry)| entry.place == *place);
+        let written = self.by_key.iter().find(|(_, setting)| setting.place == *place);
         let key = match (written, place) {
             (Some((key, _)), _) => key.clone(),
             (None, Place::Conf(key)) => key.to_string(),
@@ -124,15 +124,15 @@ impl Settings {
         };
         match value {
             Some(value) => self.set_at(&key, Some(value), place.clone()),
-            None => drop(self.entries.remove(&key)),
+            None => drop(self.by_key.remove(&key)),
         }
         true
     }
 
     /// Makes the value that `key` now has invalid.
     pub fn reject(&mut self, key: &str, misfit: Misfit) {
-        if let Some(entry) = self.entries.get_mut(key) {
-            entry.misfit = Some(Box::new(misfit));
+        if let Some(setting) = self.by_key.get_mut(key) {
+            setting.misfit = Some(Box::new(misfit));
         }
     }
 
@@ -146,7 +146,7 @@ impl Settings {
     }
 
     pub fn is_rejected(&self, key: &str) -> bool {
-        self.entries.get(key).is_some_and(|entry| entry.misfit.is_some())
+        self.by_key.get(key).is_some_and(|setting| setting.misfit.is_some())
     }
 
     /// For settings of which a part could not be read: a size that is not set becomes unknown,
@@ -166,42 +166,44 @@ impl Settings {
 
     /// Takes all of `other`, which wins.
     pub fn overlay(&mut self, other: Self) {
-        self.entries.extend(other.entries);
+        self.by_key.extend(other.by_key);
     }
 
     pub fn is_empty(&self) -> bool {
-        self.entries.is_empty()
+        self.by_key.is_empty()
     }
 
     pub fn has(&self, key: &str) -> bool {
-        self.entries.contains_key(key)
+        self.by_key.contains_key(key)
     }
 
     pub fn text(&self, key: &str) -> Option<&str> {
-        self.entries.get(key)?.value.as_deref()
+        self.by_key.get(key)?.value.as_deref()
     }
 
     /// The keys under a prefix, without it.
     pub fn keys_under<'a>(&'a self, prefix: &'a str) -> impl Iterator<Item = &'a str> {
-        let from = self.entries.range::<str, _>((Bound::Included(prefix), Bound::Unbounded));
+        let from = self.by_key.range::<str, _>((Bound::Included(prefix), Bound::Unbounded));
         from.map_while(move |(key, _)| key.strip_prefix(prefix))
     }
 
     /// The keys whose values could be read, with those values.
     pub fn iter(&self) -> impl Iterator<Item = (&str, &str)> {
-        self.entries.iter().filter_map(|(key, entry)| Some((key.as_str(), entry.value.as_deref()?)))
+        self.by_key
+            .iter()
+            .filter_map(|(key, setting)| Some((key.as_str(), setting.value.as_deref()?)))
     }
 
     /// Where a value must be written to take effect: a flag beats `--conf`, and a field `sparkConf`.
     pub fn place(&self, key: &str) -> Place {
-        let written = self.entries.get(key).map(|entry| &entry.place);
+        let written = self.by_key.get(key).map(|setting| &setting.place);
         let reserved = || self.reserved.iter().find(|(it, _)| *it == key).map(|(_, place)| place);
         written.or_else(reserved).map_or_else(|| (self.place_for)(key), Place::clone)
     }
 
     pub fn origin(&self, key: &str) -> Origin {
         let source =
-            self.entries.get(key).map_or(Source::SparkDefault, |entry| entry.source.clone());
+            self.by_key.get(key).map_or(Source::SparkDefault, |setting| setting.source.clone());
         Origin::new(source, self.place(key)).carried_by(Carrier::Setting)
     }
 
@@ -211,17 +213,19 @@ impl Settings {
         problems: &mut Problems,
         parse: impl FnOnce(&str) -> Parsed<T>,
     ) -> Read<T> {
-        let Some(entry) = self.entries.get(key) else {
+        let Some(setting) = self.by_key.get(key) else {
             return Read::Unset;
         };
-        let Some(text) = &entry.value else {
+        let Some(text) = &setting.value else {
             return Read::Unknown;
         };
         if values::is_placeholder(text) {
-            problems.unreadable.push(Unreadable::new(entry.place.clone(), values::FILLED_IN_LATER));
+            problems
+                .unreadable
+                .push(Unreadable::new(setting.place.clone(), values::FILLED_IN_LATER));
             return Read::Unknown;
         }
-        let parsed = parse(text).and_then(|value| match entry.misfit.as_deref() {
+        let parsed = parse(text).and_then(|value| match setting.misfit.as_deref() {
             Some(Misfit { reason, replacement }) => {
                 Err(values::reject(reason, replacement).meaning(Some(value), false))
             }

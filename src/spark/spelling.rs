@@ -13,31 +13,21 @@ fn slips(name: &str, known: &str) -> Option<usize> {
     if name.len().abs_diff(known.len()) > 4 {
         return None;
     }
-    // Most names share their start, so the end tells them apart sooner.
-    if letters(name).rev().eq(letters(known).rev()) {
+    if letters(name).eq(letters(known)) {
         return Some(0);
     }
-    let same = name.bytes().zip(known.bytes()).take_while(|(own, right)| own == right).count();
-    let start =
-        known.as_bytes()[..same].iter().rposition(|&byte| byte == b'.').map_or(0, |dot| dot + 1);
-    let ((word, rest), (right, right_rest)) =
-        (first_word(&name[start..]), first_word(&known[start..]));
-    // Two slips turn one short word into another, as `ports` into `cores`.
-    let most = if right.len() > 5 { 2 } else { 1 };
-    if rest != right_rest || word.chars().count().abs_diff(right.len()) > most {
+    let mut wrong = name.split('.').zip(known.split('.')).filter(|(word, right)| word != right);
+    let (word, right) = wrong.next()?;
+    if wrong.next().is_some() || name.split('.').count() != known.split('.').count() {
         return None;
     }
+    // Two slips turn one short word into another, as `ports` into `cores`.
+    let most = if right.len() > 5 { 2 } else { 1 };
     Some(strsim::osa_distance(word, right)).filter(|&slips| slips <= most)
 }
 
-fn first_word(name: &str) -> (&str, &str) {
-    name.split_at(name.bytes().position(|byte| byte == b'.').unwrap_or(name.len()))
-}
-
-fn letters(name: &str) -> impl DoubleEndedIterator<Item = u8> {
-    name.bytes()
-        .filter(|byte| !matches!(byte, b'.' | b'_' | b'-' | b' '))
-        .map(|byte| byte.to_ascii_lowercase())
+fn letters(name: &str) -> impl Iterator<Item = u8> {
+    name.bytes().filter(u8::is_ascii_alphanumeric).map(|byte| byte.to_ascii_lowercase())
 }
 
 #[cfg(test)]

@@ -156,17 +156,8 @@ impl Submission {
 
     /// Gives a role the template that was read from its file, or the reason that it was not.
     pub fn set_template(&mut self, role: Role, template: Result<PodManifest, String>) {
-        self.place_template(role, template, Site::TemplateFile(role));
-    }
-
-    pub fn place_template(
-        &mut self,
-        role: Role,
-        template: Result<PodManifest, String>,
-        site: Site,
-    ) {
         self.inputs_mut(role).template = match template {
-            Ok(manifest) => Template::Read(Arc::new(manifest), site),
+            Ok(manifest) => Template::Read(Arc::new(manifest), Site::TemplateFile(role)),
             Err(why) => {
                 self.problems.unreadable.push(Unreadable::new(Part::Template(role), why));
                 Template::Unread

@@ -28,7 +28,7 @@ pub fn reject<T>(reason: impl Into<String>, replacement: impl Into<String>) -> R
 }
 
 impl<T> Rejection<T> {
-    /// Marks it as resting on something that was not seen.
+    /// Makes it a warning, since a default or a version that cannot be seen may make the value valid.
     pub(super) fn in_doubt(self, in_doubt: bool) -> Self {
         Self { in_doubt, ..self }
     }
@@ -51,14 +51,11 @@ impl Problems {
             Err(rejection) => rejection,
         };
         self.invalid.push(Invalid {
-            origin: origin.clone(),
             text: shown.filter(|text| looks_like_an_amount(text)).map(str::to_owned),
-            reason: rejection.reason,
             replacement: Some(rejection.replacement),
-            also: None,
-            advice: None,
             respellable: rejection.respellable,
             in_doubt: rejection.in_doubt,
+            ..Invalid::new(origin.clone(), rejection.reason)
         });
         rejection.meant.map(|value| origin.of(value))
     }
@@ -82,7 +79,7 @@ pub fn same_amount(one: &str, other: &str) -> bool {
         || Cpu::from_quantity(one).is_some_and(|one| Some(one) == Cpu::from_quantity(other))
 }
 
-/// A stray quote can put a whole command line, passwords and all, into a resource setting.
+/// Whether it is safe to quote. A stray quote can put a command line, with passwords, into a setting.
 pub fn looks_like_an_amount(text: &str) -> bool {
     let unit = text.trim_start_matches(|c: char| c.is_ascii_digit() || "+-., ".contains(c));
     text.len() <= 24 && unit.len() <= 5 && unit.bytes().all(|byte| byte.is_ascii_alphabetic())

@@ -27,7 +27,7 @@ impl Version {
         self >= Self(3, 1)
     }
 
-    /// Before that, an executor's JVM gets the setting as it was written.
+    /// Before 3.1, an executor's JVM gets the setting as it was written.
     pub fn respells_executor_heap(self) -> bool {
         self >= Self(3, 1)
     }
@@ -44,7 +44,7 @@ impl Version {
         self >= Self(4, 0)
     }
 
-    /// Before that, the launcher rejects a driver's JVM options for `Xmx` anywhere in them.
+    /// Before 4.3, the launcher rejects a driver's JVM options for `Xmx` anywhere in them.
     pub(super) fn splits_driver_options(self) -> bool {
         self >= Self(4, 3)
     }

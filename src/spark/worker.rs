@@ -10,7 +10,7 @@ pub const CORES_VAR: &str = "SPARK_WORKER_CORES";
 pub const MEMORY_VAR: &str = "SPARK_WORKER_MEMORY";
 const INSTANCES_VAR: &str = "SPARK_WORKER_INSTANCES";
 
-/// Without a setting it offers as many cores as its CPU limit, rounded up, so those always fit.
+/// Only stated cores are read. By default a worker offers its CPU limit, rounded up, which is no fault.
 pub fn read(pod: &mut Pod, env: &Env, args: &[String]) {
     pod.cores = stated(pod, env, args, ["--cores", "-c"], CORES_VAR, values::cores).known();
     let memory = stated(pod, env, args, ["--memory", "-m"], MEMORY_VAR, values::offered_memory);
@@ -50,7 +50,7 @@ fn stated<T>(
     let Some((flag, value)) = given else {
         return env.read_unless_empty(variable, pod, parse);
     };
-    // A flag's value may have come from a variable.
+    // The value may have come from a Secret, so it is never quoted.
     let mut alone = Settings::default();
     alone.is_confidential = true;
     alone.set_at(flag, Some(value), Place::Flag(flag));

@@ -61,7 +61,7 @@ fn any_text_is_read_or_rejected() {
             assert_eq!(jvm_size::parse(&meant.to_spark()), Some(meant));
         }
         let _ = (jvm_size::parse(&text), spark_size::parse(&text, Bare::Mib, true));
-        let _ = (properties::parse(&text), yaml::objects(&text), yaml::template(&text));
+        let _ = (properties::parse(&text), yaml::items(&text), yaml::template(&text));
         let _ = (Review::parse(text.as_bytes()), Command::from_shell_words(&text));
     });
 }

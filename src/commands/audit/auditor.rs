@@ -5,9 +5,9 @@ use std::collections::BTreeSet;
 use jiff::Timestamp;
 
 use crate::cluster::survey::Survey;
-use crate::decision::{Circumstances, Decision, Outcome, Remedy, judge};
+use crate::commands::setup::Question;
+use crate::decision::{Decision, Outcome, Remedy};
 use crate::entrances::Subject;
-use crate::namespace::Namespace;
 use crate::report::audit::{Entry, Reserved, Source};
 use crate::report::{Finding, Location};
 use crate::workload::Cause;
@@ -26,14 +26,14 @@ pub struct Auditor<'a> {
 impl Auditor<'_> {
     /// `None`, and an error, if the verdict depends on labels that could not be read.
     pub fn judge(&mut self, name: &str, job: &str, subject: &Subject) -> Option<Decision> {
-        let (namespace, policies) = (self.survey.namespaces.get(name), &self.survey.policies);
-        let nodes = self.survey.namespaces.nodes();
-        let within = |namespace: &Namespace| {
-            let circumstances = Circumstances::new(name, namespace, policies, self.now);
-            judge(subject, &Circumstances { job: Some(job), nodes, ..circumstances })
+        let question = Question {
+            subject,
+            namespace: name,
+            job: Some(job),
+            now: self.now,
+            shows_advice: true,
         };
-        let settled = policies.judge_in(name, &namespace, within, |it| (it.gravest(), it.would()));
-        let decision = match settled {
+        let decision = match question.judge(&self.survey, |it| (it.gravest(), it.would())) {
             Ok(decision) => decision,
             Err(undecided) => {
                 self.errors.insert(format!("Jobs were not judged: {undecided}."));

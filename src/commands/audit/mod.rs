@@ -6,15 +6,16 @@ mod history;
 mod objects;
 
 use std::collections::BTreeSet;
-use std::io::{self, IsTerminal};
 use std::path::PathBuf;
 
 use jiff::{Span, SpanRelativeTo, Timestamp};
+use kube::Client;
 
 use self::auditor::Auditor;
 use super::policies::Drafts;
-use crate::cluster::client;
+use super::setup::{Kubeconfig, show_progress};
 use crate::cluster::survey::Survey;
+use crate::policy::Policies;
 use crate::report::Status;
 use crate::report::audit::{Audit, Entry, Format, Source};
 
@@ -38,13 +39,8 @@ pub struct Options {
     #[arg(long, value_name = "LABEL")]
     by: Option<String>,
 
-    /// The kubeconfig file [default: the one that kubectl finds]
-    #[arg(long, value_name = "FILE")]
-    kubeconfig: Option<PathBuf>,
-
-    /// The kubeconfig's context [default: its current one]
-    #[arg(long, value_name = "NAME")]
-    context: Option<String>,
+    #[command(flatten)]
+    kubeconfig: Kubeconfig,
 
     /// How to print the result
     #[arg(long, short, value_enum, default_value_t)]
@@ -61,10 +57,9 @@ fn start_of_period(text: &str) -> Result<Timestamp, &'static str> {
 }
 
 pub fn run(options: &Options) -> anyhow::Result<Status> {
-    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
-    let audit = runtime.block_on(audit(options));
-    show_progress(format_args!(""));
-    let audit = audit?;
+    let drafts = Drafts::read(&options.policy)?.policies();
+    let audit =
+        options.kubeconfig.with_client(async |client| audit(client, &drafts, options).await)?;
     audit.print(options.output)?;
     for error in &audit.errors {
         super::complain(error);
@@ -72,12 +67,9 @@ pub fn run(options: &Options) -> anyhow::Result<Status> {
     Ok(audit.status())
 }
 
-async fn audit(options: &Options) -> anyhow::Result<Audit> {
-    let drafts = Drafts::read(&options.policy)?.policies();
-    let client =
-        client::for_user(options.kubeconfig.as_deref(), options.context.as_deref()).await?;
+async fn audit(client: &Client, drafts: &Policies, options: &Options) -> anyhow::Result<Audit> {
     let (now, only) = (Timestamp::now(), options.namespace.as_deref());
-    let survey = Survey::take(&client, only, &drafts).await?;
+    let survey = Survey::take(client, only, drafts).await?;
     let mut auditor = Auditor {
         survey,
         now,
@@ -87,11 +79,11 @@ async fn audit(options: &Options) -> anyhow::Result<Audit> {
         notes: BTreeSet::new(),
     };
 
-    let mut entries = applications::audit(&client, &mut auditor).await?;
-    entries.extend(objects::audit(&client, &mut auditor).await?);
+    let mut entries = applications::audit(client, &mut auditor).await?;
+    entries.extend(objects::audit(client, &mut auditor).await?);
     sort(&mut entries);
     if let Some(since) = options.since {
-        let ended = history::audit(&client, since, &mut auditor, &mut entries).await?;
+        let ended = history::audit(client, since, &mut auditor, &mut entries).await?;
         entries.extend(ended);
         sort(&mut entries);
     }
@@ -119,11 +111,4 @@ async fn audit(options: &Options) -> anyhow::Result<Audit> {
 
 fn sort(entries: &mut [Entry]) {
     entries.sort_by(|a, b| (&a.namespace, &a.job).cmp(&(&b.namespace, &b.job)));
-}
-
-/// Replaces the last line of a terminal.
-fn show_progress(line: std::fmt::Arguments) {
-    if io::stderr().is_terminal() {
-        eprint!("\r\x1b[K{line}");
-    }
 }

@@ -1,16 +1,11 @@
 //! Something to judge, and where it came from.
 
-use jiff::Timestamp;
-
-use super::surroundings::Surroundings;
-use crate::decision::{Circumstances, Decision, judge};
 use crate::entrances::Subject;
 use crate::entrances::files::Spot;
 use crate::entrances::files::template::Rendering;
 use crate::jobs::JobName;
-use crate::namespace::Namespace;
-use crate::report::{Entry, Location};
-use crate::spark::{Submission, Version, Versions, keys};
+use crate::report::{self, Location};
+use crate::spark::{Submission, keys};
 use crate::text;
 use crate::workload::{Place, Unreadable};
 
@@ -34,7 +29,7 @@ pub struct Provenance {
     /// It holds on to the file's text, so it is kept only for an output that needs lines.
     pub spot: Option<Spot>,
     pub rendering: Rendering,
-    /// That of the object that holds it, if that states one.
+    /// The namespace of the object that holds it. Empty if none is stated.
     pub namespace: String,
 }
 
@@ -48,17 +43,16 @@ impl Provenance {
     }
 
     pub fn error(&self, cause: impl std::fmt::Display) -> (String, Location) {
-        let object = self.object.as_ref().map(|object| format!(", {object}")).unwrap_or_default();
-        let error = format!("{}{object}: {cause}", self.source);
+        let error = format!("{}: {cause}", report::title(&self.source, self.object.as_deref()));
         (text::without_credentials(&error).into_owned(), self.location.clone())
     }
 
-    /// An error in what is written on its line.
+    /// An error that names its line.
     pub fn fault(&self, cause: &str) -> (String, Location) {
         self.error(format_args!("line {}: {cause}", self.location.line.unwrap_or(1)))
     }
 
-    fn locate(&self, place: Option<&Place>) -> Location {
+    pub fn locate(&self, place: Option<&Place>) -> Location {
         let line = self.spot.as_ref().map(|spot| spot.line_of(place));
         Location { file: self.location.file.clone(), line: line.or(self.location.line) }
     }
@@ -104,7 +98,7 @@ impl Candidate {
             .then_some(&self.namespace)
     }
 
-    fn submission(&mut self) -> Option<&mut Submission> {
+    pub fn submission(&mut self) -> Option<&mut Submission> {
         match &mut self.subject {
             Subject::Gate(submission)
             | Subject::Submission(submission)
@@ -113,7 +107,7 @@ impl Candidate {
         }
     }
 
-    /// What a template fills in may be any field that is absent.
+    /// Where a template fills in whole fields, a field that is absent may still be set.
     fn allow_for(&mut self, rendering: Rendering) {
         if rendering.has_conditions {
             self.notes.push("It is a template, and was read as if each condition held.".into());
@@ -129,47 +123,5 @@ impl Candidate {
         } else if let Subject::Pod(pod) = &mut self.subject {
             pod.problems.unreadable.push(gap);
         }
-    }
-
-    pub fn judge(
-        mut self,
-        surroundings: &Surroundings,
-        version: Option<Version>,
-        shows_advice: bool,
-        now: Timestamp,
-    ) -> Result<Entry, (String, Location)> {
-        let name = surroundings.name_for(self.stated_namespace()).to_owned();
-        let namespace = surroundings.namespace(&name).map_err(|it| self.provenance.error(it))?;
-        if self.stated_namespace().is_none() && surroundings.have_rules_for(&namespace) {
-            self.notes.push(format!("Its namespace is not known: assuming {}.", text::name(&name)));
-        }
-        if let Subject::Pod(pod) = &mut self.subject {
-            namespace.apply_defaults(pod);
-        }
-        if let Some((submission, version)) = self.submission().zip(version) {
-            submission.versions = Versions::Certain(version);
-        }
-
-        let within = |namespace: &Namespace| {
-            let circumstances = Circumstances::new(&name, namespace, &surroundings.policies, now);
-            let job = self.job.as_ref().map(JobName::as_str);
-            judge(
-                &self.subject,
-                &Circumstances { job, nodes: surroundings.nodes(), shows_advice, ..circumstances },
-            )
-        };
-        let decision = surroundings.policies.judge_in(&name, &namespace, within, Decision::verdict);
-        let decision = decision.map_err(|undecided| {
-            self.provenance.error(format_args!(
-                "{undecided}. Add the Namespace to the files (kubectl get namespace {} -o yaml){}",
-                text::name(&name),
-                if surroundings.are_clusters() { "" } else { ", or use --cluster" },
-            ))
-        })?;
-
-        let Self { provenance, notes, .. } = self;
-        let entry =
-            Entry::new(provenance.source.clone(), decision, |place| provenance.locate(place));
-        Ok(Entry { object: provenance.object, notes, ..entry })
     }
 }

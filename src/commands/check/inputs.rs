@@ -1,27 +1,24 @@
 //! What the files and folders hold. One that cannot be read is noted, and the others are still used.
 
+use std::collections::HashMap;
 use std::io;
 use std::path::Path;
-use std::time::Duration;
 
-use indicatif::{ProgressBar, ProgressDrawTarget, ProgressFinish};
 use serde_json::Value;
 
 use super::candidate::{Candidate, Provenance};
-use super::objects::{self, Manifest, Others};
+use super::objects::{self, Others, StatedObject};
+use super::options::Options;
+use super::submission;
 use super::surroundings::Facts;
-use super::{Options, submission};
-use crate::commands::file;
 use crate::commands::policies::{self, Drafts};
-use crate::entrances::files::{self, Content, Found, Piece, Unjudged};
+use crate::commands::{file, setup};
+use crate::entrances::files::{self, Content, Reached, Unjudged};
 use crate::entrances::{Object, Subject};
 use crate::report::{Format, Location, NotJudged, Report};
 use crate::spark::Settings;
 use crate::text;
 use crate::workload::Unreadable;
-
-/// A run that is over sooner shows no progress.
-const PATIENCE: Duration = Duration::from_millis(300);
 
 pub struct Inputs<'a> {
     options: &'a Options,
@@ -29,13 +26,14 @@ pub struct Inputs<'a> {
     pub facts: Facts,
     pub drafts: Drafts,
     pub report: Report,
-    /// Errors, if nothing at all is judged.
+    /// The named files that size Spark and got no verdict. They are errors if no other file got one.
     pub unjudged_named: Vec<(String, Location)>,
     /// The settings files before a command, with their sources.
     defaults: Vec<(String, Settings)>,
-    /// Each with its place among the candidates.
-    gates: Vec<(usize, Provenance, Manifest)>,
-    others: Others,
+    /// Drivers' ConfigMaps wait until all files are read. Each has its index among the candidates.
+    gates: Vec<(usize, Provenance, StatedObject)>,
+    /// By namespace.
+    others: HashMap<String, Others>,
 }
 
 impl<'a> Inputs<'a> {
@@ -49,50 +47,48 @@ impl<'a> Inputs<'a> {
             unjudged_named: Vec::new(),
             defaults: Vec::new(),
             gates: Vec::new(),
-            others: Others::default(),
+            others: HashMap::new(),
         };
         for path in &options.paths {
             if path == Path::new("-") {
-                inputs.add_file(None, file::read_from(io::stdin()), Found::Named);
+                inputs.add_file(None, file::read_from(io::stdin()), Reached::Named);
             } else if path.is_dir() {
                 inputs.add_folder(path);
             } else {
-                inputs.add_file(Some(path), file::read(path), Found::Named);
+                inputs.add_file(Some(path), file::read(path), Reached::Named);
             }
         }
-        inputs.add_gates();
+        setup::clear_progress();
+        for (index, from, gate) in std::mem::take(&mut inputs.gates).into_iter().rev() {
+            let others = inputs.others.entry(gate.namespace.clone()).or_default();
+            inputs.candidates.splice(index..index, gate.candidates(&from, others));
+        }
         if !options.command.is_empty() {
             let defaults = std::mem::take(&mut inputs.defaults);
-            match submission::from_command(defaults, options, &mut inputs.report.errors) {
+            match submission::from_command(defaults, options, &mut inputs.report) {
                 Ok(candidate) => inputs.candidates.push(candidate),
-                Err(error) => inputs.report.errors.push(super::unplaced(&error)),
+                Err(error) => inputs.report.add_error(&error),
             }
         }
         inputs
     }
 
     fn add_folder(&mut self, folder: &Path) {
-        let progress = ProgressBar::with_draw_target(None, ProgressDrawTarget::stderr())
-            .with_style(indicatif::ProgressStyle::default_spinner())
-            .with_finish(ProgressFinish::AndClear);
         for (count, path) in (1..).zip(file::walk(folder)) {
-            if progress.elapsed() > PATIENCE {
-                progress.set_message(format!("Reading file {count}"));
-                progress.tick();
-            }
+            setup::show_progress(format_args!("Reading file {count}"));
             match path {
                 Ok(path) => {
                     if let Some(text) = file::read_if_text(&path).transpose() {
-                        self.add_file(Some(&path), text, Found::Nearby);
+                        self.add_file(Some(&path), text, Reached::Nearby);
                     }
                 }
-                Err(error) => self.report.errors.push(super::unplaced(&error.into())),
+                Err(error) => self.report.add_error(&error.into()),
             }
         }
     }
 
     /// Standard input has no path.
-    fn add_file(&mut self, path: Option<&Path>, text: io::Result<String>, found: Found) {
+    fn add_file(&mut self, path: Option<&Path>, text: io::Result<String>, reached: Reached) {
         let whole = Provenance {
             source: path.map_or_else(|| "standard input".into(), file::shown),
             location: Location {
@@ -106,59 +102,70 @@ impl<'a> Inputs<'a> {
             Err(error) => return self.report.errors.push(whole.error(error)),
         };
         let name = path.and_then(Path::file_name).unwrap_or_default().to_string_lossy();
-        let marks = |it: &Self| (it.candidates.len() + it.gates.len(), it.report.errors.len());
-        let (before, unjudged_before) = (marks(self), self.report.not_judged.len());
-        let mut is_used = false;
-        for piece in files::read(&name, &text, found) {
-            is_used |= self.add_piece(piece, &whole, path, found);
+        let folder = path.and_then(Path::parent).unwrap_or(Path::new(""));
+        let (mut is_accounted_for, mut mention) = (false, None);
+        for piece in files::read(&name, &text, reached) {
+            let mut from = Provenance {
+                source: whole.source.clone(),
+                object: piece.within.holder,
+                location: Location { line: Some(piece.spot.line()), ..whole.location.clone() },
+                spot: matches!(self.options.output, Format::Sarif).then_some(piece.spot),
+                rendering: piece.within.rendering,
+                namespace: piece.within.namespace,
+            };
+            match self.add_content(piece.content, &mut from, folder, reached) {
+                Ok(()) => is_accounted_for = true,
+                Err(it) if it.sizes_spark => {
+                    is_accounted_for = true;
+                    self.not_judged(from, it, reached);
+                }
+                Err(it) if it.advice == Unjudged::NO_SIZES => {}
+                Err(it) => mention = Some(it),
+            }
         }
-        is_used |= marks(self) != before;
-
-        // A file is named for a mere mention of Spark only once, and only if nothing else is said.
-        let (sizing, mut mentions): (Vec<_>, Vec<_>) =
-            self.report.not_judged.drain(unjudged_before..).partition(|it| it.sizes_spark);
-        if found == Found::Named {
-            self.unjudged_named
-                .extend(sizing.iter().map(|it| (it.to_string(), it.location.clone())));
+        // A file that only mentions Spark is listed once, however many of its parts do.
+        if !is_accounted_for && text::mentions_spark(&text) {
+            self.not_judged(
+                whole,
+                mention.unwrap_or_else(|| Unjudged::new(false, Unjudged::NO_SIZES)),
+                reached,
+            );
         }
-        if !is_used && sizing.is_empty() && text::mentions_spark(&text) {
-            let reason = mentions.pop().map_or_else(|| Unjudged::NO_SIZES.into(), |it| it.reason);
-            self.not_judged(&whole, false, &reason);
-        }
-        self.report.not_judged.extend(sizing);
     }
 
-    /// Returns whether it is something that other inputs are judged by.
-    fn add_piece(
+    /// It succeeds if the content is put to use, or reported as an error.
+    fn add_content(
         &mut self,
-        piece: Piece,
-        whole: &Provenance,
-        path: Option<&Path>,
-        found: Found,
-    ) -> bool {
-        let Piece { spot, holder, namespace, rendering, content } = piece;
-        let line = spot.line();
-        let mut from = Provenance {
-            source: whole.source.clone(),
-            object: holder,
-            location: Location { line: Some(line), ..whole.location.clone() },
-            spot: matches!(self.options.output, Format::Sarif).then_some(spot),
-            rendering,
-            namespace,
-        };
-        let folder = path.and_then(Path::parent).unwrap_or(Path::new(""));
+        content: Content,
+        from: &mut Provenance,
+        folder: &Path,
+        reached: Reached,
+    ) -> Result<(), Unjudged> {
+        let line = from.location.line.unwrap_or(1);
         let is_defaults =
-            found == Found::Named && from.object.is_none() && !self.options.command.is_empty();
+            reached == Reached::Named && from.object.is_none() && !self.options.command.is_empty();
         match content {
             Content::Object { manifest, sizes_spark } => {
-                return self.add_object(manifest, sizes_spark, from);
+                from.name(objects::title(&manifest));
+                match self.add_object(manifest, sizes_spark, from) {
+                    Ok(None) => {}
+                    Ok(Some(advice)) => return Err(Unjudged::new(sizes_spark, advice)),
+                    Err(_) if from.rendering.is_template => {
+                        return Err(Unjudged::new(sizes_spark, Unjudged::UNRENDERED));
+                    }
+                    Err(cause) => self.report.errors.push(from.fault(&cause)),
+                }
             }
             Content::Settings(settings) if is_defaults && !settings.has_unseen_defaults => {
-                self.defaults.push((from.source, settings));
-                return true;
+                self.defaults.push((from.source.clone(), settings));
             }
             Content::Settings(settings) => {
-                self.candidates.push(submission::from_file(from, folder, settings, self.options));
+                self.candidates.push(submission::from_file(
+                    from.clone(),
+                    folder,
+                    settings,
+                    self.options,
+                ));
             }
             Content::Command(start) => {
                 from.name(Some(format!("{} at line {line}", start.program.name())));
@@ -170,76 +177,55 @@ impl<'a> Inputs<'a> {
             Content::UnreadScript(unread) => {
                 from.name(Some(format!("line {line}")));
                 let subject = Subject::Unreadable(Unreadable::new("the script", unread.reason()));
-                self.candidates.push(Candidate::new(from, "", None, subject));
+                self.candidates.push(Candidate::new(from.clone(), "", None, subject));
             }
-            Content::Unjudged(it) => self.not_judged(&from, it.sizes_spark, it.advice),
+            Content::Unjudged(unjudged) => return Err(unjudged),
             Content::Fault(cause) => self.report.errors.push(from.fault(&cause)),
         }
-        false
+        Ok(())
     }
 
-    fn add_object(&mut self, value: Value, sizes_spark: bool, mut from: Provenance) -> bool {
-        from.name(objects::title(&value));
-        let read = if policies::is_policy(&value) {
-            let added = self.drafts.add(&value, from.location.clone());
-            added.map(|()| None).map_err(|cause| format!("{cause:#}"))
-        } else {
-            Manifest::read(value).map(Some)
-        };
-        let manifest = match read {
-            Ok(Some(manifest)) => manifest,
-            Ok(None) => return true,
-            Err(_) if from.rendering.is_template => {
-                self.not_judged(&from, sizes_spark, Unjudged::UNRENDERED);
-                return false;
-            }
-            Err(cause) => {
-                self.report.errors.push(from.fault(&cause));
-                return false;
-            }
-        };
-        match manifest.object {
-            Object::Namespace { name, fact } => {
-                self.facts.add(&name, fact);
-                return true;
-            }
-            Object::Unknown(why) => {
-                self.not_judged(&from, sizes_spark, &format!("{why}. {}", Unjudged::AS_COMMAND));
-            }
-            _ if manifest.needs_others() => {
-                self.gates.push((self.candidates.len(), from, manifest));
+    /// Returns advice if the object is of no use. An error names the field at fault.
+    fn add_object(
+        &mut self,
+        value: Value,
+        sizes_spark: bool,
+        from: &Provenance,
+    ) -> Result<Option<String>, String> {
+        if policies::is_policy(&value) {
+            self.drafts.add(&value, from.location.clone()).map_err(|cause| format!("{cause:#}"))?;
+            return Ok(None);
+        }
+        let stated = StatedObject::read(value)?;
+        match stated.object {
+            Object::Namespace { name, fact } => self.facts.add(&name, fact),
+            Object::Unknown(why) => return Ok(Some(format!("{why}. {}", Unjudged::AS_COMMAND))),
+            _ if stated.needs_others() => {
+                self.gates.push((self.candidates.len(), from.clone(), stated));
             }
             _ => {
-                let candidates = manifest.candidates(&from, &self.others);
-                if candidates.is_empty() && sizes_spark {
-                    self.not_judged(&from, true, Unjudged::UNKNOWN_FORM);
+                let others = self.others.entry(stated.namespace.clone()).or_default();
+                let candidates = stated.candidates(from, others);
+                others.offer(stated.object);
+                if candidates.is_empty() {
+                    return Ok(Some(
+                        if sizes_spark { Unjudged::UNKNOWN_FORM } else { Unjudged::NO_SIZES }
+                            .into(),
+                    ));
                 }
                 self.candidates.extend(candidates);
-                self.others.offer(manifest);
             }
         }
-        false
+        Ok(None)
     }
 
-    /// Each takes the place among the candidates that it had among the inputs.
-    fn add_gates(&mut self) {
-        let mut earlier = std::mem::take(&mut self.candidates).into_iter();
-        let mut taken = 0;
-        for (place, from, manifest) in std::mem::take(&mut self.gates) {
-            self.candidates.extend(earlier.by_ref().take(place - taken));
-            self.candidates.extend(manifest.candidates(&from, &self.others));
-            taken = place;
+    fn not_judged(&mut self, from: Provenance, unjudged: Unjudged, reached: Reached) {
+        let Provenance { source, object, location, .. } = from;
+        let Unjudged { sizes_spark, advice: reason } = unjudged;
+        let it = NotJudged { source, object, sizes_spark, reason, location };
+        if sizes_spark && reached == Reached::Named {
+            self.unjudged_named.push((it.to_string(), it.location.clone()));
         }
-        self.candidates.extend(earlier);
-    }
-
-    fn not_judged(&mut self, from: &Provenance, sizes_spark: bool, reason: &str) {
-        self.report.not_judged.push(NotJudged {
-            source: from.source.clone(),
-            object: from.object.clone(),
-            sizes_spark,
-            reason: reason.into(),
-            location: from.location.clone(),
-        });
+        self.report.not_judged.push(it);
     }
 }

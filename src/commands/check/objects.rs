@@ -11,13 +11,14 @@ use crate::jobs::JobName;
 use crate::manifest::{ConfigMapManifest, PodManifest};
 use crate::workload::Role;
 
-pub struct Manifest {
+/// An object, with the namespace that it or its AdmissionReview states.
+pub struct StatedObject {
     pub object: Object,
     /// Empty if it is not stated.
     pub namespace: String,
 }
 
-impl Manifest {
+impl StatedObject {
     /// An error names the field at fault.
     pub fn read(value: Value) -> Result<Self, String> {
         let (object, namespace) = if value["kind"] == review::KIND {
@@ -41,9 +42,8 @@ impl Manifest {
     }
 
     pub fn candidates(&self, provenance: &Provenance, others: &Others) -> Vec<Candidate> {
-        let lookup = Among { others, namespace: &self.namespace };
         // These look-ups never wait.
-        let subjects = Subject::all_in(&self.object, &lookup).now_or_never().unwrap_or_default();
+        let subjects = Subject::all_in(&self.object, others).now_or_never().unwrap_or_default();
         let candidate = |subject: Subject| {
             let job =
                 self.object.metadata().map(|metadata| JobName::of_subject(metadata, &subject));
@@ -62,50 +62,35 @@ pub fn title(value: &Value) -> Option<String> {
     Some(files::title(object["kind"].as_str()?, name.unwrap_or_default()))
 }
 
-/// The objects that a gate may look up, by namespace and name.
+/// The objects of one namespace that a gate may look up, by name.
 #[derive(Default)]
 pub struct Others {
-    drivers: HashMap<[String; 2], Box<PodManifest>>,
-    templates: HashMap<[String; 2], Box<ConfigMapManifest>>,
+    drivers: HashMap<String, Box<PodManifest>>,
+    templates: HashMap<String, Box<ConfigMapManifest>>,
 }
 
 impl Others {
-    pub fn offer(&mut self, Manifest { object, namespace }: Manifest) {
+    pub fn offer(&mut self, object: Object) {
         match object {
             Object::Pod(pod) if pod.metadata.role() == Some(Role::Driver) => {
-                self.drivers.insert([namespace, pod.metadata.name.to_string()], pod);
+                self.drivers.insert(pod.metadata.name.to_string(), pod);
             }
             Object::ConfigMap(config_map) if config_map.data.template.is_some() => {
-                self.templates
-                    .insert([namespace, config_map.metadata.name.to_string()], config_map);
+                self.templates.insert(config_map.metadata.name.to_string(), config_map);
             }
             _ => {}
         }
     }
 }
 
-struct Among<'a> {
-    others: &'a Others,
-    namespace: &'a str,
-}
+const ABSENT: NotRead = NotRead::Absent("it is not among the inputs");
 
-impl Among<'_> {
-    fn find<T: Clone>(
-        &self,
-        objects: &HashMap<[String; 2], Box<T>>,
-        name: &str,
-    ) -> Result<T, NotRead> {
-        let found = objects.get(&[self.namespace, name].map(String::from));
-        found.map(|object| T::clone(object)).ok_or(NotRead::Absent("it is not among the inputs"))
-    }
-}
-
-impl Lookup for Among<'_> {
+impl Lookup for Others {
     async fn pod(&self, name: &str) -> Result<PodManifest, NotRead> {
-        self.find(&self.others.drivers, name)
+        self.drivers.get(name).map(|pod| (**pod).clone()).ok_or(ABSENT)
     }
 
     async fn config_map(&self, name: &str) -> Result<ConfigMapManifest, NotRead> {
-        self.find(&self.others.templates, name)
+        self.templates.get(name).map(|config_map| (**config_map).clone()).ok_or(ABSENT)
     }
 }

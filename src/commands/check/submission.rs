@@ -5,11 +5,11 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, anyhow, bail, ensure};
 
-use super::Options;
 use super::candidate::{Candidate, Provenance};
+use super::options::Options;
 use crate::commands::file;
 use crate::manifest::{PodManifest, properties, yaml};
-use crate::report::Location;
+use crate::report::Report;
 use crate::spark::launcher::{Command, Program, Start};
 use crate::spark::shell::UNKNOWN;
 use crate::spark::{
@@ -18,11 +18,11 @@ use crate::spark::{
 use crate::workload::{Origin, Place, Role, Unreadable};
 
 /// The command after the `--`, on this machine. `defaults` are the settings files before it. A
-/// template that cannot be read is added to `errors`, and the rest of the job is still judged.
+/// template that cannot be read is an error in `report`, and the rest of the job is still judged.
 pub fn from_command(
     defaults: Vec<(String, Settings)>,
     options: &Options,
-    errors: &mut Vec<(String, Location)>,
+    report: &mut Report,
 ) -> anyhow::Result<Candidate> {
     let (program, args) =
         options.command.split_first().context("there is no command after the --")?;
@@ -54,8 +54,9 @@ pub fn from_command(
         settings.overlay(read_settings(Path::new(path))?);
     }
     let mut submission = of_command(command, settings, options, &mut notes)?;
-    let faults = read_templates(&mut submission, |path| Ok(path.into()));
-    errors.extend(faults.iter().map(super::unplaced));
+    for error in read_templates(&mut submission, |path| Ok(path.into())) {
+        report.add_error(&error);
+    }
     let provenance = Provenance { source: program.name().into(), ..Provenance::default() };
     Ok(Candidate::of_submission(provenance, submission, notes))
 }

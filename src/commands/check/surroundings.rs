@@ -1,18 +1,24 @@
 //! The namespaces, nodes and policies that jobs are judged by: the files', and the cluster's.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::sync::Arc;
 
 use anyhow::ensure;
+use jiff::Timestamp;
+use kube::Client;
 
-use super::Options;
 use super::candidate::Candidate;
-use crate::cluster::survey::Survey;
-use crate::cluster::{self, client};
+use super::options::Options;
+use crate::cluster::{self, survey::Survey};
 use crate::commands::policies::Drafts;
-use crate::namespace::{Fact, Namespace, Namespaces, Nodes};
-use crate::policy::Policies;
-use crate::report::{Location, Report};
+use crate::commands::setup::Question;
+use crate::decision::Decision;
+use crate::entrances::Subject;
+use crate::jobs::JobName;
+use crate::namespace::{Fact, Namespaces};
+use crate::policy::{Lint, Policies};
+use crate::report::{Judged, Location, Report};
+use crate::spark::{Version, Versions};
+use crate::text;
 
 /// What the files say of namespaces and nodes.
 #[derive(Default)]
@@ -23,19 +29,19 @@ pub struct Facts {
 }
 
 pub struct Surroundings {
-    files: Namespaces,
-    /// With `--cluster`: each job's namespace, or why it could not be read.
-    stored: Option<BTreeMap<String, Result<Arc<Namespace>, String>>>,
-    stored_nodes: Nodes,
-    /// That of the jobs that state none.
-    default_name: String,
-    pub policies: Policies,
+    survey: Survey,
+    has_cluster: bool,
+    /// Why the cluster did not give each of these namespaces.
+    unread: BTreeMap<String, String>,
+    /// For the jobs that state no namespace.
+    default_namespace: String,
+    now: Timestamp,
 }
 
 impl Facts {
     /// `name` is empty for a Node, and for an object that states no namespace.
     pub fn add(&mut self, name: &str, fact: Fact) {
-        // A template fills it in, as it does the namespace of the jobs beside it.
+        // A templated namespace is unknown, so the fact holds for every job.
         let name = if name.contains('$') { "" } else { name };
         if !name.is_empty() {
             let is_labels = matches!(fact, Fact::Labels(_));
@@ -57,52 +63,49 @@ impl Surroundings {
     ) -> anyhow::Result<Self> {
         let given = options.namespace.clone().or(facts.first_labelled).or(facts.first_named);
         let mut surroundings = Self {
-            files: facts.namespaces,
-            stored: None,
-            stored_nodes: Nodes::default(),
-            default_name: given.clone().unwrap_or_else(|| "default".into()),
-            policies: drafts.policies(),
+            survey: Survey {
+                namespaces: facts.namespaces,
+                policies: drafts.policies(),
+                gaps: Vec::new(),
+            },
+            has_cluster: options.cluster,
+            unread: BTreeMap::new(),
+            default_namespace: given.clone().unwrap_or_else(|| "default".into()),
+            now: Timestamp::now(),
         };
         if options.cluster {
-            let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
-            runtime.block_on(async {
-                let (file, context) = (options.kubeconfig.as_deref(), options.context.as_deref());
-                let client = client::for_user(file, context).await?;
-                surroundings.default_name =
+            options.kubeconfig.with_client(async |client| {
+                surroundings.default_namespace =
                     given.unwrap_or_else(|| client.default_namespace().into());
-                surroundings.survey(&client, candidates, report).await;
-                anyhow::Ok(())
+                surroundings.add_cluster(client, candidates, report).await;
+                Ok(())
             })?;
         }
         Ok(surroundings)
     }
 
-    async fn survey(
+    async fn add_cluster(
         &mut self,
-        client: &kube::Client,
+        client: &Client,
         candidates: &[Candidate],
         report: &mut Report,
     ) {
-        let names = candidates.iter().map(|candidate| self.name_for(candidate.stated_namespace()));
-        let mut names: BTreeSet<String> = names.map(String::from).collect();
-        // Policies alone are still checked beside the stored ones.
-        if names.is_empty() {
-            names.insert(self.default_name.clone());
-        }
-        let (mut survey, mut stored) = (None, BTreeMap::new());
+        let default = self.default_namespace.as_str();
+        let stated = candidates.iter().map(|it| it.stated_namespace().unwrap_or(default));
+        // With no job, draft policies are still linted beside the stored ones.
+        let names: BTreeSet<&str> =
+            stated.chain(candidates.is_empty().then_some(default)).collect();
+        let mut stored = None;
         for name in names {
-            let read = read(client, &name, &self.policies, &mut survey).await;
-            let namespace = read.map_err(|error| format!("{error:#}"));
-            // Otherwise each job in that namespace reports it.
-            if let (Err(cause), []) = (&namespace, candidates) {
-                report.errors.push((cause.clone(), Location::default()));
+            match read(client, name, &self.survey.policies, &mut stored).await {
+                Ok(()) => {}
+                Err(error) if candidates.is_empty() => report.add_error(&error),
+                Err(error) => drop(self.unread.insert(name.into(), format!("{error:#}"))),
             }
-            stored.insert(name, namespace);
         }
-        self.stored = Some(stored);
-
-        let Some(Survey { namespaces, policies, gaps }) = survey else { return };
-        (self.stored_nodes, self.policies) = (namespaces.nodes().clone(), policies);
+        let Some(Survey { namespaces, policies, gaps }) = stored else { return };
+        self.survey.namespaces.fill_in_from(namespaces);
+        self.survey.policies = policies;
         let gaps: BTreeSet<_> =
             gaps.iter().map(|gap| (gap.hides_refusals(), gap.to_string())).collect();
         for (hides_refusals, gap) in gaps {
@@ -114,58 +117,63 @@ impl Surroundings {
         }
     }
 
-    pub fn name_for<'a>(&'a self, stated: Option<&'a str>) -> &'a str {
-        stated.unwrap_or(&self.default_name)
+    pub fn lints(&self) -> Vec<Lint> {
+        self.survey.policies.lint(self.now)
     }
 
-    pub fn are_clusters(&self) -> bool {
-        self.stored.is_some()
-    }
-
-    /// Whether a job is judged by anything beside its own values.
-    pub fn have_rules_for(&self, namespace: &Namespace) -> bool {
-        self.are_clusters()
-            || self.policies.iter().next().is_some()
-            || !(namespace.limit_ranges.is_empty() && namespace.quotas.is_empty())
-    }
-
-    /// An object in the files takes the place of a stored one of the same name.
-    pub fn namespace(&self, name: &str) -> Result<Arc<Namespace>, &str> {
-        let mut namespace = self.files.get(name);
-        if let Some(stored) = self.stored.as_ref().and_then(|stored| stored.get(name)) {
-            let (stored, given) = (stored.as_ref().map_err(String::as_str)?, namespace.clone());
-            let merged = Arc::make_mut(&mut namespace);
-            merged.labels = given.labels.clone().or_else(|| stored.labels.clone());
-            let ranges = stored.limit_ranges.iter().cloned();
-            merged.limit_ranges.extend(
-                ranges.filter(|it| given.limit_ranges.iter().all(|own| own.title() != it.title())),
-            );
-            let quotas = stored.quotas.iter().cloned();
-            merged.quotas.extend(
-                quotas.filter(|it| given.quotas.iter().all(|own| own.title() != it.title())),
-            );
+    pub fn judge(
+        &self,
+        mut candidate: Candidate,
+        version: Option<Version>,
+        shows_advice: bool,
+    ) -> Result<Judged, (String, Location)> {
+        if let Some((submission, version)) = candidate.submission().zip(version) {
+            submission.versions = Versions::Certain(version);
         }
-        Ok(namespace)
-    }
+        let stated = candidate.stated_namespace().map(String::from);
+        let Candidate { provenance, job, mut subject, mut notes, .. } = candidate;
+        let name = stated.as_ref().unwrap_or(&self.default_namespace);
+        if let Some(cause) = self.unread.get(name) {
+            return Err(provenance.error(cause));
+        }
+        let namespace = self.survey.namespaces.get(name);
+        let namespace_matters = self.has_cluster
+            || self.survey.policies.iter().next().is_some()
+            || !(namespace.limit_ranges.is_empty() && namespace.quotas.is_empty());
+        if stated.is_none() && namespace_matters {
+            notes.push(format!("Its namespace is not known: assuming {}.", text::name(name)));
+        }
+        if let Subject::Pod(pod) = &mut subject {
+            namespace.apply_defaults(pod);
+        }
 
-    pub fn nodes(&self) -> &Nodes {
-        if self.files.nodes().is_empty() { &self.stored_nodes } else { self.files.nodes() }
+        let job = job.as_ref().map(JobName::as_str);
+        let question =
+            Question { subject: &subject, namespace: name, job, now: self.now, shows_advice };
+        let decision = question.judge(&self.survey, Decision::verdict).map_err(|undecided| {
+            provenance.error(format_args!(
+                "{undecided}. Add the Namespace to the files (kubectl get namespace {} -o yaml){}",
+                text::name(name),
+                if self.has_cluster { "" } else { ", or use --cluster" },
+            ))
+        })?;
+        let judged =
+            Judged::new(provenance.source.clone(), decision, |place| provenance.locate(place));
+        Ok(Judged { object: provenance.object, notes, ..judged })
     }
 }
 
-/// Adds a namespace to the survey, which begins with the first that can be read.
+/// Adds a namespace to the survey. The policies and the nodes are read along with the first.
 async fn read(
-    client: &kube::Client,
+    client: &Client,
     name: &str,
     drafts: &Policies,
     survey: &mut Option<Survey>,
-) -> anyhow::Result<Arc<Namespace>> {
+) -> anyhow::Result<()> {
     ensure!(cluster::is_name(name), "its namespace has a name that Kubernetes does not allow");
-    let survey = if let Some(survey) = survey {
-        survey.read_namespaces(client, Some(name)).await?;
-        survey
-    } else {
-        survey.insert(Survey::take(client, Some(name), drafts).await?)
-    };
-    Ok(survey.namespaces.get(name))
+    match survey {
+        Some(survey) => survey.read_namespaces(client, Some(name)).await?,
+        None => *survey = Some(Survey::take(client, Some(name), drafts).await?),
+    }
+    Ok(())
 }

@@ -1,17 +1,17 @@
 //! Cheap signs of what a text is about, for what no reader understands.
 
-use super::Format;
+use super::TextKind;
 use crate::manifest::properties;
 use crate::spark::launcher::Program;
 use crate::text;
 
 /// Something that mentions Spark, and of which nothing could be judged.
-#[derive(Clone, Copy, Debug)]
+#[derive(Debug)]
 pub struct Unjudged {
     /// It sets cores, memory or a number of executors.
     pub sizes_spark: bool,
     /// Why, and how to check it.
-    pub advice: &'static str,
+    pub advice: String,
 }
 
 impl Unjudged {
@@ -27,20 +27,24 @@ impl Unjudged {
     const SCRIPT: &str = "no spark-submit command could be read in it. Check the one that it \
         runs with: sparkfit check -- spark-submit ...";
 
+    pub fn new(sizes_spark: bool, advice: impl Into<String>) -> Self {
+        Self { sizes_spark, advice: advice.into() }
+    }
+
     /// `None` if the text does not mention Spark.
-    pub(super) fn of(format: Format, is_template: bool, text: &str) -> Option<Self> {
+    pub(super) fn of(format: TextKind, is_template: bool, text: &str) -> Option<Self> {
         if !text::mentions_spark(text) {
             return None;
         }
         let sizes_spark = sizes_spark(text);
         let advice = match format {
-            Format::Manifest if is_template => Self::UNRENDERED,
-            Format::Python => Self::PYTHON,
+            TextKind::Manifest if is_template => Self::UNRENDERED,
+            TextKind::Python => Self::PYTHON,
             _ if !sizes_spark && !Program::is_named_in(text) => Self::NO_SIZES,
-            Format::Script => Self::SCRIPT,
+            TextKind::Script => Self::SCRIPT,
             _ => Self::UNKNOWN_FORM,
         };
-        Some(Self { sizes_spark, advice })
+        Some(Self::new(sizes_spark, advice))
     }
 }
 
@@ -55,7 +59,7 @@ pub fn may_matter(text: &str) -> bool {
     text::mentions_spark(text) || text.match_indices("kind").any(is_kind)
 }
 
-/// Data and tools' settings are YAML and JSON too, and may be large or in a dialect.
+/// Whether YAML or JSON is worth parsing. Most of it in a repository is data or a tool's settings.
 pub fn may_hold_object(text: &str) -> bool {
     states_kind(text)
         || Program::is_named_in(text)

@@ -6,23 +6,23 @@ use crate::spark::launcher::Program;
 use crate::text;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Format {
+pub enum TextKind {
     /// YAML or JSON.
     Manifest,
     Settings,
     Script,
-    /// It names a launcher, like a Makefile or a note. If it is no script, that is no fault.
+    /// It names a launcher, as a Makefile or a note may. It is no error if it does not parse.
     PerhapsScript,
     Python,
     Other,
 }
 
-/// They say how a file is used, and the extension before them what it holds.
+/// As in `job.yaml.j2`, the extension before one of these tells what the file holds.
 const OUTER_EXTENSIONS: [&str; 11] = [
     "j2", "jinja", "jinja2", "tpl", "tmpl", "template", "gotmpl", "in", "example", "sample", "txt",
 ];
 
-impl Format {
+impl TextKind {
     pub fn of(name: &str, text: &str) -> Self {
         let name = name.to_ascii_lowercase();
         let mut extensions = name.trim_start_matches('.').split('.').skip(1).collect::<Vec<_>>();

@@ -2,7 +2,7 @@
 
 use serde_json::{Map, Value, json};
 
-use super::{Format, clues};
+use super::{TextKind, clues};
 use crate::manifest::lenient::{Text, from_value};
 use crate::spark::Settings;
 use crate::spark::launcher::Program;
@@ -12,7 +12,8 @@ use crate::text;
 const SCRIPT_KEYS: [&str; 8] =
     ["run", "script", "source", "command", "commands", "cmd", "bash_command", "entrypoint"];
 
-/// A copy of the object, what became of it, a schema's prose, and what the gate reads.
+/// Keys that hold no job of their own: copies of the object, its status, a CRD's descriptions, and
+/// the executor template, which the gate reads.
 const PASSED_OVER: [&str; 5] = [
     "kubectl.kubernetes.io/last-applied-configuration",
     "status",
@@ -21,8 +22,8 @@ const PASSED_OVER: [&str; 5] = [
     "managedFields",
 ];
 
-pub enum Held<'a> {
-    Text(Format, &'a str),
+pub enum Nested<'a> {
+    Text(TextKind, &'a str),
     Object(Value),
     Settings(Settings),
 }
@@ -31,14 +32,14 @@ pub enum Held<'a> {
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Sought {
     Nothing,
-    /// The reader takes the containers.
+    /// Only texts, since its kind's reader takes the containers.
     Texts,
     Everything,
 }
 
-pub struct Search<'a> {
+pub struct Contents<'a> {
     /// Each with the keys and indices that lead to it.
-    pub held: Vec<(Vec<String>, Held<'a>)>,
+    pub held: Vec<(Vec<String>, Nested<'a>)>,
     /// Something else in the object sizes Spark.
     pub sizes_spark: bool,
     mentions_spark: bool,
@@ -46,8 +47,8 @@ pub struct Search<'a> {
     path: Vec<String>,
 }
 
-pub fn search(root: &Value, sought: Sought) -> Search<'_> {
-    let mut search = Search {
+pub fn search(root: &Value, sought: Sought) -> Contents<'_> {
+    let mut search = Contents {
         held: Vec::new(),
         sizes_spark: false,
         mentions_spark: false,
@@ -59,13 +60,13 @@ pub fn search(root: &Value, sought: Sought) -> Search<'_> {
     search
 }
 
-impl<'a> Search<'a> {
-    /// `key` is the nearest above the value.
+impl<'a> Contents<'a> {
+    /// `key` is that of the value, or of the list that it is in.
     fn visit(&mut self, value: &'a Value, key: &str, sought: Sought) {
         let held = match value {
             _ if sought == Sought::Nothing && self.sizes_spark && self.mentions_spark => return,
             _ if sought == Sought::Nothing => None,
-            Value::String(text) => format_of(key, text).map(|format| Held::Text(format, text)),
+            Value::String(text) => format_of(key, text).map(|format| Nested::Text(format, text)),
             Value::Object(fields) if sought == Sought::Everything => self.held_in(fields),
             _ => None,
         };
@@ -86,9 +87,10 @@ impl<'a> Search<'a> {
         let is_read = sought == Sought::Texts
             && ["container", "containers", "initContainers", "script"].contains(&outer_key);
         let is_role = matches!(outer_key, "driver" | "executor");
-        let is_gates = self.root["metadata"]["ownerReferences"][0]["kind"] == "Pod";
+        let belongs_to_gate = self.root["metadata"]["ownerReferences"][0]["kind"] == "Pod";
         for (key, value) in fields {
-            if PASSED_OVER.contains(&key.as_str()) || (is_gates && key == "spark.properties") {
+            if PASSED_OVER.contains(&key.as_str()) || (belongs_to_gate && key == "spark.properties")
+            {
                 continue;
             }
             self.note(key);
@@ -109,16 +111,16 @@ impl<'a> Search<'a> {
     }
 
     /// A whole object, the pod that a controller makes of a spec or a container, or settings.
-    fn held_in(&self, fields: &Map<String, Value>) -> Option<Held<'a>> {
+    fn held_in(&self, fields: &Map<String, Value>) -> Option<Nested<'a>> {
         let has = |key| fields.contains_key(key);
-        let pod = |spec| Held::Object(json!({"kind": "Pod", "spec": spec}));
+        let pod = |spec| Nested::Object(json!({"kind": "Pod", "spec": spec}));
         let words = ["command", "args"].into_iter().filter_map(|key| fields.get(key)?.as_array());
         if self.root.get("kind").is_none() && has_sizing_key(fields) {
-            Some(Held::Settings(settings(fields)))
+            Some(Nested::Settings(settings(fields)))
         } else if self.path.is_empty() {
             None
         } else if has("apiVersion") && has("kind") && (has("spec") || has("data")) {
-            Some(Held::Object(fields.clone().into()))
+            Some(Nested::Object(fields.clone().into()))
         } else if fields.get("containers").is_some_and(|it| it[0]["image"].is_string()) {
             Some(pod(json!(fields)))
         } else if has("image")
@@ -148,21 +150,21 @@ fn settings(fields: &Map<String, Value>) -> Settings {
     settings
 }
 
-fn format_of(key: &str, text: &str) -> Option<Format> {
+fn format_of(key: &str, text: &str) -> Option<TextKind> {
     if !text::mentions_spark(text) {
         return None;
     }
     if SCRIPT_KEYS.contains(&key) && Program::is_named_in(text) {
-        return Some(Format::of_first_line(text).unwrap_or(Format::PerhapsScript));
+        return Some(TextKind::of_first_line(text).unwrap_or(TextKind::PerhapsScript));
     }
     let is_file = key.contains('.') && !key.starts_with("spark.") && !key.contains('/');
     let format = match key {
-        "spark.properties" => Format::Settings,
-        _ if is_file => Format::of(key, text),
+        "spark.properties" => TextKind::Settings,
+        _ if is_file => TextKind::of(key, text),
         _ if text.trim_end().contains('\n') || text.starts_with('{') => {
-            Format::of_first_line(text)?
+            TextKind::of_first_line(text)?
         }
         _ => return None,
     };
-    Some(format).filter(|&format| format != Format::Other)
+    Some(format).filter(|&format| format != TextKind::Other)
 }

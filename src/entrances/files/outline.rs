@@ -1,102 +1,91 @@
 //! The line of each field in a YAML or JSON text.
 
-use std::collections::BTreeMap;
-
-use serde_saphyr::granit_parser::{Event, Parser, ScalarStyle};
+use serde_saphyr::granit_parser::{Event, Parser, ScalarStyle, Span};
 
 use crate::spark::launcher::Program;
 
-const MAX_DEPTH: usize = 128;
-
+/// Where a value stands in its text.
 #[derive(Default)]
-pub struct Field {
-    /// That of its key, if it has one.
+pub struct Outline {
+    /// Its key in a map, or its index in a list.
+    key: String,
+    /// The line of its key, if it has one.
     pub line: usize,
     pub last_line: usize,
-    /// For a `|` block, whose lines stand in the file as they are: the first of them.
+    /// The first line of a `|` block, whose lines stand in the file unchanged.
     pub block_line: Option<usize>,
     /// It holds one of Spark's variables or launchers.
-    pub has_spark: bool,
-    /// A list's are under their indices.
-    pub children: BTreeMap<String, Field>,
+    has_spark: bool,
+    /// Sorted by key.
+    children: Vec<Outline>,
 }
 
-/// A map or a list that is being read.
-struct Open {
-    field: Field,
-    is_map: bool,
-    /// The key and its line, until its value has been read.
-    key: Option<(String, usize)>,
+/// The root of each document. `text` has been parsed before, so its depth is within limits.
+pub fn documents(text: &str) -> Vec<Outline> {
+    let mut events = Parser::new_from_str(text).map_while(Result::ok);
+    std::iter::from_fn(|| next_value(&mut events)).collect()
 }
 
-/// The root of each document, as far as the text can be read.
-pub fn documents(text: &str) -> Vec<Field> {
-    let (mut documents, mut open) = (Vec::new(), Vec::<Open>::new());
-    for (event, span) in Parser::new_from_str(text).map_while(Result::ok) {
+/// `None` at the end of a map, a list or the text. A scalar comes with its own text as its key.
+fn next_value<'a>(events: &mut impl Iterator<Item = (Event<'a>, Span)>) -> Option<Outline> {
+    loop {
+        let (event, span) = events.next()?;
         let line = span.start.line();
-        let mut field = Field { line, last_line: span.end.line(), ..Field::default() };
-        let mut text = String::new();
+        let mut value = Outline { line, last_line: span.end.line(), ..Outline::default() };
         match event {
-            Event::MappingStart(..) | Event::SequenceStart(..) if open.len() == MAX_DEPTH => break,
-            Event::MappingStart(..) | Event::SequenceStart(..) => {
-                let is_map = matches!(event, Event::MappingStart(..));
-                open.push(Open { field, is_map, key: None });
-                continue;
+            Event::MappingStart(..) => {
+                while let Some(Outline { key, line, .. }) = next_value(events) {
+                    value.add(Outline { key, line, ..next_value(events)? });
+                }
             }
-            Event::MappingEnd | Event::SequenceEnd => {
-                field = open.pop().map_or(field, |closed| closed.field);
+            Event::SequenceStart(..) => {
+                while let Some(item) = next_value(events) {
+                    value.add(Outline { key: value.children.len().to_string(), ..item });
+                }
             }
-            Event::Scalar(value, style, ..) => {
+            Event::Scalar(text, style, ..) => {
                 // The parser's span starts after a block's first blank lines.
-                let blank_lines = value.bytes().take_while(|&byte| byte == b'\n').count();
-                field.block_line =
+                let blank_lines = text.bytes().take_while(|&byte| byte == b'\n').count();
+                value.block_line =
                     (style == ScalarStyle::Literal).then(|| line.saturating_sub(blank_lines));
-                field.has_spark = value.starts_with("SPARK_") || Program::is_named_in(&value);
-                text = value.into();
+                value.has_spark = text.starts_with("SPARK_") || Program::is_named_in(&text);
+                value.key = text.into();
             }
             Event::Alias(_) => {}
+            Event::MappingEnd | Event::SequenceEnd => return None,
             _ => continue,
         }
-        match open.last_mut() {
-            Some(parent) => parent.add(field, text),
-            None => documents.push(field),
-        }
-    }
-    documents
-}
-
-impl Open {
-    fn add(&mut self, field: Field, text: String) {
-        let (key, line) = match self.key.take() {
-            Some(key) => key,
-            None if self.is_map => return self.key = Some((text, field.line)),
-            None => (self.field.children.len().to_string(), field.line),
-        };
-        self.field.last_line = self.field.last_line.max(field.last_line);
-        self.field.has_spark |= field.has_spark;
-        self.field.children.insert(key, Field { line, ..field });
+        value.children.sort_by(|a, b| a.key.cmp(&b.key));
+        value.children.shrink_to_fit();
+        return Some(value);
     }
 }
 
-impl Field {
-    /// The deepest field along `path`, and how many of its steps were found.
+impl Outline {
+    fn add(&mut self, child: Self) {
+        self.last_line = self.last_line.max(child.last_line);
+        self.has_spark |= child.has_spark;
+        self.children.push(child);
+    }
+
+    /// Of two equal keys the last wins.
+    fn child(&self, key: &str) -> Option<&Self> {
+        let end = self.children.partition_point(|child| child.key.as_str() <= key);
+        self.children[..end].last().filter(|child| child.key == key)
+    }
+
+    /// The deepest value along `path`, and how many of its steps were found.
     pub fn follow(&self, path: &[impl AsRef<str>]) -> (&Self, usize) {
-        let mut field = self;
-        for (found, step) in path.iter().enumerate() {
-            match field.children.get(step.as_ref()) {
-                Some(child) => field = child,
-                None => return (field, found),
-            }
-        }
-        (field, path.len())
+        let child = path.first().and_then(|step| self.child(step.as_ref()));
+        child.map(|it| it.follow(&path[1..])).map_or((self, 0), |(it, found)| (it, found + 1))
     }
 
     /// The container that runs Spark. Spark puts its own after the sidecars.
     pub fn spark_container(&self) -> Option<&Self> {
-        let Some(containers) = self.children.get("containers") else {
-            let inner = self.children.iter().filter(|(key, _)| *key != "metadata");
-            return inner.into_iter().find_map(|(_, child)| child.spark_container());
+        let Some(containers) = self.child("containers") else {
+            let mut inner = self.children.iter().filter(|child| child.key != "metadata");
+            return inner.find_map(Self::spark_container);
         };
-        containers.children.values().max_by_key(|container| (container.has_spark, container.line))
+        containers.children.iter().max_by_key(|container| (container.has_spark, container.line))
     }
 }

@@ -4,21 +4,21 @@ use std::cell::OnceCell;
 use std::ops::RangeInclusive;
 use std::rc::Rc;
 
-use super::outline::{self, Field};
+use super::outline::{self, Outline};
 use crate::workload::Place;
 
 /// A file's text, or one that it holds.
-pub struct Text {
+pub struct FileText {
     pub content: String,
-    start: Start,
+    start: Placement,
     /// Only some outputs need lines, so the text is not parsed for them until then.
-    documents: OnceCell<Vec<Field>>,
+    documents: OnceCell<Vec<Outline>>,
     line_starts: OnceCell<Vec<usize>>,
 }
 
 /// How a text lies in its file.
 #[derive(Clone, Copy)]
-pub enum Start {
+pub enum Placement {
     /// Line for line, from this one.
     Line(usize),
     /// Quoted or folded, so that only its field's line is known.
@@ -27,7 +27,7 @@ pub enum Start {
 
 #[derive(Clone)]
 pub struct Spot {
-    text: Rc<Text>,
+    text: Rc<FileText>,
     extent: Extent,
 }
 
@@ -38,23 +38,23 @@ enum Extent {
     Field(usize, Vec<String>),
 }
 
-impl Text {
-    pub fn new(content: String, start: Start) -> Self {
+impl FileText {
+    pub fn new(content: String, start: Placement) -> Self {
         Self { content, start, documents: OnceCell::new(), line_starts: OnceCell::new() }
     }
 
     /// The start of an inner text that begins on this line.
-    pub fn start_of(&self, line: usize) -> Start {
+    pub fn start_of(&self, line: usize) -> Placement {
         match self.start {
-            Start::Line(_) => Start::Line(self.in_file(line)),
-            folded @ Start::Folded(_) => folded,
+            Placement::Line(_) => Placement::Line(self.in_file(line)),
+            folded @ Placement::Folded(_) => folded,
         }
     }
 
     fn in_file(&self, line: usize) -> usize {
         match self.start {
-            Start::Line(first) => first + line.saturating_sub(1),
-            Start::Folded(only) => only,
+            Placement::Line(first) => first + line.saturating_sub(1),
+            Placement::Folded(only) => only,
         }
     }
 
@@ -77,16 +77,19 @@ impl Text {
 }
 
 impl Spot {
-    pub(super) fn whole(text: &Rc<Text>) -> Self {
+    pub(super) fn whole(text: &Rc<FileText>) -> Self {
         Self::lines(text, 1..=usize::MAX)
     }
 
-    pub(super) fn lines(text: &Rc<Text>, lines: RangeInclusive<usize>) -> Self {
+    pub(super) fn on_line(text: &Rc<FileText>, line: usize) -> Self {
+        Self::lines(text, line..=line)
+    }
+
+    pub(super) fn lines(text: &Rc<FileText>, lines: RangeInclusive<usize>) -> Self {
         Self { text: text.clone(), extent: Extent::Lines(lines) }
     }
 
-    pub(super) fn field(text: &Rc<Text>, document: u64, path: Vec<String>) -> Self {
-        let document = usize::try_from(document).unwrap_or(1);
+    pub(super) fn field(text: &Rc<FileText>, document: usize, path: Vec<String>) -> Self {
         Self { text: text.clone(), extent: Extent::Field(document, path) }
     }
 
@@ -98,15 +101,15 @@ impl Spot {
         inner
     }
 
-    /// For a field that holds a text.
-    pub(super) fn start_of_text(&self) -> Start {
+    /// How the text that this field holds lies in the file.
+    pub(super) fn start_of_text(&self) -> Placement {
         match self.outline() {
-            Some(Field { block_line: Some(line), .. }) => self.text.start_of(*line),
-            field => Start::Folded(field.map_or(self.line(), |it| self.text.in_file(it.line))),
+            Some(Outline { block_line: Some(line), .. }) => self.text.start_of(*line),
+            field => Placement::Folded(field.map_or(self.line(), |it| self.text.in_file(it.line))),
         }
     }
 
-    /// In the file. An item of a list has the list's.
+    /// Its first line in the file. An item of a list has the line of the whole list.
     pub fn line(&self) -> usize {
         self.text.in_file(match &self.extent {
             Extent::Lines(lines) => *lines.start(),
@@ -128,19 +131,19 @@ impl Spot {
         found.map_or_else(|| self.line(), |line| self.text.in_file(line))
     }
 
-    fn in_object(&self, object: &Field, place: &Place) -> Option<usize> {
-        // A workflow's container is judged as a pod, and is no more than that container.
+    fn in_object(&self, object: &Outline, place: &Place) -> Option<usize> {
+        // A workflow's lone container is judged as a pod, so the object may be the container itself.
         let container = object.spark_container().unwrap_or(object);
         if let Place::Field(path) | Place::Count(path) = place {
             let steps = steps(path);
             let found = [container.follow(&steps), object.follow(&steps)];
             return found.into_iter().max_by_key(|&(_, depth)| depth).map(|(field, _)| field.line);
         }
-        let within = |field: &Field| self.text.find(&name(place), field.line..=field.last_line);
+        let within = |field: &Outline| self.text.find(&name(place), field.line..=field.last_line);
         within(container).or_else(|| within(object))
     }
 
-    fn outline(&self) -> Option<&Field> {
+    fn outline(&self) -> Option<&Outline> {
         let Extent::Field(line, path) = &self.extent else { return None };
         let documents = self.text.documents.get_or_init(|| outline::documents(&self.text.content));
         let document = documents.get(documents.partition_point(|it| it.last_line < *line))?;
@@ -156,7 +159,7 @@ fn name(place: &Place) -> String {
     }
 }
 
-/// `spec.sparkConf["a.b"]` has three, and `containers[0]` two.
+/// The keys and indices in a path such as `spec.sparkConf["a.b"]` or `containers[0]`.
 fn steps(path: &str) -> Vec<&str> {
     let parts = path.split('"').enumerate();
     let steps = parts.flat_map(|(index, part)| match index % 2 {

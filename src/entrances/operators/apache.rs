@@ -8,7 +8,7 @@ use crate::entrances::{Subject, worker};
 use crate::manifest::lenient::Text;
 use crate::spark::container::{Site, SparkContainer};
 use crate::spark::env::Budget;
-use crate::spark::{Language, Operator, Settings, Submission, driver};
+use crate::spark::{Language, Operator, Settings, Submission};
 use crate::workload::Role;
 
 pub fn application(object: &Value, schema: Schema) -> Submission {
@@ -17,8 +17,6 @@ pub fn application(object: &Value, schema: Schema) -> Submission {
     fields.copy_spark_conf(&mut settings);
     let mut submission = fields.submission(settings, "runtimeVersions.sparkVersion");
     submission.operator = Some(Operator::Apache);
-    submission.is_daemon =
-        fields.known::<Text>("mainClass").is_some_and(|it| driver::is_daemon(&it));
 
     let mut has = |field| fields.known::<Text>(field).is_some_and(|files| !files.is_empty());
     submission.language = match (has("jars"), has("pyFiles"), has("sparkRFiles")) {
@@ -26,8 +24,8 @@ pub fn application(object: &Value, schema: Schema) -> Submission {
         (false, false, true) => Language::R,
         _ => Language::Jvm,
     };
-    fields.template(&mut submission, Role::Driver, "driverSpec.podTemplateSpec");
-    fields.template(&mut submission, Role::Executor, "executorSpec.podTemplateSpec");
+    fields.template(&mut submission, Role::Driver, "driverSpec.podTemplateSpec", None);
+    fields.template(&mut submission, Role::Executor, "executorSpec.podTemplateSpec", None);
     fields
         .report_strays("", &["sparkConf", "driverSpec", "executorSpec"].map(|it| (it, Type::Text)));
     for role in ["driverSpec", "executorSpec"] {
@@ -41,7 +39,7 @@ pub fn cluster(object: &Value) -> Vec<Subject> {
     const TEMPLATE: &str = "workerSpec.statefulSetSpec.template";
     const CONTAINER: &str = "worker";
     let mut fields = Fields::new(object, "spec", Schema::Applied);
-    let Ok(template) = fields.template_with(TEMPLATE, CONTAINER).transpose() else {
+    let Ok(template) = fields.pod(TEMPLATE, Some(CONTAINER)).transpose() else {
         return fields.problems.unreadable.into_iter().map(Subject::Unreadable).collect();
     };
     let (manifest, site) = (&template.unwrap_or_default(), &Site::Field(fields.path(TEMPLATE)));

@@ -7,7 +7,7 @@ use crate::manifest::PodManifest;
 use crate::manifest::lenient::{Text, from_value};
 use crate::spark::container::Site;
 use crate::spark::settings::Misfit;
-use crate::spark::{Settings, Submission, Template, keys, spelling, values};
+use crate::spark::{Language, Settings, Submission, Template, driver, keys, spelling, values};
 use crate::text;
 use crate::workload::{Ignored, Invalid, Origin, Part, Place, Problems, Role, Source, Unreadable};
 
@@ -85,7 +85,7 @@ pub(super) struct Fields<'a> {
 }
 
 /// A field that is there, but could not be read. A problem says why.
-pub(super) struct Unread;
+pub(super) struct Unusable;
 
 impl<'a> Fields<'a> {
     /// The fields under the dotted path `root`.
@@ -98,7 +98,7 @@ impl<'a> Fields<'a> {
         [self.root, field].join(if field.is_empty() { "" } else { "." })
     }
 
-    fn value(&mut self, field: &str) -> Option<Result<&'a Value, Unread>> {
+    fn value(&mut self, field: &str) -> Option<Result<&'a Value, Unusable>> {
         let (parent, name) = field.rsplit_once('.').unwrap_or(("", field));
         let value = match field {
             "" => Ok(self.spec),
@@ -107,14 +107,14 @@ impl<'a> Fields<'a> {
         if matches!(value, Ok(Value::Null)) { None } else { Some(value) }
     }
 
-    fn map(&mut self, field: &str) -> Option<Result<&'a Map<String, Value>, Unread>> {
+    fn map(&mut self, field: &str) -> Option<Result<&'a Map<String, Value>, Unusable>> {
         let value = self.value(field)?;
         Some(value.and_then(|value| {
             value.as_object().ok_or_else(|| self.misshapen(self.path(field), value, "a map"))
         }))
     }
 
-    pub fn get<T: Deserialize<'a>>(&mut self, field: &str) -> Option<Result<T, Unread>> {
+    pub fn get<T: Deserialize<'a>>(&mut self, field: &str) -> Option<Result<T, Unusable>> {
         let value = self.value(field)?;
         Some(value.and_then(|value| {
             from_value(value).map_err(|why| {
@@ -128,16 +128,16 @@ impl<'a> Fields<'a> {
         self.get(field)?.ok()
     }
 
-    pub fn unreadable(&mut self, path: String, why: impl Into<String>) -> Unread {
+    pub fn unreadable(&mut self, path: String, why: impl Into<String>) -> Unusable {
         let (what, known) = (Part::Value(Place::Field(path.into())), &mut self.problems.unreadable);
         if known.len() < MAX_REPORTED && known.iter().all(|known| known.what != what) {
             known.push(Unreadable::new(what, why));
         }
-        Unread
+        Unusable
     }
 
-    /// For a value that holds nothing that Spark could be given.
-    fn misshapen(&mut self, path: String, value: &Value, expected: &str) -> Unread {
+    /// Reports a value of the wrong shape, such as a list where a number belongs.
+    fn misshapen(&mut self, path: String, value: &Value, expected: &str) -> Unusable {
         if is_placeholder(value) {
             return self.unreadable(path, values::FILLED_IN_LATER);
         } else if self.schema != Schema::Ahead {
@@ -149,14 +149,14 @@ impl<'a> Fields<'a> {
             let advice = Some(format!("write it as {expected}"));
             known.push(Invalid { advice, ..Invalid::new(origin, reason) });
         }
-        Unread
+        Unusable
     }
 
     /// Sets `key` to a field's value, and says so if that silently replaces another size.
     pub fn copy(&mut self, field: &str, kind: Type, key: &str, settings: &mut Settings) {
         match self.value(field) {
             Some(Ok(value)) => self.set(value, self.path(field), kind, key, settings),
-            Some(Err(Unread)) => settings.set_at(key, None, kind.place(self.path(field))),
+            Some(Err(Unusable)) => settings.set_at(key, None, kind.place(self.path(field))),
             None => {}
         }
     }
@@ -189,7 +189,7 @@ impl<'a> Fields<'a> {
             && !values::is_placeholder(loser)
             && !values::is_placeholder(winner);
         let is_stated = match written.source {
-            // Stackable's CPU limit still counts when the cores that follow from it are beaten.
+            // Stackable derives the cores from the CPU limit, which still has its own effect.
             Source::Operator { is_stated, .. } => is_stated && key.ends_with(".memory"),
             _ => true,
         };
@@ -212,7 +212,7 @@ impl<'a> Fields<'a> {
         field: &str,
         prefix: &str,
         settings: &mut Settings,
-    ) -> Result<(), Unread> {
+    ) -> Result<(), Unusable> {
         let path = self.path(field);
         for (key, value) in self.map(field).transpose()?.into_iter().flatten() {
             // The API server drops a key that has no value.
@@ -262,12 +262,19 @@ impl<'a> Fields<'a> {
     }
 
     /// Gives `submission` the template in this field. A template file is on the operator's disk.
-    pub fn template(&mut self, submission: &mut Submission, role: Role, field: &str) {
-        match self.get(field) {
-            Some(Ok(template)) => {
-                submission.place_template(role, Ok(template), Site::Field(self.path(field)));
+    pub fn template(
+        &mut self,
+        submission: &mut Submission,
+        role: Role,
+        field: &str,
+        container: Option<&str>,
+    ) {
+        match self.pod(field, container) {
+            Some(Ok(pod)) => {
+                submission.inputs_mut(role).template =
+                    Template::Read(pod.into(), Site::Field(self.path(field)));
             }
-            Some(Err(Unread)) => submission.inputs_mut(role).template = Template::Unread,
+            Some(Err(Unusable)) => submission.inputs_mut(role).template = Template::Unread,
             None if submission.template_file(role).is_some() => {
                 let why = "it is a file that only the operator can read";
                 submission.set_template(role, Err(why.into()));
@@ -276,12 +283,13 @@ impl<'a> Fields<'a> {
         }
     }
 
-    /// A template to which the operator adds the container of this name, if it lacks one.
-    pub fn template_with(
+    /// The pod in this field. Some operators add a `container` of their own, if the pod lacks it.
+    pub fn pod(
         &mut self,
         field: &str,
-        name: &str,
-    ) -> Option<Result<PodManifest, Unread>> {
+        container: Option<&str>,
+    ) -> Option<Result<PodManifest, Unusable>> {
+        let Some(name) = container else { return self.get(field) };
         Some(self.get::<Value>(field)?.and_then(|mut pod| {
             if let Some(Value::Array(containers)) = pod.pointer_mut("/spec/containers")
                 && containers.iter().all(|container| container["name"] != name)
@@ -298,6 +306,10 @@ impl<'a> Fields<'a> {
         settings.has_unseen_defaults = true;
         let mut submission = Submission::new(settings, self.known::<Text>(version).as_deref());
         submission.versions = submission.versions.doubted();
+        submission.is_daemon =
+            self.known::<Text>("mainClass").is_some_and(|it| driver::is_daemon(&it));
+        let file = self.known::<Text>("mainApplicationFile");
+        submission.language = file.and_then(|file| Language::of_file(&file)).unwrap_or_default();
         submission
     }
 

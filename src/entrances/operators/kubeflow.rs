@@ -13,16 +13,16 @@ use crate::amount::{Amount, Memory, spark_size};
 use crate::manifest::lenient::{Nullable, Text};
 use crate::manifest::{Container, Containers, TOO_MANY_CONTAINERS};
 use crate::spark::submission::OperatorAdditions;
-use crate::spark::{Language, Launch, Operator, Settings, Submission, driver, keys, values};
+use crate::spark::{Launch, Operator, Settings, Submission, keys, values};
 use crate::workload::{Ignored, Limit, Place, Role, Source, Unreadable};
 
 pub const GROUP: &str = "sparkoperator.k8s.io";
 
 /// A field, and the setting that it becomes.
-pub(super) type Field = (&'static str, Type, &'static str);
+pub(super) type Mapping = (&'static str, Type, &'static str);
 
 #[rustfmt::skip]
-const FIELDS: [Field; 15] = [
+const FIELDS: [Mapping; 15] = [
     ("driver.cores", Type::Positive, keys::DRIVER.cores),
     ("driver.coreRequest", Type::Text, keys::DRIVER.cpu_request),
     ("driver.coreLimit", Type::Text, keys::DRIVER.cpu_limit),
@@ -40,7 +40,7 @@ const FIELDS: [Field; 15] = [
     ("executor.instances", Type::Positive, keys::INSTANCES),
 ];
 
-const DYNAMIC_FIELDS: [Field; 4] = [
+const DYNAMIC_FIELDS: [Mapping; 4] = [
     ("dynamicAllocation.enabled", Type::Switch, keys::DYNAMIC_ENABLED),
     ("dynamicAllocation.initialExecutors", Type::Count, keys::DYNAMIC_INITIAL),
     ("dynamicAllocation.minExecutors", Type::Count, keys::DYNAMIC_MIN),
@@ -82,16 +82,11 @@ fn submission(mut fields: Fields, mut settings: Settings) -> Submission {
     copy_settings(&mut fields, &mut settings);
     let mut submission = fields.submission(settings, "sparkVersion");
     submission.operator = Some(Operator::Kubeflow);
-    submission.is_daemon =
-        fields.known::<Text>("mainClass").is_some_and(|it| driver::is_daemon(&it));
-
-    let file = fields.known::<Text>("mainApplicationFile");
-    submission.language = file.and_then(|file| Language::of_file(&file)).unwrap_or_default();
     if fields.known::<Text>("mode").is_some_and(|mode| mode.ends_with("client")) {
         submission.launch = Launch::Client(Box::default());
     }
     for role in [Role::Driver, Role::Executor] {
-        fields.template(&mut submission, role, &format!("{role}.template"));
+        fields.template(&mut submission, role, &format!("{role}.template"), None);
         submission.inputs_mut(role).additions = Some(Arc::new(additions(&mut fields, role)));
         report_strays(&mut fields, role.name(), &FIELDS, &["memoryLimit", "template"]);
     }
@@ -136,7 +131,7 @@ pub(super) fn copy_dynamic_allocation(fields: &mut Fields, settings: &mut Settin
         for (field, kind, key) in DYNAMIC_FIELDS {
             fields.copy(field, kind, key, settings);
         }
-        // A fix belongs beside the switch.
+        // A fix that adds a maximum should put it in this section, and not in `sparkConf`.
         if !settings.has(keys::DYNAMIC_MAX) {
             let place = Type::Count.place(fields.path("dynamicAllocation.maxExecutors"));
             settings.reserve(keys::DYNAMIC_MAX, place);
@@ -155,7 +150,7 @@ pub(super) fn copy_dynamic_allocation(fields: &mut Fields, settings: &mut Settin
 }
 
 /// The known fields under `parent` are those of `table`, and the `others`.
-pub(super) fn report_strays(fields: &mut Fields, parent: &str, table: &[Field], others: &[&str]) {
+pub(super) fn report_strays(fields: &mut Fields, parent: &str, table: &[Mapping], others: &[&str]) {
     let own = table.iter().filter_map(|&(field, kind, _)| {
         Some((field.strip_prefix(parent)?.strip_prefix('.')?, kind))
     });
@@ -164,7 +159,7 @@ pub(super) fn report_strays(fields: &mut Fields, parent: &str, table: &[Field], 
 }
 
 /// Where a key that is not set would be written: in its field, if it has one.
-pub(super) fn place_for(root: &str, table: &[Field], key: &str) -> Place {
+pub(super) fn place_for(root: &str, table: &[Mapping], key: &str) -> Place {
     match table.iter().find(|&&(_, _, candidate)| candidate == key) {
         Some((field, kind, _)) => kind.place(format!("{root}.{field}")),
         None => map_entry(&format!("{root}.sparkConf"), key),
@@ -196,7 +191,7 @@ fn additions(fields: &mut Fields, role: Role) -> OperatorAdditions {
     }
 }
 
-/// It is no setting of Spark's, but is written and rejected like one.
+/// `memoryLimit` never reaches Spark. It goes through `Settings` only to be checked as they are.
 fn read_memory_limit(fields: &mut Fields, field: &str) -> Option<Limit<Memory>> {
     let mut alone = Settings::default();
     fields.copy(field, Type::Text, field, &mut alone);

@@ -6,13 +6,13 @@ use std::sync::Arc;
 use serde_json::Value;
 
 use super::fields::{Fields, Schema, Type};
-use super::kubeflow::{CONTAINERS, Field, copy_dynamic_allocation, place_for, report_strays};
+use super::kubeflow::{CONTAINERS, Mapping, copy_dynamic_allocation, place_for, report_strays};
 use crate::manifest::PodManifest;
 use crate::spark::container::Site;
 use crate::spark::{Host, Launch, Settings, Submission, keys};
 use crate::workload::Role;
 
-const FIELDS: [Field; 5] = [
+const FIELDS: [Mapping; 5] = [
     ("server.cores", Type::Positive, keys::DRIVER.cores),
     ("server.memory", Type::Text, keys::DRIVER.memory),
     ("executor.cores", Type::Positive, keys::EXECUTOR.cores),
@@ -47,7 +47,7 @@ pub fn server(object: &Value, schema: Schema) -> Submission {
         }
         Err(_) => Launch::Client(Box::default()),
     };
-    fields.template(&mut submission, Role::Executor, "executor.template");
+    fields.template(&mut submission, Role::Executor, "executor.template", None);
     for section in ["server", "executor"] {
         report_strays(&mut fields, section, &FIELDS, &["template"]);
     }

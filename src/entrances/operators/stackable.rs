@@ -3,12 +3,11 @@
 
 use serde_json::Value;
 
-use super::fields::{Fields, Schema, Type, Unread, map_entry};
+use super::fields::{Fields, Schema, Type, map_entry};
 use crate::amount::{Amount, Cpu, Memory};
 use crate::manifest::EnvVar;
 use crate::manifest::lenient::Text;
-use crate::spark::container::Site;
-use crate::spark::{Language, Settings, Submission, Template, driver, keys, values};
+use crate::spark::{Settings, Submission, keys, values};
 use crate::workload::{Origin, Role, Source, Unreadable};
 
 const CONTAINER: &str = "spark";
@@ -26,7 +25,7 @@ pub fn application(object: &Value, schema: Schema) -> Submission {
         keys::INSTANCES => Type::Count.place("spec.executor.replicas".into()),
         _ => map_entry("spec.sparkConf", key),
     });
-    let main_class = fields.known::<Text>("mainClass");
+    let is_jvm = fields.known::<Text>("mainClass").is_some();
     let has_template = object["metadata"]["annotations"][MERGE_ANNOTATION] == "true";
 
     let field = settings.place(keys::OVERHEAD_FACTOR);
@@ -35,7 +34,7 @@ pub fn application(object: &Value, schema: Schema) -> Submission {
     for role in [Role::Driver, Role::Executor] {
         let mut sizes = Sizes { fields: &mut fields, settings: &mut settings, role, has_template };
         sizes.cpu();
-        sizes.memory(main_class.is_some());
+        sizes.memory(is_jvm);
         settings.set(keys::of(role).template_container, CONTAINER);
         report_unmodelled(&mut fields, role);
     }
@@ -48,18 +47,8 @@ pub fn application(object: &Value, schema: Schema) -> Submission {
     }
 
     let mut submission = fields.submission(settings, "sparkImage.productVersion");
-    submission.is_daemon = main_class.is_some_and(|class| driver::is_daemon(&class));
-    let file = fields.known::<Text>("mainApplicationFile");
-    submission.language = file.and_then(|file| Language::of_file(&file)).unwrap_or_default();
     for role in [Role::Driver, Role::Executor] {
-        let field = format!("{role}.podOverrides");
-        match fields.template_with(&field, CONTAINER) {
-            Some(Ok(pod)) => {
-                submission.place_template(role, Ok(pod), Site::Field(fields.path(&field)));
-            }
-            Some(Err(Unread)) => submission.inputs_mut(role).template = Template::Unread,
-            None => {}
-        }
+        fields.template(&mut submission, role, &format!("{role}.podOverrides"), Some(CONTAINER));
     }
     fields.finish(submission)
 }

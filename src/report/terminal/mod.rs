@@ -8,7 +8,7 @@ use std::io::{self, Write};
 
 use anstyle::{AnsiColor, Style};
 
-use super::{Entry, Finding, Report};
+use super::{Finding, Judged, Report};
 use crate::decision::Outcome;
 use crate::text::{self, fix_line};
 
@@ -19,12 +19,12 @@ pub(super) const DIM: Style = Style::new().dimmed();
 const MENTIONS_NAMED: usize = 5;
 
 pub fn write(out: &mut dyn Write, report: &Report) -> io::Result<()> {
-    let in_full = report.verbose || report.entries.len() == 1;
-    let shown = report.entries.iter().filter(|entry| in_full || entry.gravest().is_some());
+    let in_full = report.verbose || report.results.len() == 1;
+    let shown = report.results.iter().filter(|judged| in_full || judged.gravest().is_some());
     let mut separator = "";
-    for entry in shown {
+    for judged in shown {
         write!(out, "{separator}")?;
-        write_entry(out, entry, in_full)?;
+        write_result(out, judged, in_full)?;
         separator = if in_full { "\n\n" } else { "\n" };
     }
     let remarks = remarks(report);
@@ -56,7 +56,7 @@ fn remarks(report: &Report) -> Vec<String> {
     }
     remarks.extend(report.lints.iter().map(|(lint, _)| format!("Warning: {lint}")));
     remarks.extend(report.notes.iter().cloned());
-    if report.entries.len() + report.not_judged.len() > 1 {
+    if report.results.len() + report.not_judged.len() > 1 {
         remarks.push(summary(report));
     }
     remarks
@@ -65,13 +65,13 @@ fn remarks(report: &Report) -> Vec<String> {
 /// `12 judged: 1 refused, 2 warned, 9 admitted. 3 not judged.`
 fn summary(report: &Report) -> String {
     let count = |verdict| {
-        let count = report.entries.iter().filter(|entry| entry.verdict() == verdict).count();
+        let count = report.results.iter().filter(|judged| judged.verdict() == verdict).count();
         (count > 0).then(|| format!("{count} {verdict}"))
     };
     let verdicts = [Some(Outcome::Refused), Some(Outcome::Repaired), Some(Outcome::Warned), None];
     let counts: Vec<String> =
         verdicts.into_iter().map(Outcome::verdict).filter_map(count).collect();
-    let mut sentences = vec![match report.entries.len() {
+    let mut sentences = vec![match report.results.len() {
         0 => "Nothing judged.".into(),
         judged => format!("{judged} judged: {}.", counts.join(", ")),
     }];
@@ -85,24 +85,24 @@ fn summary(report: &Report) -> String {
 }
 
 /// Unless it is `in_full`, the sizes and the advice are left out.
-fn write_entry(out: &mut dyn Write, entry: &Entry, in_full: bool) -> io::Result<()> {
-    let object = entry.object.as_ref().map(|object| format!(", {object}")).unwrap_or_default();
-    let version = entry.version.map(|version| format!(", on Spark {version}")).unwrap_or_default();
-    let (source, style, verdict) = (&entry.source, style(entry.gravest()), entry.verdict());
+fn write_result(out: &mut dyn Write, judged: &Judged, in_full: bool) -> io::Result<()> {
+    let object = judged.object.as_ref().map(|object| format!(", {object}")).unwrap_or_default();
+    let version = judged.version.map(|version| format!(", on Spark {version}")).unwrap_or_default();
+    let (source, style, verdict) = (&judged.source, style(judged.gravest()), judged.verdict());
     writeln!(out, "{BOLD}{source}{BOLD:#}{object}{version}: {style}{verdict}{style:#}")?;
-    for note in &entry.notes {
+    for note in &judged.notes {
         writeln!(out, "{DIM}{note}{DIM:#}")?;
     }
-    if in_full && let Some(workload) = &entry.workload {
+    if in_full && let Some(workload) = &judged.workload {
         workload::write(out, workload)?;
     }
-    for finding in entry.findings.iter().filter(|it| in_full || it.outcome != Outcome::Advised) {
+    for finding in judged.findings.iter().filter(|it| in_full || it.outcome != Outcome::Advised) {
         if in_full {
             writeln!(out)?;
         }
-        write_finding(out, finding, entry.remedy.is_none())?;
+        write_finding(out, finding, judged.remedy.is_none())?;
     }
-    if let Some(remedy) = &entry.remedy {
+    if let Some(remedy) = &judged.remedy {
         if in_full {
             writeln!(out)?;
         }

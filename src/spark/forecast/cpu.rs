@@ -49,7 +49,7 @@ impl Forecast<'_> {
     /// Whoever writes `500m` cores means the request, which is the setting that takes a fraction.
     fn keep_fractional_cores(self, pod: &mut Pod) {
         let (settings, keys) = (&self.submission.settings, keys::of(pod.role));
-        if pod.problems.invalid.is_empty() || settings.has(keys.cpu_request) {
+        if settings.has(keys.cpu_request) {
             return;
         }
         let place = settings.place(keys.cores);

@@ -106,7 +106,8 @@ impl<'a> Forecast<'a> {
     }
 }
 
-/// The pod exists, so its resources are facts. The forecast explains those that it got right.
+/// Gives the forecast the resources of the real pod. Where the two agree the forecast's value stays,
+/// since it knows which setting it came from.
 fn keep_actual_resources(pod: &mut Pod, actual: Pod) {
     let cpu = actual.cpu.container();
     if pod.cpu.container().request != cpu.request {

@@ -48,7 +48,7 @@ impl Forecast<'_> {
         }
         (pod.off_heap, pod.pyspark) = (extras.off_heap, extras.pyspark);
 
-        // These come before Spark's own -Xmx, so they can only be wrong, and never win.
+        // Spark's own -Xmx comes after these options and wins, so they are read only for their errors.
         for (key, is_checked) in [
             (keys::EXECUTOR.default_java_options, self.version.checks_executors_default_options()),
             (keys::EXECUTOR.java_options, true),
@@ -96,7 +96,7 @@ impl Forecast<'_> {
     ) -> Read<T> {
         let settings = &self.submission.settings;
         settings.read(key, problems, &parse).or_else(|| {
-            // A variable may be computed from the driver's resources, but its faults are the executors'.
+            // The variable may refer to the driver's resources. Its problems are reported for the executors.
             let mut driver = Pod { problems: Problems::default(), ..driver.clone() };
             let mut read = self.with_driver_env(|env| env.read(variable, &mut driver, &parse));
             problems.append(driver.problems);

@@ -113,7 +113,7 @@ impl Forecast<'_> {
         } else {
             Read::Unset
         };
-        // Both roles use the shared factor, and a driver that is yet to be built has said its problems.
+        // Both roles read the shared factor. Report it once: for the driver, if Spark is yet to build that.
         let mut unsaid = Problems::default();
         let shared_problems =
             if role == Role::Executor && self.in_cluster_mode() && !self.submission.driver_exists {

@@ -24,7 +24,7 @@ struct Forecast<'a> {
     namespace: &'a Namespace,
     master: Master,
     budget: &'a Budget,
-    /// A driver pod that exists stands only for what its template gave it.
+    /// Size the driver from the settings even if its pod exists, as a new submission would.
     rebuilds_driver: bool,
 }
 

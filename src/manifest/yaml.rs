@@ -1,15 +1,14 @@
 //! YAML and JSON documents, within limits on depth, size and aliases.
 
-mod scalar;
-mod tree;
-
 use serde::de::IgnoredAny;
 use serde_json::Value;
+use serde_saphyr::budget::BudgetBreach;
+use serde_saphyr::{DuplicateKeyPolicy, Error, NonFiniteFloatPolicy, Spanned};
 
-use self::tree::Budget;
 use super::PodManifest;
 use super::lenient::from_value;
 
+const MAX_DEPTH: usize = 64;
 /// A template has to fit in a ConfigMap.
 const MAX_TEMPLATE_BYTES: usize = 1 << 20;
 /// Templates are read inside a review, so they get far less room than files do.
@@ -18,44 +17,81 @@ const MAX_FILE_NODES: usize = 2_000_000;
 const MAX_FILE_SCALAR_BYTES: usize = 64 << 20;
 const MAX_EXPANSION: usize = 32;
 
-/// Why a text cannot be read.
+/// Why a text cannot be read. It quotes nothing, since the text may hold a password.
 #[derive(Debug, thiserror::Error)]
 #[error("line {line}: {cause}")]
 pub struct SyntaxError {
-    pub line: u64,
+    pub line: usize,
     pub cause: String,
-}
-
-pub struct Document {
-    pub line: u64,
-    pub value: Value,
 }
 
 /// A document, or an item of a list.
 pub struct Item {
-    /// That of its document.
-    pub line: u64,
+    /// The line on which its document starts.
+    pub line: usize,
     /// The keys and indices that lead to it from its document's root.
     pub path: Vec<String>,
     pub value: Value,
 }
 
-/// The objects in a file, with lists opened. An item of a list has the list's line.
-pub fn objects(text: &str) -> Result<Vec<Document>, SyntaxError> {
-    Ok(items(text)?.into_iter().map(|Item { line, value, .. }| Document { line, value }).collect())
-}
-
+/// The documents in a file, with each list replaced by its items.
 pub fn items(text: &str) -> Result<Vec<Item>, SyntaxError> {
-    let mut items = Vec::new();
     // Aliases may expand a text only in proportion to its size.
     let nodes = MAX_FILE_NODES.min(text.len() * MAX_EXPANSION + MAX_TEMPLATE_NODES);
     let bytes = MAX_FILE_SCALAR_BYTES.min(text.len() * MAX_EXPANSION + MAX_TEMPLATE_BYTES);
-    let documents =
-        json(text).map_or_else(|| tree::documents(text, Budget { nodes, bytes }), Ok)?;
-    for Document { line, value } in documents {
-        open_lists(Item { line, path: Vec::new(), value }, &mut items);
+    let mut items = Vec::new();
+    for document in json(text).map_or_else(|| yaml(text, nodes, bytes), Ok)? {
+        open_lists(document, &mut items);
     }
     Ok(items)
+}
+
+/// The documents that are not empty. The limits count what aliases expand to.
+fn yaml(text: &str, nodes: usize, scalar_bytes: usize) -> Result<Vec<Item>, SyntaxError> {
+    let options = serde_saphyr::options! {
+        budget: serde_saphyr::budget! {
+            max_depth: MAX_DEPTH,
+            max_nodes: nodes,
+            max_total_scalar_bytes: scalar_bytes,
+            // The limit on nodes bounds these too.
+            max_events: usize::MAX,
+            max_documents: usize::MAX,
+            max_merge_keys: usize::MAX,
+            enforce_alias_anchor_ratio: false,
+        },
+        duplicate_keys: DuplicateKeyPolicy::LastWins,
+        non_finite_float_policy: NonFiniteFloatPolicy::AsString,
+        strict_booleans: true,
+        emit_comments: false,
+        with_snippet: false,
+    };
+    let line = |at: serde_saphyr::Location| usize::try_from(at.line()).unwrap_or(1).max(1);
+    let documents: Vec<Spanned<Value>> =
+        serde_saphyr::from_str_multiple_with_options(text, options).map_err(|error| {
+            SyntaxError { line: error.location().map_or(1, line), cause: cause(&error) }
+        })?;
+    let item =
+        |it: Spanned<Value>| Item { line: line(it.referenced), path: Vec::new(), value: it.value };
+    Ok(documents.into_iter().map(item).collect())
+}
+
+/// Only the parser's own messages are passed on, since the others may quote a value.
+fn cause(error: &Error) -> String {
+    match error {
+        Error::ExternalMessage { msg, .. } => msg.clone(),
+        Error::AliasError { error, .. } => cause(error),
+        Error::Budget { breach: BudgetBreach::Depth { .. }, .. } => {
+            format!("it is nested deeper than the limit of {MAX_DEPTH} levels")
+        }
+        Error::Budget { .. } | Error::AliasReplayLimitExceeded { .. } => {
+            "with its aliases expanded, it is over the limit for its size".into()
+        }
+        Error::UnknownAnchor { .. } | Error::RecursiveReferencesRequireWeakTypes { .. } => {
+            "an alias has no whole anchor before it".into()
+        }
+        Error::MergeValueNotMapOrSeqOfMaps { .. } => "<< takes a map, or a list of maps".into(),
+        _ => "a key is not text, or a value does not fit its tag".into(),
+    }
 }
 
 pub fn is_json(text: &str) -> bool {
@@ -63,7 +99,7 @@ pub fn is_json(text: &str) -> bool {
 }
 
 /// Not all JSON is YAML: `jq` prints objects back to back, and a string may hold any character.
-fn json(text: &str) -> Option<Vec<Document>> {
+fn json(text: &str) -> Option<Vec<Item>> {
     let mut values = serde_json::Deserializer::from_str(text).into_iter();
     let (mut documents, mut line, mut counted) = (Vec::new(), 1, 0);
     loop {
@@ -71,9 +107,9 @@ fn json(text: &str) -> Option<Vec<Document>> {
         let Some(value) = values.next() else {
             return Some(documents);
         };
-        line += text[counted..start].matches('\n').count() as u64;
+        line += text[counted..start].matches('\n').count();
         counted = start;
-        documents.push(Document { line, value: value.ok()? });
+        documents.push(Item { line, path: Vec::new(), value: value.ok()? });
     }
 }
 
@@ -102,8 +138,7 @@ pub fn template(text: &str) -> Result<PodManifest, String> {
     if text.len() > MAX_TEMPLATE_BYTES {
         return Err("it is larger than 1 MiB".into());
     }
-    let budget = Budget { nodes: MAX_TEMPLATE_NODES, bytes: 4 * MAX_TEMPLATE_BYTES };
-    let documents = tree::documents(text, budget).map_err(|error| {
+    let documents = yaml(text, MAX_TEMPLATE_NODES, 4 * MAX_TEMPLATE_BYTES).map_err(|error| {
         format!("its YAML is malformed, or too deep or large, at line {}", error.line)
     })?;
     from_value(&documents.first().ok_or("it is empty")?.value)
