@@ -1,7 +1,6 @@
 //! Single objects, read while a review waits. Pods and ConfigMaps are never cached.
 
 use std::pin::pin;
-use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use futures::{AsyncBufRead, AsyncReadExt};
@@ -9,67 +8,21 @@ use kube::Client;
 use kube::core::Request;
 use kube::core::params::GetParams;
 use serde::de::DeserializeOwned;
-use tokio::sync::Semaphore;
-use tokio::task::spawn_blocking;
-use tokio::time::{Instant, sleep};
+use tokio::time::sleep;
 use tracing::warn;
 
-use super::{Reads, cause, has_code, is_name, is_refusal, path, until};
-use crate::entrances::{Lookup, NotRead, template_in};
+use super::{Reads, cause, has_code, is_name, is_refusal, path};
+use crate::entrances::{Lookup, NotRead};
 use crate::manifest::{ConfigMapManifest, PodManifest};
 use crate::text;
 
-/// For all of one review's look-ups. The shortest timeout that the chart allows is twice this.
-const DEADLINE: Duration = Duration::from_millis(1500);
-/// Before the one retry that the deadline has room for.
+/// Before the one retry that a review's deadline has room for.
 const RETRY_PAUSE: Duration = Duration::from_millis(250);
-/// A ConfigMap above this size is slow to parse.
-const SMALL_TEMPLATE: usize = 16 * 1024;
-/// How many larger ones are held in memory and parsed at a time.
-const LARGE_TEMPLATES: usize = 2;
 
+/// Look-ups for reviews.
 pub struct Lookups {
     client: Client,
     reads: Reads,
-    large_templates: Arc<Semaphore>,
-}
-
-pub struct ReviewLookup<'a> {
-    lookups: &'a Lookups,
-    namespace: &'a str,
-    /// Counted from the first look-up.
-    deadline: OnceLock<Instant>,
-}
-
-impl ReviewLookup<'_> {
-    async fn get<T: DeserializeOwned>(
-        &self,
-        resource: &'static str,
-        name: &str,
-    ) -> Result<T, NotRead> {
-        let read =
-            until(self.deadline(), get(&self.lookups.client, resource, self.namespace, name));
-        self.lookups.conclude(resource, self.namespace, name, read.await)
-    }
-
-    fn deadline(&self) -> Instant {
-        *self.deadline.get_or_init(|| Instant::now() + DEADLINE)
-    }
-}
-
-impl Lookup for ReviewLookup<'_> {
-    async fn pod(&self, name: &str) -> Result<PodManifest, NotRead> {
-        self.get("pods", name).await
-    }
-
-    async fn config_map(&self, name: &str) -> Result<ConfigMapManifest, NotRead> {
-        self.get("configmaps", name).await
-    }
-
-    async fn template(&self, name: &str) -> Result<PodManifest, NotRead> {
-        let read = self.lookups.template(self.namespace, name, self.deadline());
-        self.lookups.conclude("configmaps", self.namespace, name, read.await)?
-    }
 }
 
 /// Look-ups with no deadline, for a command that nobody's request waits on.
@@ -104,51 +57,20 @@ impl Lookup for PatientLookup<'_> {
 
 impl Lookups {
     pub fn new(client: Client, reads: Reads) -> Self {
-        Self { client, reads, large_templates: Semaphore::new(LARGE_TEMPLATES).into() }
+        Self { client, reads }
     }
 
-    /// For one review, whose look-ups share one deadline.
-    pub fn within<'a>(&'a self, namespace: &'a str) -> ReviewLookup<'a> {
-        ReviewLookup { lookups: self, namespace, deadline: OnceLock::new() }
-    }
-
-    /// A large template waits for its turn unread, and is parsed off the reviews' thread. Neither
-    /// counts against a deadline, which is there to catch a slow API server.
-    async fn template(
+    /// The unread body of a core object, if there is one.
+    pub async fn open(
         &self,
+        resource: &str,
         namespace: &str,
         name: &str,
-        deadline: Instant,
-    ) -> Result<Option<Result<PodManifest, NotRead>>, String> {
-        let opened = until(deadline, open(&self.client, "configmaps", namespace, name)).await?;
-        let Some(body) = opened else { return Ok(None) };
-        let (mut body, mut bytes) = (pin!(body), Vec::new());
-        let parse = |bytes: &[u8]| from_json(bytes).map(template_in).map_err(|error| cause(&error));
-
-        until(deadline, read(body.as_mut().take(SMALL_TEMPLATE as u64), &mut bytes)).await?;
-        if bytes.len() < SMALL_TEMPLATE {
-            return parse(&bytes).map(Some);
-        }
-        let turn = self.large_templates.clone().acquire_owned().await;
-        until(Instant::now() + DEADLINE, read(body, &mut bytes)).await?;
-        let parsed = spawn_blocking(move || {
-            let _turn = turn;
-            parse(&bytes)
-        });
-        parsed.await.map_err(|error| error.to_string())?.map(Some)
+    ) -> kube::Result<Option<impl AsyncBufRead + use<>>> {
+        open(&self.client, resource, namespace, name).await
     }
 
-    fn conclude<T>(
-        &self,
-        resource: &'static str,
-        namespace: &str,
-        name: &str,
-        read: Result<Option<T>, String>,
-    ) -> Result<T, NotRead> {
-        let error = match read {
-            Ok(found) => return found.ok_or(NotRead::Absent("it does not exist")),
-            Err(error) => error,
-        };
+    pub fn report_failure(&self, resource: &'static str, namespace: &str, name: &str, error: &str) {
         self.reads.count_failure(resource);
         warn!(
             resource,
@@ -157,7 +79,6 @@ impl Lookups {
             error,
             "cannot look up an object"
         );
-        Err(NotRead::Failed(error))
     }
 }
 
@@ -170,11 +91,10 @@ pub async fn get<T: DeserializeOwned>(
 ) -> kube::Result<Option<T>> {
     let Some(body) = open(client, resource, namespace, name).await? else { return Ok(None) };
     let mut bytes = Vec::new();
-    read(body, &mut bytes).await?;
-    from_json(&bytes).map(Some)
+    pin!(body).read_to_end(&mut bytes).await.map_err(kube::Error::ReadEvents)?;
+    serde_json::from_slice(&bytes).map(Some).map_err(kube::Error::SerdeError)
 }
 
-/// The unread body of a core object, if there is one.
 async fn open(
     client: &Client,
     resource: &str,
@@ -195,12 +115,4 @@ async fn open(
         Err(error) if has_code(&error, 404) => Ok(None),
         found => found.map(Some),
     }
-}
-
-async fn read(body: impl AsyncBufRead, bytes: &mut Vec<u8>) -> kube::Result<usize> {
-    pin!(body).read_to_end(bytes).await.map_err(kube::Error::ReadEvents)
-}
-
-fn from_json<T: DeserializeOwned>(bytes: &[u8]) -> kube::Result<T> {
-    serde_json::from_slice(bytes).map_err(kube::Error::SerdeError)
 }

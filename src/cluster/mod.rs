@@ -47,7 +47,7 @@ pub fn cause(error: &kube::Error) -> String {
 }
 
 /// A request's result, or why there is none by the deadline.
-async fn until<T>(
+pub async fn until<T>(
     deadline: Instant,
     request: impl Future<Output = kube::Result<T>>,
 ) -> Result<T, String> {

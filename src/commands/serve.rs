@@ -4,12 +4,12 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use prometheus_client::registry::Registry;
-use tokio::runtime::Handle;
+use tokio::runtime::Builder;
 
 use super::policies::Drafts;
 use crate::cluster::client;
 use crate::policy;
-use crate::server;
+use crate::server::{self, Log};
 use crate::webhook::{Admission, Settings};
 
 #[derive(clap::Args)]
@@ -57,8 +57,15 @@ impl From<Mode> for policy::Mode {
 }
 
 pub fn run(options: Options) -> ExitCode {
-    server::log::start();
-    match server::block_on(async |background| serve(options, background).await) {
+    let log = Log::start();
+    // Each thread keeps some of the memory that it frees, and two are plenty.
+    let runtime = Builder::new_multi_thread().worker_threads(2).enable_all().build();
+    let served = runtime.map_err(Into::into).and_then(|runtime| {
+        let served = runtime.block_on(serve(options, &log));
+        runtime.shutdown_background();
+        served
+    });
+    match served {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {
             tracing::error!(error = format!("{error:#}"), "cannot serve");
@@ -67,18 +74,15 @@ pub fn run(options: Options) -> ExitCode {
     }
 }
 
-async fn serve(options: Options, background: &Handle) -> anyhow::Result<()> {
+async fn serve(options: Options, log: &Log) -> anyhow::Result<()> {
     let Options { kubeconfig, policy, mode, fail_closed, rescue, server } = options;
     let policies = Drafts::read(policy.as_slice())?.policies();
     let client = client::for_server(kubeconfig.as_deref()).await?;
     let mut registry = Registry::default();
     let metrics = registry.sub_registry_with_prefix("sparkfit");
     let settings = Settings { mode: mode.into(), fail_closed, rescue };
-    let admission = {
-        // The watches and the writers run where they are started.
-        let _entered = background.enter();
-        Admission::start(client.as_ref(), policies, settings, metrics)
-    };
+    log.register(metrics);
+    let admission = Admission::start(client.as_ref(), policies, settings, metrics);
     server::run(server, client, admission.clone(), registry).await?;
     admission.finish().await;
     Ok(())

@@ -6,7 +6,7 @@ use std::cell::{Cell, RefCell};
 use crate::manifest::EnvVar;
 use crate::spark::container::SparkContainer;
 use crate::spark::env::{Budget, Env, Unexpanded};
-use crate::spark::launcher::{self, Command, Found, Start};
+use crate::spark::launcher::{self, Command, Found, Purpose, Start};
 use crate::spark::shell::Unread;
 use crate::spark::spark_container::{PYSPARK_ARGS_VAR, words};
 use crate::spark::{keys, values};
@@ -33,6 +33,7 @@ pub(super) struct Started {
     pub launched: Vec<Launched>,
     /// The workers and masters of a standalone cluster.
     pub daemons: Vec<Start>,
+    pub purpose: Purpose,
 }
 
 impl Launched {
@@ -74,7 +75,7 @@ pub(super) fn read(container: SparkContainer, pod: &mut Pod, budget: &Budget) ->
         let words: Vec<Cow<str>> = words.collect();
         let (found, is_confidential) = find(&words, env, pod);
 
-        let mut started = Started::default();
+        let mut started = Started { purpose: Purpose::of(&found), ..Started::default() };
         if found.starts.len() > MAX_STARTS {
             pod.problems.unreadable.push(Unreadable::over_limit(PART, TOO_MANY_STARTS));
         }
@@ -109,11 +110,12 @@ pub(super) fn read(container: SparkContainer, pod: &mut Pod, budget: &Budget) ->
 fn find(words: &[Cow<str>], env: &Env, pod: &mut Pod) -> (Found, bool) {
     let used_variables = Cell::new(words.iter().any(|word| matches!(word, Cow::Owned(_))));
     let pod = RefCell::new(pod);
-    let found = launcher::in_container(words, &|name| {
+    let variable = |name: &str| {
         let value = env.text(name, &mut pod.borrow_mut())?;
         used_variables.set(true);
         Some(value.into_owned())
-    });
+    };
+    let found = launcher::in_container(words, &variable, &mut env.budget.scripts.borrow_mut());
     (found, used_variables.get())
 }
 

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::pod::{self, Terms};
 use super::{Lookup, NotRead, Subject};
-use crate::manifest::{ConfigMapManifest, OwnerReference, PodManifest, properties};
+use crate::manifest::{ConfigMapManifest, OwnerReference, PodManifest, properties, yaml};
 use crate::spark::{
     Launch, Operator, Settings, Submission, Template, driver, keys, spark_container,
 };
@@ -57,9 +57,11 @@ fn settings_config_map(driver: &PodManifest) -> Option<&str> {
 }
 
 /// `pod`, unless it only has the owner's name. A pod in a file may have no uid.
+///
+/// Anyone may send a review. One that does not know a pod's uid must not even learn that it exists.
 fn as_owner(pod: PodManifest, owner: &OwnerReference) -> Result<PodManifest, NotRead> {
     let same = pod.metadata.uid.is_empty() || *pod.metadata.uid == *owner.uid;
-    if same { Ok(pod) } else { Err(NotRead::Absent("the pod of that name has another uid")) }
+    if same { Ok(pod) } else { Err(NotRead::NO_SUCH_OBJECT) }
 }
 
 async fn subject(
@@ -68,13 +70,19 @@ async fn subject(
     lookup: &impl Lookup,
 ) -> Subject {
     let template = match driver.as_ref().map(|driver| driver.config_map("pod-template-volume")) {
-        Ok(Some(name)) => Some(lookup.template(name).await),
+        Ok(Some(name)) => Some(lookup.config_map(name).await.and_then(template_in)),
         Ok(None) | Err(_) => None,
     };
     match parse(settings) {
         Ok(settings) => Subject::Gate(Box::new(submission(settings, driver, template))),
         Err(problem) => Subject::Unreadable(problem),
     }
+}
+
+fn template_in(config_map: ConfigMapManifest) -> Result<PodManifest, NotRead> {
+    let text = config_map.data.0.template;
+    let text = text.ok_or(NotRead::Absent("its ConfigMap does not hold it"))?;
+    yaml::template(&text).map_err(NotRead::Malformed)
 }
 
 fn parse(settings: &str) -> Result<Settings, Unreadable> {
@@ -145,7 +153,7 @@ fn submission(
     match driver.and_then(with_spark) {
         Ok((driver, index)) => {
             submission.is_daemon = runs_daemon(&driver, index);
-            submission.launch = Launch::Pod(Arc::new(driver));
+            submission.launch = Launch::Pod(Arc::new(driver), index);
         }
         Err(why) => {
             submission

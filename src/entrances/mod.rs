@@ -16,7 +16,7 @@ mod templates;
 mod worker;
 
 pub use self::kinds::{KINDS, Kind, Reader};
-pub use self::lookup::{Lookup, NoCluster, NotRead, template_in};
+pub use self::lookup::{Lookup, NoCluster, NotRead};
 pub use self::object::{Object, OperatorObject};
 pub use self::operators::Schema;
 pub use self::review::Review;

@@ -1,12 +1,13 @@
 //! A pod on its own. Only what it states is judged.
 
-use super::command::{self, Launched};
+use super::command::{self, Launched, Started};
 use super::worker;
 use crate::amount::Memory;
 use crate::manifest::{Container, PodManifest};
 use crate::spark::container::{Site, SparkContainer};
 use crate::spark::driver::{self, Driver};
 use crate::spark::env::{Budget, Env};
+use crate::spark::launcher::Purpose;
 use crate::spark::settings::Read;
 use crate::spark::spark_container::{self, is_cluster_mode};
 use crate::spark::{Version, executor, keys, values};
@@ -16,6 +17,8 @@ use crate::workload::{
 
 /// The `spark-role` of the pod that Kubeflow's operator makes for a `SparkConnect`.
 const CONNECT_SERVER: &str = "connect-server";
+/// Of the containers that may run a driver, only the likeliest are read in full.
+const MAX_CANDIDATES: usize = 16;
 
 /// Whether fixes should be for the pod's own fields, even where Spark wrote them.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -28,20 +31,39 @@ pub fn read(manifest: &PodManifest, terms: Terms) -> Option<Pod> {
     read_at(manifest, &Site::Pod, terms)
 }
 
+/// A driver or an executor, at a cost that suits every event of a watch. It is what [`read`] gives
+/// in the submitter's terms, but a driver that a script starts has no heap and no cores.
+pub fn read_without_scripts(manifest: &PodManifest) -> Option<Pod> {
+    let pod = spark_container::find(manifest).map(|(role, index)| {
+        let container = SparkContainer { manifest, index, site: &Site::Pod };
+        read_built(container, role, Terms::Submitter).unwrap_or_else(|| {
+            match read_client_driver(container, &Budget::without_scripts()) {
+                (_, Purpose::Unknown) => container.read(role, Stage::Actual),
+                (pod, _) => pod,
+            }
+        })
+    });
+    with_labels(pod, manifest.metadata.role()?, manifest, &Site::Pod)
+}
+
 pub(super) fn read_at(manifest: &PodManifest, site: &Site, terms: Terms) -> Option<Pod> {
-    let at = |index| SparkContainer { manifest, index, site };
     let (role, pod) = match &*manifest.metadata.labels.spark_role {
         "worker" => (Role::Worker, read_worker(manifest, site)),
-        CONNECT_SERVER => {
-            let index = spark_container::driver(manifest);
-            (Role::Driver, index.and_then(|index| read_container(at(index), Role::Driver, terms)))
-        }
-        _ => {
-            let found = spark_container::find(manifest);
-            let pod = found.and_then(|(role, index)| read_container(at(index), role, terms));
-            (manifest.metadata.role()?, pod)
-        }
+        CONNECT_SERVER => (Role::Driver, read_driver(manifest, site, terms)),
+        _ => match manifest.metadata.role()? {
+            Role::Driver => (Role::Driver, read_driver(manifest, site, terms)),
+            role => {
+                let at = |(_, index)| SparkContainer { manifest, index, site };
+                let container = spark_container::find(manifest).map(at);
+                (role, container.and_then(|container| read_built(container, role, terms)))
+            }
+        },
     };
+    with_labels(pod, role, manifest, site)
+}
+
+/// Adds what the labels say. `pod` is `None` if no container was found to run Spark.
+fn with_labels(pod: Option<Pod>, role: Role, manifest: &PodManifest, site: &Site) -> Option<Pod> {
     // Spark's container may be in a part that was not read.
     let mut pod = pod.or_else(|| {
         let mut pod = Pod::new(role, Stage::Actual);
@@ -68,22 +90,33 @@ fn read_worker(manifest: &PodManifest, site: &Site) -> Option<Pod> {
     })
 }
 
-fn read_container(spark: SparkContainer, role: Role, terms: Terms) -> Option<Pod> {
-    let container = spark.get()?;
+/// Where Spark did not build the pod, its commands tell which container runs the driver.
+fn read_driver(manifest: &PodManifest, site: &Site, terms: Terms) -> Option<Pod> {
+    let at = |index| SparkContainer { manifest, index, site };
+    let mut candidates = spark_container::driver_candidates(manifest).map(at).peekable();
+    read_built(*candidates.peek()?, Role::Driver, terms).or_else(|| {
+        let budget = Budget::default();
+        let scored = candidates.take(MAX_CANDIDATES).filter_map(|container| {
+            let (pod, purpose) = read_client_driver(container, &budget);
+            let score = spark_container::driver_evidence(container.get()?, purpose);
+            (score > 0).then_some((score, pod))
+        });
+        scored.max_by_key(|(score, pod)| (*score, pod.container)).map(|(_, pod)| pod)
+    })
+}
+
+/// `None` if Spark did not build the container, as for a driver in client mode.
+fn read_built(spark: SparkContainer, role: Role, terms: Terms) -> Option<Pod> {
+    let container = spark.get().filter(|it| role == Role::Executor || is_cluster_mode(it))?;
     let mut pod = spark.read(role, Stage::Actual);
-    let built_by_spark = role == Role::Executor || is_cluster_mode(container);
-    if built_by_spark && terms == Terms::Submitter {
+    if terms == Terms::Submitter {
         use_spark_terms(&mut pod);
     }
-    match role {
-        Role::Executor => read_executor(&mut pod, container),
+    if role == Role::Executor {
+        read_executor(&mut pod, container);
+    } else if terms == Terms::Submitter {
         // Its heap and cores are in a ConfigMap that does not exist yet. The gate judges them.
-        Role::Driver if built_by_spark && terms == Terms::Submitter => {
-            name_driver_settings(&mut pod);
-        }
-        Role::Driver if built_by_spark => {}
-        Role::Worker => return None,
-        Role::Driver => pod = read_client_driver(pod, spark),
+        name_driver_settings(&mut pod);
     }
     Some(pod)
 }
@@ -153,15 +186,15 @@ fn read_executor(pod: &mut Pod, container: &Container) {
 }
 
 /// A script may start several drivers in turn. The one that is likeliest to fail stands for them.
-fn read_client_driver(mut pod: Pod, container: SparkContainer) -> Pod {
-    let budget = Budget::default();
-    let launched = command::read(container, &mut pod, &budget).launched;
+fn read_client_driver(container: SparkContainer, budget: &Budget) -> (Pod, Purpose) {
+    let mut pod = container.read(Role::Driver, Stage::Actual);
+    let Started { launched, purpose, .. } = command::read(container, &mut pod, budget);
     let read = |Launched { command, exported, .. }: &Launched| {
         let mut pod = pod.clone();
         // No label says which Spark is in the image, and the newest rejects the least.
         let (settings, version) = (&command.settings, Version::NEWEST);
         let driver = Driver { settings, version, is_daemon: command.is_daemon() };
-        container.with_env(exported, &budget, |env| driver.read_stated(&mut pod, env));
+        container.with_env(exported, budget, |env| driver.read_stated(&mut pod, env));
         pod
     };
     let with_minimum = |launched: &Launched| Pod {
@@ -170,5 +203,5 @@ fn read_client_driver(mut pod: Pod, container: SparkContainer) -> Pod {
     };
     let drivers = launched.iter().filter(|it| it.starts_driver_here()).map(with_minimum);
     let need = |pod: &Pod| (pod.problems.invalid.len(), pod.heap.as_ref().map(|heap| heap.value));
-    drivers.max_by_key(need).unwrap_or_else(|| read(&Launched::default()))
+    (drivers.max_by_key(need).unwrap_or_else(|| read(&Launched::default())), purpose)
 }

@@ -62,16 +62,15 @@ impl Subject {
 
     /// What `check` and `audit` judge: that, and Spark that the webhook would not see or not refuse.
     pub async fn all_in(object: &Object, lookup: &impl Lookup) -> Vec<Self> {
-        match (Self::of(object, lookup).await, object) {
-            (Some(Self::Pod(pod)), Object::Pod(manifest)) if pod.hands_off => {
-                templates::in_pod(PodManifest::clone(manifest), &Site::Pod)
-            }
-            (Some(subject), _) => vec![subject],
-            (None, Object::Pod(manifest)) => {
-                templates::in_pod(PodManifest::clone(manifest), &Site::Pod)
-            }
-            (None, Object::Templates { subjects, .. }) => subjects.clone(),
-            (None, _) => Vec::new(),
+        if let Object::Pod(manifest) = object {
+            let labelled =
+                if manifest.metadata.is_server() { None } else { Self::of(object, lookup).await };
+            let search = || templates::in_pod(PodManifest::clone(manifest), &Site::Pod);
+            return labelled.map_or_else(search, |subject| vec![subject]);
+        }
+        match object {
+            Object::Templates { subjects, .. } => subjects.clone(),
+            _ => Self::of(object, lookup).await.into_iter().collect(),
         }
     }
 
@@ -96,7 +95,7 @@ impl Subject {
     /// The driver pod that the gate looked up.
     pub fn driver_pod(&self) -> Option<&PodManifest> {
         let Self::Gate(submission) = self else { return None };
-        let Launch::Pod(driver) = &submission.launch else { return None };
+        let Launch::Pod(driver, _) = &submission.launch else { return None };
         Some(driver)
     }
 }

@@ -15,19 +15,30 @@ fn looks_deeper_than(json: &str, most: usize) -> bool {
     let (chunks, rest) = json.as_bytes().as_chunks::<128>();
     let mut depth = 0_usize;
     let exceeds = chunks.iter().any(|chunk| {
-        let count = |kind: fn(u8) -> bool| {
-            usize::from(chunk.iter().map(|&byte| u8::from(kind(byte))).sum::<u8>())
-        };
-        let peak = depth + count(opens);
-        depth = peak.saturating_sub(count(closes));
+        let peak = depth + count(chunk, opens);
+        depth = peak.saturating_sub(count(chunk, closes));
         peak > most
     });
     exceeds || depth + rest.len() > most
 }
 
 pub fn has_more_values_than(json: &str, most: usize) -> bool {
-    let mut starts = outside_strings(json).filter(|&byte| opens(byte) || byte == b',');
+    let mut starts = outside_strings(json).filter(|&byte| precedes_value(byte));
     json.len() > most && starts.nth(most).is_some()
+}
+
+/// A quick count of the values. It is too high where strings hold brackets or commas.
+pub fn estimate_values(json: &[u8]) -> usize {
+    json.chunks(128).map(|chunk| count(chunk, precedes_value)).sum()
+}
+
+/// Summing in a byte lets the compiler use vector instructions. So `chunk` must be under 256 bytes.
+fn count(chunk: &[u8], kind: impl Fn(u8) -> bool) -> usize {
+    chunk.iter().map(|&byte| u8::from(kind(byte))).sum::<u8>().into()
+}
+
+fn precedes_value(byte: u8) -> bool {
+    opens(byte) || byte == b','
 }
 
 fn opens(byte: u8) -> bool {

@@ -1,22 +1,25 @@
 //! `/healthz`, `/readyz` and `/metrics`, over plain HTTP.
 
 use std::convert::Infallible;
-use std::future::ready;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
+use axum::Router;
+use axum::extract::State;
+use axum::http::StatusCode;
+use axum::http::header::CONTENT_TYPE;
+use axum::response::IntoResponse;
+use axum::routing::get;
 use hyper::server::conn::http1;
-use hyper::service::service_fn;
-use hyper::{Method, Request, StatusCode};
 use hyper_util::rt::TokioIo;
+use hyper_util::service::TowerToHyperService;
 use prometheus_client::encoding::text::encode;
 use prometheus_client::registry::Registry;
 use tokio::net::TcpListener;
 
 use super::connections::Connections;
-use super::reply::{self, Reply};
+use super::https::READ_BUFFER;
 use super::tls::Certificate;
-use super::webhook::READ_BUFFER;
 use crate::webhook::Admission;
 
 const OPEN_METRICS: &str = "application/openmetrics-text; version=1.0.0; charset=utf-8";
@@ -29,57 +32,45 @@ pub struct Admin {
 }
 
 impl Admin {
-    pub async fn serve(
-        self: Arc<Self>,
-        listener: TcpListener,
-        mut connections: Connections,
-    ) -> Infallible {
+    pub async fn serve(self, listener: TcpListener, mut connections: Connections) -> Infallible {
+        let router = Router::new()
+            .route("/healthz", get("ok\n"))
+            .route("/readyz", get(readiness))
+            .route("/metrics", get(metrics))
+            .method_not_allowed_fallback((
+                StatusCode::METHOD_NOT_ALLOWED,
+                "this path takes GET,HEAD\n",
+            ))
+            .fallback((StatusCode::NOT_FOUND, "try /healthz, /readyz or /metrics\n"))
+            .with_state(Arc::new(self));
         let serve = |tcp, _| {
-            let admin = self.clone();
-            let service =
-                service_fn(move |request| ready(Ok::<_, Infallible>(admin.answer(&request))));
             // With one request for each connection, the deadline for opening covers all of it.
             let connection = http1::Builder::new()
                 .keep_alive(false)
                 .max_buf_size(READ_BUFFER)
-                .serve_connection(TokioIo::new(tcp), service);
+                .serve_connection(TokioIo::new(tcp), TowerToHyperService::new(router.clone()));
             async { drop(connection.await) }
         };
         connections.accept(listener, serve).await
     }
+}
 
-    fn answer<Body>(&self, request: &Request<Body>) -> Reply {
-        let page: fn(&Self) -> Reply = match request.uri().path() {
-            "/healthz" => |_| reply::text(StatusCode::OK, "ok"),
-            "/readyz" => Self::readiness,
-            "/metrics" => Self::metrics,
-            _ => return reply::text(StatusCode::NOT_FOUND, "try /healthz, /readyz or /metrics"),
-        };
-        match *request.method() {
-            Method::GET | Method::HEAD => page(self),
-            _ => reply::wrong_method("GET,HEAD"),
-        }
-    }
+async fn readiness(State(admin): State<Arc<Admin>>) -> (StatusCode, String) {
+    let awaited = admin.admission.awaited();
+    let obstacle = if admin.stopping.load(Ordering::Relaxed) {
+        "shutting down".into()
+    } else if !admin.certificate.is_valid() {
+        "no valid certificate".into()
+    } else if !awaited.is_empty() {
+        format!("waiting for the first list of {}", awaited.join(", "))
+    } else {
+        return (StatusCode::OK, "ok\n".into());
+    };
+    (StatusCode::SERVICE_UNAVAILABLE, obstacle + "\n")
+}
 
-    fn readiness(&self) -> Reply {
-        let awaited = self.admission.awaited();
-        let obstacle = if self.stopping.load(Ordering::Relaxed) {
-            "shutting down".into()
-        } else if !self.certificate.is_valid() {
-            "no valid certificate".into()
-        } else if !awaited.is_empty() {
-            format!("waiting for the first list of {}", awaited.join(", "))
-        } else {
-            return reply::text(StatusCode::OK, "ok");
-        };
-        reply::text(StatusCode::SERVICE_UNAVAILABLE, obstacle)
-    }
-
-    fn metrics(&self) -> Reply {
-        let mut text = String::new();
-        match encode(&mut text, &self.registry) {
-            Ok(()) => reply::ok(OPEN_METRICS, text),
-            Err(error) => reply::text(StatusCode::INTERNAL_SERVER_ERROR, error),
-        }
-    }
+async fn metrics(State(admin): State<Arc<Admin>>) -> Result<impl IntoResponse, StatusCode> {
+    let mut text = String::new();
+    encode(&mut text, &admin.registry).or(Err(StatusCode::INTERNAL_SERVER_ERROR))?;
+    Ok(([(CONTENT_TYPE, OPEN_METRICS)], text))
 }

@@ -29,8 +29,8 @@ pub enum Phase {
     Opening,
     /// Waiting for a request. This includes the head of each request after the first.
     Idle,
-    Receiving,
-    Handling,
+    /// Reading a body, or waiting for its verdict.
+    Answering,
     /// Discarding input, so that closing does not reset the connection and destroy our answer.
     Closing,
 }
@@ -42,8 +42,8 @@ impl Phase {
             Self::Opening | Self::Closing => Some(Duration::from_secs(10)),
             // Above the API server's 90 seconds: if we closed first, we could cross a request.
             Self::Idle => Some(Duration::from_mins(2)),
-            // These have their own deadlines, which end in an answer.
-            Self::Receiving | Self::Handling => None,
+            // A body and a look-up have deadlines of their own, which end in an answer.
+            Self::Answering => None,
         }
     }
 }
@@ -146,7 +146,6 @@ impl Connections {
         let task = self.tasks.spawn(serve(progress.clone()));
         self.open.insert(task.id(), (task, progress));
         self.open_count.inc();
-        // If all the others are being answered, the newcomer itself goes.
         if self.open.len() > self.limit {
             self.evict_one();
         }
@@ -158,12 +157,13 @@ impl Connections {
         self.open_count.dec();
     }
 
-    /// Closes the connection that has kept us waiting longest, a stalled one before an idle one.
+    /// Closes the connection that has been in its phase longest, a stalled one before an idle one.
+    /// A review that is deep in a queue counts as stalled, or costly reviews could take every place.
     fn evict_one(&mut self) {
-        let candidates = self.open.iter().filter_map(|(id, (_, progress))| {
+        let candidates = self.open.iter().map(|(id, (_, progress))| {
             let (phase, waited) = progress.current();
             let stalled = phase != Phase::Idle && waited > PATIENCE;
-            (phase != Phase::Handling).then_some((stalled, waited, *id))
+            (stalled, waited, *id)
         });
         if let Some((task, _)) = candidates.max().and_then(|(.., id)| self.open.remove(&id)) {
             task.abort();

@@ -1,92 +1,71 @@
-//! The log: one JSON object a line, on standard error.
-//!
-//! Every repaired pod has a line, and tracing-subscriber's own JSON format made that a tenth of
-//! such a review's work.
+//! The log: one JSON object a line, on standard error. A log that nobody reads loses lines, and
+//! holds up nothing.
 
-use std::fmt::Arguments;
-use std::io::{self, BufWriter, Stderr, Write};
-use std::sync::{LazyLock, Mutex, MutexGuard, PoisonError};
+use std::sync::mpsc;
+use std::time::Duration;
+use std::{fmt, io, panic, thread};
 
-use jiff::Timestamp;
-use serde::Serialize;
-use sonic_rs::OwnedLazyValue;
-use tracing::span::{Attributes, Id};
-use tracing::{Event, Level};
-use tracing_serde::fields::AsMap;
+use prometheus_client::encoding::{EncodeMetric, MetricEncoder};
+use prometheus_client::metrics::MetricType;
+use prometheus_client::metrics::counter::ConstCounter;
+use prometheus_client::registry::Registry;
+use tracing::{Level, error};
+use tracing_appender::non_blocking::{ErrorCounter, NonBlockingBuilder, WorkerGuard};
 use tracing_subscriber::filter::Targets;
-use tracing_subscriber::layer::Context;
 use tracing_subscriber::prelude::*;
-use tracing_subscriber::{Layer, Registry};
 
-/// Room for a finding's line, and for the serializer's guess at what escapes may add.
-const LINE_BYTES: usize = 2048;
+/// A finding's line is under 1 kB as a rule.
+const WAITING_LINES: usize = 4096;
+const FLUSH_DEADLINE: Duration = Duration::from_secs(1);
 
-/// The lines of reviews wait here for [`flush`], so that a cohort needs one system call.
-static OUTPUT: LazyLock<Mutex<BufWriter<Stderr>>> =
-    LazyLock::new(|| BufWriter::with_capacity(16 * LINE_BYTES, io::stderr()).into());
-
-#[derive(Serialize)]
-struct Line<'a, Fields> {
-    timestamp: Arguments<'a>,
-    level: &'static str,
-    #[serde(flatten)]
-    fields: Fields,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    span: Option<&'a OwnedLazyValue>,
+/// Dropping it writes the lines that wait.
+pub struct Log {
+    writer: Option<WorkerGuard>,
+    dropped_lines: ErrorCounter,
 }
 
-#[derive(Serialize)]
-struct Span<Fields> {
-    #[serde(flatten)]
-    fields: Fields,
-    name: &'static str,
-}
-
-struct JsonLines;
-
-pub fn start() {
-    // kube logs whole objects that it cannot parse, and those may hold passwords.
-    let only_ours = Targets::new().with_target("sparkfit", Level::INFO);
-    tracing_subscriber::registry().with(JsonLines).with(only_ours).init();
-}
-
-/// Writes the lines that wait. A log that nobody reads must not fail a review.
-pub fn flush() {
-    let _ = output().flush();
-}
-
-fn output() -> MutexGuard<'static, BufWriter<Stderr>> {
-    OUTPUT.lock().unwrap_or_else(PoisonError::into_inner)
-}
-
-impl Layer<Registry> for JsonLines {
-    fn on_new_span(&self, attributes: &Attributes, id: &Id, context: Context<Registry>) {
-        let json = sonic_rs::to_lazyvalue(&Span {
-            fields: attributes.field_map(),
-            name: attributes.metadata().name(),
-        });
-        if let (Some(span), Ok(json)) = (context.span(id), json) {
-            span.extensions_mut().insert(json);
-        }
+impl Log {
+    pub fn start() -> Self {
+        let builder = NonBlockingBuilder::default().lossy(true).buffered_lines_limit(WAITING_LINES);
+        let (lines, writer) = builder.finish(io::stderr());
+        let log = Self { writer: Some(writer), dropped_lines: lines.error_counter() };
+        let format = tracing_subscriber::fmt::layer().json().flatten_event(true);
+        let json = format.with_target(false).with_span_list(false).with_writer(lines);
+        // kube logs whole objects that it cannot parse, and those may hold passwords.
+        let only_ours = Targets::new().with_target("sparkfit", Level::INFO);
+        tracing_subscriber::registry().with(json).with(only_ours).init();
+        // The usual hook would wait for standard error.
+        panic::set_hook(Box::new(|panic| error!(error = %panic, "panicked")));
+        log
     }
 
-    fn on_event(&self, event: &Event, context: Context<Registry>) {
-        let (span, now) = (context.event_span(event), Timestamp::now());
-        let extensions = span.as_ref().map(|span| span.extensions());
-        let line = Line {
-            timestamp: format_args!("{now:.6}"),
-            level: event.metadata().level().as_str(),
-            fields: event.field_map(),
-            span: extensions.as_ref().and_then(|extensions| extensions.get()),
-        };
-        let mut text = Vec::with_capacity(LINE_BYTES);
-        if sonic_rs::to_writer(&mut text, &line).is_ok() {
-            text.push(b'\n');
-            let _ = output().write_all(&text);
-        }
-        // Only a review has a span, and it flushes before it is answered.
-        if span.is_none() {
-            flush();
-        }
+    pub fn register(&self, registry: &mut Registry) {
+        registry.register(
+            "log_lines_dropped",
+            "Log lines that were lost because standard error was read too slowly",
+            DroppedLines(self.dropped_lines.clone()),
+        );
+    }
+}
+
+impl Drop for Log {
+    fn drop(&mut self) {
+        // A writer that is stuck says so on standard output, which may be the same full pipe.
+        let (writer, (done, wait)) = (self.writer.take(), mpsc::channel::<()>());
+        thread::spawn(move || drop((writer, done)));
+        let _ = wait.recv_timeout(FLUSH_DEADLINE);
+    }
+}
+
+#[derive(Debug)]
+struct DroppedLines(ErrorCounter);
+
+impl EncodeMetric for DroppedLines {
+    fn encode(&self, encoder: MetricEncoder) -> fmt::Result {
+        ConstCounter::new(self.0.dropped_lines() as u64).encode(encoder)
+    }
+
+    fn metric_type(&self) -> MetricType {
+        MetricType::Counter
     }
 }

@@ -1,17 +1,16 @@
 //! The HTTPS and admin listeners, and their lifecycle.
 //!
-//! Memory is bounded by three things together: the number of connections, each one's buffers
-//! (`webhook`), and the lanes that large bodies take turns in (`body`). They are sized for the
+//! Memory is bounded by the number of connections, each one's buffers (`https`), the room for large
+//! bodies (`body`), and the lanes in which reviews are parsed. Together they are sized for the
 //! chart's limit of 256 MiB.
 
 mod admin;
-mod aside;
 mod body;
 mod connections;
-pub mod log;
-mod reply;
+mod hooks;
+mod https;
+mod log;
 pub mod tls;
-mod webhook;
 
 use std::io;
 use std::net::SocketAddr;
@@ -23,14 +22,14 @@ use anyhow::{Context, bail};
 use jiff::SignedDuration;
 use prometheus_client::registry::Registry;
 use tokio::net::{TcpListener, TcpSocket};
-use tokio::runtime::{Builder, Handle};
 use tokio::signal::unix::{Signal, SignalKind, signal};
 use tokio::time::sleep;
 use tracing::info;
 
 use self::admin::Admin;
 use self::connections::Connections;
-use self::webhook::Webhook;
+use self::https::Https;
+pub use self::log::Log;
 use crate::webhook::Admission;
 
 /// With the admin port's, these stay under the usual limit of 1,024 open files.
@@ -60,43 +59,45 @@ fn duration(text: &str) -> Result<Duration, jiff::Error> {
     text.parse::<SignedDuration>()?.try_into()
 }
 
-/// Runs `main` on one thread, and hands it a second for work that no review should wait behind.
-///
-/// One thread answers many times what an API server can send. More would split the reviews that
-/// arrive together, and each would keep some of the memory that it frees.
-pub fn block_on(main: impl AsyncFnOnce(&Handle) -> anyhow::Result<()>) -> anyhow::Result<()> {
-    let foreground = Builder::new_current_thread().enable_all().build()?;
-    let background = Builder::new_multi_thread().worker_threads(1).enable_all().build()?;
-    let result = foreground.block_on(main(background.handle()));
-    background.shutdown_background();
-    foreground.shutdown_background();
-    result
-}
-
-/// Serves until a signal arrives and the reviews in flight are answered. The server's own metrics
-/// are added to `registry`, which must have no prefix.
+/// Serves until a signal arrives and the reviews in flight are answered. Nothing outlives this
+/// future. The server's own metrics are added to `registry`, which must have no prefix.
 pub async fn run(
     options: Options,
     client: Option<kube::Client>,
     admission: Arc<Admission>,
     mut registry: Registry,
 ) -> anyhow::Result<()> {
-    let mut signals = Signals::listen()?;
+    let signals = Signals::listen()?;
     let metrics = registry.sub_registry_with_prefix("sparkfit");
-    let certificate = tls::start(options.tls, client, metrics)?;
+    let (certificate, renewal) = tls::load(options.tls, client, metrics)?;
     let stopping = Arc::new(AtomicBool::new(false));
-    let tls = certificate.clone().server_config()?;
-    let webhook = Webhook::new(admission.clone(), tls, stopping.clone(), metrics);
-    let mut connections = Connections::new(WEBHOOK_CONNECTIONS);
+    let hooks = hooks::router(admission.clone(), metrics);
+    let https = Https::new(hooks, certificate.clone().server_config()?, stopping.clone(), metrics);
+    let connections = Connections::new(WEBHOOK_CONNECTIONS);
     connections.register(metrics);
-    let admin = Arc::new(Admin { registry, certificate, stopping: stopping.clone(), admission });
+    let admin = Admin { registry, certificate, stopping: stopping.clone(), admission };
 
     let listener = bind(options.listen).with_context(|| format!("--listen {}", options.listen))?;
     let admin_listener = bind(options.admin_listen)
         .with_context(|| format!("--admin-listen {}", options.admin_listen))?;
     info!(listen = %listener.local_addr()?, admin_listen = %admin_listener.local_addr()?, "listening");
-    tokio::spawn(admin.serve(admin_listener, Connections::new(ADMIN_CONNECTIONS)));
 
+    let delay = options.shutdown_delay;
+    tokio::select! {
+        never = renewal => match never {},
+        never = admin.serve(admin_listener, Connections::new(ADMIN_CONNECTIONS)) => match never {},
+        stopped = serve_hooks(https, listener, connections, signals, &stopping, delay) => stopped,
+    }
+}
+
+async fn serve_hooks(
+    https: Arc<Https>,
+    listener: TcpListener,
+    mut connections: Connections,
+    mut signals: Signals,
+    stopping: &AtomicBool,
+    shutdown_delay: Duration,
+) -> anyhow::Result<()> {
     let stop = async {
         let signal = signals.next().await;
         stopping.store(true, Ordering::Relaxed);
@@ -104,14 +105,14 @@ pub async fn run(
         // The API server sends new connections here until it sees the pod leave the Service.
         if signal == SignalKind::terminate() {
             tokio::select! {
-                () = sleep(options.shutdown_delay) => {}
+                () = sleep(shutdown_delay) => {}
                 _ = signals.next() => bail!("stopped by a second signal"),
             }
         }
         Ok(())
     };
     tokio::select! {
-        never = connections.accept(listener, |tcp, progress| webhook.clone().serve(tcp, progress)) => match never {},
+        never = connections.accept(listener, |tcp, progress| https.clone().serve(tcp, progress)) => match never {},
         stopped = stop => stopped?,
     }
     tokio::select! {

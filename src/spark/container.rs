@@ -69,7 +69,7 @@ impl<'a> SparkContainer<'a> {
     /// Everything but what runs inside: its resources, its volumes and its place among quotas.
     pub fn read(self, role: Role, stage: Stage) -> Pod {
         let spec = &self.manifest.spec;
-        let mut pod = Pod::new(role, stage);
+        let mut pod = Pod { container: self.index, ..Pod::new(role, stage) };
         if let Some(limit) = self.manifest.exceeded_limit() {
             pod.problems.unreadable.push(Unreadable::over_limit(self.site.part(), limit));
         }

@@ -1,9 +1,10 @@
 //! A container's variables, as the kubelet resolves them.
 
 use std::borrow::Cow;
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
 
 use super::settings::Read;
+use super::shell;
 use super::values::{self, Parsed};
 use crate::amount::{Amount, Cpu, Memory};
 use crate::manifest::{Container, EnvVar, ResourceFieldRef};
@@ -19,16 +20,23 @@ pub struct Env<'a> {
     pub budget: &'a Budget,
 }
 
-/// What is left for all the `$(VAR)` references of one object. Each may double a value, and any
-/// number of words may repeat one.
+/// The work that is left for one object's scripts and `$(VAR)` references. Each reference may double
+/// a value, and any number of words may repeat one.
 pub struct Budget {
     references: Cell<usize>,
     bytes: Cell<usize>,
+    pub scripts: RefCell<shell::Budget>,
 }
 
 impl Default for Budget {
     fn default() -> Self {
-        Self { references: Cell::new(1000), bytes: Cell::new(1 << 20) }
+        Self { references: Cell::new(1000), bytes: Cell::new(1 << 20), scripts: RefCell::default() }
+    }
+}
+
+impl Budget {
+    pub fn without_scripts() -> Self {
+        Self { scripts: shell::Budget::NONE.into(), ..Self::default() }
     }
 }
 

@@ -1,6 +1,7 @@
-//! Which of a pod's containers runs Spark.
+//! Which of a pod's containers runs Spark. Nothing here parses a script.
 
-use super::{keys, launcher};
+use super::keys;
+use super::launcher::Purpose;
 use crate::manifest::{Container, PodManifest, Role};
 
 const BIND_ADDRESS_VAR: &str = "SPARK_DRIVER_BIND_ADDRESS";
@@ -10,12 +11,15 @@ pub const PYSPARK_ARGS_VAR: &str = "PYSPARK_SUBMIT_ARGS";
 /// The index of the Spark container, if this is a driver or an executor and has one.
 pub fn find(manifest: &PodManifest) -> Option<(Role, usize)> {
     let role = manifest.metadata.role()?;
-    let evidence = match role {
-        Role::Driver => driver_evidence,
-        Role::Executor => executor_evidence,
-        Role::Worker => return None,
+    let evidence = |container| match role {
+        Role::Driver => driver_evidence(container, Purpose::guess(words(container))),
+        Role::Executor => executor_evidence(container),
+        Role::Worker => 0,
     };
-    Some((role, likeliest(manifest, evidence)?))
+    let scored = manifest.spec.containers.iter().map(evidence).enumerate();
+    // Spark puts its container after the template's sidecars, so the last wins a tie.
+    let (index, _) = scored.filter(|&(_, score)| score > 0).max_by_key(|&(_, score)| score)?;
+    Some((role, index))
 }
 
 /// The container that [`find`] finds.
@@ -23,16 +27,16 @@ pub fn of(manifest: &PodManifest) -> Option<&Container> {
     find(manifest).map(|(_, index)| &manifest.spec.containers[index])
 }
 
-/// The container that starts a driver, whatever the pod's labels say.
-pub fn driver(manifest: &PodManifest) -> Option<usize> {
-    likeliest(manifest, driver_evidence)
-}
-
-fn likeliest(manifest: &PodManifest, evidence: fn(&Container) -> usize) -> Option<usize> {
-    let scored = manifest.spec.containers.iter().map(evidence).enumerate();
-    // Spark puts its container after the template's sidecars, so the last wins a tie.
-    let (index, _) = scored.filter(|&(_, score)| score > 0).max_by_key(|&(_, score)| score)?;
-    Some(index)
+/// The containers that may run a driver, whatever the pod's labels say. The likeliest is first.
+pub fn driver_candidates(manifest: &PodManifest) -> impl Iterator<Item = usize> {
+    let scored = manifest.spec.containers.iter().enumerate().filter_map(|(index, container)| {
+        let purpose = Purpose::guess(words(container));
+        let score = driver_evidence(container, purpose);
+        (score > 0 || purpose != Purpose::Other).then_some((score, index))
+    });
+    let mut scored: Vec<_> = scored.collect();
+    scored.sort_unstable();
+    scored.into_iter().rev().map(|(_, index)| index)
 }
 
 /// Injectors copy variables into sidecars, so one name alone does not settle it.
@@ -50,26 +54,24 @@ fn executor_evidence(container: &Container) -> usize {
     names.into_iter().filter(|name| container.has_var(name)).count() + usize::from(started_as_one)
 }
 
-fn driver_evidence(container: &Container) -> usize {
-    let found = launcher::in_container(&words(container).collect::<Vec<_>>(), &|_| None);
-    let starts_driver = found.driver().is_some();
-    // A container that only submits in cluster mode starts its driver somewhere else.
-    if !starts_driver && found.starts.iter().any(|start| start.program.submits()) {
+/// How likely the container is to run the driver. At 0 it does not.
+pub fn driver_evidence(container: &Container, purpose: Purpose) -> usize {
+    if purpose == Purpose::Submits && !is_cluster_mode(container) {
         return 0;
     }
     let stated = [keys::DRIVER_MEMORY_VAR, keys::DRIVER_CORES_VAR, PYSPARK_ARGS_VAR];
     let clues = [
         is_cluster_mode(container),
-        starts_driver,
+        purpose == Purpose::RunsDriver,
         container.has_var(BIND_ADDRESS_VAR),
         stated.into_iter().any(|name| container.has_var(name)),
-        found.unread.is_some(),
+        purpose == Purpose::Unknown,
     ];
     // Each clue outweighs all of those after it.
     clues.into_iter().fold(0, |score, clue| score * 2 + usize::from(clue))
 }
 
-pub fn words(container: &Container) -> impl Iterator<Item = &str> {
+pub fn words(container: &Container) -> impl Iterator<Item = &str> + Clone {
     container.command.iter().chain(container.args.iter()).map(|word| &**word)
 }
 

@@ -40,8 +40,8 @@ pub enum Language {
 pub enum Launch {
     /// In a pod that Spark will build.
     Cluster,
-    /// In this pod, which Spark has built.
-    Pod(Arc<PodManifest>),
+    /// In this pod, which Spark has built, and in the container at this index.
+    Pod(Arc<PodManifest>, usize),
     /// In client mode, so not in a pod of Spark's.
     Client(Box<ClientContainer>),
     /// In client mode, in a container whose manifest is known.

@@ -3,14 +3,13 @@
 use std::sync::Arc;
 
 use jiff::Timestamp;
-use tracing::Instrument;
 
+use super::Settings;
 use super::memory::About;
-use super::{Member, Settings, span};
 use crate::cluster::jobs::Jobs;
 use crate::cluster::{Facts, Lookups, Rescuer};
 use crate::decision::{Circumstances, Decision, Phase, judge};
-use crate::entrances::{NoCluster, Object, Review, Subject};
+use crate::entrances::{Review, Subject};
 use crate::jobs::JobName;
 use crate::manifest::Metadata;
 
@@ -31,18 +30,6 @@ pub struct Verdict<'a> {
 }
 
 impl Judge {
-    /// `None` for an object that is not Spark's. Only a driver's ConfigMap waits for look-ups.
-    pub async fn subject(&self, review: &Review, member: &mut Member<'_>) -> Option<Subject> {
-        match (&review.object, &self.lookups) {
-            (Object::ConfigMap(_), Some(lookups)) => {
-                member.leave();
-                let lookup = lookups.within(&review.namespace);
-                Subject::of(&review.object, &lookup).instrument(span(review)).await
-            }
-            _ => Subject::of(&review.object, &NoCluster).await,
-        }
-    }
-
     pub fn judge<'a>(&self, review: &'a Review, subject: &'a Subject, phase: Phase) -> Verdict<'a> {
         let about = About::of(review, subject);
         let recalled = about.as_ref().map(|about| about.recall(self.jobs.as_deref()));

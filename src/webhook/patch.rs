@@ -2,9 +2,9 @@
 //! open, so every parent is checked for.
 
 use std::collections::BTreeMap;
-use std::fmt::Arguments;
 
-use serde::Serialize;
+use json_patch::jsonptr::PointerBuf;
+use json_patch::{AddOperation, Patch, PatchOperation, ReplaceOperation};
 use serde_json::{Value, json};
 
 use crate::amount::Amount;
@@ -12,7 +12,6 @@ use crate::checks::Change;
 use crate::decision::{Decision, Repair};
 use crate::entrances::Object;
 use crate::manifest::{ConfigMapManifest, Container, EnvVar, Metadata, PodManifest, properties};
-use crate::spark::spark_container;
 use crate::workload::{Amounts, Carrier, Edit, Place, Pod, Role};
 
 const REPAIRED: &str = "sparkfit.dev/repaired";
@@ -21,15 +20,7 @@ const RESCUED: &str = "sparkfit.dev/rescued";
 /// An earlier account of repairs is kept unless it is longer than any of ours.
 const MAX_EARLIER_ACCOUNT_BYTES: usize = 2048;
 
-#[derive(Serialize)]
-pub struct Operation {
-    op: &'static str,
-    /// Made of our own keys and of indices, never of a user's text.
-    path: String,
-    value: Value,
-}
-
-pub fn for_repairs(object: &Object, decision: &Decision) -> Option<Vec<Operation>> {
+pub fn for_repairs(object: &Object, decision: &Decision) -> Option<Patch> {
     if decision.repairs.is_empty() {
         return None;
     }
@@ -54,12 +45,12 @@ pub fn for_repairs(object: &Object, decision: &Decision) -> Option<Vec<Operation
         annotations.push((RESCUED, growth.from.to_quantity()));
     }
     operations.extend(annotate(metadata, annotations));
-    Some(operations)
+    Some(Patch(operations))
 }
 
-fn on_pod(manifest: &PodManifest, repairs: &[(&Repair, &Pod)]) -> Option<Vec<Operation>> {
-    let (_, index) = spark_container::find(manifest)?;
-    let mut patch = ContainerPatch::new(index, &manifest.spec.containers[index]);
+fn on_pod(manifest: &PodManifest, repairs: &[(&Repair, &Pod)]) -> Option<Vec<PatchOperation>> {
+    let index = repairs.first()?.1.container;
+    let mut patch = ContainerPatch::new(index, manifest.spec.containers.get(index)?);
     for (Repair { change, .. }, pod) in repairs {
         match change {
             Change::CpuLimit(limit) => patch.resource(Side::Limits, *limit),
@@ -84,18 +75,18 @@ enum Side {
 }
 
 struct ContainerPatch<'a> {
-    index: usize,
+    path: PointerBuf,
     container: &'a Container,
     has_resources: bool,
     has_side: [bool; 2],
-    operations: Vec<Operation>,
+    operations: Vec<PatchOperation>,
 }
 
 impl<'a> ContainerPatch<'a> {
     fn new(index: usize, container: &'a Container) -> Self {
         let resources = container.resources.as_ref();
         Self {
-            index,
+            path: PointerBuf::from_tokens(["spec", "containers"]).with_trailing_token(index),
             container,
             has_resources: resources.is_some(),
             has_side: resources
@@ -105,13 +96,15 @@ impl<'a> ContainerPatch<'a> {
     }
 
     fn resource<A: Amount>(&mut self, side: Side, amount: A) {
-        let (index, name, key) = (self.index, ["requests", "limits"][side as usize], A::KEY);
-        let path = |rest: Arguments| format!("/spec/containers/{index}/resources{rest}");
+        let (name, key) = (["requests", "limits"][side as usize], A::KEY);
+        let resources = self.path.with_trailing_token("resources");
         let quantity = amount.to_quantity();
         let operation = match (self.has_resources, self.has_side[side as usize]) {
-            (false, _) => add(path(format_args!("")), json!({name: {key: quantity}})),
-            (true, false) => add(path(format_args!("/{name}")), json!({key: quantity})),
-            (true, true) => add(path(format_args!("/{name}/{key}")), quantity.into()),
+            (false, _) => add(resources, json!({name: {key: quantity}})),
+            (true, false) => add(resources.with_trailing_token(name), json!({key: quantity})),
+            (true, true) => {
+                add(resources.with_trailing_token(name).with_trailing_token(key), quantity.into())
+            }
         };
         self.operations.push(operation);
         (self.has_resources, self.has_side[side as usize]) = (true, true);
@@ -120,17 +113,19 @@ impl<'a> ContainerPatch<'a> {
     /// Replaces the whole entry that wins, which may have had a `valueFrom`.
     fn variable(&mut self, name: &str, value: &str) -> Option<()> {
         let position = EnvVar::winner(&self.container.env, name)?;
-        self.operations.push(Operation {
-            op: "replace",
-            path: format!("/spec/containers/{}/env/{position}", self.index),
+        self.operations.push(PatchOperation::Replace(ReplaceOperation {
+            path: self.path.with_trailing_token("env").with_trailing_token(position),
             value: json!({"name": name, "value": value}),
-        });
+        }));
         Some(())
     }
 }
 
 /// What is not a setting, such as a template's variable, is repaired on each executor pod.
-fn on_settings(config_map: &ConfigMapManifest, repairs: &[(&Repair, &Pod)]) -> Option<Operation> {
+fn on_settings(
+    config_map: &ConfigMapManifest,
+    repairs: &[(&Repair, &Pod)],
+) -> Option<PatchOperation> {
     let edits = repairs.iter().flat_map(|(Repair { change, .. }, pod)| {
         match (change, pod.memory.container().limit) {
             // Spark has yet to size these pods, and would shrink the limit along with the heap.
@@ -147,7 +142,8 @@ fn on_settings(config_map: &ConfigMapManifest, repairs: &[(&Repair, &Pod)]) -> O
     });
     let values: BTreeMap<&str, &str> = values.collect();
     let text = config_map.data.properties.as_ref().filter(|_| !values.is_empty())?;
-    Some(add("/data/spark.properties".into(), properties::rewrite(text, &values).into()))
+    let path = PointerBuf::from_tokens(["data", "spark.properties"]);
+    Some(add(path, properties::rewrite(text, &values).into()))
 }
 
 fn account(metadata: &Metadata, repairs: &[(&Repair, &Pod)], name_roles: bool) -> String {
@@ -165,20 +161,18 @@ fn asked(metadata: &Metadata, executor: &Pod) -> Amounts {
     executor.amounts().max(metadata.asked().unwrap_or_default())
 }
 
-fn annotate(metadata: &Metadata, annotations: Vec<(&str, String)>) -> Vec<Operation> {
-    const PATH: &str = "/metadata/annotations";
+fn annotate(metadata: &Metadata, annotations: Vec<(&str, String)>) -> Vec<PatchOperation> {
+    let path = PointerBuf::from_tokens(["metadata", "annotations"]);
     match metadata.annotations {
         Some(_) => {
-            let one = |(key, text): (&str, String)| {
-                add([PATH, "/", &key.replace('/', "~1")].concat(), text.into())
-            };
+            let one = |(key, text): (&str, String)| add(path.with_trailing_token(key), text.into());
             annotations.into_iter().map(one).collect()
         }
-        None => vec![add(PATH.into(), annotations.into_iter().collect())],
+        None => vec![add(path, annotations.into_iter().collect())],
     }
 }
 
 /// On a map, `add` also replaces.
-fn add(path: String, value: Value) -> Operation {
-    Operation { op: "add", path, value }
+fn add(path: PointerBuf, value: Value) -> PatchOperation {
+    PatchOperation::Add(AddOperation { path, value })
 }

@@ -11,8 +11,6 @@ use crate::entrances::{Review, review};
 
 /// Once there are many, the API server cuts each warning to this.
 const MAX_WARNING_BYTES: usize = 256;
-/// With a patch and a warning.
-const USUAL_REPLY_BYTES: usize = 1024;
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
@@ -71,9 +69,7 @@ pub fn write(review: &Review, decision: Option<&Decision>) -> Vec<u8> {
 }
 
 fn to_json(value: &impl Serialize) -> Vec<u8> {
-    let mut json = Vec::with_capacity(USUAL_REPLY_BYTES);
-    sonic_rs::to_writer(&mut json, value).expect("its keys are strings");
-    json
+    serde_json::to_vec(value).expect("its keys are strings")
 }
 
 /// What `warn` is holding back.

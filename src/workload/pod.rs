@@ -7,6 +7,8 @@ use crate::manifest::status::Death;
 pub struct Pod {
     pub role: Role,
     pub stage: Stage,
+    /// The index of its container in the manifest that it was read from.
+    pub container: usize,
     pub cores: Option<Sourced<Cores>>,
     /// The heap that the JVM will really get.
     pub heap: Option<Sourced<Memory>>,
@@ -92,6 +94,7 @@ impl Pod {
         Self {
             role,
             stage,
+            container: 0,
             cores: None,
             heap: None,
             off_heap: None,

@@ -1,5 +1,6 @@
 //! What the quick tests, the cluster tests and the benchmarks share.
 
+pub mod costly;
 pub mod net;
 pub mod objects;
 pub mod oracle;

@@ -1,7 +1,7 @@
 //! Child processes that never outlive their test.
 
 use std::fs;
-use std::io::{Seek, Write};
+use std::io::{self, BufRead, BufReader, PipeReader, Seek, Write};
 use std::path::Path;
 use std::process::{Child, Command, ExitStatus, Stdio};
 use std::time::Duration;
@@ -19,6 +19,7 @@ pub struct Process {
     child: Child,
     stdout: NamedTempFile,
     stderr: NamedTempFile,
+    _unread: Option<PipeReader>,
 }
 
 /// What a finished program left.
@@ -32,6 +33,24 @@ pub struct Output {
 impl Process {
     pub fn spawn(command: &mut Command) -> Self {
         Self::spawn_reading(command, Stdio::null())
+    }
+
+    /// Both of its outputs go to one pipe, which is read up to the first line that holds `last` and
+    /// never again. That much becomes its `stderr()`.
+    pub fn spawn_unread(command: &mut Command, last: &str) -> Self {
+        let (pipe, output) = io::pipe().unwrap();
+        let name = command.get_program().to_string_lossy().into_owned();
+        let child = command.stdout(output.try_clone().unwrap()).stderr(output).spawn().unwrap();
+        // The command keeps its ends of the pipe, which would hide the end of a failed program.
+        command.stdout(Stdio::null()).stderr(Stdio::null());
+        let [stdout, mut stderr] = [(); 2].map(|()| NamedTempFile::new().unwrap());
+        for line in BufReader::new(&pipe).lines().map(Result::unwrap) {
+            writeln!(stderr, "{line}").unwrap();
+            if line.contains(last) {
+                break;
+            }
+        }
+        Self { name, child, stdout, stderr, _unread: Some(pipe) }
     }
 
     /// Runs a program to its end, with `stdin` as its input.
@@ -53,7 +72,7 @@ impl Process {
             .stderr(stderr.reopen().unwrap())
             .spawn()
             .unwrap_or_else(|error| panic!("cannot start {name}: {error}"));
-        Self { name, child, stdout, stderr }
+        Self { name, child, stdout, stderr, _unread: None }
     }
 
     pub fn pid(&self) -> u32 {

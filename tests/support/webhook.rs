@@ -1,12 +1,14 @@
 //! The built binary, serving on loopback.
 
 use std::net::SocketAddr;
+use std::process::Command;
 
-use serde_json::Value;
+use serde_json::{Value, json};
 use tempfile::{NamedTempFile, TempDir};
 use ureq::Agent;
 
 use super::net::{Certificate, client_trusting};
+use super::objects::{creation, merged};
 use super::{PATIENCE, Process, eventually, sparkfit};
 
 /// A running `sparkfit serve`, killed when dropped.
@@ -22,9 +24,18 @@ pub struct Webhook {
 impl Webhook {
     /// Starts the webhook on free ports and waits until it is ready.
     pub fn start(extra_args: &[&str]) -> Self {
+        Self::start_with(Process::spawn, extra_args)
+    }
+
+    /// The same, but nobody reads its log once it listens.
+    pub fn start_unread(extra_args: &[&str]) -> Self {
+        Self::start_with(|command| Process::spawn_unread(command, r#""listening""#), extra_args)
+    }
+
+    fn start_with(spawn: fn(&mut Command) -> Process, extra_args: &[&str]) -> Self {
         let dir = TempDir::new().unwrap();
         let certificate = Certificate::create_in(dir.path());
-        let mut process = Process::spawn(
+        let mut process = spawn(
             sparkfit()
                 .args(["serve", "--listen", "127.0.0.1:0", "--admin-listen", "127.0.0.1:0"])
                 .arg("--tls-cert")
@@ -96,6 +107,20 @@ impl Webhook {
     /// The log so far, one object a line. `process.stderr()` gives it as text.
     pub fn logs(&self) -> Vec<Value> {
         log_lines(&self.process)
+    }
+
+    /// The logged findings of all the reviews so far. The log lags behind the answers, so this sends
+    /// one more review and waits for its line.
+    pub fn findings(&self) -> Vec<Value> {
+        let uid = format!("marker-{}", fastrand::u64(..));
+        let odd = json!({"apiVersion": "v1", "kind": "Pod", "spec": {"containers": 7}});
+        let marker = json!({"request": {"uid": uid, "dryRun": true, "namespace": "marker"}});
+        self.review("/mutate", &merged(creation(&odd), &marker));
+        let mut lines = eventually("the log to catch up", PATIENCE, || {
+            Some(self.logs()).filter(|lines| lines.iter().any(|line| line["span"]["uid"] == uid))
+        });
+        lines.retain(|line| line["message"] == "finding" && line["namespace"] != "marker");
+        lines
     }
 }
 

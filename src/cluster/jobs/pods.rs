@@ -11,7 +11,7 @@ use tokio::sync::oneshot;
 use super::raw::Raw;
 use super::{Jobs, this_second};
 use crate::cluster::{Reads, Watch};
-use crate::entrances::pod::{self, Terms};
+use crate::entrances::pod;
 use crate::jobs::{Placed, SeenPod};
 use crate::manifest::PodManifest;
 use crate::manifest::status::Cause;
@@ -71,7 +71,7 @@ fn see(jobs: &Jobs, raw: &Raw, deleted: bool, observe: impl FnOnce(Observation))
     let Ok(manifest) = raw.parse::<PodManifest>() else {
         return;
     };
-    let (metadata, pod) = (&manifest.metadata, pod::read(&manifest, Terms::Submitter));
+    let (metadata, pod) = (&manifest.metadata, pod::read_without_scripts(&manifest));
     let container = spark_container::of(&manifest);
     let death = container.and_then(|container| manifest.status.death(&container.name));
     let seen = SeenPod {

@@ -26,7 +26,7 @@ use crate::cluster::jobs::{Jobs, Sighting};
 use crate::cluster::recent::Recent;
 use crate::cluster::{Topic, cause, has_code, is_refusal, list, path};
 use crate::decision::{Circumstances, rescue};
-use crate::entrances::pod::{self, Terms};
+use crate::entrances::pod;
 use crate::jobs::{Declared, Fleet};
 use crate::manifest::PodManifest;
 use crate::manifest::status::Cause;
@@ -252,7 +252,7 @@ impl Sweep {
     }
 
     fn patch(&self, manifest: &PodManifest, circumstances: &Circumstances) -> Option<Patch<Value>> {
-        let pod = pod::read(manifest, Terms::Submitter)?;
+        let pod = pod::read_without_scripts(manifest)?;
         if pod.profile != self.scope.profile || !is_running(manifest) {
             return None;
         }

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use serde_json::Value;
-use sonic_rs::LazyValue;
+use serde_json::value::RawValue;
 
 use super::OBJECT;
 use super::envelope::{self, Request};
@@ -23,9 +23,10 @@ pub fn read(
     review: &str,
     submission: fn(&Value, Schema) -> Submission,
 ) -> Result<Object, Unreadable> {
-    let Request { object, old_object, .. } = envelope::read::<LazyValue>(review)?;
-    let old = old_object.map(|old| within_limit(old.as_raw_str())).transpose()?;
-    Ok(Object::application(submission, Schema::Applied, within_limit(object.as_raw_str())?, old))
+    let Request { object, old_object, .. } = envelope::read::<Option<&RawValue>>(review)?;
+    let old = old_object.flatten().map(|old| within_limit(old.get())).transpose()?;
+    let new = within_limit(object.map_or("null", RawValue::get))?;
+    Ok(Object::application(submission, Schema::Applied, new, old))
 }
 
 fn within_limit(json: &str) -> Result<Value, Unreadable> {
@@ -39,12 +40,12 @@ fn within_limit(json: &str) -> Result<Value, Unreadable> {
 
 /// A map without its [`BULK`], down to this many levels below it. `None` if it is not a map.
 fn without_bulk(json: &str, levels: u8) -> Option<String> {
-    let fields: BTreeMap<String, LazyValue> = envelope::parse(json).ok()?;
+    let fields: BTreeMap<String, &RawValue> = envelope::parse(json).ok()?;
     let kept = fields.iter().filter(|(name, _)| !BULK.contains(&name.as_str()));
     let entries = kept.map(|(name, field)| {
         let may_hold_bulk = levels > 0 && ["metadata", "spec", "template"].contains(&name.as_str());
-        let lean = may_hold_bulk.then(|| without_bulk(field.as_raw_str(), levels - 1)).flatten();
-        format!("{}:{}", Value::from(name.as_str()), lean.as_deref().unwrap_or(field.as_raw_str()))
+        let lean = may_hold_bulk.then(|| without_bulk(field.get(), levels - 1)).flatten();
+        format!("{}:{}", Value::from(name.as_str()), lean.as_deref().unwrap_or(field.get()))
     });
     Some(format!("{{{}}}", entries.collect::<Vec<_>>().join(",")))
 }

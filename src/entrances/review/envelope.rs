@@ -77,14 +77,11 @@ pub fn read<'a, O: Deserialize<'a> + Default>(text: &'a str) -> Result<Request<O
 }
 
 pub fn parse<'a, T: Deserialize<'a>>(json: &'a str) -> Result<T, Malformed> {
-    sonic_rs::from_str(json).map_err(|error| {
-        // The lines after the first quote the text around the fault, which may be a password.
-        let message = error.to_string();
-        let cause = message.lines().next().unwrap_or_default();
-        if error.is_unmatched_type() {
-            Malformed::Shape(without_values(&cause))
+    serde_json::from_str(json).map_err(|error| {
+        if error.is_data() {
+            Malformed::Shape(without_values(&error))
         } else {
-            Malformed::Syntax(cause.into())
+            Malformed::Syntax(error.to_string())
         }
     })
 }

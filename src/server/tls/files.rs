@@ -1,16 +1,18 @@
 //! A certificate in files: cert-manager's, the admin's own, or one made for localhost.
 
+use std::convert::Infallible;
 use std::fs::{self, File};
 use std::io::Write;
 use std::net::Ipv4Addr;
 use std::os::unix::fs::OpenOptionsExt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::thread;
 use std::time::Duration;
 
 use anyhow::Context;
 use jiff::{SignedDuration, Timestamp};
+use tokio::task::spawn_blocking;
+use tokio::time::sleep;
 use tracing::info;
 
 use super::authority::{Keys, Terms};
@@ -19,6 +21,7 @@ use super::certificate::{Certificate, Pair};
 /// Polled, because a mounted Secret changes by a symlink swap that a file watch can miss.
 const POLL_PERIOD: Duration = Duration::from_secs(2);
 
+#[derive(Clone)]
 pub struct Files {
     pub cert: PathBuf,
     pub key: PathBuf,
@@ -66,15 +69,15 @@ impl Files {
         .with_context(|| format!("--tls-cert {cert} with --tls-key {key}"))
     }
 
-    pub fn follow(self, certificate: Arc<Certificate>) {
-        thread::spawn(move || {
-            loop {
-                thread::sleep(POLL_PERIOD);
-                match self.read() {
-                    Ok(pair) => certificate.serve(pair),
-                    Err(error) => certificate.report(&error),
-                }
+    pub async fn follow(self, certificate: Arc<Certificate>) -> Infallible {
+        loop {
+            sleep(POLL_PERIOD).await;
+            let files = self.clone();
+            let read = spawn_blocking(move || files.read()).await;
+            match read.map_err(Into::into).flatten() {
+                Ok(pair) => certificate.serve(pair),
+                Err(error) => certificate.report(&error),
             }
-        });
+        }
     }
 }

@@ -5,10 +5,12 @@ mod certificate;
 mod files;
 mod secret;
 
+use std::convert::Infallible;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use anyhow::{Context, ensure};
+use futures::future::{BoxFuture, FutureExt};
 use jiff::SignedDuration;
 use prometheus_client::registry::Registry;
 use rustls::pki_types::ServerName;
@@ -67,16 +69,16 @@ fn lifetime(text: &str) -> anyhow::Result<SignedDuration> {
     Ok(lifetime)
 }
 
-/// Gives the certificate that `options` ask for, and keeps it current in the background.
+/// Gives the certificate that `options` ask for, and the future that keeps it current.
 ///
 /// Unusable files are an error. A Secret is retried, and until then the certificate is not valid.
-pub fn start(
+pub fn load(
     options: Options,
     client: Option<kube::Client>,
     registry: &mut Registry,
-) -> anyhow::Result<Arc<Certificate>> {
+) -> anyhow::Result<(Arc<Certificate>, BoxFuture<'static, Infallible>)> {
     let certificate = Arc::new(Certificate::new(registry));
-    if let Some(secret) = options.tls_secret {
+    let renewal = if let Some(secret) = options.tls_secret {
         let client = client.context("--tls-secret needs --kubeconfig outside a cluster")?;
         let terms = Terms {
             names: options.tls_name,
@@ -84,7 +86,7 @@ pub fn start(
             ca_lifetime: options.ca_lifetime,
         };
         let keeper = Keeper::new(&client, secret, options.webhook_configuration, terms);
-        tokio::spawn(keeper.keep(certificate.clone()));
+        keeper.keep(certificate.clone()).boxed()
     } else {
         let files = match options.tls_cert.zip(options.tls_key) {
             Some((cert, key)) => Files { cert, key },
@@ -92,7 +94,7 @@ pub fn start(
                 .context("cannot make a certificate in ./certs (--tls-cert gives your own)")?,
         };
         certificate.serve(files.read()?);
-        files.follow(certificate.clone());
-    }
-    Ok(certificate)
+        files.follow(certificate.clone()).boxed()
+    };
+    Ok((certificate, renewal))
 }

@@ -3,6 +3,7 @@
 //! There is no leader. Every replica runs the same round, each write names the version that it
 //! read, and whoever loses a race starts again from what the winner wrote.
 
+use std::convert::Infallible;
 use std::pin::pin;
 use std::str::FromStr;
 use std::sync::Arc;
@@ -80,7 +81,7 @@ impl Keeper {
         }
     }
 
-    pub async fn keep(mut self, certificate: Arc<Certificate>) {
+    pub async fn keep(mut self, certificate: Arc<Certificate>) -> Infallible {
         let mut changes = pin!(self.changes().ready_chunks(16));
         loop {
             let round = timeout(ROUND_DEADLINE, self.round()).await;

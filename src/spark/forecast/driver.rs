@@ -11,7 +11,7 @@ use crate::workload::{Limit, Pod, Problems, Role, Sourced, Stage};
 impl<'a> Forecast<'a> {
     pub(super) fn driver(self) -> Pod {
         let mut pod = match &self.submission.launch {
-            Launch::Cluster | Launch::Pod(_) => self.built_driver(),
+            Launch::Cluster | Launch::Pod(..) => self.built_driver(),
             Launch::Client(container) => self.client_driver(container),
             Launch::Hosted(host) => self.hosted_driver(host),
         };

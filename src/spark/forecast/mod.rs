@@ -81,7 +81,7 @@ impl Submission {
 impl Forecast<'_> {
     /// Whether Spark builds the driver's pod.
     fn in_cluster_mode(self) -> bool {
-        matches!(self.submission.launch, Launch::Cluster | Launch::Pod(_))
+        matches!(self.submission.launch, Launch::Cluster | Launch::Pod(..))
     }
 
     fn has_executors(self) -> bool {

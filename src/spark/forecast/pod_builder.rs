@@ -9,7 +9,7 @@ use crate::spark::container::{self, Site, SparkContainer};
 use crate::spark::env::{Budget, Env};
 use crate::spark::keys::{self, LOCAL_DIR_PREFIX};
 use crate::spark::submission::OperatorAdditions;
-use crate::spark::{Launch, Submission, Template, spark_container, values};
+use crate::spark::{Launch, Submission, Template, values};
 use crate::text;
 use crate::workload::{
     Carrier, Limit, Origin, Place, Pod, Role, Sourced, Stage, TemplateLimit, Tmpfs,
@@ -47,8 +47,7 @@ impl<'a> PodBuilder<'a> {
             (Launch::Client(_) | Launch::Hosted(_), _) if role == Role::Driver => {
                 (Stage::NoPod, None)
             }
-            (Launch::Pod(manifest), _) if role == Role::Driver => {
-                let index = spark_container::find(manifest).map_or(0, |(_, index)| index);
+            (&Launch::Pod(ref manifest, index), _) if role == Role::Driver => {
                 (Stage::Actual, Some(SparkContainer { manifest, index, site: &Site::Pod }))
             }
             (_, Template::Unread) => (Stage::Forecast, None),
@@ -110,7 +109,7 @@ impl<'a> PodBuilder<'a> {
     /// Stackable generates its templates, and means settings to override them.
     fn has_generated_template(&self) -> bool {
         let driver = match &self.submission.launch {
-            Launch::Pod(driver) => Some(&**driver),
+            Launch::Pod(driver, _) => Some(&**driver),
             _ => None,
         };
         let mut manifests = driver.into_iter().chain(self.base.map(|base| base.manifest));

@@ -2,6 +2,7 @@
 
 mod command;
 mod program;
+mod purpose;
 mod wrappers;
 
 use std::collections::HashMap;
@@ -9,6 +10,7 @@ use std::ops::RangeInclusive;
 
 pub use self::command::{Command, flag_for};
 pub use self::program::Program;
+pub use self::purpose::Purpose;
 use self::wrappers::{assignment, inline_script, is_remote, is_script, wrapped};
 use super::shell::{self, Budget, HereDocument, Invocation, SimpleCommand, Unread, Variable};
 use crate::text;
@@ -57,12 +59,17 @@ impl Found {
 }
 
 /// Reads a container's `command` and `args`. `env` gives a variable's value, if that is known.
-pub fn in_container(words: &[impl AsRef<str>], env: &dyn Fn(&str) -> Option<String>) -> Found {
+pub fn in_container(
+    words: &[impl AsRef<str>],
+    env: &dyn Fn(&str) -> Option<String>,
+    budget: &mut Budget,
+) -> Found {
     let words = words.iter().map(AsRef::as_ref);
     if !words.clone().any(Program::is_named_in) {
         return Found::default();
     }
-    let mut search = Search::new(words.clone().map(|word| word.len() + 1).sum(), env);
+    budget.allow_for(words.clone().map(|word| word.len() + 1).sum());
+    let mut search = Search { env, budget, found: Found::default() };
     let words: Vec<String> = words.map(String::from).collect();
     search.command(&words, Context::default());
     search.found
@@ -70,14 +77,16 @@ pub fn in_container(words: &[impl AsRef<str>], env: &dyn Fn(&str) -> Option<Stri
 
 /// Reads a script of which neither the arguments nor the environment are known.
 pub fn in_script(text: &str) -> Found {
-    let mut search = Search::new(text.len(), &|_| None);
+    let budget = &mut Budget::default();
+    budget.allow_for(text.len());
+    let mut search = Search { env: &|_| None, budget, found: Found::default() };
     search.script(text, None, &Context::default());
     search.found
 }
 
 struct Search<'a> {
     env: &'a dyn Fn(&str) -> Option<String>,
-    budget: Budget,
+    budget: &'a mut Budget,
     found: Found,
 }
 
@@ -90,11 +99,7 @@ struct Context {
     scripts: usize,
 }
 
-impl<'a> Search<'a> {
-    fn new(bytes: usize, env: &'a dyn Fn(&str) -> Option<String>) -> Self {
-        Self { env, budget: Budget::for_bytes(bytes), found: Found::default() }
-    }
-
+impl Search<'_> {
     fn command(&mut self, mut words: &[String], mut context: Context) {
         for _ in 0..MAX_WRAPPERS {
             let Some((first, args)) = words.split_first() else { return };
@@ -167,7 +172,7 @@ impl<'a> Search<'a> {
             env: &env,
             wanted: |text| Program::is_named_in(text) || text::mentions_spark(text),
         };
-        let script = shell::read(text, invocation, &mut self.budget)?;
+        let script = shell::read(text, invocation, self.budget)?;
         if context.scripts == 0 {
             self.found.here_documents = script.here_documents;
         }

@@ -19,6 +19,8 @@ pub const UNKNOWN_WORDS: &str = "$@";
 /// Linux starts no program with a longer argument.
 const MAX_BYTES: usize = 128 << 10;
 const MAX_DEPTH: usize = 200;
+/// Setting up the parser takes about as long as handling this many bytes.
+const START_COST: usize = 64;
 
 /// Why a script was not read.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -84,17 +86,33 @@ pub struct Invocation<'a> {
     pub wanted: fn(&str) -> bool,
 }
 
-/// The work that is left, in bytes handled. A few lines can double a value, or a function's calls,
-/// many times over, so a script and those inside it share an allowance that is linear in its size.
-pub struct Budget(usize);
+/// The work that is left for one file's or one object's scripts, in bytes handled. A few lines can
+/// double a value, or a function's calls, many times over. So the allowance is linear in the
+/// scripts' size, and all of them together get no more than the largest would.
+pub struct Budget {
+    left: usize,
+    /// How many more bytes of script will add to it.
+    earning: usize,
+}
+
+impl Default for Budget {
+    fn default() -> Self {
+        Self { left: 48 << 10, earning: MAX_BYTES }
+    }
+}
 
 impl Budget {
-    pub fn for_bytes(bytes: usize) -> Self {
-        Self(bytes.min(MAX_BYTES) * 32 + (48 << 10))
+    /// With this, the parser is never started.
+    pub const NONE: Self = Self { left: 0, earning: 0 };
+
+    pub fn allow_for(&mut self, script_bytes: usize) {
+        let bytes = script_bytes.min(self.earning);
+        self.earning -= bytes;
+        self.left += 32 * bytes;
     }
 
     pub fn spend(&mut self, bytes: usize) -> Result<(), Unread> {
-        self.0 = self.0.checked_sub(bytes).ok_or(Unread::TooMuchWork)?;
+        self.left = self.left.checked_sub(bytes).ok_or(Unread::TooMuchWork)?;
         Ok(())
     }
 }
@@ -103,6 +121,7 @@ pub fn read(text: &str, invocation: Invocation, budget: &mut Budget) -> Result<S
     if text.len() > MAX_BYTES {
         return Err(Unread::TooLarge);
     }
+    budget.spend(START_COST)?;
     let tree = syntax::parse(text, budget)?;
     walk::script(text, tree.root_node(), invocation, budget)
 }

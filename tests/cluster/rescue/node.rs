@@ -56,9 +56,15 @@ struct Node<'a> {
 }
 
 enum Container {
-    Running { session: Session, limit: Memory },
+    Running {
+        session: Session,
+        limit: Memory,
+    },
     /// It has stopped, and its pod's status does not say so yet.
-    Stopped { at: Instant, end: End },
+    Stopped {
+        at: Instant,
+        end: End,
+    },
 }
 
 #[derive(Clone, Copy)]

@@ -71,7 +71,7 @@ fn an_odd_review_gets_a_proper_response() {
 fn an_application_nested_up_to_the_limit_gets_an_answer() {
     let webhook = Webhook::start(&[]);
     let review = creation(&kubeflow(&json!({"volumes": "HERE"}))).to_string();
-    for (depth, is_read) in [(100, true), (240, true), (480, false)] {
+    for (depth, is_read) in [(100, true), (120, true), (480, false)] {
         let nested = format!(r#"[{{"a": {}"hunter2"{}}}]"#, "[".repeat(depth), "]".repeat(depth));
         let (status, text) =
             webhook.post("/mutate", review.replace(r#""HERE""#, &nested).as_bytes());

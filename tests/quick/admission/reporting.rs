@@ -1,7 +1,7 @@
 //! Logs and metrics.
 
 use jiff::Timestamp;
-use serde_json::{Value, json};
+use serde_json::json;
 
 use super::said;
 use crate::support::net::metric_sum;
@@ -11,17 +11,13 @@ use crate::support::objects::{
 };
 use crate::support::{Webhook, recordings};
 
-fn findings(webhook: &Webhook) -> Vec<Value> {
-    webhook.logs().into_iter().filter(|line| line["message"] == "finding").collect()
-}
-
 #[test]
 fn a_finding_is_logged_with_its_namespace_application_and_user() {
     let started = Timestamp::now();
     let webhook = Webhook::start(&[]);
     webhook.create(&healthy_executor());
     webhook.create(&throttled_executor());
-    let [line] = &findings(&webhook)[..] else { panic!("{}", webhook.process.stderr()) };
+    let [line] = &webhook.findings()[..] else { panic!("{}", webhook.process.stderr()) };
     let fields =
         ["check", "outcome", "role", "namespace", "application", "user"].map(|field| &line[field]);
     assert_eq!(
@@ -31,6 +27,13 @@ fn a_finding_is_logged_with_its_namespace_application_and_user() {
     let uid = &creation(&throttled_executor())["request"]["uid"];
     assert_eq!(line["span"], json!({"name": "review", "uid": uid}));
     assert_eq!((&line["level"], &line["dry_run"]), (&json!("INFO"), &json!(false)));
+    let mut keys: Vec<&str> = line.as_object().unwrap().keys().map(String::as_str).collect();
+    keys.sort_unstable();
+    assert_eq!(
+        keys.join(" "),
+        "application check detail dry_run job level message name namespace note outcome role span \
+         timestamp user"
+    );
     let logged: Timestamp = line["timestamp"].as_str().unwrap().parse().unwrap();
     assert!((started..=Timestamp::now()).contains(&logged), "{line}");
 }
@@ -42,12 +45,12 @@ fn an_object_that_is_reviewed_three_times_is_reported_once() {
     for path in ["/mutate", "/mutate", "/validate"] {
         webhook.review(path, &review);
     }
-    assert_eq!(findings(&webhook).len(), 1);
     let metrics = webhook.metrics();
     let labels = [("check", "thin-headroom"), ("role", "executor"), ("outcome", "warned")];
     assert_eq!(metric_sum(&metrics, "sparkfit_decisions_total", &labels), 1.0);
     assert_eq!(metric_sum(&metrics, "sparkfit_reviews_total", &[("hook", "mutate")]), 2.0);
     assert_eq!(metric_sum(&metrics, "sparkfit_review_duration_seconds_count", &[]), 3.0);
+    assert_eq!(webhook.findings().len(), 1);
 }
 
 #[test]
@@ -75,6 +78,7 @@ fn no_secret_reaches_a_message_or_the_log() {
         let said = said(&webhook.review("/mutate", &review));
         assert!(!said.is_empty() && !said.contains("hunter2"), "{said}");
     }
+    assert!(webhook.findings().len() >= 6);
     assert!(!webhook.process.stderr().contains("hunter2"));
 }
 
@@ -92,5 +96,5 @@ fn users_text_stays_text() {
         warning.contains("[tmpfs-over-headroom]") && !warning.contains(char::is_control),
         "{warning}"
     );
-    assert_eq!(findings(&webhook)[0]["name"], r#"a\n\u{1b}[31m"}"#);
+    assert_eq!(webhook.findings()[0]["name"], r#"a\n\u{1b}[31m"}"#);
 }

@@ -10,7 +10,7 @@ use crate::support::objects::{
 use crate::support::{Webhook, assert_contains, recordings, repo_path};
 
 fn last_finding(webhook: &Webhook) -> Value {
-    webhook.logs().into_iter().rfind(|line| line["message"] == "finding").unwrap()
+    webhook.findings().pop().unwrap()
 }
 
 fn labelled(object: Value, labels: &Value) -> Value {
@@ -82,7 +82,8 @@ fn what_warn_holds_back_shows_in_the_warning_the_log_and_the_metric() {
                 None => assert!(!warning.contains("Would"), "{warning}"),
             }
             assert_eq!(last_finding(&webhook)["would"].as_str(), would);
-            let labels = [("outcome", "warned"), ("would", would.unwrap_or_default())];
+            let would = would.unwrap_or_default();
+            let labels = [("role", "executor"), ("outcome", "warned"), ("would", would)];
             assert_eq!(metric_sum(&webhook.metrics(), "sparkfit_decisions_total", &labels), 1.0);
         }
     }

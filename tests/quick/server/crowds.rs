@@ -22,7 +22,7 @@ fn post_together(webhook: &mut Webhook, bodies: &[Vec<u8>]) -> Vec<Reply> {
 }
 
 #[test]
-fn each_has_its_own_answer_and_by_then_its_own_line_in_the_log() {
+fn each_has_its_own_answer_and_its_own_line_in_the_log() {
     let mut webhook = Webhook::start(&[]);
     let cores: Vec<String> = (2..50).map(|cores| cores.to_string()).collect();
     let pod = |cores: &str| executor(cores, "1g", "1", "2Gi");
@@ -32,7 +32,7 @@ fn each_has_its_own_answer_and_by_then_its_own_line_in_the_log() {
     };
     let replies = post_together(&mut webhook, &cores.iter().map(review).collect::<Vec<_>>());
 
-    let log = webhook.logs();
+    let log = webhook.findings();
     for (cores, reply) in cores.iter().zip(replies) {
         let response = &serde_json::from_str::<Value>(&reply.body).unwrap()["response"];
         assert_eq!([&response["uid"], limit(&patched(&pod(cores), response), "cpu")], [cores; 2]);
@@ -47,7 +47,7 @@ fn only_a_few_are_held_parsed_at_a_time() {
     allow_many_connections();
     // Parsed, each takes over twenty times its size.
     let dense = with_empty_vars(&creation(&healthy_executor()).to_string(), 5000);
-    assert!(dense.len() < 16 << 10, "a larger body would be handled aside");
+    assert!(dense.len() < 16 << 10, "a larger body would count against the room for bodies");
 
     let mut webhook = Webhook::start(&[]);
     let before = webhook.process.peak_rss();

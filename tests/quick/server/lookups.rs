@@ -26,7 +26,7 @@ fn large_reviews_make_their_look_ups_side_by_side() {
 }
 
 #[test]
-fn so_do_more_small_ones_than_a_cohort_holds() {
+fn so_do_small_ones() {
     all_wait_at_the_same_time(24, 15 << 10);
 }
 
@@ -84,6 +84,23 @@ fn a_crowd_with_large_templates_is_judged_on_its_templates() {
             });
         }
     });
+}
+
+#[test]
+fn a_review_that_names_another_uid_learns_nothing_of_a_pod() {
+    let answer_with = |pod: Option<Value>| {
+        let api = ApiServer::start(move |request| match &pod {
+            Some(pod) if request.target.contains("/pods/driver") => Answer::Json(200, pod.clone()),
+            _ => Answer::Usual,
+        });
+        Webhook::start(&api.args()).review("/mutate", &settings("spark.executor.cores=1", ""))
+    };
+    let absent = answer_with(None);
+    assert_contains(&absent["warnings"].to_string(), "it does not exist");
+    for role in ["driver", "other"] {
+        let pod = merged(spark_pod(role, &json!({})), &json!({"metadata": {"uid": "2"}}));
+        assert_eq!(answer_with(Some(pod)), absent);
+    }
 }
 
 #[test]

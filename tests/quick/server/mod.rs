@@ -2,10 +2,12 @@
 
 pub mod api_server;
 mod certificates;
+mod costs;
 mod crowds;
 mod kubeconfig;
 mod lifecycle;
 mod limits;
+mod log;
 mod lookups;
 mod routes;
 mod watches;

@@ -2,10 +2,11 @@
 
 use sparkfit::spark::keys;
 use sparkfit::spark::launcher::{self, Command, Found, Program};
-use sparkfit::spark::shell::Unread;
+use sparkfit::spark::shell::{Budget, Unread};
 
 fn in_container(words: &[&str]) -> Found {
-    launcher::in_container(words, &|name| (name == "INHERITED").then(|| "3g".into()))
+    let env = |name: &str| (name == "INHERITED").then(|| "3g".into());
+    launcher::in_container(words, &env, &mut Budget::default())
 }
 
 fn in_shell(script: &str) -> Found {
