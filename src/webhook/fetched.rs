@@ -27,7 +27,7 @@ const DEADLINE: Duration = Duration::from_millis(1500);
 const ROOM_DEADLINE: Duration = Duration::from_secs(10);
 
 pub fn room() -> Room {
-    Room::new([128, 16, 2])
+    Room::new([64, 8, 2])
 }
 
 /// An object that a review needs.
@@ -47,6 +47,11 @@ pub struct Fetched {
     /// For all of those bytes.
     place: Place,
     time_spent: Duration,
+}
+
+enum Download {
+    Done(Option<Vec<u8>>),
+    NoRoomFor(usize),
 }
 
 impl Fetched {
@@ -83,24 +88,46 @@ impl Fetched {
 
     async fn download(
         &mut self,
-        Wanted { resource, namespace, name, .. }: &Wanted,
+        wanted: &Wanted,
         lookups: &Lookups,
         room: &Room,
     ) -> Result<Option<Vec<u8>>, String> {
-        let room_deadline = Instant::now() + ROOM_DEADLINE;
+        let deadline = Instant::now() + ROOM_DEADLINE;
+        loop {
+            match self.try_download(wanted, lookups, room).await? {
+                Download::Done(json) => return Ok(json),
+                // An open response holds large buffers, so it is asked for again once there is room.
+                Download::NoRoomFor(bytes) => {
+                    if self.bytes == 0 {
+                        self.place = Place::default();
+                    }
+                    let grown = room.grow(&mut self.place, bytes, deadline).await;
+                    grown.map_err(|error| error.to_string())?;
+                }
+            }
+        }
+    }
+
+    async fn try_download(
+        &mut self,
+        Wanted { resource, namespace, name, .. }: &Wanted,
+        lookups: &Lookups,
+        room: &Room,
+    ) -> Result<Download, String> {
         let Some(body) = self.in_time(lookups.open(resource, namespace, name)).await? else {
-            return Ok(None);
+            return Ok(Download::Done(None));
         };
         let (mut body, mut json) = (pin!(body), Vec::new());
         loop {
             let chunk = self.in_time(body.fill_buf().map_err(kube::Error::ReadEvents)).await?;
-            let length = chunk.len();
+            let (length, bytes) = (chunk.len(), self.bytes + json.len() + chunk.len());
             if length == 0 {
-                return Ok(Some(json));
+                self.bytes = bytes;
+                return Ok(Download::Done(Some(json)));
             }
-            self.bytes += length;
-            let grown = room.grow(&mut self.place, self.bytes, room_deadline).await;
-            grown.map_err(|error| error.to_string())?;
+            if room.grow(&mut self.place, bytes, Instant::now()).await.is_err() {
+                return Ok(Download::NoRoomFor(bytes));
+            }
             json.extend_from_slice(chunk);
             body.consume_unpin(length);
         }
