@@ -18,7 +18,12 @@ pub struct Certificate {
 
 impl Certificate {
     pub fn create_in(dir: &Path) -> Self {
-        let names = ["localhost", "127.0.0.1"].map(String::from);
+        Self::with_more_names(dir, &[])
+    }
+
+    pub fn with_more_names(dir: &Path, more: &[&str]) -> Self {
+        let names = ["localhost", "127.0.0.1"].iter().chain(more);
+        let names: Vec<_> = names.map(ToString::to_string).collect();
         let key = KeyPair::generate_for(&PKCS_ECDSA_P256_SHA256).unwrap();
         let pem = CertificateParams::new(names).unwrap().self_signed(&key).unwrap().pem();
         let (cert_file, key_file) = (dir.join("tls.crt"), dir.join("tls.key"));

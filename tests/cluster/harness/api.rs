@@ -1,6 +1,8 @@
 //! The Kubernetes REST API, on untyped JSON.
 
-use serde_json::Value;
+use std::io::BufReader;
+
+use serde_json::{Deserializer, Value};
 use ureq::Agent;
 use ureq::http::{Method, Request};
 
@@ -66,6 +68,16 @@ impl Api {
         let page = self.get(&format!("{path}?limit=1")).unwrap().body;
         let rest = page["metadata"]["remainingItemCount"].as_u64().unwrap_or_default();
         page["items"].as_array().unwrap().len() + usize::try_from(rest).unwrap()
+    }
+
+    /// Each object of a collection as it is now, and again at every change, until the server stops.
+    pub fn watch(&self, path: &str) -> impl Iterator<Item = Value> + use<> {
+        let request = self.client.get(format!("{}{path}?watch=1&timeoutSeconds=86400", self.url));
+        let request = request.header("Authorization", format!("Bearer {}", self.token));
+        let response = request.config().timeout_global(None).build().call().unwrap();
+        assert_eq!(response.status(), 200, "watching {path}");
+        let events = Deserializer::from_reader(BufReader::new(response.into_body().into_reader()));
+        events.into_iter::<Value>().map_while(Result::ok).map(|mut event| event["object"].take())
     }
 
     pub fn create(&self, path: &str, object: &Value) -> Result<Reply, Refusal> {

@@ -52,6 +52,23 @@ impl Cluster {
         self.control_plane.freeze_api_server();
     }
 
+    /// Starts the scheduler, and the controllers without which a real node runs no Deployment's pods.
+    pub fn start_controllers(&self) -> [Process; 2] {
+        let command = |program| {
+            let mut command = tools::kubernetes(program, self.dir());
+            command.arg("--kubeconfig").arg(&self.kubeconfig);
+            command.args(["--leader-elect=false", "--secure-port=0"]);
+            command
+        };
+        let mut manager = command("kube-controller-manager");
+        manager.arg("--root-ca-file").arg(&self.control_plane.certificate.cert_file).args([
+            "--controllers=deployment,replicaset,root-ca-cert-publisher,nodelifecycle",
+            // A busy emulated node misses heartbeats.
+            "--node-monitor-grace-period=10m",
+        ]);
+        [command("kube-scheduler"), manager].map(|mut command| Process::spawn(&mut command))
+    }
+
     /// A folder that is removed with the cluster.
     pub fn dir(&self) -> &Path {
         self.dir.path()

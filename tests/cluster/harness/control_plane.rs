@@ -9,6 +9,9 @@ use super::{Api, tools};
 use crate::support::net::Certificate;
 use crate::support::{PATIENCE, Process, Signal, eventually};
 
+/// The first address of the Services' range, at which pods look for the API server.
+pub const API_SERVICE_ADDRESS: &str = "192.0.2.1";
+
 pub struct ControlPlane {
     pub url: String,
     pub certificate: Certificate,
@@ -22,7 +25,7 @@ impl ControlPlane {
     /// Starts both, with their files in `dir`, and waits until the API server is ready.
     pub fn start(dir: &Path) -> Self {
         let (etcd, etcd_url) = start_etcd(dir);
-        let certificate = Certificate::create_in(dir);
+        let certificate = Certificate::with_more_names(dir, &[API_SERVICE_ADDRESS]);
         let admin_token = format!("{:032x}", fastrand::u128(..));
         fs::write(dir.join("tokens.csv"), format!("{admin_token},admin,admin,system:masters\n"))
             .unwrap();
@@ -39,7 +42,7 @@ impl ControlPlane {
                 "--bind-address=127.0.0.1",
                 "--advertise-address=127.0.0.1",
                 "--endpoint-reconciler-type=none",
-                "--service-cluster-ip-range=10.0.0.0/24",
+                "--service-cluster-ip-range=192.0.2.0/24",
                 "--tls-cert-file=tls.crt",
                 "--tls-private-key-file=tls.key",
                 "--token-auth-file=tokens.csv",

@@ -14,7 +14,7 @@ pub mod tools;
 
 pub use api::{Api, Refusal, Reply, config_maps, pods, records};
 pub use cluster::Cluster;
-pub use control_plane::free_port;
+pub use control_plane::{API_SERVICE_ADDRESS, free_port};
 pub use registration::Hooks;
 pub use release::{Release, Replica};
 pub use replay::{recorded_object, submission};

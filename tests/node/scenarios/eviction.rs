@@ -1,0 +1,20 @@
+//! An evicted container ends with exit 137 too, and more memory would not help it.
+
+use crate::lab::{Lab, Shape, limit_mib};
+use crate::support::{PATIENCE, assert_contains, eventually};
+
+pub fn a_full_disk_is_no_kill(lab: &mut Lab) {
+    let job = lab.with_sparkfit("rescue=true").job("disk");
+    let [victim, survivor] = job.start(Shape::BURSTABLE);
+    victim.tell("head -c 16M /dev/zero >/scratch/spill");
+    let pod = eventually("an eviction", PATIENCE, || {
+        Some(victim.pod()).filter(|pod| pod["status"]["reason"] == "Evicted")
+    });
+    assert_contains(pod["status"]["message"].as_str().unwrap(), "scratch");
+    assert_eq!(victim.ended()["exitCode"], 137);
+
+    job.wait_until_seen();
+    assert_eq!(job.new_limit(Shape::BURSTABLE), 192);
+    assert_eq!(limit_mib(&survivor.pod()), Some(192));
+    assert_eq!(job.kill_events(), []);
+}
