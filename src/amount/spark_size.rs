@@ -11,7 +11,7 @@ pub enum Bare {
 
 /// Spark before 4.2 lacks the `iec` spellings, `Gi` and `GiB`.
 pub fn parse(text: &str, bare: Bare, iec: bool) -> Option<Memory> {
-    let text = text.trim().to_ascii_lowercase();
+    let text = text.trim_ascii().to_ascii_lowercase();
     let (number, unit) = split(&text);
     let bits = match (unit, bare) {
         ("b", _) | ("", Bare::Bytes) => 0,

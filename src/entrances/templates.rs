@@ -22,13 +22,14 @@ const IN_CONTAINER: &str = "it is a file in the container";
 /// The pod template at this dotted path.
 pub(super) fn at(object: &Value, path: &str) -> Vec<Subject> {
     let template = path.split('.').fold(object, |value, name| &value[name]);
-    read(template, &Site::Field(path.into()))
+    read(template, &Site::Field(path.into()), &Budget::default())
 }
 
 /// The steps of an Argo workflow that are a container or a script.
 pub(super) fn steps_at(object: &Value, path: &str) -> Vec<Subject> {
     let steps = path.split('.').fold(object, |value, name| &value[name]);
     let steps = steps.as_array().into_iter().flatten().enumerate();
+    let budget = Budget::default();
     let of_step = |(index, step): (usize, &Value)| {
         let field = if step["script"].is_object() { "script" } else { "container" };
         let mut container = step[field].clone();
@@ -39,14 +40,18 @@ pub(super) fn steps_at(object: &Value, path: &str) -> Vec<Subject> {
                 if is_shell { json!(["-c", container["source"]]) } else { json!([]) };
         }
         let site = Site::Container(format!("{path}[{index}].{field}"));
-        container.is_object().then(|| read(&json!({"spec": {"containers": [container]}}), &site))
+        container
+            .is_object()
+            .then(|| read(&json!({"spec": {"containers": [container]}}), &site, &budget))
     };
     steps.filter_map(of_step).flatten().collect()
 }
 
-fn read(template: &Value, site: &Site) -> Vec<Subject> {
+fn read(template: &Value, site: &Site, budget: &Budget) -> Vec<Subject> {
     match from_value::<Option<PodManifest>>(template) {
-        Ok(manifest) => manifest.map_or_else(Vec::new, |manifest| in_pod(manifest, site)),
+        Ok(manifest) => {
+            manifest.map_or_else(Vec::new, |manifest| in_containers(manifest, site, budget))
+        }
         Err(why) if text::mentions_spark(&template.to_string()) => {
             vec![Subject::Unreadable(Unreadable::new(site.part(), why))]
         }
@@ -55,17 +60,21 @@ fn read(template: &Value, site: &Site) -> Vec<Subject> {
 }
 
 pub(super) fn in_pod(manifest: PodManifest, site: &Site) -> Vec<Subject> {
-    let (manifest, budget) = (Arc::new(manifest), Budget::default());
+    in_containers(manifest, site, &Budget::default())
+}
+
+fn in_containers(manifest: PodManifest, site: &Site, budget: &Budget) -> Vec<Subject> {
+    let manifest = Arc::new(manifest);
     let mut subjects = Vec::new();
     for (index, init) in manifest.spec.init_containers.iter().enumerate() {
         // An init container runs alone, so it is judged as a pod of its own.
         let spec = PodSpec { containers: Nullable(init.clone().into()), ..PodSpec::default() };
         let alone = Arc::new(PodManifest { spec: Nullable(spec), ..PodManifest::default() });
         let path = site.pod_field(format!("spec.initContainers[{index}]")).name().into_owned();
-        subjects.extend(in_container(&alone, 0, &Site::Container(path), &budget));
+        subjects.extend(in_container(&alone, 0, &Site::Container(path), budget));
     }
     for index in 0..manifest.spec.containers.len() {
-        subjects.extend(in_container(&manifest, index, site, &budget));
+        subjects.extend(in_container(&manifest, index, site, budget));
     }
     if subjects.is_empty() {
         // A label may show Spark where no command does.

@@ -45,6 +45,11 @@ fn opens(byte: u8) -> bool {
     matches!(byte, b'[' | b'{')
 }
 
+/// About how many keys and values it holds.
+pub fn count_nodes(json: &str) -> usize {
+    outside_strings(json).filter(|byte| b"[{:,".contains(byte)).count()
+}
+
 fn closes(byte: u8) -> bool {
     matches!(byte, b']' | b'}')
 }

@@ -8,10 +8,19 @@ use super::yaml::SyntaxError;
 
 const BLANKS: [char; 3] = [' ', '\t', '\x0c'];
 
+/// As much as a driver's ConfigMap can hold.
+const MAX_BYTES: usize = 1 << 20;
+
 pub type Pair = (String, String);
 
 /// The pairs in order. Like Spark, callers let the last of a key win.
 pub fn parse(text: &str) -> Result<Vec<Pair>, SyntaxError> {
+    if text.len() > MAX_BYTES {
+        return Err(SyntaxError {
+            line: 1,
+            cause: "the settings are larger than the limit of 1 MiB".into(),
+        });
+    }
     let malformed = |entry: LogicalLine| SyntaxError {
         line: entry.line,
         cause: r"a \u escape is malformed".into(),

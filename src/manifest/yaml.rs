@@ -1,11 +1,15 @@
 //! YAML and JSON documents, within limits on depth, size and aliases.
 
+use std::cell::Cell;
+use std::rc::Rc;
+
 use serde::de::IgnoredAny;
 use serde_json::Value;
 use serde_saphyr::budget::BudgetBreach;
 use serde_saphyr::{DuplicateKeyPolicy, Error, NonFiniteFloatPolicy, Spanned};
 
 use super::PodManifest;
+use super::json_limits;
 use super::lenient::from_value;
 
 const MAX_DEPTH: usize = 64;
@@ -13,9 +17,18 @@ const MAX_DEPTH: usize = 64;
 const MAX_TEMPLATE_BYTES: usize = 1 << 20;
 /// Templates are read inside a review, so they get far less room than files do.
 const MAX_TEMPLATE_NODES: usize = 50_000;
-const MAX_FILE_NODES: usize = 2_000_000;
-const MAX_FILE_SCALAR_BYTES: usize = 64 << 20;
+/// A node can take 340 bytes of memory.
+const MAX_FILE_NODES: usize = 1_000_000;
+const MAX_FILE_SCALAR_BYTES: usize = 32 << 20;
+const TOO_MANY_NODES: &str = "it holds more than the limit of 1 million keys and values";
+/// The parser keeps a copy of whatever has an anchor.
+const MAX_ANCHORED_NODES: usize = 200_000;
 const MAX_EXPANSION: usize = 32;
+/// An array of `List`s of `List`s has five steps to each item.
+const MAX_LIST_STEPS: usize = 6;
+
+/// The keys and indices that lead to a value from its document's root.
+pub type Path = Vec<Rc<str>>;
 
 /// Why a text cannot be read. It quotes nothing, since the text may hold a password.
 #[derive(Debug, thiserror::Error)]
@@ -29,50 +42,98 @@ pub struct SyntaxError {
 pub struct Item {
     /// The line on which its document starts.
     pub line: usize,
-    /// The keys and indices that lead to it from its document's root.
-    pub path: Vec<String>,
+    pub path: Path,
     pub value: Value,
 }
 
 /// The documents in a file, with each list replaced by its items.
 pub fn items(text: &str) -> Result<Vec<Item>, SyntaxError> {
-    // Aliases may expand a text only in proportion to its size.
-    let nodes = MAX_FILE_NODES.min(text.len() * MAX_EXPANSION + MAX_TEMPLATE_NODES);
-    let bytes = MAX_FILE_SCALAR_BYTES.min(text.len() * MAX_EXPANSION + MAX_TEMPLATE_BYTES);
-    let mut items = Vec::new();
-    for document in json(text).map_or_else(|| yaml(text, nodes, bytes), Ok)? {
-        open_lists(document, &mut items);
-    }
-    Ok(items)
+    Reader::default().items(text)
 }
 
-/// The documents that are not empty. The limits count what aliases expand to.
-fn yaml(text: &str, nodes: usize, scalar_bytes: usize) -> Result<Vec<Item>, SyntaxError> {
-    let options = serde_saphyr::options! {
-        budget: serde_saphyr::budget! {
-            max_depth: MAX_DEPTH,
-            max_nodes: nodes,
-            max_total_scalar_bytes: scalar_bytes,
-            // The limit on nodes bounds these too.
-            max_events: usize::MAX,
-            max_documents: usize::MAX,
-            max_merge_keys: usize::MAX,
-            enforce_alias_anchor_ratio: false,
-        },
-        duplicate_keys: DuplicateKeyPolicy::LastWins,
-        non_finite_float_policy: NonFiniteFloatPolicy::AsString,
-        strict_booleans: true,
-        emit_comments: false,
-        with_snippet: false,
-    };
-    let line = |at: serde_saphyr::Location| usize::try_from(at.line()).unwrap_or(1).max(1);
-    let documents: Vec<Spanned<Value>> =
-        serde_saphyr::from_str_multiple_with_options(text, options).map_err(|error| {
-            SyntaxError { line: error.location().map_or(1, line), cause: cause(&error) }
-        })?;
-    let item =
-        |it: Spanned<Value>| Item { line: line(it.referenced), path: Vec::new(), value: it.value };
-    Ok(documents.into_iter().map(item).collect())
+/// Reads a file and the texts inside it, which share its limits.
+#[derive(Default)]
+pub struct Reader {
+    spent: Rc<Cell<Size>>,
+}
+
+/// With aliases expanded.
+#[derive(Clone, Copy, Default)]
+struct Size {
+    nodes: usize,
+    scalar_bytes: usize,
+}
+
+impl Reader {
+    pub fn items(&mut self, text: &str) -> Result<Vec<Item>, SyntaxError> {
+        let spent = self.spent.get();
+        let nodes_left = MAX_FILE_NODES.saturating_sub(spent.nodes);
+        let documents = if is_json(text) {
+            let nodes = json_limits::count_nodes(text);
+            if nodes > nodes_left {
+                return Err(SyntaxError { line: 1, cause: TOO_MANY_NODES.into() });
+            }
+            self.spent.set(Size { nodes: spent.nodes + nodes, ..spent });
+            json(text)
+        } else {
+            None
+        };
+        // Aliases may expand a text only in proportion to its size.
+        let expanded = text.len() * MAX_EXPANSION;
+        let most = Size {
+            nodes: nodes_left.min(expanded + MAX_TEMPLATE_NODES),
+            scalar_bytes: MAX_FILE_SCALAR_BYTES
+                .saturating_sub(spent.scalar_bytes)
+                .min(expanded + MAX_TEMPLATE_BYTES),
+        };
+        let mut items = Vec::new();
+        for document in documents.map_or_else(|| self.yaml(text, most), Ok)? {
+            open_lists(document, &mut items);
+        }
+        Ok(items)
+    }
+
+    /// The documents that are not empty.
+    fn yaml(&mut self, text: &str, most: Size) -> Result<Vec<Item>, SyntaxError> {
+        let options = serde_saphyr::options! {
+            budget: serde_saphyr::budget! {
+                max_depth: MAX_DEPTH,
+                max_nodes: most.nodes,
+                max_total_scalar_bytes: most.scalar_bytes,
+                max_recorded_anchor_events: MAX_ANCHORED_NODES,
+                // The limit on nodes bounds these too.
+                max_events: usize::MAX,
+                max_documents: usize::MAX,
+                max_merge_keys: usize::MAX,
+                enforce_alias_anchor_ratio: false,
+            },
+            duplicate_keys: DuplicateKeyPolicy::LastWins,
+            non_finite_float_policy: NonFiniteFloatPolicy::AsString,
+            // kubectl and Helm read YAML 1.1, in which `yes` is true and `010` is 8.
+            strict_booleans: false,
+            legacy_octal_numbers: true,
+            emit_comments: false,
+            with_snippet: false,
+        };
+        let spent = self.spent.clone();
+        let options = options.with_budget_report(move |report| {
+            spent.update(|it| Size {
+                nodes: it.nodes + report.nodes,
+                scalar_bytes: it.scalar_bytes + report.total_scalar_bytes,
+            });
+        });
+        let line = |at: serde_saphyr::Location| usize::try_from(at.line()).unwrap_or(1).max(1);
+        let documents: Vec<Spanned<Value>> =
+            serde_saphyr::from_str_multiple_with_options(text, options).map_err(|error| {
+                SyntaxError { line: error.location().map_or(1, line), cause: cause(&error) }
+            })?;
+        let item = |it: Spanned<Value>| Item {
+            line: line(it.referenced),
+            path: Vec::new(),
+            value: it.value,
+        };
+        Ok(documents.into_iter().map(item).collect())
+    }
 }
 
 /// Only the parser's own messages are passed on, since the others may quote a value.
@@ -82,6 +143,9 @@ fn cause(error: &Error) -> String {
         Error::AliasError { error, .. } => cause(error),
         Error::Budget { breach: BudgetBreach::Depth { .. }, .. } => {
             format!("it is nested deeper than the limit of {MAX_DEPTH} levels")
+        }
+        Error::Budget { breach: BudgetBreach::Nodes { nodes }, .. } if *nodes > MAX_FILE_NODES => {
+            TOO_MANY_NODES.into()
         }
         Error::Budget { .. } | Error::AliasReplayLimitExceeded { .. } => {
             "with its aliases expanded, it is over the limit for its size".into()
@@ -118,6 +182,7 @@ fn open_lists(mut list: Item, found: &mut Vec<Item>) {
         list.value["kind"].as_str().and_then(|kind| kind.strip_suffix("List")).map(Value::from);
     let items =
         if item_kind.is_some() { list.value.get_mut("items") } else { Some(&mut list.value) };
+    let items = items.filter(|_| list.path.len() < MAX_LIST_STEPS);
     let Some(items) = items.and_then(Value::as_array_mut).map(std::mem::take) else {
         return found.push(list);
     };
@@ -128,7 +193,7 @@ fn open_lists(mut list: Item, found: &mut Vec<Item>) {
             fields.entry("kind").or_insert(kind);
             fields.entry("apiVersion").or_insert_with(|| list.value["apiVersion"].clone());
         }
-        let path = [&list.path[..], &[index.to_string()]].concat();
+        let path = [&list.path[..], &[index.to_string().into()]].concat();
         open_lists(Item { line: list.line, path, value }, found);
     }
 }
@@ -138,7 +203,8 @@ pub fn template(text: &str) -> Result<PodManifest, String> {
     if text.len() > MAX_TEMPLATE_BYTES {
         return Err("it is larger than 1 MiB".into());
     }
-    let documents = yaml(text, MAX_TEMPLATE_NODES, 4 * MAX_TEMPLATE_BYTES).map_err(|error| {
+    let most = Size { nodes: MAX_TEMPLATE_NODES, scalar_bytes: 4 * MAX_TEMPLATE_BYTES };
+    let documents = Reader::default().yaml(text, most).map_err(|error| {
         format!("its YAML is malformed, or too deep or large, at line {}", error.line)
     })?;
     from_value(&documents.first().ok_or("it is empty")?.value)

@@ -4,13 +4,12 @@ use std::borrow::Cow;
 use std::collections::HashSet;
 
 use super::env::{Budget, Env};
-use super::values;
-use crate::amount::{Amount, Memory};
+use crate::amount::{Amount, Cpu, Memory};
 use crate::manifest::{Container, EnvVar, PodManifest, Resources, Volume};
 use crate::text;
 use crate::workload::{
-    Allowance, Carrier, Limit, Neighbour, Origin, Pair, Part, Place, Pod, Problems, QuotaTraits,
-    Role, Source, Sourced, Stage, Tmpfs, Unreadable,
+    Allowance, Carrier, Invalid, Limit, Neighbour, Origin, Pair, Part, Place, Pod, Problems,
+    QuotaTraits, Role, Source, Sourced, Stage, Tmpfs, Unreadable,
 };
 
 /// Where a manifest is written, for naming its fields.
@@ -68,13 +67,23 @@ impl<'a> SparkContainer<'a> {
 
     /// Everything but what runs inside: its resources, its volumes and its place among quotas.
     pub fn read(self, role: Role, stage: Stage) -> Pod {
+        self.read_as(role, stage, stage == Stage::Actual)
+    }
+
+    /// `is_sent`: the API server gets the manifest as it is, and not what Spark makes of it.
+    fn read_as(self, role: Role, stage: Stage, is_sent: bool) -> Pod {
         let spec = &self.manifest.spec;
         let mut pod = Pod { container: self.index, ..Pod::new(role, stage) };
         if let Some(limit) = self.manifest.exceeded_limit() {
             pod.problems.unreadable.push(Unreadable::over_limit(self.site.part(), limit));
         }
-        pod.cpu = self.allowance(&mut pod.problems);
-        pod.memory = self.allowance(&mut pod.problems);
+        pod.cpu = self.allowance(is_sent, &mut pod.problems);
+        pod.memory = self.allowance(is_sent, &mut pod.problems);
+        if is_sent {
+            pod.problems
+                .invalid
+                .extend(self.invalid_elsewhere::<Cpu>().chain(self.invalid_elsewhere::<Memory>()));
+        }
         let status = &self.manifest.status;
         pod.deaths.extend(self.get().and_then(|container| status.death(&container.name)));
         let place =
@@ -96,7 +105,8 @@ impl<'a> SparkContainer<'a> {
     /// As [`Self::read`], for a container that Spark does not build and the webhook may never see.
     pub fn read_unbuilt(self, role: Role) -> Pod {
         let is_stored = matches!(self.site, Site::Pod) && !self.manifest.metadata.uid.is_empty();
-        let mut pod = self.read(role, if is_stored { Stage::Actual } else { Stage::Forecast });
+        let mut pod =
+            self.read_as(role, if is_stored { Stage::Actual } else { Stage::Forecast }, true);
         pod.hands_off = true;
         pod
     }
@@ -128,22 +138,34 @@ impl<'a> SparkContainer<'a> {
         Some(Origin::at(self.site.container_field(self.index, A::REQUEST_FIELD)).of(request))
     }
 
-    fn allowance<A: Amount>(self, problems: &mut Problems) -> Allowance<A> {
+    /// The API server rejects a pod for a bad quantity in any other container too.
+    fn invalid_elsewhere<A: Amount>(self) -> impl Iterator<Item = Invalid> {
+        let (spec, mut problems) = (&self.manifest.spec, Problems::default());
+        for (list, containers) in
+            [("containers", &spec.containers), ("initContainers", &spec.init_containers)]
+        {
+            for (index, other) in containers.iter().enumerate() {
+                let is_own = list == "containers" && index == self.index;
+                let Some(stated) = other.resources.as_ref().filter(|_| !is_own) else { continue };
+                for (field, text) in [
+                    (A::REQUEST_FIELD, stated.request(A::KEY)),
+                    (A::LIMIT_FIELD, stated.limit(A::KEY)),
+                ] {
+                    if let Some(text) = text.filter(|text| A::from_quantity(text).is_none()) {
+                        let place = self.site.pod_field(format!("spec.{list}[{index}].{field}"));
+                        problems.quantity::<A>(place, text, true);
+                    }
+                }
+            }
+        }
+        problems.invalid.into_iter()
+    }
+
+    fn allowance<A: Amount>(self, is_sent: bool, problems: &mut Problems) -> Allowance<A> {
         let spec = &self.manifest.spec;
         let own = self.get().and_then(|container| container.resources.as_ref());
         let field = |path: &'static str| self.site.container_field(self.index, path);
-        let mut quantity = |path, text: &str| {
-            let amount = A::from_quantity(text);
-            if amount.is_none() {
-                let why = if values::is_placeholder(text) {
-                    values::FILLED_IN_LATER
-                } else {
-                    "it is not a Kubernetes quantity"
-                };
-                problems.unreadable.push(Unreadable::new(field(path), why));
-            }
-            amount
-        };
+        let mut quantity = |path, text: &str| problems.quantity(field(path), text, is_sent);
         let limit =
             own.and_then(|own| own.limit(A::KEY)).map(|text| quantity(A::LIMIT_FIELD, text));
         let request =

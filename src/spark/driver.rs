@@ -26,6 +26,8 @@ impl Driver<'_> {
     pub fn read_stated(self, pod: &mut Pod, env: &Env) {
         let cores = self.settings.read(keys::DRIVER.cores, &mut pod.problems, values::cores);
         pod.cores = cores.or_else(|| env.read(keys::DRIVER_CORES_VAR, pod, values::cores)).known();
+        // A server's cores size no pod here, and it runs no task.
+        pod.cores.take_if(|_| self.is_daemon);
         let heap = self.settings.read(keys::DRIVER.memory, &mut pod.problems, values::jvm_heap);
         self.read_jvm(pod, env, heap, None);
     }

@@ -80,7 +80,7 @@ impl Value<'_> {
         matches!(self.text, Some(Cow::Borrowed(_)))
     }
 
-    fn read<T>(self, pod: &mut Pod, parse: impl FnOnce(&str) -> Parsed<T>) -> Read<T> {
+    fn read<T>(self, pod: &mut Pod, parse: impl Fn(&str) -> Parsed<T>) -> Read<T> {
         let literal = self.is_literal();
         let Some(text) = self.text.as_deref().map(str::trim) else {
             return Read::Unknown;
@@ -91,7 +91,9 @@ impl Value<'_> {
             pod.problems.unreadable.push(Unreadable::new(place, values::FILLED_IN_LATER));
             return Read::Unknown;
         }
-        pod.problems.accept(self.origin, literal.then_some(text), parse(text)).into()
+        pod.problems
+            .accept(self.origin, literal.then_some(text), values::parse_as_meant(text, parse))
+            .into()
     }
 }
 
@@ -133,7 +135,7 @@ impl<'a> Env<'a> {
         &self,
         name: &'static str,
         pod: &mut Pod,
-        parse: impl FnOnce(&str) -> Parsed<T>,
+        parse: impl Fn(&str) -> Parsed<T>,
     ) -> Read<T> {
         self.get(name, pod).map_or(Read::Unset, |value| value.read(pod, parse))
     }
@@ -143,7 +145,7 @@ impl<'a> Env<'a> {
         &self,
         name: &'static str,
         pod: &mut Pod,
-        parse: impl FnOnce(&str) -> Parsed<T>,
+        parse: impl Fn(&str) -> Parsed<T>,
     ) -> Read<T> {
         match self.get(name, pod) {
             Some(value) if value.text.as_deref() != Some("") => value.read(pod, parse),

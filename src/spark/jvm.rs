@@ -85,7 +85,11 @@ impl Jvm {
             let heap = if (!is_max && size == "0") || values::is_placeholder(&size) {
                 None
             } else {
-                problems.accept(origin, literal.then_some(&size), values::jvm_heap(&size))
+                problems.accept(
+                    origin,
+                    literal.then_some(&size),
+                    values::parse_as_meant(&size, values::jvm_heap),
+                )
             };
             match flag {
                 "-Xms" => self.set_initial(heap),

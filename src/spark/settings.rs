@@ -95,9 +95,9 @@ impl Settings {
         }
     }
 
-    /// Spark drops keys that are not its own.
+    /// Spark drops keys that are not its own. One that only a stray character spoils is kept, to be reported.
     pub fn set(&mut self, key: &str, value: &str) {
-        if key.starts_with("spark.") {
+        if key.trim_start_matches(|c: char| !c.is_ascii()).starts_with("spark.") {
             self.set_at(key, Some(value), (self.place_for)(key));
         }
     }
@@ -107,7 +107,7 @@ impl Settings {
     }
 
     pub fn set_from(&mut self, key: &str, value: Option<&str>, source: Source, place: Place) {
-        let value = value.map(|value| value.trim().to_owned());
+        let value = value.map(|value| value.trim_matches(|c| c <= ' ').to_owned());
         self.by_key.insert(key.to_owned(), Setting { value, source, place, misfit: None });
     }
 
@@ -211,7 +211,7 @@ impl Settings {
         &self,
         key: &str,
         problems: &mut Problems,
-        parse: impl FnOnce(&str) -> Parsed<T>,
+        parse: impl Fn(&str) -> Parsed<T>,
     ) -> Read<T> {
         let Some(setting) = self.by_key.get(key) else {
             return Read::Unset;
@@ -219,18 +219,19 @@ impl Settings {
         let Some(text) = &setting.value else {
             return Read::Unknown;
         };
-        if values::is_placeholder(text) {
+        if values::is_placeholder(values::without_comment(text)) {
             problems
                 .unreadable
                 .push(Unreadable::new(setting.place.clone(), values::FILLED_IN_LATER));
             return Read::Unknown;
         }
-        let parsed = parse(text).and_then(|value| match setting.misfit.as_deref() {
-            Some(Misfit { reason, replacement }) => {
-                Err(values::reject(reason, replacement).meaning(Some(value), false))
-            }
-            None => Ok(value),
-        });
+        let parsed =
+            values::parse_as_meant(text, parse).and_then(|value| match setting.misfit.as_deref() {
+                Some(Misfit { reason, replacement }) => {
+                    Err(values::reject(reason, replacement).meaning(Some(value), false))
+                }
+                None => Ok(value),
+            });
         let shown = (!self.is_confidential).then_some(text.as_str());
         problems.accept(self.origin(key), shown, parsed).into()
     }
@@ -240,7 +241,7 @@ impl Settings {
         key: &str,
         default: T,
         problems: &mut Problems,
-        parse: impl FnOnce(&str) -> Parsed<T>,
+        parse: impl Fn(&str) -> Parsed<T>,
     ) -> Option<Sourced<T>> {
         self.read(key, problems, parse).or_else(|| Read::Set(self.origin(key).of(default))).known()
     }

@@ -7,6 +7,22 @@ pub fn near_miss<'a>(name: &str, known: impl IntoIterator<Item = &'a str>) -> Op
     (nearest != name).then_some(nearest)
 }
 
+/// What was typed, before a word processor or a web page changed its hyphens, spaces and quotes.
+/// `None` if it has no such character. The first of them is returned too.
+pub fn as_typed(text: &str) -> Option<(String, char)> {
+    let typed = |c: char| match c {
+        '\u{2010}'..='\u{2015}' | '\u{2212}' => Some("-"),
+        '\u{ad}' | '\u{200b}'..='\u{200d}' | '\u{2018}'..='\u{201f}' | '\u{2060}' | '\u{feff}' => {
+            Some("")
+        }
+        _ => (c.is_whitespace() && !c.is_ascii()).then_some(" "),
+    };
+    let first = text.chars().find(|&c| typed(c).is_some())?;
+    let plain: String =
+        text.chars().map(|c| typed(c).map_or_else(|| c.to_string(), String::from)).collect();
+    Some((plain.trim().into(), first))
+}
+
 /// How many letters are wrong, if few are and all in one of the dotted words. Case and punctuation
 /// count for nothing.
 fn slips(name: &str, known: &str) -> Option<usize> {

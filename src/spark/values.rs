@@ -3,7 +3,7 @@
 use super::Version;
 use crate::amount::spark_size::{self, Bare};
 use crate::amount::{Amount, Cores, Cpu, Memory, jvm_size};
-use crate::workload::{Invalid, Origin, Problems, Sourced};
+use crate::workload::{Invalid, Origin, Place, Problems, Sourced, Unreadable};
 
 pub type Parsed<T> = Result<T, Rejection<T>>;
 
@@ -59,6 +59,84 @@ impl Problems {
         });
         rejection.meant.map(|value| origin.of(value))
     }
+
+    /// A request or a limit. A bad one is certain to fail only if it `is_sent` to the API server:
+    /// Spark overwrites most of a template's.
+    pub fn quantity<A: Amount>(&mut self, place: Place, text: &str, is_sent: bool) -> Option<A> {
+        match parse_as_meant(text, quantity) {
+            Ok(amount) => return Some(amount),
+            Err(_) if is_placeholder(text) => {
+                self.unreadable.push(Unreadable::new(place, FILLED_IN_LATER));
+            }
+            Err(rejection) if !is_sent => {
+                self.unreadable.push(Unreadable::new(place, rejection.reason));
+            }
+            rejected => {
+                return self.accept(Origin::at(place), Some(text), rejected).map(|it| it.value);
+            }
+        }
+        None
+    }
+}
+
+/// What `parse` makes of `text`. Where a comment, quotes or stray punctuation are what is wrong,
+/// the fix is the value without them.
+pub fn parse_as_meant<T>(text: &str, parse: impl Fn(&str) -> Parsed<T>) -> Parsed<T> {
+    parse(text).map_err(|rejection| {
+        let uncommented = without_comment(text);
+        let is_stray = |c: char| !c.is_ascii_graphic() || "\"',;=".contains(c);
+        let bare = uncommented.trim_matches(is_stray);
+        if bare == text || bare.is_empty() {
+            return rejection;
+        }
+        let reason = if uncommented.len() < text.len() {
+            "the comment after it is read as part of the value, so move that to a line of its own"
+                .into()
+        } else if let Some(odd) = text.chars().find(|c| !c.is_ascii()) {
+            format!("the character U+{:04X} is read as part of the value", u32::from(odd))
+        } else {
+            "the quotes or punctuation around it are read as part of the value".into()
+        };
+        match parse(bare) {
+            Ok(value) => reject(reason, bare).meaning(Some(value), false),
+            Err(also) => Rejection {
+                reason: format!("{reason}. Besides, {}", also.reason),
+                respellable: false,
+                in_doubt: false,
+                ..also
+            },
+        }
+    })
+}
+
+/// A properties file has comments only on lines of their own, but people add them after values.
+pub fn without_comment(text: &str) -> &str {
+    let marks = ["#", " //", " !", " ;", " --"].into_iter().filter_map(|mark| text.find(mark));
+    &text[..marks.min().unwrap_or(text.len())]
+}
+
+/// The number that starts `text`, and the word after it: `8 gigs`, `1,5 cores`, `20%`.
+fn leading_number(text: &str) -> (String, &str) {
+    let rest = text.trim_start_matches(|c: char| c.is_ascii_digit() || ".,_".contains(c));
+    let number = &text[..text.len() - rest.len()];
+    let groups_thousands = number.rsplit_once(',').is_some_and(|(_, last)| last.len() == 3);
+    (
+        number.replace('_', "").replace(',', if groups_thousands { "" } else { "." }),
+        rest.trim_start(),
+    )
+}
+
+/// The size that a slip such as `8 gigs`, `8Go` or `1,5g` most likely means.
+fn likely_size(text: &str) -> Option<Memory> {
+    let (number, unit) = leading_number(text);
+    spark_size::meaning(&[&number, unit.get(..1)?].concat())
+}
+
+/// The same for CPUs and counts, such as `4 cores`, `1,5` or `10.0`.
+fn likely_cpu(text: &str) -> Option<Cpu> {
+    let (number, unit) = leading_number(text);
+    let cpu = Cpu::from_quantity(&(number + if unit.starts_with('m') { "m" } else { "" }))?;
+    (1..1_000_000_000).contains(&cpu.units()).then_some(cpu)
 }
 
 /// Whether Spark, a shell or a template engine has yet to fill `text` in.
@@ -87,7 +165,10 @@ pub fn looks_like_an_amount(text: &str) -> bool {
 
 pub fn count(text: &str) -> Parsed<u64> {
     let count = text.parse::<i32>().ok().and_then(|count| count.try_into().ok());
-    count.ok_or_else(|| reject("Spark takes a whole number here", "2"))
+    count.ok_or_else(|| {
+        let likely = likely_cpu(text).map_or(2, |count| count.whole_above().0);
+        reject("Spark takes a whole number here", likely.to_string())
+    })
 }
 
 pub fn cores(text: &str) -> Parsed<Cores> {
@@ -97,7 +178,9 @@ pub fn cores(text: &str) -> Parsed<Cores> {
     let plain =
         text.trim_end_matches('m').bytes().all(|byte| byte.is_ascii_digit() || byte == b'.');
     let cpu = Cpu::from_quantity(text).filter(|cpu| plain && (1..1_000_000).contains(&cpu.units()));
-    let above = cpu.map_or(Cores::ONE, Cpu::whole_above);
+    let above = cpu
+        .or_else(|| likely_cpu(text).filter(|cpu| cpu.units() < 1_000_000))
+        .map_or(Cores::ONE, Cpu::whole_above);
     let rejection = reject("Spark takes a whole number of cores, at least 1", above.0.to_string());
     Err(rejection.meaning(Some(above).filter(|above| Some(above.cpu()) == cpu), true))
 }
@@ -118,7 +201,8 @@ pub fn task_cpus(text: &str, version: Version) -> Parsed<Cpu> {
 }
 
 pub fn boolean(text: &str) -> Parsed<bool> {
-    let intended = ["yes", "on", "1"].iter().any(|word| text.eq_ignore_ascii_case(word));
+    let intended =
+        ["yes", "y", "on", "1", "enabled"].iter().any(|word| text.eq_ignore_ascii_case(word));
     let parsed = text.to_ascii_lowercase().parse();
     parsed.map_err(|_| reject("Spark takes true or false here", intended.to_string()))
 }
@@ -145,11 +229,28 @@ fn factor(text: &str, allowed: fn(f64) -> bool, rule: &str) -> Parsed<f64> {
     // Java reads `0.2f` and `0.2d` too.
     let number = text.strip_suffix(['f', 'F', 'd', 'D']).unwrap_or(text).parse::<f64>().ok();
     let valid = number.filter(|&factor| factor.is_finite() && allowed(factor));
-    valid.ok_or_else(|| reject(format!("{rule} here, such as 0.1 for a tenth"), "0.1"))
+    valid.ok_or_else(|| {
+        let (number, unit) = leading_number(text);
+        let likely = number.parse::<f64>().ok().map(|it| if unit == "%" { it / 100.0 } else { it });
+        let likely = likely.filter(|&factor| factor.is_finite() && allowed(factor)).unwrap_or(0.1);
+        reject(format!("{rule} here, such as 0.1 for a tenth"), likely.to_string())
+    })
 }
 
-pub fn quantity<A: Amount>(text: &str, example: &str) -> Parsed<A> {
-    A::from_quantity(text).ok_or_else(|| reject("it is not a Kubernetes quantity", example))
+/// A Kubernetes quantity. People write Spark's `4g` for Kubernetes' `4Gi`.
+pub fn quantity<A: Amount>(text: &str) -> Parsed<A> {
+    A::from_quantity(text).ok_or_else(|| {
+        let (meant, likely) = if A::KEY == Memory::KEY {
+            let likely = likely_size(text).unwrap_or(Memory::mib(1024)).to_spark();
+            (
+                spark_size::meaning(text).map(|it| A::from_units(it.units())),
+                likely.to_uppercase() + "i",
+            )
+        } else {
+            (None, likely_cpu(text).unwrap_or(Cores::ONE.cpu()).to_quantity())
+        };
+        reject("it is not a Kubernetes quantity", likely).meaning(meant, false)
+    })
 }
 
 /// A size that only Spark reads, in whole MiB.
@@ -205,16 +306,22 @@ pub fn jvm_heap(text: &str) -> Parsed<Memory> {
 
 fn reject_size(text: &str, reason: impl Into<String>, respellable: bool) -> Rejection<Memory> {
     let meant = spark_size::meaning(text);
-    reject(reason, meant.unwrap_or(Memory::mib(1024)).to_spark()).meaning(meant, respellable)
+    reject(
+        reason,
+        likely_size(text).unwrap_or_else(|| likely_bare(&leading_number(text).0)).to_spark(),
+    )
+    .meaning(meant, respellable)
 }
 
 /// A bare number may have meant GiB, MiB or bytes, so its size only guides the suggestion.
 fn reject_bare(text: &str, reason: &str) -> Rejection<Memory> {
-    let likely = match text.parse::<u64>() {
-        Ok(gib @ 1..256) => Memory::mib(gib * 1024),
+    reject(reason, likely_bare(text).to_spark())
+}
+
+fn likely_bare(number: &str) -> Memory {
+    match number.parse::<u64>() {
         Ok(mib @ 256..0x20_0000) => Memory::mib(mib),
         Ok(bytes @ 0x20_0000..) => Memory::from_units(bytes),
-        _ => Memory::mib(1024),
-    };
-    reject(reason, likely.to_spark())
+        _ => spark_size::meaning(&format!("{number}g")).unwrap_or(Memory::mib(1024)),
+    }
 }

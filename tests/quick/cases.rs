@@ -25,6 +25,11 @@ struct Case {
 }
 
 #[test]
+fn advice() {
+    hold("advice");
+}
+
+#[test]
 fn commands() {
     hold("commands");
 }

@@ -119,7 +119,7 @@ fn imported<'a>(code: &'a str, folder: &str) -> BTreeSet<&'a str> {
 
 #[test]
 fn no_files_use_each_other() {
-    for folder in ["decision"] {
+    for folder in ["commands/check", "decision"] {
         let files = code(folder);
         let offers: Vec<_> = files.iter().map(|(path, _)| (path, offered(path))).collect();
         let mut uses: BTreeMap<&PathBuf, Vec<&PathBuf>> = BTreeMap::new();

@@ -16,6 +16,7 @@ fn values_are_those_that_kubectl_would_send() {
             "a: &a {x: 1, y: 1}\nb: {x: 2, <<: *a}",
             json!({"a": {"x": 1, "y": 1}, "b": {"x": 2, "y": 1}}),
         ),
+        ("a: [yes, No, on, 'yes', 010]", json!({"a": [true, false, true, "yes", 8]})),
         ("a: !Ref name\nb: !!str 2", json!({"a": "name", "b": "2"})),
     ] {
         assert_eq!(yaml::items(text).unwrap()[0].value, expected, "{text}");

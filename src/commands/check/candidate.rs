@@ -1,11 +1,16 @@
 //! Something to judge, and where it came from.
 
+use std::rc::Rc;
+
+use super::effort::Effort;
+use crate::checks::Topic;
+use crate::decision::{Decision, Ruling};
 use crate::entrances::Subject;
 use crate::entrances::files::Spot;
 use crate::entrances::files::template::Rendering;
 use crate::jobs::JobName;
 use crate::report::{self, Location};
-use crate::spark::{Submission, keys};
+use crate::spark::{Submission, keys, values};
 use crate::text;
 use crate::workload::{Place, Unreadable};
 
@@ -31,6 +36,8 @@ pub struct Provenance {
     pub rendering: Rendering,
     /// The namespace of the object that holds it. Empty if none is stated.
     pub namespace: String,
+    /// That of its whole file.
+    pub effort: Rc<Effort>,
 }
 
 impl Provenance {
@@ -52,6 +59,16 @@ impl Provenance {
         self.error(format_args!("line {}: {cause}", self.location.line.unwrap_or(1)))
     }
 
+    /// The error of a file that is over a limit. It is given once.
+    pub fn excess(&self) -> Option<(String, Location)> {
+        let whole_file = Self {
+            source: self.source.clone(),
+            location: self.location.clone(),
+            ..Self::default()
+        };
+        self.effort.unreported_excess().map(|why| whole_file.error(why))
+    }
+
     pub fn locate(&self, place: Option<&Place>) -> Location {
         let line = self.spot.as_ref().map(|spot| spot.line_of(place));
         Location { file: self.location.file.clone(), line: line.or(self.location.line) }
@@ -66,6 +83,7 @@ impl Candidate {
         subject: Subject,
     ) -> Self {
         let namespace = if namespace.is_empty() { &provenance.namespace } else { namespace }.into();
+        provenance.effort.add_job(&subject);
         let mut candidate = Self { provenance, namespace, job, subject, notes: Vec::new() };
         candidate.allow_for(candidate.provenance.rendering);
         candidate
@@ -115,8 +133,7 @@ impl Candidate {
         if !rendering.has_gaps {
             return;
         }
-        let why = "it is known only once the template is rendered";
-        let gap = Unreadable::new("a part of the file", why);
+        let gap = Unreadable::new("a part of the file", values::FILLED_IN_LATER);
         if let Some(submission) = self.submission() {
             submission.settings.open();
             submission.problems.unreadable.push(gap);
@@ -124,4 +141,31 @@ impl Candidate {
             pod.problems.unreadable.push(gap);
         }
     }
+}
+
+/// A template has one cause for all of its unknown values, so it gets one finding for them.
+pub fn merge_unrendered(decision: &mut Decision) {
+    const NAMED: usize = 3;
+    let unread = decision.workload.all_problems().flat_map(|(_, it)| &it.unreadable);
+    let mut parts = Vec::new();
+    for Unreadable { what, why, .. } in unread {
+        if why == values::FILLED_IN_LATER && !parts.contains(what) {
+            parts.push(what.clone());
+        }
+    }
+    let is_unrendered = |ruling: &Ruling| matches!(&ruling.finding.topic, Topic::Unread(part) if parts.contains(part));
+    let Some(first) = decision.rulings.iter().position(is_unrendered) else { return };
+    decision.rulings.extract_if(first + 1.., |ruling| is_unrendered(ruling)).for_each(drop);
+
+    let names: Vec<String> = parts.iter().take(NAMED).map(ToString::to_string).collect();
+    let more = if parts.len() > NAMED {
+        format!(" and {} more", parts.len() - NAMED)
+    } else {
+        String::new()
+    };
+    decision.rulings[first].finding.message = format!(
+        "It is a template, so what depends on {}{more} was not checked. Render it and check the \
+         result, as in: helm template CHART | sparkfit check -",
+        names.join(", ")
+    );
 }

@@ -1,8 +1,11 @@
 //! What the files and folders hold. One that cannot be read is noted, and the others are still used.
 
+use std::cell::LazyCell;
 use std::collections::HashMap;
 use std::io;
+use std::ops::ControlFlow;
 use std::path::Path;
+use std::time::Instant;
 
 use serde_json::Value;
 
@@ -19,6 +22,12 @@ use crate::report::{Format, Location, NotJudged, Report};
 use crate::spark::Settings;
 use crate::text;
 use crate::workload::Unreadable;
+
+/// Why a piece of a file was put to no use.
+enum Unused {
+    Unjudged(Unjudged),
+    Fault((String, Location)),
+}
 
 pub struct Inputs<'a> {
     options: &'a Options,
@@ -59,9 +68,15 @@ impl<'a> Inputs<'a> {
             }
         }
         setup::clear_progress();
+        let mut clock = Instant::now();
         for (index, from, gate) in std::mem::take(&mut inputs.gates).into_iter().rev() {
+            if from.effort.excess().is_some() {
+                inputs.report.errors.extend(from.excess());
+                continue;
+            }
             let others = inputs.others.entry(gate.namespace.clone()).or_default();
             inputs.candidates.splice(index..index, gate.candidates(&from, others));
+            from.effort.add_time(&mut clock);
         }
         if !options.command.is_empty() {
             let defaults = std::mem::take(&mut inputs.defaults);
@@ -82,7 +97,7 @@ impl<'a> Inputs<'a> {
                         self.add_file(Some(&path), text, Reached::Nearby);
                     }
                 }
-                Err(error) => self.report.add_error(&error.into()),
+                Err(error) => self.report.add_error(&error),
             }
         }
     }
@@ -104,7 +119,11 @@ impl<'a> Inputs<'a> {
         let name = path.and_then(Path::file_name).unwrap_or_default().to_string_lossy();
         let folder = path.and_then(Path::parent).unwrap_or(Path::new(""));
         let (mut is_accounted_for, mut mention) = (false, None);
-        for piece in files::read(&name, &text, reached) {
+        // In a folder, a broken file is an error only if it may hide something.
+        let must_be_read =
+            LazyCell::new(|| reached == Reached::Named || files::may_size_anything(&text));
+        let mut clock = Instant::now();
+        files::read(&name, &text, reached, &mut |piece| {
             let mut from = Provenance {
                 source: whole.source.clone(),
                 object: piece.within.holder,
@@ -112,16 +131,29 @@ impl<'a> Inputs<'a> {
                 spot: matches!(self.options.output, Format::Sarif).then_some(piece.spot),
                 rendering: piece.within.rendering,
                 namespace: piece.within.namespace,
+                effort: whole.effort.clone(),
             };
             match self.add_content(piece.content, &mut from, folder, reached) {
                 Ok(()) => is_accounted_for = true,
-                Err(it) if it.sizes_spark => {
+                Err(Unused::Fault(error)) if *must_be_read => {
                     is_accounted_for = true;
+                    whole.effort.add_messages(1);
+                    self.report.errors.push(error);
+                }
+                Err(Unused::Fault(_)) => mention = Some(Unjudged::new(false, Unjudged::BROKEN)),
+                Err(Unused::Unjudged(it)) if it.sizes_spark => {
+                    is_accounted_for = true;
+                    whole.effort.add_messages(1);
                     self.not_judged(from, it, reached);
                 }
-                Err(it) if it.advice == Unjudged::NO_SIZES => {}
-                Err(it) => mention = Some(it),
+                Err(Unused::Unjudged(it)) if it.advice == Unjudged::NO_SIZES => {}
+                Err(Unused::Unjudged(it)) => mention = Some(it),
             }
+            whole.effort.add_time(&mut clock);
+            whole.effort.excess().map_or(ControlFlow::Continue(()), |_| ControlFlow::Break(()))
+        });
+        if let Some(error) = whole.excess() {
+            return self.report.errors.push(error);
         }
         // A file that only mentions Spark is listed once, however many of its parts do.
         if !is_accounted_for && text::mentions_spark(&text) {
@@ -133,31 +165,35 @@ impl<'a> Inputs<'a> {
         }
     }
 
-    /// It succeeds if the content is put to use, or reported as an error.
     fn add_content(
         &mut self,
         content: Content,
         from: &mut Provenance,
         folder: &Path,
         reached: Reached,
-    ) -> Result<(), Unjudged> {
+    ) -> Result<(), Unused> {
         let line = from.location.line.unwrap_or(1);
         let is_defaults =
             reached == Reached::Named && from.object.is_none() && !self.options.command.is_empty();
+        let unjudged =
+            |sizes_spark, advice: &str| Err(Unused::Unjudged(Unjudged::new(sizes_spark, advice)));
         match content {
             Content::Object { manifest, sizes_spark } => {
                 from.name(objects::title(&manifest));
-                match self.add_object(manifest, sizes_spark, from) {
-                    Ok(None) => {}
-                    Ok(Some(advice)) => return Err(Unjudged::new(sizes_spark, advice)),
+                return match self.add_object(manifest, sizes_spark, from) {
+                    Ok(None) => Ok(()),
+                    Ok(Some(advice)) => unjudged(sizes_spark, &advice),
                     Err(_) if from.rendering.is_template => {
-                        return Err(Unjudged::new(sizes_spark, Unjudged::UNRENDERED));
+                        unjudged(sizes_spark, Unjudged::UNRENDERED)
                     }
-                    Err(cause) => self.report.errors.push(from.fault(&cause)),
-                }
+                    Err(cause) => Err(Unused::Fault(from.fault(&cause))),
+                };
             }
             Content::Settings(settings) if is_defaults && !settings.has_unseen_defaults => {
                 self.defaults.push((from.source.clone(), settings));
+            }
+            Content::Settings(settings) if !files::describe_a_job(&settings) => {
+                return unjudged(false, Unjudged::NO_SIZES);
             }
             Content::Settings(settings) => {
                 self.candidates.push(submission::from_file(
@@ -169,18 +205,16 @@ impl<'a> Inputs<'a> {
             }
             Content::Command(start) => {
                 from.name(Some(format!("{} at line {line}", start.program.name())));
-                match submission::from_script(from.clone(), folder, &start, self.options) {
-                    Ok(candidate) => self.candidates.push(candidate),
-                    Err(cause) => self.report.errors.push(from.error(cause)),
-                }
+                let candidate = submission::from_script(from.clone(), folder, &start, self.options);
+                self.candidates.push(candidate.map_err(|cause| Unused::Fault(from.error(cause)))?);
             }
             Content::UnreadScript(unread) => {
                 from.name(Some(format!("line {line}")));
                 let subject = Subject::Unreadable(Unreadable::new("the script", unread.reason()));
                 self.candidates.push(Candidate::new(from.clone(), "", None, subject));
             }
-            Content::Unjudged(unjudged) => return Err(unjudged),
-            Content::Fault(cause) => self.report.errors.push(from.fault(&cause)),
+            Content::Unjudged(it) => return Err(Unused::Unjudged(it)),
+            Content::Fault(cause) => return Err(Unused::Fault(from.fault(&cause))),
         }
         Ok(())
     }

@@ -1,11 +1,14 @@
 //! `sparkfit check`
 
 mod candidate;
+mod effort;
 mod inputs;
 mod objects;
 mod options;
 mod submission;
 mod surroundings;
+
+use std::time::Instant;
 
 use self::inputs::Inputs;
 pub use self::options::Options;
@@ -31,7 +34,13 @@ pub fn run(options: &Options) -> anyhow::Result<Status> {
         Format::Json => (true, true),
         Format::Sarif => (false, true),
     };
+    let mut clock = Instant::now();
     for candidate in candidates {
+        let effort = candidate.provenance.effort.clone();
+        if effort.excess().is_some() {
+            report.errors.extend(candidate.provenance.excess());
+            continue;
+        }
         match surroundings.judge(candidate, options.spark_version, shows_advice) {
             Ok(mut judged) => {
                 // The sizes take most of a result's memory.
@@ -40,6 +49,7 @@ pub fn run(options: &Options) -> anyhow::Result<Status> {
             }
             Err(error) => report.errors.push(error),
         }
+        effort.add_time(&mut clock);
     }
     // A CI step that names only files that cannot be judged must not pass.
     if !has_subject {

@@ -6,7 +6,7 @@ use anyhow::ensure;
 use jiff::Timestamp;
 use kube::Client;
 
-use super::candidate::Candidate;
+use super::candidate::{Candidate, merge_unrendered};
 use super::options::Options;
 use crate::cluster::{self, survey::Survey};
 use crate::commands::policies::Drafts;
@@ -150,13 +150,18 @@ impl Surroundings {
         let job = job.as_ref().map(JobName::as_str);
         let question =
             Question { subject: &subject, namespace: name, job, now: self.now, shows_advice };
-        let decision = question.judge(&self.survey, Decision::verdict).map_err(|undecided| {
-            provenance.error(format_args!(
+        let mut decision =
+            question.judge(&self.survey, Decision::verdict).map_err(|undecided| {
+                provenance.error(format_args!(
                 "{undecided}. Add the Namespace to the files (kubectl get namespace {} -o yaml){}",
                 text::name(name),
                 if self.has_cluster { "" } else { ", or use --cluster" },
             ))
-        })?;
+            })?;
+        if provenance.rendering.is_template {
+            merge_unrendered(&mut decision);
+        }
+        provenance.effort.add_messages(decision.rulings.len());
         let judged =
             Judged::new(provenance.source.clone(), decision, |place| provenance.locate(place));
         Ok(Judged { object: provenance.object, notes, ..judged })

@@ -3,6 +3,7 @@
 use super::TextKind;
 use crate::manifest::properties;
 use crate::spark::launcher::Program;
+use crate::spark::{Settings, keys, spelling};
 use crate::text;
 
 /// Something that mentions Spark, and of which nothing could be judged.
@@ -18,6 +19,7 @@ impl Unjudged {
     pub const AS_COMMAND: &str =
         "Check its sizes with: sparkfit check -- spark-submit --conf KEY=VALUE ...";
     pub const NO_SIZES: &str = "it starts no Spark process and sizes none.";
+    pub const BROKEN: &str = "it cannot be read, and sizes nothing. Name it to see why.";
     pub const UNKNOWN_FORM: &str = "its sizes are in no command, settings or manifest that \
         sparkfit reads. Check them with: sparkfit check -- spark-submit --conf KEY=VALUE ...";
     pub const UNRENDERED: &str = "it cannot be read until it is rendered. Check the result with: \
@@ -50,13 +52,49 @@ impl Unjudged {
 
 /// Whether a text is about Spark, or about what a namespace or a cluster allows.
 pub fn may_matter(text: &str) -> bool {
-    let kinds = ["Namespace", "LimitRange", "ResourceQuota", "Node"];
-    let is_kind = |(at, _): (usize, &str)| {
-        let value = text[at + "kind".len()..].trim_start_matches(['"', '\'', ':', ' ', '\t']);
-        let value = value.split(|c: char| !c.is_ascii_alphabetic()).next().unwrap_or_default();
-        kinds.contains(&value.strip_suffix("List").unwrap_or(value))
+    text::mentions_spark(text)
+        || has_kind(text, &["Namespace", "LimitRange", "ResourceQuota", "Node"])
+}
+
+/// Whether a text that cannot be read may hide a job, or a limit on one.
+pub fn may_size_anything(text: &str) -> bool {
+    let starts_spark = text.contains("spark-role") || Program::is_named_in(text);
+    sizes_spark(text)
+        || text.contains("spark-submit")
+        || (starts_spark && (text.contains("containers") || text.contains(" --")))
+        || has_kind(text, &["Spark", "ScheduledSpark", "LimitRange", "ResourceQuota"])
+}
+
+/// Whether it states a kind whose name starts with one of these.
+fn has_kind(text: &str, kinds: &[&str]) -> bool {
+    text.match_indices("kind").any(|(at, key)| {
+        let value = text[at + key.len()..].trim_start_matches(['"', '\'', ':', ' ', '\t']);
+        kinds.iter().any(|kind| value.starts_with(kind))
+    })
+}
+
+/// A history server and a standalone cluster are set up with Spark's settings too, as are logging
+/// and SQL. Those size no job, so Spark's default sizes say nothing about them.
+pub fn describe_a_job(settings: &Settings) -> bool {
+    let has_any =
+        |prefixes: &[&str]| prefixes.iter().any(|it| settings.keys_under(it).next().is_some());
+    let is_size = |(key, value): (&str, &str)| {
+        keys::sizing().any(|sizing| sizing == key)
+            || spelling::near_miss(key, keys::sizing()).is_some()
+            || (!key.starts_with("spark.history.") && sizes_spark(key))
+            || value.contains("-Xm")
     };
-    text::mentions_spark(text) || text.match_indices("kind").any(is_kind)
+    let is_for_daemon =
+        has_any(&["spark.history.", "spark.deploy.", "spark.worker.", "spark.master."]);
+    let is_for_pods = settings.has(keys::MASTER)
+        || has_any(&[
+            "spark.kubernetes.",
+            "spark.executor",
+            "spark.driver",
+            "spark.memory.",
+            "spark.submit.",
+        ]);
+    (is_for_pods && !is_for_daemon) || settings.iter().any(is_size)
 }
 
 /// Whether YAML or JSON is worth parsing. Most of it in a repository is data or a tool's settings.

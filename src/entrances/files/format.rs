@@ -103,6 +103,7 @@ impl TextKind {
 
 /// `spark.executor.memory 2g`, and not `spark.read.csv(path)`.
 fn is_setting(line: &str) -> bool {
-    let key = line.split([' ', '\t', '=', ':']).next().unwrap_or_default();
+    let key =
+        line.split(|c: char| c.is_whitespace() || "=:".contains(c)).next().unwrap_or_default();
     key.starts_with("spark.") && key.len() < line.len() && !key.contains(['(', '"', '\''])
 }

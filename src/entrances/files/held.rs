@@ -1,9 +1,12 @@
 //! What an object holds that may be Spark's: texts, containers and other objects.
 
+use std::mem::take;
+
 use serde_json::{Map, Value, json};
 
 use super::{TextKind, clues};
 use crate::manifest::lenient::{Text, from_value};
+use crate::manifest::yaml::Path;
 use crate::spark::Settings;
 use crate::spark::launcher::Program;
 use crate::text;
@@ -22,8 +25,8 @@ const PASSED_OVER: [&str; 5] = [
     "managedFields",
 ];
 
-pub enum Nested<'a> {
-    Text(TextKind, &'a str),
+pub enum Nested {
+    Text(TextKind, String),
     Object(Value),
     Settings(Settings),
 }
@@ -37,36 +40,44 @@ pub enum Sought {
     Everything,
 }
 
-pub struct Contents<'a> {
-    /// Each with the keys and indices that lead to it.
-    pub held: Vec<(Vec<String>, Nested<'a>)>,
+#[derive(Default)]
+pub struct Contents {
+    pub held: Vec<(Path, Nested)>,
     /// Something else in the object sizes Spark.
     pub sizes_spark: bool,
     mentions_spark: bool,
-    root: &'a Value,
-    path: Vec<String>,
+    root: Root,
+    path: Path,
 }
 
-pub fn search(root: &Value, sought: Sought) -> Contents<'_> {
-    let mut search = Contents {
-        held: Vec::new(),
-        sizes_spark: false,
-        mentions_spark: false,
-        root,
-        path: Vec::new(),
+#[derive(Default)]
+struct Root {
+    has_kind: bool,
+    /// It is a driver's ConfigMap, whose settings the gate reads.
+    belongs_to_gate: bool,
+}
+
+/// The objects that it finds are moved out of `root`.
+pub fn search(root: &mut Value, sought: Sought) -> Contents {
+    let belongs_to_gate = root["metadata"]["ownerReferences"][0]["kind"] == "Pod";
+    let mut contents = Contents {
+        root: Root { has_kind: root.get("kind").is_some(), belongs_to_gate },
+        ..Contents::default()
     };
-    search.visit(root, "", sought);
-    search.sizes_spark &= search.mentions_spark;
-    search
+    contents.visit(root, "", sought);
+    contents.sizes_spark &= contents.mentions_spark;
+    contents
 }
 
-impl<'a> Contents<'a> {
+impl Contents {
     /// `key` is that of the value, or of the list that it is in.
-    fn visit(&mut self, value: &'a Value, key: &str, sought: Sought) {
+    fn visit(&mut self, value: &mut Value, key: &str, sought: Sought) {
         let held = match value {
             _ if sought == Sought::Nothing && self.sizes_spark && self.mentions_spark => return,
             _ if sought == Sought::Nothing => None,
-            Value::String(text) => format_of(key, text).map(|format| Nested::Text(format, text)),
+            Value::String(text) => {
+                format_of(key, text).map(|format| Nested::Text(format, text.clone()))
+            }
             Value::Object(fields) if sought == Sought::Everything => self.held_in(fields),
             _ => None,
         };
@@ -74,8 +85,8 @@ impl<'a> Contents<'a> {
             (Some(held), _) => self.held.push((self.path.clone(), held)),
             (None, Value::String(text)) => self.note(text),
             (None, Value::Array(items)) => {
-                for (index, item) in items.iter().enumerate() {
-                    self.enter(index.to_string(), item, key, sought);
+                for (index, item) in items.iter_mut().enumerate() {
+                    self.enter(&index.to_string(), item, key, sought);
                 }
             }
             (None, Value::Object(fields)) => self.fields(fields, key, sought),
@@ -83,24 +94,24 @@ impl<'a> Contents<'a> {
         }
     }
 
-    fn fields(&mut self, fields: &'a Map<String, Value>, outer_key: &str, sought: Sought) {
+    fn fields(&mut self, fields: &mut Map<String, Value>, outer_key: &str, sought: Sought) {
         let is_read = sought == Sought::Texts
             && ["container", "containers", "initContainers", "script"].contains(&outer_key);
         let is_role = matches!(outer_key, "driver" | "executor");
-        let belongs_to_gate = self.root["metadata"]["ownerReferences"][0]["kind"] == "Pod";
         for (key, value) in fields {
-            if PASSED_OVER.contains(&key.as_str()) || (belongs_to_gate && key == "spark.properties")
+            if PASSED_OVER.contains(&key.as_str())
+                || (self.root.belongs_to_gate && key == "spark.properties")
             {
                 continue;
             }
             self.note(key);
             self.sizes_spark |= is_role && matches!(key.as_str(), "cores" | "memory" | "instances");
-            self.enter(key.clone(), value, key, if is_read { Sought::Nothing } else { sought });
+            self.enter(key, value, key, if is_read { Sought::Nothing } else { sought });
         }
     }
 
-    fn enter(&mut self, step: String, value: &'a Value, key: &str, sought: Sought) {
-        self.path.push(step);
+    fn enter(&mut self, step: &str, value: &mut Value, key: &str, sought: Sought) {
+        self.path.push(step.into());
         self.visit(value, key, sought);
         self.path.pop();
     }
@@ -111,22 +122,22 @@ impl<'a> Contents<'a> {
     }
 
     /// A whole object, the pod that a controller makes of a spec or a container, or settings.
-    fn held_in(&self, fields: &Map<String, Value>) -> Option<Nested<'a>> {
+    fn held_in(&self, fields: &mut Map<String, Value>) -> Option<Nested> {
         let has = |key| fields.contains_key(key);
-        let pod = |spec| Nested::Object(json!({"kind": "Pod", "spec": spec}));
+        let pod = |spec: Value| Nested::Object(json!({"kind": "Pod", "spec": spec}));
         let words = ["command", "args"].into_iter().filter_map(|key| fields.get(key)?.as_array());
-        if self.root.get("kind").is_none() && has_sizing_key(fields) {
+        if !self.root.has_kind && has_sizing_key(fields) {
             Some(Nested::Settings(settings(fields)))
         } else if self.path.is_empty() {
             None
         } else if has("apiVersion") && has("kind") && (has("spec") || has("data")) {
-            Some(Nested::Object(fields.clone().into()))
+            Some(Nested::Object(take(fields).into()))
         } else if fields.get("containers").is_some_and(|it| it[0]["image"].is_string()) {
-            Some(pod(json!(fields)))
+            Some(pod(take(fields).into()))
         } else if has("image")
             && words.flatten().filter_map(Value::as_str).any(Program::is_named_in)
         {
-            Some(pod(json!({"containers": [fields]})))
+            Some(pod(json!({"containers": [take(fields)]})))
         } else {
             None
         }

@@ -8,11 +8,13 @@ mod outline;
 mod spot;
 pub mod template;
 
+use std::borrow::Cow;
+use std::ops::ControlFlow;
 use std::rc::Rc;
 
 use serde_json::Value;
 
-pub use self::clues::Unjudged;
+pub use self::clues::{Unjudged, describe_a_job, may_size_anything};
 pub use self::format::TextKind;
 use self::held::{Nested, Sought};
 use self::spot::FileText;
@@ -26,6 +28,9 @@ use crate::text;
 
 /// A script in a ConfigMap in a workflow's step is three texts deep.
 const MAX_NESTED_TEXTS: usize = 6;
+/// Readers copy parts of an object. The API server stores none that is this large.
+const MAX_OBJECT_VALUES: usize = 100_000;
+const TOO_MANY_VALUES: &str = "an object holds more than the limit of 100,000 values";
 
 /// One thing that a file holds.
 pub struct Piece {
@@ -58,17 +63,29 @@ pub enum Reached {
     Nearby,
 }
 
+/// Takes each piece as it is found, and says whether to read on.
+pub type Sink<'a> = &'a mut dyn FnMut(Piece) -> ControlFlow<()>;
+
 /// `name` is the file's, without its folder.
-pub fn read(name: &str, text: &str, reached: Reached) -> Vec<Piece> {
+pub fn read(name: &str, text: &str, reached: Reached, sink: Sink) {
     if reached == Reached::Nearby && !clues::may_matter(text) {
-        return Vec::new();
+        return;
     }
-    let text = &text.replace("\r\n", "\n").replace('\r', "\n");
-    let mut reading =
-        Reading { pieces: Vec::new(), bytes_left: text.len() * MAX_NESTED_TEXTS + (1 << 20) };
+    let text: Cow<str> = if text.contains('\r') {
+        text.replace("\r\n", "\n").replace('\r', "\n").into()
+    } else {
+        text.into()
+    };
+    let mut reading = Reading {
+        sink,
+        is_stopped: false,
+        yaml: yaml::Reader::default(),
+        bytes_left: text.len() * MAX_NESTED_TEXTS + (1 << 20),
+        answers: 0,
+        objects: 0,
+    };
     let within = Within { reached, ..Within::default() };
-    reading.text(TextKind::of(name, text), text, spot::Placement::Line(1), &within);
-    reading.pieces
+    reading.text(TextKind::of(name, &text), &text, spot::Placement::Line(1), &within);
 }
 
 /// `Deployment etl`, as far as the object says.
@@ -77,8 +94,14 @@ pub fn title(kind: &str, name: &str) -> String {
     title.trim_end().replace(UNKNOWN, "{{...}}")
 }
 
-struct Reading {
-    pieces: Vec<Piece>,
+struct Reading<'a> {
+    sink: Sink<'a>,
+    is_stopped: bool,
+    yaml: yaml::Reader,
+    /// How many pieces so far will be judged, or reported as not judged.
+    answers: usize,
+    /// How many were objects. The caller reports those that hold nothing to judge.
+    objects: usize,
     /// How much more text may be read. An alias or a variable can repeat one text many times.
     bytes_left: usize,
 }
@@ -101,15 +124,18 @@ impl Within {
     }
 }
 
-impl Reading {
+impl Reading<'_> {
     fn text(&mut self, format: TextKind, written: &str, start: spot::Placement, within: &Within) {
+        if self.is_stopped {
+            return;
+        }
         self.bytes_left = self.bytes_left.saturating_sub(written.len());
         let is_within_limits = within.depth < MAX_NESTED_TEXTS && self.bytes_left > 0;
         let format = if is_within_limits { format } else { TextKind::Other };
         let (plain, rendering) = format.prepare(written);
         let within = Within { rendering: within.rendering.and(rendering), ..within.clone() };
         let text = Rc::new(FileText::new(plain, start));
-        let before = self.pieces.len();
+        let (answers, objects) = (self.answers, self.objects);
         match format {
             TextKind::Manifest => self.manifests(&text, &within),
             TextKind::Settings => self.settings(&text, &within),
@@ -117,13 +143,7 @@ impl Reading {
             TextKind::PerhapsScript => self.script(&text, &within, false),
             TextKind::Python | TextKind::Other => {}
         }
-        // The caller reports an object in which it finds nothing to judge, so that is not done here.
-        let has_verdict = |piece: &Piece| match &piece.content {
-            Content::UnreadScript(_) => false,
-            Content::Object { sizes_spark, .. } => *sizes_spark || format == TextKind::Manifest,
-            _ => true,
-        };
-        if !self.pieces[before..].iter().any(has_verdict) {
+        if self.answers == answers && (self.objects == objects || format != TextKind::Manifest) {
             self.unjudged(Spot::whole(&text), &within, format, written);
         }
     }
@@ -135,7 +155,13 @@ impl Reading {
     }
 
     fn push(&mut self, spot: Spot, within: &Within, content: Content) {
-        self.pieces.push(Piece { spot, within: within.clone(), content });
+        self.objects += usize::from(matches!(content, Content::Object { .. }));
+        self.answers += usize::from(!matches!(
+            content,
+            Content::UnreadScript(_) | Content::Object { sizes_spark: false, .. }
+        ));
+        self.is_stopped = self.is_stopped
+            || (self.sink)(Piece { spot, within: within.clone(), content }).is_break();
     }
 
     fn fault(&mut self, text: &Rc<FileText>, within: &Within, error: yaml::SyntaxError) {
@@ -164,7 +190,9 @@ impl Reading {
             return;
         }
         let found = launcher::in_script(&text.content);
-        for start in found.starts.into_iter().filter(|start| start.program.submits()) {
+        let is_job =
+            |start: &Start| start.program.submits() && (is_certain || start.has_job_arguments());
+        for start in found.starts.into_iter().filter(is_job) {
             self.push(Spot::lines(text, start.lines.clone()), within, Content::Command(start));
         }
         for document in found.here_documents {
@@ -184,7 +212,7 @@ impl Reading {
         if within.reached == Reached::Nearby && !clues::may_hold_object(content) {
             return;
         }
-        let items = match yaml::items(content) {
+        let items = match self.yaml.items(content) {
             Ok(items) => items,
             // A text in an object need not be YAML at all, and a template only once it is rendered.
             Err(_) if within.depth > 0 => return,
@@ -201,8 +229,14 @@ impl Reading {
             Err(error) => return self.fault(text, within, error),
         };
         for yaml::Item { line, path, value } in items {
+            if self.is_stopped {
+                return;
+            }
             let spot = Spot::field(text, line, path);
             match value {
+                Value::Object(_) if count_values(&value) > MAX_OBJECT_VALUES => {
+                    self.push(spot, within, Content::Fault(TOO_MANY_VALUES.into()));
+                }
                 Value::Object(_) => self.object(value, spot, within),
                 Value::Null => {}
                 _ if within.reached == Reached::Named && !text::mentions_spark(content) => {
@@ -229,13 +263,13 @@ impl Reading {
             Some(Reader::ConfigMap | Reader::Templates(_)) => Sought::Texts,
             Some(_) => Sought::Nothing,
         };
-        let held::Contents { held, sizes_spark, .. } = held::search(&manifest, sought);
+        let held::Contents { held, sizes_spark, .. } = held::search(&mut manifest, sought);
 
         let own_title =
             (!kind.is_empty()).then(|| title(&kind, &field(&manifest["metadata"]["name"])));
         let mut inner = Within { holder: within.holder.clone().or(own_title), ..within.inner() };
         if let Some(namespace) = manifest["metadata"]["namespace"].as_str() {
-            inner.namespace = namespace.into();
+            inner.namespace = text::name(namespace).into();
         }
         for (path, held) in held {
             let spot = spot.inner(path);
@@ -243,9 +277,19 @@ impl Reading {
                 Nested::Object(_) if inner.depth >= MAX_NESTED_TEXTS => {}
                 Nested::Object(object) => self.object(object, spot, &inner),
                 Nested::Settings(settings) => self.push(spot, &inner, Content::Settings(settings)),
-                Nested::Text(format, text) => self.text(format, text, spot.start_of_text(), &inner),
+                Nested::Text(format, text) => {
+                    self.text(format, &text, spot.start_of_text(), &inner);
+                }
             }
         }
         self.push(spot, within, Content::Object { manifest, sizes_spark });
+    }
+}
+
+fn count_values(value: &Value) -> usize {
+    1 + match value {
+        Value::Array(items) => items.iter().map(count_values).sum(),
+        Value::Object(fields) => fields.values().map(count_values).sum(),
+        _ => 0,
     }
 }

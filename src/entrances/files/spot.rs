@@ -5,6 +5,7 @@ use std::ops::RangeInclusive;
 use std::rc::Rc;
 
 use super::outline::{self, Outline};
+use crate::manifest::yaml::Path;
 use crate::workload::Place;
 
 /// A file's text, or one that it holds.
@@ -35,7 +36,7 @@ pub struct Spot {
 enum Extent {
     Lines(RangeInclusive<usize>),
     /// The line of a document, and the keys and indices that lead into it.
-    Field(usize, Vec<String>),
+    Field(usize, Path),
 }
 
 impl FileText {
@@ -89,11 +90,11 @@ impl Spot {
         Self { text: text.clone(), extent: Extent::Lines(lines) }
     }
 
-    pub(super) fn field(text: &Rc<FileText>, document: usize, path: Vec<String>) -> Self {
+    pub(super) fn field(text: &Rc<FileText>, document: usize, path: Path) -> Self {
         Self { text: text.clone(), extent: Extent::Field(document, path) }
     }
 
-    pub(super) fn inner(&self, steps: Vec<String>) -> Self {
+    pub(super) fn inner(&self, steps: Path) -> Self {
         let mut inner = self.clone();
         if let Extent::Field(_, path) = &mut inner.extent {
             path.extend(steps);

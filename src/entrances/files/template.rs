@@ -1,4 +1,5 @@
-//! Texts with `{{ ... }}` and `{% ... %}` in them, as Helm, Airflow and Argo write them.
+//! Texts with `{{ ... }}` and `{% ... %}` in them, as Helm, Airflow and Argo write them, or with the
+//! `{NAME}`, `@NAME@` and `%NAME%` of a script that fills them in.
 //!
 //! Nothing is rendered. A value becomes unknown, and of each condition the first branch is read.
 
@@ -45,12 +46,12 @@ enum Token<'a> {
 
 /// The text without its tags, with every line where it was. `None` if it has no tag.
 pub fn mask(text: &str) -> Option<(String, Rendering)> {
-    if !text.contains("{{") && !text.contains("{%") {
+    if !text.contains(['{', '@', '%']) {
         return None;
     }
     let mut masked = Masked::default();
-    let mut lexer = Lexer { rest: text, unclosed: [false; 2] };
-    while !lexer.rest.is_empty() {
+    let mut lexer = Lexer { text, at: 0, unclosed: [false; 2] };
+    while lexer.at < text.len() {
         let (tokens, line_breaks) = lexer.line();
         masked.line(&tokens);
         masked.text.push_str(&"\n".repeat(line_breaks));
@@ -141,7 +142,8 @@ impl Masked {
 const DELIMITERS: [(&str, &str); 2] = [("{{", "}}"), ("{%", "%}")];
 
 struct Lexer<'a> {
-    rest: &'a str,
+    text: &'a str,
+    at: usize,
     /// For each pair of delimiters: none closes from here on, so it need not be sought again.
     unclosed: [bool; 2],
 }
@@ -149,36 +151,50 @@ struct Lexer<'a> {
 impl<'a> Lexer<'a> {
     /// The next line's tokens, and how many line breaks it took, as a tag may span several.
     fn line(&mut self) -> (Vec<Token<'a>>, usize) {
-        let (mut tokens, mut line_breaks) = (Vec::new(), 0);
+        let (mut tokens, mut line_breaks, mut start) = (Vec::new(), 0, self.at);
         loop {
-            let (text, rest) =
-                self.rest.split_at(self.rest.find(['{', '\n']).unwrap_or(self.rest.len()));
-            tokens.push(Token::Text(text));
-            self.rest = rest;
-            if !rest.starts_with('{') {
-                self.rest = rest.get(1..).unwrap_or_default();
+            let rest = &self.text[self.at..];
+            self.at += rest.find(['{', '@', '%', '\n']).unwrap_or(rest.len());
+            let (text, rest) = (Token::Text(&self.text[start..self.at]), &self.text[self.at..]);
+            if !rest.starts_with(['{', '@', '%']) {
+                tokens.push(text);
+                self.at += 1;
                 return (tokens, line_breaks + usize::from(!rest.is_empty()));
             }
-            if let Some((inside, is_statement)) = self.tag() {
-                line_breaks += inside.matches('\n').count();
-                tokens.push(Token::Tag(classify(inside, is_statement)));
-            } else {
-                tokens.push(Token::Text("{"));
-                self.rest = &rest[1..];
+            match self.delimited(rest).or_else(|| self.placeholder(rest)) {
+                Some((tag, length)) => {
+                    tokens.extend([text, Token::Tag(tag)]);
+                    line_breaks += rest[..length].matches('\n').count();
+                    self.at += length;
+                    start = self.at;
+                }
+                None => self.at += 1,
             }
         }
     }
 
-    fn tag(&mut self) -> Option<(&'a str, bool)> {
-        let kind = DELIMITERS.iter().position(|(open, _)| self.rest.starts_with(open))?;
+    /// The `{{ ... }}` or `{% ... %}` that starts `rest`, and its length.
+    fn delimited(&mut self, rest: &str) -> Option<(Tag, usize)> {
+        let kind = DELIMITERS.iter().position(|(open, _)| rest.starts_with(open))?;
         if self.unclosed[kind] {
             return None;
         }
-        let split = self.rest[2..].split_once(DELIMITERS[kind].1);
+        let split = rest[2..].split_once(DELIMITERS[kind].1);
         self.unclosed[kind] = split.is_none();
-        let inside;
-        (inside, self.rest) = split?;
-        Some((inside, kind == 1))
+        split.map(|(inside, _)| (classify(inside, kind == 1), inside.len() + "{{}}".len()))
+    }
+
+    /// The same for `{NAME}` and its like. They count only at the start of a value, and not in
+    /// `${NAME}`, `%d{yyyy}` or `+%Y%m`.
+    fn placeholder(&self, rest: &str) -> Option<(Tag, usize)> {
+        let (open, inside) = rest.split_at(1);
+        let after =
+            inside.trim_start_matches(|c: char| c.is_ascii_alphanumeric() || "_.".contains(c));
+        let length = inside.len() - after.len();
+        let is_name = length > 1 && inside.starts_with(|c: char| c.is_ascii_alphabetic());
+        let is_closed = after.starts_with(if open == "{" { "}" } else { open });
+        let starts_value = self.text[..self.at].ends_with([' ', '\t', '=', '"']);
+        (is_name && is_closed && starts_value).then_some((Tag::Value, length + 2))
     }
 }
 

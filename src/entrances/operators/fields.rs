@@ -320,6 +320,7 @@ impl<'a> Fields<'a> {
 }
 
 fn names_a_resource(field: &str) -> bool {
+    let field = field.trim_start_matches(|c: char| !c.is_ascii());
     let humps = field.match_indices(|c: char| c.is_ascii_uppercase()).map(|(at, _)| at);
     let mut words = [0].into_iter().chain(humps).map(|at| &field.as_bytes()[at..]);
     words.any(|word| {

@@ -9,7 +9,7 @@ use serde::de::IgnoredAny;
 use serde_json::Value;
 
 use super::fields::{Fields, Schema, Type, map_entry};
-use crate::amount::{Amount, Memory, spark_size};
+use crate::amount::Memory;
 use crate::manifest::lenient::{Nullable, Text};
 use crate::manifest::{Container, Containers, TOO_MANY_CONTAINERS};
 use crate::spark::submission::OperatorAdditions;
@@ -207,8 +207,5 @@ fn memory_limit(text: &str) -> values::Parsed<Memory> {
         Some(_) => number.to_ascii_uppercase() + "i",
         None => text.to_owned(),
     };
-    values::quantity(
-        &quantity,
-        &spark_size::meaning(text).unwrap_or(Memory::mib(2048)).to_quantity(),
-    )
+    values::quantity(&quantity)
 }

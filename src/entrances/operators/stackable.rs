@@ -75,8 +75,8 @@ impl Sizes<'_, '_> {
     fn memory(&mut self, is_jvm: bool) {
         let key = keys::of(self.role).memory;
         self.copy("memory.limit", "1Gi", key);
-        let parse = |text: &str| values::quantity::<Memory>(text, "1Gi");
-        let limit = self.settings.read(key, &mut self.fields.problems, parse).known();
+        let limit =
+            self.settings.read(key, &mut self.fields.problems, values::quantity::<Memory>).known();
         let heap = limit.map(|limit| {
             let limit = limit.value.whole_mib();
             let by_factor = limit * 10 / if is_jvm { 11 } else { 14 };

@@ -9,8 +9,7 @@ use crate::workload::{Ignored, Limit, Origin, Pod, Source, Sourced};
 impl Forecast<'_> {
     pub(super) fn size_cpu(self, pod: &mut Pod, template_request: Option<Sourced<Cpu>>) {
         let (settings, keys) = (&self.submission.settings, keys::of(pod.role));
-        let mut cpu =
-            |key| settings.read(key, &mut pod.problems, |text| values::quantity::<Cpu>(text, "1"));
+        let mut cpu = |key| settings.read(key, &mut pod.problems, values::quantity::<Cpu>);
         let (request, limit) = (cpu(keys.cpu_request), cpu(keys.cpu_limit));
         let from_cores = |cores: &Sourced<Cores>| {
             Origin::new(

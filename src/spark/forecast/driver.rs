@@ -88,6 +88,7 @@ impl<'a> Forecast<'a> {
             }
         });
         if !is_remote {
+            pod.cores.take_if(|_| self.submission.is_daemon);
             pod.cpu.limit = container.cpu.clone().map_or(Limit::Unknown, Limit::Set);
             pod.memory.limit = container.memory.clone().map_or(Limit::Unknown, Limit::Set);
         }

@@ -26,6 +26,8 @@ impl Forecast<'_> {
         let ignored = settings.iter().filter_map(move |(key, value)| {
             let (why, meant) = if keys::sizing().any(|known| known == key) {
                 self.unused(key, value)?
+            } else if let Some(mistyped) = self.mistyped(key, value) {
+                mistyped
             } else if let Some(right) = spelling::near_miss(key, keys::sizing()) {
                 (format!("Spark has no such setting; it reads {right}"), self.move_to(right, value))
             } else {
@@ -73,6 +75,28 @@ impl Forecast<'_> {
         } else {
             None
         }
+    }
+
+    /// A key or a flag with a character that only looks like a hyphen or a space.
+    fn mistyped(self, key: &str, value: &str) -> Option<(String, Option<Edit>)> {
+        let (typed, odd) = spelling::as_typed(key)?;
+        let odd = format!("U+{:04X}", u32::from(odd));
+        if !typed.starts_with("spark.") {
+            let why = format!(
+                "with the character {odd} it is no option to Spark, so retype it with plain hyphens and spaces"
+            );
+            return Some((why, None));
+        }
+        // Such a space between the key and the value makes one key of both.
+        let (name, value) = typed.split_once(' ').unwrap_or((&typed, value));
+        let right =
+            keys::sizing().chain([keys::MASTER, keys::DEPLOY_MODE]).find(|it| *it == name)?;
+        let value =
+            spelling::as_typed(value).map_or_else(|| value.trim().into(), |(typed, _)| typed);
+        Some((
+            format!("the character {odd} is read as part of the key"),
+            self.move_to(right, &value),
+        ))
     }
 
     /// How many executors have this many cores in all.

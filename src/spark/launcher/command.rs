@@ -2,7 +2,7 @@
 
 use super::Program;
 use crate::spark::shell::{UNKNOWN, UNKNOWN_WORDS};
-use crate::spark::{Language, Settings, keys};
+use crate::spark::{Language, Settings, keys, spelling};
 use crate::text;
 use crate::workload::Place;
 
@@ -58,9 +58,7 @@ pub struct Command {
 /// Whether `word` is one of spark-submit's options that take a value.
 pub fn is_option(word: &str) -> bool {
     let flag = word.split('=').next().unwrap_or(word);
-    SETTING_FLAGS.iter().any(|&(name, _)| name == flag)
-        || OTHER_FLAGS.contains(&flag)
-        || FILE_FLAGS.contains(&flag)
+    options().any(|option| option == flag)
 }
 
 impl Command {
@@ -122,22 +120,36 @@ impl Command {
                 }
                 _ if hides_options(flag, next) => self.partial = true,
                 // The shells and the servers take their own arguments among Spark's.
-                _ if self.program != Program::Submit => {}
+                _ if self.program != Program::Submit => self.note_if_mistyped(arg),
                 // A word that was unknown may have been the application's file.
                 _ if flag.starts_with('-') && self.partial => break,
-                _ if flag.starts_with('-') => {
-                    let flag = flag.split('=').next().unwrap_or(flag);
-                    return Err(format!("spark-submit has no option {}", shown(flag)));
-                }
+                _ if flag.starts_with('-') => return Err(no_such_option(flag)),
                 _ => {
                     // The rest belongs to the application.
                     self.language = Language::of_file(arg).unwrap_or(self.language);
+                    self.note_if_mistyped(arg);
                     break;
                 }
             }
             self.loads_defaults = keeps_defaults || !has_main_file;
         }
         Ok(())
+    }
+
+    /// Keeps a word that only looks like an option among the settings, where it is reported as ignored.
+    fn note_if_mistyped(&mut self, word: &str) {
+        let Some((typed, _)) = spelling::as_typed(word) else { return };
+        let name = typed.split([' ', '=']).next().unwrap_or_default().trim_start_matches('-');
+        if typed.is_empty() || name == "c" || option_named(name).is_some() {
+            // What follows the name is a value, which may be a password.
+            let flag = &word[..word.find(name).map_or(word.len(), |at| at + name.len())];
+            let flag = if name.is_empty() { word } else { flag };
+            self.settings.set_at(
+                word,
+                Some(""),
+                Place::Field(format!("\"{}\"", text::name(flag)).into()),
+            );
+        }
     }
 
     fn set(&mut self, pair: &str) -> Result<(), String> {
@@ -162,11 +174,13 @@ impl Command {
     }
 }
 
+pub fn is_application(word: &str) -> bool {
+    word.rsplit('.').next() == Some("jar") || Language::of_file(word).is_some()
+}
+
 /// Whether an unknown word stands for options. If none of Spark's and no application follows it,
 /// it is taken for the application's file.
 fn hides_options(word: &str, next: Option<&str>) -> bool {
-    let is_application =
-        |word: &str| word.rsplit('.').next() == Some("jar") || Language::of_file(word).is_some();
     let leads_on = |next: &str| is_option(next) || is_application(next) || next.starts_with('$');
     let is_unknown = word == UNKNOWN || (word.starts_with('$') && !word.contains(['/', '.']));
     word.contains(UNKNOWN_WORDS)
@@ -174,8 +188,30 @@ fn hides_options(word: &str, next: Option<&str>) -> bool {
         || (is_unknown && next.is_some_and(leads_on))
 }
 
-/// A stray quote can join an option to whatever follows it, which may be a password.
-fn shown(flag: &str) -> String {
-    let length = flag.find(|c: char| !c.is_ascii_alphanumeric() && c != '-').unwrap_or(flag.len());
-    text::name(&flag[..length]).into_owned()
+fn options() -> impl Iterator<Item = &'static str> {
+    SETTING_FLAGS.into_iter().map(|(flag, _)| flag).chain(OTHER_FLAGS).chain(FILE_FLAGS)
+}
+
+/// By its name without the hyphens.
+fn option_named(name: &str) -> Option<&'static str> {
+    options().chain(SWITCHES).find(|option| option.strip_prefix("--") == Some(name))
+}
+
+/// It repeats only what is surely a name: `-phunter2` and a stray quote both join a password to one.
+fn no_such_option(word: &str) -> String {
+    if let Some((_, odd)) = spelling::as_typed(word) {
+        let odd = u32::from(odd);
+        return format!(
+            "an option has the character U+{odd:04X}: retype it with plain hyphens and spaces"
+        );
+    }
+    let flag = word.split(|c: char| !c.is_ascii_alphanumeric() && c != '-').next().unwrap_or(word);
+    let name = flag.trim_start_matches('-');
+    let is_words =
+        flag.starts_with("--") && name.bytes().all(|it| it.is_ascii_lowercase() || it == b'-');
+    if is_words || name.len() < 2 || spelling::near_miss(flag, options()).is_some() {
+        format!("spark-submit has no option {}", text::name(flag))
+    } else {
+        format!("spark-submit has no option {}...", text::name(&flag[..=flag.len() - name.len()]))
+    }
 }

@@ -44,6 +44,13 @@ pub struct Start {
 }
 
 impl Start {
+    /// False for a package's name in a list, as in `pyspark` or `pyspark >= 3.5`, and for prose.
+    pub fn has_job_arguments(&self) -> bool {
+        let is_job = |word: &String| command::is_application(word) || word.starts_with('$');
+        self.args.first().is_some_and(is_job)
+            || self.args.iter().any(|word| word == "-c" || command::is_option(word))
+    }
+
     /// `None` for a worker or a master.
     pub fn command(&self) -> Option<Command> {
         self.program.submits().then(|| Command::parse(self.program, &self.args))

@@ -5,6 +5,8 @@ mod commands;
 pub mod files;
 mod folders;
 mod golden;
+mod limits;
+mod noise;
 mod samples;
 mod sarif;
 mod scripts;

@@ -3,3 +3,4 @@
 mod forecast;
 mod launchers;
 mod settings;
+mod slips;
