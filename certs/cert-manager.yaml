@@ -70,4 +70,3 @@ metadata:
     app.kubernetes.io/version: "0.2.0"
 spec:
   selfSigned: {}
-

@@ -900,6 +900,27 @@ rules:
     resourceNames: [sparkfit-certificates]
     verbs: [get, list, watch, create, update, patch]
 ---
+# Source: sparkfit/templates/lease.yaml
+# The replica that holds the Lease is the one that resizes, deletes records and writes statuses.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: sparkfit-lease
+  namespace: "sparkfit"
+  labels:
+    app.kubernetes.io/name: sparkfit
+    app.kubernetes.io/instance: "sparkfit"
+    app.kubernetes.io/version: "0.2.0"
+rules:
+  - apiGroups: [coordination.k8s.io]
+    resources: [leases]
+    resourceNames: [sparkfit]
+    verbs: [get, list, watch, patch]
+  # Kubernetes cannot limit this verb to one name.
+  - apiGroups: [coordination.k8s.io]
+    resources: [leases]
+    verbs: [create]
+---
 # Source: sparkfit/templates/built-in-certificates.yaml
 apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding
@@ -914,6 +935,26 @@ roleRef:
   apiGroup: rbac.authorization.k8s.io
   kind: Role
   name: sparkfit
+subjects:
+  - kind: ServiceAccount
+    name: sparkfit
+    namespace: "sparkfit"
+
+---
+# Source: sparkfit/templates/lease.yaml
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: sparkfit-lease
+  namespace: "sparkfit"
+  labels:
+    app.kubernetes.io/name: sparkfit
+    app.kubernetes.io/instance: "sparkfit"
+    app.kubernetes.io/version: "0.2.0"
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: Role
+  name: sparkfit-lease
 subjects:
   - kind: ServiceAccount
     name: sparkfit
@@ -1499,3 +1540,57 @@ webhooks:
     timeoutSeconds: 5
     sideEffects: NoneOnDryRun
     admissionReviewVersions: [v1]
+
+---
+# Source: sparkfit/templates/flow-schema.yaml
+apiVersion: flowcontrol.apiserver.k8s.io/v1
+kind: FlowSchema
+metadata:
+  name: sparkfit
+  labels:
+    app.kubernetes.io/name: sparkfit
+    app.kubernetes.io/instance: "sparkfit"
+    app.kubernetes.io/version: "0.2.0"
+spec:
+  priorityLevelConfiguration:
+    name: sparkfit
+  # Before Kubernetes' own schema for all service accounts, at 9000.
+  matchingPrecedence: 1000
+  distinguisherMethod:
+    type: ByNamespace
+  rules:
+    - subjects:
+        - kind: ServiceAccount
+          serviceAccount:
+            name: sparkfit
+            namespace: "sparkfit"
+      resourceRules:
+        - apiGroups: [""]
+          resources: [pods, configmaps]
+          verbs: [get]
+          namespaces: ["*"]
+        - apiGroups: [coordination.k8s.io]
+          resources: [leases]
+          verbs: [get, create, patch]
+          namespaces: ["sparkfit"]
+
+---
+# Source: sparkfit/templates/flow-schema.yaml
+# A submission keeps its seat in the API server while sparkfit looks up its driver pod. If the two
+# shared a priority level, a burst of submissions would queue the look-ups that they wait for.
+apiVersion: flowcontrol.apiserver.k8s.io/v1
+kind: PriorityLevelConfiguration
+metadata:
+  name: sparkfit
+  labels:
+    app.kubernetes.io/name: sparkfit
+    app.kubernetes.io/instance: "sparkfit"
+    app.kubernetes.io/version: "0.2.0"
+spec:
+  type: Limited
+  limited:
+    nominalConcurrencyShares: 10
+    lendablePercent: 0
+    limitResponse:
+      type: Queue
+      queuing: {queues: 16, handSize: 4, queueLengthLimit: 200}

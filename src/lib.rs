@@ -29,6 +29,8 @@ pub mod report;
 
 pub mod cluster;
 
+pub mod controller;
+
 pub mod webhook;
 
 pub mod server;

@@ -64,6 +64,17 @@ adminPort: 8080
 # For networks where the API server cannot reach pods. Change `port` too: the kubelet has 10250.
 hostNetwork: false
 
+# Give sparkfit's look-ups their own seats in the API server, so that they never queue behind the
+# submissions that wait for them.
+flowSchema: true
+
+networkPolicy:
+  enabled: false
+  # Who may send reviews: your API servers, such as [{ipBlock: {cidr: 10.0.0.0/28}}].
+  webhookFrom: []
+  # Who may read /metrics. Anyone if empty.
+  adminFrom: []
+
 service:
   # ClusterIP, NodePort, LoadBalancer or ExternalName.
   type: ClusterIP

@@ -2,78 +2,68 @@
 
 use std::sync::{Arc, PoisonError, RwLock};
 
-use arc_swap::{ArcSwap, Guard};
+use arc_swap::ArcSwap;
 use k8s_openapi::api::core::v1 as core;
 use kube::core::PartialObjectMeta;
 use kube::{Api, Client, ResourceExt};
+use tokio::sync::watch::{Receiver, Sender};
 
-use super::mirror::Mirror;
-use super::{Reads, Watch, nodes, policies};
-use crate::namespace::{Labels, LimitRange, NAME_LABEL, Namespace, Namespaces, Nodes, Quota};
-use crate::policy::Policies;
+use super::policies::{self, StoredPolicy};
+use super::{Reads, Task, Update, Watch};
+use crate::namespace::{Labels, LimitRange, NAME_LABEL, Namespace, Namespaces, Node, Nodes, Quota};
+use crate::policy::{self, Policies};
 
 pub struct Facts {
     /// `None` with no cluster.
     namespaces: Option<RwLock<Namespaces>>,
+    /// Those of `--policy`, and the stored ones that are usable.
     policies: ArcSwap<Policies>,
+    stored_policies: Sender<Vec<Arc<StoredPolicy>>>,
     nodes: ArcSwap<Nodes>,
 }
 
 impl Facts {
-    pub fn without_cluster(policies: Policies) -> Arc<Self> {
+    pub fn new(from_file: Policies, has_cluster: bool) -> Arc<Self> {
         Arc::new(Self {
-            namespaces: None,
-            policies: ArcSwap::from_pointee(policies),
+            namespaces: has_cluster.then(RwLock::default),
+            policies: ArcSwap::from_pointee(from_file),
+            stored_policies: Sender::default(),
             nodes: ArcSwap::default(),
         })
     }
 
-    /// The stored policies apply beside those `from_file`.
-    pub fn watch(client: &Client, from_file: Policies, reads: &Reads) -> Arc<Self> {
-        let facts = Arc::new(Self {
-            namespaces: Some(RwLock::default()),
-            policies: ArcSwap::from_pointee(from_file.clone()),
-            nodes: ArcSwap::default(),
-        });
-        let namespaces = Mirror {
-            watch: Watch::all(
-                "namespaces",
-                Api::<PartialObjectMeta<core::Namespace>>::all(client.clone()),
+    /// The tasks that keep them current.
+    pub fn watches(self: &Arc<Self>, client: &Client, reads: &Reads) -> [Task; 5] {
+        let limit_ranges = Watch::all("limitranges", Api::<core::LimitRange>::all(client.clone()));
+        let quotas = Watch::all("resourcequotas", Api::<core::ResourceQuota>::all(client.clone()));
+        let [for_ranges, for_quotas] = [self.clone(), self.clone()];
+        [
+            self.clone().watch_labels(client, reads),
+            limit_ranges.mirror(
+                reads,
+                |it| LimitRange::from(it),
+                move |name, ranges| {
+                    for_ranges.update(name, |namespace| namespace.limit_ranges = ranges);
+                },
             ),
-            group: ResourceExt::name_any,
-            digest: |object: PartialObjectMeta<_>| {
-                Arc::new(object.metadata.labels.unwrap_or_default())
-            },
-            publish: facts.setter(|namespace, mut labels| namespace.labels = labels.pop()),
-        };
-        let limit_ranges = Mirror {
-            watch: Watch::all("limitranges", Api::<core::LimitRange>::all(client.clone())),
-            group: |object| object.namespace().unwrap_or_default(),
-            digest: |object| LimitRange::from(&object),
-            publish: facts.setter(|namespace, ranges| namespace.limit_ranges = ranges),
-        };
-        let quotas = Mirror {
-            watch: Watch::all("resourcequotas", Api::<core::ResourceQuota>::all(client.clone())),
-            group: |object| object.namespace().unwrap_or_default(),
-            digest: |object| Quota::enforced(&object),
-            publish: facts.setter(|namespace, quotas| namespace.quotas = quotas),
-        };
-        namespaces.start(reads);
-        limit_ranges.start(reads);
-        quotas.start(reads);
-        let holder = facts.clone();
-        policies::watch(client, from_file, reads, move |policies| holder.policies.store(policies));
-        let holder = facts.clone();
-        nodes::watch(client, reads, move |nodes| holder.nodes.store(nodes.into()));
-        facts
+            quotas.mirror(reads, Quota::enforced, move |name, quotas| {
+                for_quotas.update(name, |namespace| namespace.quotas = quotas);
+            }),
+            self.clone().watch_policies(client, reads),
+            self.clone().watch_nodes(client, reads),
+        ]
     }
 
     pub fn policies(&self) -> Arc<Policies> {
         self.policies.load_full()
     }
 
-    pub fn nodes(&self) -> Guard<Arc<Nodes>> {
-        self.nodes.load()
+    pub fn stored_policies(&self) -> Receiver<Vec<Arc<StoredPolicy>>> {
+        self.stored_policies.subscribe()
+    }
+
+    pub fn nodes(&self) -> Arc<Nodes> {
+        self.nodes.load_full()
     }
 
     pub fn namespace(&self, name: &str) -> Arc<Namespace> {
@@ -89,17 +79,43 @@ impl Facts {
         namespace
     }
 
-    fn setter<T>(
-        self: &Arc<Self>,
-        set: fn(&mut Namespace, Vec<T>),
-    ) -> impl Fn(&str, Vec<T>) + use<T> {
-        let facts = self.clone();
-        move |name, values| {
-            let Some(namespaces) = &facts.namespaces else {
-                return;
-            };
-            let mut namespaces = namespaces.write().unwrap_or_else(PoisonError::into_inner);
-            namespaces.update(name, |namespace| set(namespace, values));
+    fn update(&self, name: &str, change: impl FnOnce(&mut Namespace)) {
+        if let Some(namespaces) = &self.namespaces {
+            namespaces.write().unwrap_or_else(PoisonError::into_inner).update(name, change);
         }
+    }
+
+    fn watch_labels(self: Arc<Self>, client: &Client, reads: &Reads) -> Task {
+        let api = Api::<PartialObjectMeta<core::Namespace>>::all(client.clone());
+        let set = move |name: &str, labels| self.update(name, |it| it.labels = labels);
+        let observe = move |update: Update<PartialObjectMeta<_>, String>| match update {
+            Update::Stored { object, .. } => {
+                set(&object.name_any(), Some(object.labels().clone().into()));
+            }
+            Update::Gone(name) => set(&name, None),
+            Update::ListEnded { .. } => {}
+        };
+        Box::pin(Watch::all("namespaces", api).follow(reads, ResourceExt::name_any, observe))
+    }
+
+    fn watch_policies(self: Arc<Self>, client: &Client, reads: &Reads) -> Task {
+        let (all, from_file) = (Watch::all(policy::PLURAL, policies::api(client)), self.policies());
+        let read = |object: &_| Arc::new(StoredPolicy::read(object));
+        Watch { absent_on: &[404], ..all }.mirror(reads, read, move |_, stored| {
+            let usable = stored.iter().filter_map(|it| it.policy.as_ref().ok());
+            self.policies.store(Arc::new(from_file.iter().chain(usable).cloned().collect()));
+            self.stored_policies.send_replace(stored);
+        })
+    }
+
+    /// An admin may withhold the right to list nodes, and then none is known.
+    fn watch_nodes(self: Arc<Self>, client: &Client, reads: &Reads) -> Task {
+        let all = Watch::all("nodes", Api::<core::Node>::all(client.clone()));
+        // A node lists its images, so it is large.
+        Watch { page_size: 50, absent_on: &[403, 404], ..all }.mirror(
+            reads,
+            Node::of,
+            move |_, nodes| self.nodes.store(Arc::new(nodes.into_iter().flatten().collect())),
+        )
     }
 }

@@ -11,7 +11,8 @@ use serde::de::DeserializeOwned;
 use tokio::time::sleep;
 use tracing::warn;
 
-use super::{Reads, cause, has_code, is_name, is_refusal, path};
+use super::failure::is_refusal;
+use super::{Reads, cause, has_code, is_name, path};
 use crate::entrances::{Lookup, NotRead};
 use crate::manifest::{ConfigMapManifest, PodManifest};
 use crate::text;
@@ -107,7 +108,10 @@ async fn open(
     let collection = Request::new(path(Some(namespace), resource));
     let request = collection.get(name, &GetParams::default()).map_err(kube::Error::BuildRequest)?;
     let mut answer = client.request_stream(request.clone()).await;
-    if answer.as_ref().is_err_and(|error| !is_refusal(error)) {
+    if answer
+        .as_ref()
+        .is_err_and(|error| !matches!(error, kube::Error::Api(it) if is_refusal(it.code)))
+    {
         sleep(RETRY_PAUSE).await;
         answer = client.request_stream(request).await;
     }

@@ -1,16 +1,19 @@
-//! `sparkfit serve`
+//! `sparkfit serve`: every task is started and supervised here.
 
+use std::convert::Infallible;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
 use prometheus_client::registry::Registry;
 use tokio::runtime::Builder;
+use tokio::task::JoinSet;
 
 use super::policies::Drafts;
-use crate::cluster::client;
+use crate::cluster::{Facts, Lookups, Reads, Task, client};
+use crate::controller::{Controller, Settings};
 use crate::policy;
 use crate::server::{self, Log};
-use crate::webhook::{Admission, Settings};
+use crate::webhook::Admission;
 
 #[derive(clap::Args)]
 pub struct Options {
@@ -82,8 +85,52 @@ async fn serve(options: Options, log: &Log) -> anyhow::Result<()> {
     let metrics = registry.sub_registry_with_prefix("sparkfit");
     let settings = Settings { mode: mode.into(), fail_closed, rescue };
     log.register(metrics);
-    let admission = Admission::start(client.as_ref(), policies, settings, metrics);
-    server::run(server, client, admission.clone(), registry).await?;
-    admission.finish().await;
-    Ok(())
+    let (facts, reads) = (Facts::new(policies, client.is_some()), Reads::register(metrics));
+
+    let mut tasks: Vec<Task> = Vec::new();
+    let controller = client.as_ref().map(|client| {
+        tasks.extend(facts.watches(client, &reads));
+        let (controller, its_tasks) =
+            Controller::new(client, facts.clone(), &reads, settings, metrics);
+        tasks.extend(its_tasks);
+        controller
+    });
+    let lookups = client.clone().map(|client| Lookups::new(client, reads.clone()));
+    let admission = Admission::new(facts, lookups, controller.clone(), settings, metrics);
+
+    let serving = async {
+        server::run(server, client, admission, reads, registry).await?;
+        if let Some(controller) = controller {
+            controller.finish().await;
+        }
+        Ok(())
+    };
+    supervise(tasks, serving).await
+}
+
+/// Runs the tasks for as long as `serving` takes. One can end only by a panic, and without it the
+/// replica would look healthy and be blind. So that ends the process, and Kubernetes restarts it.
+async fn supervise(
+    tasks: Vec<Task>,
+    serving: impl Future<Output = anyhow::Result<()>>,
+) -> anyhow::Result<()> {
+    let mut tasks: JoinSet<Infallible> = tasks.into_iter().collect();
+    tokio::select! {
+        Some(Err(panic)) = tasks.join_next() => Err(panic.into()),
+        served = serving => served,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::future::pending;
+
+    use super::*;
+
+    #[tokio::test]
+    async fn a_task_that_panics_ends_the_server() {
+        let tasks: Vec<Task> = vec![Box::pin(pending()), Box::pin(async { panic!("a bug") })];
+        let error = supervise(tasks, pending()).await.unwrap_err();
+        assert!(error.to_string().contains("a bug"), "{error}");
+    }
 }

@@ -52,7 +52,7 @@ pub async fn of_stored_pod(manifest: &PodManifest, lookup: &impl Lookup) -> Opti
 }
 
 /// The name of the ConfigMap that holds a driver's settings. Spark 3.1 renamed the volume.
-fn settings_config_map(driver: &PodManifest) -> Option<&str> {
+pub fn settings_config_map(driver: &PodManifest) -> Option<&str> {
     driver.config_map("spark-conf-volume-driver").or_else(|| driver.config_map("spark-conf-volume"))
 }
 
@@ -85,7 +85,7 @@ fn template_in(config_map: ConfigMapManifest) -> Result<PodManifest, NotRead> {
     yaml::template(&text).map_err(NotRead::Malformed)
 }
 
-fn parse(settings: &str) -> Result<Settings, Unreadable> {
+pub fn parse(settings: &str) -> Result<Settings, Unreadable> {
     const PART: &str = "spark.properties";
     if settings.len() > MAX_PROPERTIES_BYTES {
         return Err(Unreadable::over_limit(PART, "it is larger than the limit of 1 MiB"));

@@ -4,12 +4,13 @@
 //! that see the same kills in any order agree.
 
 use std::cmp::Reverse;
+use std::collections::BTreeSet;
 
 use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::fleet::{self, Fleet};
+use super::Fleet;
 use crate::amount::{Amount, Memory};
 use crate::manifest::crd::DateTime;
 use crate::manifest::status::Cause;
@@ -61,7 +62,7 @@ impl Declared {
     /// `None` for a pod with no memory limit.
     pub fn of(pod: &Pod) -> Option<Self> {
         Some(Self {
-            profile: fleet::profile(pod),
+            profile: pod.executor_profile(),
             limit: pod.memory.binding_limit()?.value,
             heap: pod.heap.as_ref().map(|heap| heap.value),
         })
@@ -107,9 +108,12 @@ impl Kills {
         self.0.is_empty()
     }
 
-    /// How many sizes of pod have died.
-    pub fn count(&self) -> u32 {
-        self.0.len().try_into().unwrap_or(u32::MAX)
+    /// Whether they would lead to the same rescues, whenever each last happened.
+    pub fn has_sizes_of(&self, other: &Self) -> bool {
+        let sizes = |kills: &Self| -> BTreeSet<_> {
+            kills.0.iter().map(|it| (it.cause, it.declared, it.limit, it.unschedulable)).collect()
+        };
+        sizes(self) == sizes(other)
     }
 
     /// The latest kill of this cause among pods of this size.

@@ -1,22 +1,24 @@
-//! Job names, what is remembered of a job, and how two memories merge.
+//! Job names, the table of applications and their pods, and the records that outlive both.
 
+mod bounded;
 mod crd;
-mod fleet;
 mod kills;
-mod ledger;
 mod name;
+mod outcome;
 mod precedent;
 mod record;
 mod standing;
+mod table;
 
+pub use self::bounded::Bounded;
 pub use self::crd::{RECORD, definition};
-pub use self::fleet::{Census, Fleet};
 pub use self::kills::{Declared, Kill, Kills, next_limit};
-pub use self::ledger::{
-    Change, Identity, Judged, Ledger, MAX_RECORDS, MAX_RECORDS_IN_NAMESPACE, Part, Placed,
-    Recalled, SeenPod, Stored, Version, Worth,
-};
 pub use self::name::{JobName, fingerprint, gate_application, record_name};
+pub use self::outcome::Outcome;
 pub use self::precedent::Precedent;
-pub use self::record::{Note, Record, Reserved, Run, Verdict};
+pub use self::record::{Note, Record, Reserved, Run};
 pub use self::standing::Standing;
+pub use self::table::{
+    Claim, Fleet, Identity, Key, MAX_RECORDS, MAX_RECORDS_IN_NAMESPACE, Part, Placed, PodId,
+    Recalled, RecordUpdate, Revision, Sighting, Stored, Survivors, Table, Worth,
+};

@@ -10,7 +10,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::name::{MAX_NAME_BYTES, cut, record_name};
-use super::{Kills, Standing};
+use super::{Kills, Outcome, Standing};
 use crate::amount::{Cpu, Memory};
 use crate::manifest::crd::DateTime;
 
@@ -66,10 +66,10 @@ pub struct Run {
     pub user: String,
     /// The gravest verdict on any part of it. Absent if it was never judged.
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub verdict: Option<Verdict>,
+    pub verdict: Option<Outcome>,
     /// The verdict that it would have had without `warn`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub would: Option<Verdict>,
+    pub would: Option<Outcome>,
     /// The checks that found something.
     #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
     #[schemars(with = "Vec<String>", length(max = MAX_CHECKS))]
@@ -80,18 +80,6 @@ pub struct Run {
     /// How many of its pods were seen to be OOM-killed.
     #[serde(default)]
     pub oom_kills: u32,
-}
-
-// The gravest last.
-#[derive(
-    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,
-)]
-#[serde(rename_all = "lowercase")]
-pub enum Verdict {
-    Admitted,
-    Warned,
-    Repaired,
-    Refused,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -107,10 +95,10 @@ pub struct Reserved {
 pub struct Note {
     #[schemars(with = "DateTime")]
     pub at: Timestamp,
-    pub verdict: Verdict,
+    pub verdict: Outcome,
     /// What would have come of it without `warn`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub would: Option<Verdict>,
+    pub would: Option<Outcome>,
     #[schemars(length(max = MAX_NAME_BYTES))]
     pub check: String,
     /// The run that it was said of.
@@ -173,25 +161,14 @@ impl Run {
         if self.user.is_empty() {
             self.user = cut(&other.user, MAX_NAME_BYTES).into();
         }
-        self.verdict = self.verdict.max(other.verdict);
-        self.would = self.would.max(other.would);
+        self.verdict = Outcome::graver(self.verdict, other.verdict);
+        self.would = Outcome::graver(self.would, other.would);
         self.checks.extend(other.checks.iter().cloned());
         while self.checks.len() > MAX_CHECKS {
             self.checks.pop_last();
         }
         self.reserved = self.reserved.max(other.reserved);
         self.oom_kills = self.oom_kills.max(other.oom_kills);
-    }
-}
-
-impl Verdict {
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Admitted => "admitted",
-            Self::Warned => "warned",
-            Self::Repaired => "repaired",
-            Self::Refused => "refused",
-        }
     }
 }
 
@@ -209,7 +186,8 @@ pub(super) fn merge_notes(notes: &mut Vec<Note>, others: &[Note]) {
     let keep_telling = |note: &mut Note, other: &Note| {
         // Of one run, the refusal of its settings says more than the repair of a pod that followed.
         let one_run = note.application == other.application;
-        let gravity = |it: &Note| one_run.then(|| it.would.max(Some(it.verdict)));
+        let gravity =
+            |it: &Note| one_run.then(|| Reverse(Outcome::graver(it.would, Some(it.verdict))));
         if (gravity(other), other) > (gravity(note), &*note) {
             note.clone_from(other);
         }
@@ -256,7 +234,7 @@ mod tests {
         record
     }
 
-    fn note(check: &str, second: i64, verdict: Verdict, text: &str) -> Note {
+    fn note(check: &str, second: i64, verdict: Outcome, text: &str) -> Note {
         let (check, message, fix) = (check.into(), text.into(), text.into());
         Note {
             at: at(second),
@@ -271,7 +249,7 @@ mod tests {
 
     /// Few names and times, so that two records often speak of the same thing.
     fn records() -> impl Strategy<Value = Record> {
-        let verdict = || prop::sample::select(&[Verdict::Admitted, Verdict::Refused][..]);
+        let verdict = || prop::sample::select(&[Outcome::Admitted, Outcome::Refused][..]);
         let run = ("[a-d]", 0..4_i64, prop::option::of(verdict()), 0..4_u32).prop_map(
             |(id, second, verdict, executors)| Run {
                 verdict,
@@ -314,7 +292,7 @@ mod tests {
             run.merge(&Run { user: long.clone(), ..run.clone() });
             record.merge(&Record {
                 runs: vec![run],
-                findings: vec![note(&format!("check-{index}"), index, Verdict::Warned, &long)],
+                findings: vec![note(&format!("check-{index}"), index, Outcome::Warned, &long)],
                 precedents: vec![Standing::new(&id, "driver", 0, at(index))],
                 ..Record::new("job", at(index))
             });
@@ -330,11 +308,11 @@ mod tests {
 
     #[test]
     fn a_check_keeps_its_gravest_word_on_its_last_run() {
-        let mut notes = vec![note("check", 0, Verdict::Refused, "gate")];
-        let same_run = Note { at: at(1), ..note("check", 0, Verdict::Repaired, "executor") };
+        let mut notes = vec![note("check", 0, Outcome::Refused, "gate")];
+        let same_run = Note { at: at(1), ..note("check", 0, Outcome::Repaired, "executor") };
         merge_notes(&mut notes, &[same_run]);
         assert_eq!(notes[0].message, "gate");
-        merge_notes(&mut notes, &[note("check", 2, Verdict::Warned, "next run")]);
+        merge_notes(&mut notes, &[note("check", 2, Outcome::Warned, "next run")]);
         assert_eq!(notes[0].message, "next run");
     }
 

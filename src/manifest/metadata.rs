@@ -109,6 +109,14 @@ impl Metadata {
         self.owner_references.iter().find(|owner| &*owner.kind == "Pod")
     }
 
+    /// The name and the uid of the driver's pod: this one, or the one that owns this object.
+    pub fn driver(&self) -> Option<(&str, &str)> {
+        match self.role() {
+            Some(Role::Driver) => Some((&self.name, &self.uid)),
+            _ => self.owner_pod().map(|owner| (&*owner.name, &*owner.uid)),
+        }
+    }
+
     /// While it is being created, an object may have only the start of a name.
     pub fn name_or_prefix(&self) -> &str {
         if self.name.is_empty() { &self.generate_name } else { &self.name }

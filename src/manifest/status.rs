@@ -74,7 +74,7 @@ pub enum Cause {
 
 impl Cause {
     /// The id of the check that explains it.
-    pub fn check(self) -> &'static str {
+    pub const fn check(self) -> &'static str {
         match self {
             Self::OomKilled => "oom-killed",
             Self::HeapExhausted => "heap-exhausted",

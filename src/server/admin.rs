@@ -20,7 +20,7 @@ use tokio::net::TcpListener;
 use super::connections::Connections;
 use super::https::READ_BUFFER;
 use super::tls::Certificate;
-use crate::webhook::Admission;
+use crate::cluster::Reads;
 
 const OPEN_METRICS: &str = "application/openmetrics-text; version=1.0.0; charset=utf-8";
 
@@ -28,7 +28,7 @@ pub struct Admin {
     pub registry: Registry,
     pub certificate: Arc<Certificate>,
     pub stopping: Arc<AtomicBool>,
-    pub admission: Arc<Admission>,
+    pub reads: Reads,
 }
 
 impl Admin {
@@ -56,7 +56,7 @@ impl Admin {
 }
 
 async fn readiness(State(admin): State<Arc<Admin>>) -> (StatusCode, String) {
-    let awaited = admin.admission.awaited();
+    let awaited = admin.reads.awaited();
     let obstacle = if admin.stopping.load(Ordering::Relaxed) {
         "shutting down".into()
     } else if !admin.certificate.is_valid() {

@@ -30,6 +30,7 @@ use self::admin::Admin;
 use self::connections::Connections;
 use self::https::Https;
 pub use self::log::Log;
+use crate::cluster::Reads;
 use crate::webhook::Admission;
 
 /// With the admin port's, these stay under the usual limit of 1,024 open files.
@@ -65,17 +66,18 @@ pub async fn run(
     options: Options,
     client: Option<kube::Client>,
     admission: Arc<Admission>,
+    reads: Reads,
     mut registry: Registry,
 ) -> anyhow::Result<()> {
     let signals = Signals::listen()?;
     let metrics = registry.sub_registry_with_prefix("sparkfit");
     let (certificate, renewal) = tls::load(options.tls, client, metrics)?;
     let stopping = Arc::new(AtomicBool::new(false));
-    let hooks = hooks::router(admission.clone(), metrics);
+    let hooks = hooks::router(admission, metrics);
     let https = Https::new(hooks, certificate.clone().server_config()?, stopping.clone(), metrics);
     let connections = Connections::new(WEBHOOK_CONNECTIONS);
     connections.register(metrics);
-    let admin = Admin { registry, certificate, stopping: stopping.clone(), admission };
+    let admin = Admin { registry, certificate, stopping: stopping.clone(), reads };
 
     let listener = bind(options.listen).with_context(|| format!("--listen {}", options.listen))?;
     let admin_listener = bind(options.admin_listen)

@@ -39,6 +39,12 @@ pub fn driver_candidates(manifest: &PodManifest) -> impl Iterator<Item = usize> 
     scored.into_iter().rev().map(|(_, index)| index)
 }
 
+/// Whether Spark runs in the pod or is going to, and the pod is not being deleted.
+pub fn is_live(manifest: &PodManifest) -> bool {
+    let container = of(manifest).map_or("", |container| &container.name);
+    manifest.metadata.deletion_timestamp.is_empty() && !manifest.status.has_stopped(container)
+}
+
 /// Injectors copy variables into sidecars, so one name alone does not settle it.
 fn executor_evidence(container: &Container) -> usize {
     if !container.env.iter().any(|var| var.name.starts_with("SPARK_EXECUTOR_")) {

@@ -12,7 +12,7 @@ use tracing::Span;
 
 use super::room::{Place, Room};
 use super::{cost, span};
-use crate::cluster::{Lookups, until};
+use crate::cluster::{Lookups, within};
 use crate::entrances::{Lookup, NoCluster, NotRead, Review, Subject};
 use crate::manifest::lenient::without_values;
 use crate::manifest::{ConfigMapManifest, PodManifest};
@@ -138,9 +138,9 @@ impl Fetched {
         request: impl Future<Output = kube::Result<T>>,
     ) -> Result<T, String> {
         let started = Instant::now();
-        let result = until(started + DEADLINE.saturating_sub(self.time_spent), request).await;
+        let result = within(DEADLINE.saturating_sub(self.time_spent), request).await;
         self.time_spent += started.elapsed();
-        result
+        result.map_err(|failure| failure.cause)
     }
 }
 

@@ -1,46 +1,40 @@
 //! Gathers what a review's decision depends on.
 
-use std::sync::Arc;
-
 use jiff::Timestamp;
 
-use super::Settings;
-use super::memory::About;
-use crate::cluster::jobs::Jobs;
-use crate::cluster::{Facts, Lookups, Rescuer};
+use super::Admission;
+use super::about::About;
+use crate::decision::rescue::Rescue;
 use crate::decision::{Circumstances, Decision, Phase, judge};
 use crate::entrances::{Review, Subject};
-use crate::jobs::JobName;
+use crate::jobs::{JobName, Kills};
 use crate::manifest::Metadata;
 
-pub struct Judge {
-    pub facts: Arc<Facts>,
-    /// `None` with no cluster, as are `jobs` and `rescuer`.
-    pub lookups: Option<Lookups>,
-    pub jobs: Option<Arc<Jobs>>,
-    pub rescuer: Option<Arc<Rescuer>>,
-    pub settings: Settings,
-}
-
-pub struct Verdict<'a> {
+pub struct Judged<'a> {
     pub decision: Decision,
     /// Spark's id for the application. Empty, and without a job, if the object could not be read.
     pub application: &'a str,
     pub job: Option<JobName>,
 }
 
-impl Judge {
-    pub fn judge<'a>(&self, review: &'a Review, subject: &'a Subject, phase: Phase) -> Verdict<'a> {
+impl Admission {
+    pub(super) fn judge<'a>(
+        &self,
+        review: &'a Review,
+        subject: &'a Subject,
+        phase: Phase,
+    ) -> Judged<'a> {
         let about = About::of(review, subject);
-        let recalled = about.as_ref().map(|about| about.recall(self.jobs.as_deref()));
+        let recalled = about.as_ref().map(|about| about.recall(self.controller.as_deref()));
+        let pod = subject.driver_pod().map(|pod| &*pod.metadata).or(review.object.metadata());
+        let rescue = recalled.as_ref().map(|recalled| Rescue {
+            by_default: self.settings.rescue,
+            kills: recalled.kills.as_deref().unwrap_or(Kills::NONE),
+            fleet: recalled.fleet,
+            grown_from: pod.and_then(Metadata::rescued_from),
+        });
         let (namespace, policies) =
             (self.facts.namespace(&review.namespace), self.facts.policies());
-        let rescue = recalled.as_ref().and_then(|recalled| {
-            let kills = recalled.kills.as_deref()?;
-            let pod =
-                subject.driver_pod().map(|pod| &*pod.metadata).or(review.object.metadata())?;
-            Some(self.rescuer.as_ref()?.recall(kills, &review.namespace, pod))
-        });
         let circumstances = Circumstances {
             nodes: &self.facts.nodes(),
             job: recalled.as_ref().map(|recalled| recalled.job.as_str()),
@@ -57,11 +51,11 @@ impl Judge {
         let decision = judge(subject, &circumstances);
 
         let job = recalled.map(|recalled| recalled.job);
-        if let (Some(jobs), Some(about), Some(job)) = (&self.jobs, &about, &job)
+        if let (Some(controller), Some(about), Some(job)) = (&self.controller, &about, &job)
             && !review.dry_run
         {
-            about.note(jobs, job, &review.user, &decision, phase);
+            about.note(controller, job, &review.user, &decision, phase);
         }
-        Verdict { decision, application: about.map_or("", |about| about.identity.id), job }
+        Judged { decision, application: about.map_or("", |about| about.identity.id), job }
     }
 }

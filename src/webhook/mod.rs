@@ -1,10 +1,10 @@
 //! `/mutate` and `/validate`: a review in, a response out, and a report on the side.
 
+mod about;
 mod cost;
 mod fetched;
 mod judge;
 mod lanes;
-mod memory;
 mod metrics;
 mod patch;
 mod report;
@@ -12,26 +12,22 @@ mod response;
 pub mod room;
 
 use std::sync::Arc;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use hyper::body::Bytes;
-use kube::Client;
 use prometheus_client::registry::Registry;
 use tokio::task::JoinError;
 use tracing::{Span, info_span};
 
 use self::fetched::{Fetched, Wanted};
-use self::judge::Judge;
 use self::lanes::{Lane, Lanes};
 use self::metrics::Metrics;
-use self::report::Reporter;
 use self::room::Room;
-use crate::cluster::jobs::Jobs;
-use crate::cluster::{Events, Facts, Lookups, Reads, Rescuer};
+use crate::cluster::{Facts, Lookups};
+use crate::controller::{Controller, Recent, Settings};
 use crate::decision::{Decision, Outcome, Phase};
 use crate::entrances::Review;
 use crate::entrances::review::Malformed;
-use crate::policy::{Mode, Policies};
 use crate::text;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -42,64 +38,37 @@ pub enum Hook {
     Validate,
 }
 
-#[derive(Clone, Copy)]
-pub struct Settings {
-    pub mode: Mode,
-    /// Refuse a new submission that a failed look-up leaves unjudged.
-    pub fail_closed: bool,
-    /// Grow the pods of a job that was OOM-killed.
-    pub rescue: bool,
-}
-
 pub struct Admission {
-    reads: Reads,
-    judge: Judge,
-    reporter: Reporter,
+    facts: Arc<Facts>,
+    /// `None` with no cluster, as is `controller`.
+    lookups: Option<Lookups>,
+    controller: Option<Arc<Controller>>,
+    settings: Settings,
     metrics: Metrics,
     lanes: Lanes,
     room_for_lookups: Room,
+    /// Findings that were logged. The API server calls again when another webhook changes the object.
+    logged: Recent,
 }
 
 impl Admission {
-    /// With a client, this starts the watches and the writers of Events and records.
-    pub fn start(
-        client: Option<&Client>,
-        policies: Policies,
+    pub fn new(
+        facts: Arc<Facts>,
+        lookups: Option<Lookups>,
+        controller: Option<Arc<Controller>>,
         settings: Settings,
         registry: &mut Registry,
     ) -> Arc<Self> {
-        let (reads, metrics) = (Reads::register(registry), Metrics::register(registry));
-        let (judge, events) = if let Some(client) = client {
-            let facts = Facts::watch(client, policies, &reads);
-            let events = Events::start(client.clone(), registry);
-            let Settings { mode, rescue, .. } = settings;
-            let rescuer =
-                Rescuer::new(client.clone(), facts.clone(), events.clone(), mode, rescue, registry);
-            let observer = rescuer.clone();
-            let jobs = Some(Jobs::start(client, &reads, registry, move |jobs, seen| {
-                observer.observe(jobs, &seen);
-            }));
-            let lookups = Some(Lookups::new(client.clone(), reads.clone()));
-            (Judge { facts, lookups, jobs, rescuer: Some(rescuer), settings }, Some(events))
-        } else {
-            let facts = Facts::without_cluster(policies);
-            (Judge { facts, lookups: None, jobs: None, rescuer: None, settings }, None)
-        };
-        let reporter = Reporter::new(metrics.clone(), events);
-        let (lanes, room_for_lookups) = (Lanes::default(), fetched::room());
-        Arc::new(Self { reads, judge, reporter, metrics, lanes, room_for_lookups })
-    }
-
-    /// The resources that must still be listed before it is ready.
-    pub fn awaited(&self) -> Vec<&'static str> {
-        self.reads.awaited()
-    }
-
-    /// Writes to the jobs' records what would otherwise be lost with this process.
-    pub async fn finish(&self) {
-        if let Some(jobs) = &self.judge.jobs {
-            jobs.flush().await;
-        }
+        Arc::new(Self {
+            facts,
+            lookups,
+            controller,
+            settings,
+            metrics: Metrics::register(registry),
+            lanes: Lanes::default(),
+            room_for_lookups: fetched::room(),
+            logged: Recent::new(Duration::from_secs(10)),
+        })
     }
 
     /// The AdmissionReview that answers this one, as JSON.
@@ -120,7 +89,7 @@ impl Admission {
                 Step::Answer(json) => return Ok(json),
                 Step::MoveTo(slower) => lane = slower,
                 Step::LookUp(wanted) => {
-                    let lookups = self.judge.lookups.as_ref();
+                    let lookups = self.lookups.as_ref();
                     call.fetched.add(wanted, lookups, &self.room_for_lookups).await;
                     lane = lane.max(Lane::for_other(call.text_cost()));
                 }
@@ -136,17 +105,17 @@ impl Admission {
         if needed > lane {
             return Ok(Step::MoveTo(needed));
         }
-        let subject = match call.fetched.subject(&review, self.judge.lookups.as_ref()) {
+        let subject = match call.fetched.subject(&review, self.lookups.as_ref()) {
             Ok(subject) => subject,
             Err(wanted) => return Ok(Step::LookUp(wanted)),
         };
 
         let phase = if hook == Hook::Mutate { Phase::Mutate } else { Phase::Validate };
-        let verdict = subject.as_ref().map(|subject| self.judge.judge(&review, subject, phase));
-        if let Some(verdict) = verdict.as_ref().filter(|it| !it.decision.rulings.is_empty()) {
-            span(&review).in_scope(|| self.reporter.report(&review, verdict));
+        let judged = subject.as_ref().map(|subject| self.judge(&review, subject, phase));
+        if let Some(judged) = judged.as_ref().filter(|it| !it.decision.rulings.is_empty()) {
+            span(&review).in_scope(|| self.report(&review, judged));
         }
-        let decision = verdict.as_ref().map(|verdict| &verdict.decision);
+        let decision = judged.as_ref().map(|judged| &judged.decision);
         let reply = response::write(&review, decision);
         self.metrics.review(hook, Outcome::verdict(decision.and_then(Decision::gravest)), started);
         Ok(Step::Answer(reply))

@@ -119,6 +119,11 @@ impl Pod {
         }
     }
 
+    /// What tells its peers from its application's other pods. `None` for a driver.
+    pub fn executor_profile(&self) -> Option<u32> {
+        (self.role == Role::Executor).then_some(self.profile)
+    }
+
     /// Such an executor is sized in the job's code for particular tasks, so no repair shrinks it.
     pub fn has_custom_profile(&self) -> bool {
         self.profile != 0

@@ -9,9 +9,9 @@ use kube::Client;
 use super::auditor::{Auditor, Found};
 use super::show_progress;
 use crate::checks;
-use crate::cluster::{has_code, jobs};
+use crate::cluster::{has_code, records};
 use crate::decision::Outcome;
-use crate::jobs::{Note, RECORD, Record, Run, Verdict};
+use crate::jobs::{Note, RECORD, Record, Run};
 use crate::policy::Mode;
 use crate::report::audit::{Entry, History, Reserved, Source, is_about_a_death};
 use crate::report::{Finding, Location};
@@ -28,12 +28,12 @@ pub async fn audit(
     show_progress(format_args!("Reading records..."));
     let mut ended = Vec::new();
     let read: kube::Result<()> = async {
-        let mut records = pin!(jobs::list(client, auditor.only));
+        let mut records = pin!(records::list(client, auditor.only));
         while let Some(stored) = records.try_next().await? {
-            let (namespace, name) = (&*stored.version.namespace, &stored.version.name);
+            let (namespace, name) = (&*stored.revision.namespace, &stored.revision.name);
             match &stored.record {
-                Some(record) => ended.extend(add(namespace, record, since, auditor, entries)),
-                None => drop(
+                Ok(record) => ended.extend(add(namespace, record, since, auditor, entries)),
+                Err(_) => drop(
                     auditor.errors.insert(format!("The record {namespace}/{name} is damaged.")),
                 ),
             }
@@ -107,7 +107,8 @@ fn history(record: &Record, since: Timestamp) -> Option<History> {
         return None;
     }
     let runs = || record.runs.iter().filter(|run| run.started >= since.min(last.started));
-    let refused = runs().filter(|run| run.verdict.max(run.would) == Some(Verdict::Refused));
+    let refused =
+        runs().filter(|run| Outcome::graver(run.verdict, run.would) == Some(Outcome::Refused));
     Some(History {
         runs: runs().count() as u64,
         refused_runs: refused.count() as u64,
@@ -135,15 +136,15 @@ fn entry(namespace: &str, record: &Record, run: &Run, auditor: &Auditor) -> Entr
     if lifted {
         return entry;
     }
-    Entry { verdict: run.verdict.and_then(outcome), would: run.would.and_then(outcome), ..entry }
+    Entry { verdict: Outcome::gravest(run.verdict.into_iter()), would: run.would, ..entry }
 }
 
 fn finding(note: &Note) -> Finding {
     let known = checks::ALL.iter().find(|check| check.id == note.check);
     let fix = (!note.fix.is_empty()).then(|| text::printable(&note.fix).into());
     Finding {
-        outcome: outcome(note.verdict).unwrap_or(Outcome::Advised),
-        would: note.would.and_then(outcome),
+        outcome: note.verdict.min(Outcome::Advised),
+        would: note.would,
         check: known.map_or("from-a-newer-release", |check| check.id),
         role: None,
         policy: None,
@@ -151,15 +152,6 @@ fn finding(note: &Note) -> Finding {
         note: None,
         fixes: fix.into_iter().collect(),
         location: Location::default(),
-    }
-}
-
-fn outcome(verdict: Verdict) -> Option<Outcome> {
-    match verdict {
-        Verdict::Refused => Some(Outcome::Refused),
-        Verdict::Repaired => Some(Outcome::Repaired),
-        Verdict::Warned => Some(Outcome::Warned),
-        Verdict::Admitted => None,
     }
 }
 

@@ -44,7 +44,7 @@ impl Total {
             Some(Outcome::Refused) => self.refused += 1,
             Some(Outcome::Repaired | Outcome::RepairedLater) => self.repaired += 1,
             Some(Outcome::Warned) => self.warned += 1,
-            Some(Outcome::Exempted | Outcome::Advised) | None => {}
+            _ => {}
         }
 
         // Applications that run side by side add up. Its object and its record describe the same pods.

@@ -120,7 +120,7 @@ pub(super) fn style(outcome: Option<Outcome>) -> Style {
         Some(Outcome::Repaired | Outcome::RepairedLater) => AnsiColor::Magenta,
         Some(Outcome::Warned) => AnsiColor::Yellow,
         Some(Outcome::Exempted | Outcome::Advised) => AnsiColor::Cyan,
-        None => AnsiColor::Green,
+        None | Some(Outcome::Admitted) => AnsiColor::Green,
     };
     colour.on_default().bold()
 }

@@ -151,3 +151,20 @@ fn a_bad_value_is_an_error_that_names_it() {
         assert!(output.stderr.contains(complaint), "{}", output.stderr);
     }
 }
+
+#[test]
+fn the_network_policy_is_optional_and_never_shuts_the_api_server_out() {
+    let policy = |values| render(values).into_iter().find(|it| it["kind"] == "NetworkPolicy");
+    assert_eq!(policy("mode=enforce"), None);
+    let refusal = helm_template(&["--set=networkPolicy.enabled=true"]).stderr;
+    assert!(refusal.contains("needs networkPolicy.webhookFrom"), "{refusal}");
+    let values =
+        "networkPolicy.enabled=true,networkPolicy.webhookFrom[0].ipBlock.cidr=192.0.2.0/28";
+    assert_eq!(
+        policy(values).unwrap()["spec"]["ingress"],
+        json!([
+            {"ports": [{"port": "https"}], "from": [{"ipBlock": {"cidr": "192.0.2.0/28"}}]},
+            {"ports": [{"port": "admin"}]},
+        ])
+    );
+}

@@ -3,5 +3,5 @@
 mod precedent;
 mod records;
 mod scale;
-mod site;
+pub mod site;
 mod upgrade;

@@ -6,8 +6,8 @@ use jiff::Timestamp;
 use serde_json::{Value, json};
 
 use super::site::{NAMESPACE, Site};
-use crate::harness::{Release, pods, records};
-use crate::support::objects::{executor, healthy_executor, merged, throttled_executor};
+use crate::harness::{Release, pods, records, submission};
+use crate::support::objects::{creation, executor, healthy_executor, merged, throttled_executor};
 use crate::support::{PATIENCE, Signal, assert_contains, eventually};
 
 const CRD: &str =
@@ -173,4 +173,25 @@ fn under_429s_failing_closed_refuses_a_submission_and_records_catch_up_afterward
     site.record("notebook", |record| record["runs"][0]["verdict"] == "admitted");
     site.recorded(&notebook, "amounts");
     site.cluster_mode("nightly", healthy_executor(), "").unwrap();
+}
+
+#[test]
+fn a_review_with_no_pod_behind_it_stores_no_admitted_run_and_no_precedent() {
+    let site = Site::start(Release::install(&[]));
+    let mut forger = site.release.connect(&site.replicas[0]);
+    let [driver, mut settings] = submission("forged", Some("1"), "spark.app.name=forged");
+    settings["apiVersion"] = "v1".into();
+    settings["metadata"]["ownerReferences"] =
+        json!([{"kind": "Pod", "name": "forged", "uid": "1"}]);
+    for object in [site.client_mode("forged", throttled_executor()).executor, driver, settings] {
+        let request = json!({"request": {"namespace": NAMESPACE, "userInfo": {"username": "ceo"}}});
+        assert_eq!(forger.review(&merged(creation(&object), &request))["allowed"], true);
+    }
+    // Each replica writes in the order in which it heard, give or take a second.
+    for job in ["a-real", "b-real"] {
+        let real = site.client_mode(job, healthy_executor());
+        site.next_executor(&real).unwrap();
+        site.recorded(&real, "admitted");
+    }
+    assert_eq!(names(&site), ["a-real", "b-real"]);
 }

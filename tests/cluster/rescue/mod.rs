@@ -1,9 +1,12 @@
 //! OOM kills and rescues, with two replicas of the chart. No kubelet runs: a test writes its pods'
 //! statuses, or a stand-in node does.
 
+mod acting;
+mod caps;
+mod growth;
 mod node;
 mod real_spark;
-mod simulated;
+mod run;
 mod status;
 
 use serde_json::Value;

@@ -1,4 +1,5 @@
 //! An API server on loopback that misbehaves as a test tells it to. A real one cannot be made to.
+//! It always keeps the Lease.
 
 use std::io::{self, BufRead, BufReader, Read, Write};
 use std::net::{TcpListener, TcpStream};
@@ -83,7 +84,15 @@ impl ApiServer {
         fs::write(&server.kubeconfig, kubeconfig.to_string()).unwrap();
 
         let (requests, stopped) = (server.requests.clone(), server.stopped.clone());
+        let lease = Mutex::new(json!({"metadata": {"name": "sparkfit"}, "spec": {}}));
         let answer = Arc::new(move |request: &Request| {
+            if request.target.contains("/leases/sparkfit") {
+                let mut lease = lease.lock().unwrap();
+                if request.method == "PATCH" {
+                    json_patch::merge(&mut lease, &request.body);
+                }
+                return Answer::Json(200, lease.clone());
+            }
             requests.lock().unwrap().push(request.clone());
             answer(request)
         });

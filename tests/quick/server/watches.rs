@@ -1,7 +1,9 @@
 //! Watches of an API server that stalls, denies a kind or has them list again.
 
+use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
+use jiff::Timestamp;
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
@@ -158,4 +160,72 @@ fn a_relist_forgets_what_is_gone_and_takes_little_memory() {
     let peak = webhook.process.peak_rss() >> 20;
     println!("peak memory: {peak} MiB");
     assert!(peak < 100);
+}
+
+#[test]
+fn a_watch_that_stays_silent_after_a_restore_is_reported_and_lists_again() {
+    let was_listed = AtomicBool::new(false);
+    let api = ApiServer::start(move |request| {
+        if !request.lists(POLICIES) || was_listed.swap(true, Ordering::Relaxed) {
+            return Answer::Usual;
+        }
+        let newer = json!({"metadata": {"resourceVersion": "900"}});
+        Answer::list(&[merged(policy("small", &json!({"executor": {"maxCores": 1}})), &newer)], "")
+    });
+    let webhook = Webhook::start(&api.args());
+    assert!(!admits_two_cores(&webhook, "default"));
+    eventually("the policy to be forgotten", PATIENCE, || {
+        admits_two_cores(&webhook, "default").then_some(())
+    });
+    assert_contains(&webhook.process.stderr(), "gone back to an older state");
+}
+
+#[test]
+fn a_replica_gives_the_lease_up_while_a_watch_fails() {
+    let fails = Arc::new(AtomicBool::new(false));
+    let api = ApiServer::start({
+        let fails = fails.clone();
+        move |request| match request {
+            _ if request.watches("limitranges") => Answer::expired(),
+            _ if request.lists("limitranges") && fails.load(Ordering::Relaxed) => {
+                Answer::failure(500)
+            }
+            _ => Answer::Usual,
+        }
+    });
+    let webhook = Webhook::start(&api.args());
+    for (is_failing, acting) in [(false, 1.0), (true, 0.0), (false, 1.0)] {
+        fails.store(is_failing, Ordering::Relaxed);
+        eventually("the Lease to follow the watch", PATIENCE, || {
+            (metric_sum(&webhook.metrics(), "sparkfit_acting", &[]) == acting).then_some(())
+        });
+    }
+}
+
+#[test]
+fn deletions_that_are_turned_away_are_tried_again_ever_more_slowly() {
+    let api = ApiServer::start(|request| {
+        let record = |index| {
+            let name = format!("job-{index}");
+            let metadata = json!({"namespace": "default", "name": name, "uid": name});
+            json!({"metadata": metadata, "job": name, "lastSeen": Timestamp::now()})
+        };
+        match request {
+            _ if request.method == "DELETE" => Answer::failure(429),
+            _ if request.lists("sparkjobrecords") => {
+                Answer::list(&(0..900).map(record).collect::<Vec<_>>(), "")
+            }
+            _ => Answer::Usual,
+        }
+    });
+    let webhook = Webhook::start(&api.args());
+    assert!(admits_two_cores(&webhook, "default"));
+    let rounds = || webhook.process.stderr().matches("cannot delete a record").count();
+    eventually("four rounds", PATIENCE, || (rounds() >= 4).then_some(()));
+    let (deletions, rounds) = (api.seen(|it| it.method == "DELETE").len(), rounds());
+    assert!(deletions <= 8 * (rounds + 1), "{deletions} deletions in {rounds} rounds");
+    let logs = webhook.logs().into_iter().filter(|it| it["message"] == "cannot delete a record");
+    let times: Vec<Timestamp> =
+        logs.map(|it| it["timestamp"].as_str().unwrap().parse().unwrap()).collect();
+    assert!(times[3].duration_since(times[0]).as_secs() >= 3, "{times:?}");
 }

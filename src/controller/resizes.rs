@@ -1,0 +1,179 @@
+//! Resizes the executors that are still running, since Spark retries a dead one's task on them first.
+//!
+//! The table says whether any is due. They are then read afresh, and each patch names the version
+//! that was read, so a pod is resized once even if the Lease changes hands in the middle.
+
+use std::future::ready;
+use std::pin::pin;
+use std::time::Duration;
+
+use futures::{StreamExt, TryStreamExt};
+use jiff::{SignedDuration, Timestamp};
+use kube::api::{ListParams, Patch, PatchParams};
+use kube::core::Request;
+use serde_json::{Value, json};
+use tokio::time::{Interval, MissedTickBehavior, interval, sleep, timeout};
+use tracing::{info, warn};
+
+use super::queue::Next;
+use super::{Controller, REQUEST_DEADLINE, Topic, this_second};
+use crate::amount::{Amount, Memory};
+use crate::checks::Change;
+use crate::cluster::{Failure, has_code, list, path};
+use crate::decision::Circumstances;
+use crate::decision::rescue::{self, Cap};
+use crate::entrances::pod;
+use crate::jobs::{Declared, Key, Kill, Survivors};
+use crate::manifest::PodManifest;
+use crate::manifest::status::Cause;
+use crate::spark::spark_container;
+
+/// Between two resizes, in all applications together.
+const PACE: Duration = Duration::from_millis(8);
+const IN_FLIGHT: usize = 8;
+/// After a round, for the watch to show what it did.
+const PAUSE: Duration = Duration::from_millis(250);
+/// After this many failures with no success between them, the rest would fail too.
+const FAILURES: usize = 3;
+/// Long enough for an autoscaler to add a node.
+const SCHEDULING_PATIENCE: SignedDuration = SignedDuration::from_mins(5);
+const CHECK: &str = Cause::OomKilled.check();
+
+pub fn pace() -> Interval {
+    let mut pace = interval(PACE);
+    pace.set_missed_tick_behavior(MissedTickBehavior::Delay);
+    pace
+}
+
+impl Controller {
+    pub(super) async fn resize(&self, application: Key) -> Next {
+        let (mut next, groups) = (Next::Done, self.table().survivors(application));
+        for survivors in &groups {
+            let Survivors { namespace, application, job, driver, kills, declared, .. } = survivors;
+            let size = Declared::of(declared);
+            let Some(kill) = size.and_then(|size| kills.find(Cause::OomKilled, size)) else {
+                continue;
+            };
+            let driver = driver.as_ref().map(|(name, uid)| (&**name, &**uid));
+            let topic = Topic::new(namespace, application, job, driver);
+            if let Err(Failure { cause: error, .. }) = self.grow(survivors, kill, &topic).await {
+                self.events.post(&topic, CHECK, "NotResized", || {
+                    warn!(namespace, job, application, error, "cannot resize running executors");
+                    format!("[{CHECK}] Running executors keep their size, and only new ones grow: {error}")
+                });
+                return Next::Retry;
+            }
+            match survivors.waiting {
+                Some((since, _)) if Timestamp::now() < since + SCHEDULING_PATIENCE => {
+                    next = Next::at(since + SCHEDULING_PATIENCE);
+                }
+                Some((_, limit)) => self.give_up_size(&topic, kill, limit),
+                None => {}
+            }
+        }
+        next
+    }
+
+    /// An error is that of the last request that failed.
+    async fn grow(&self, survivors: &Survivors, kill: &Kill, topic: &Topic) -> Result<(), Failure> {
+        let Survivors { namespace, application, job, kills, fleet, declared, .. } = survivors;
+        let mut smallest = (**declared).clone();
+        Change::MemoryLimit(survivors.smallest).apply(&mut smallest);
+        let is_due = |it: &Circumstances| rescue::resize(&smallest, declared, it).is_some();
+        if survivors.smallest > kill.limit || !self.in_circumstances(topic, kills, *fleet, is_due) {
+            return Ok(());
+        }
+        let step = format!("{}.{}", declared.profile, kill.limit.whole_mib());
+        self.events.post(&Topic { step, ..topic.clone() }, CHECK, "Resizing", || {
+            format!("[{CHECK}] Resizing the running executors, after a kill at {}.", kill.limit)
+        });
+
+        // All are decided before any is sent, since our own resizes change what a quota has left.
+        let labels = format!("spark-role=executor,spark-app-selector={application}");
+        let selector = ListParams::default().labels(&labels);
+        let executors = list(&self.client, path(Some(namespace), "pods"), selector);
+        let due = executors.try_filter_map(|manifest: PodManifest| {
+            let patch = |it: &Circumstances| patch(&manifest, kill, it);
+            let patch = self.in_circumstances(topic, kills, *fleet, patch);
+            ready(Ok(patch.map(|patch| (manifest.metadata.name.to_string(), patch))))
+        });
+        let due: Vec<_> = due.try_collect().await?;
+
+        let attempts = futures::stream::iter(due).take_while(|_| ready(self.lease.is_held()));
+        let attempts = attempts.map(|(name, patch)| self.send_resize(namespace, name, patch));
+        let mut attempts = pin!(attempts.buffer_unordered(IN_FLIGHT));
+        let (mut resized, mut failures, mut outcome) = (0, 0, Ok(()));
+        while failures < FAILURES
+            && let Some(result) = attempts.next().await
+        {
+            match result {
+                Ok(was_resized) => (resized, failures) = (resized + u32::from(was_resized), 0),
+                Err(failure) => (failures, outcome) = (failures + 1, Err(failure)),
+            }
+        }
+        if resized > 0 {
+            info!(namespace, job, application, resized, "resized running executors");
+        }
+        sleep(PAUSE).await;
+        outcome
+    }
+
+    /// False if the pod has changed or gone. The watch then brings the next round.
+    async fn send_resize(
+        &self,
+        namespace: &str,
+        name: String,
+        patch: Value,
+    ) -> Result<bool, Failure> {
+        let request = Request::new(path(Some(namespace), "pods"))
+            .patch_subresource("resize", &name, &PatchParams::default(), &Patch::Strategic(patch))
+            .map_err(kube::Error::BuildRequest)?;
+        self.resize_pace.lock().await.tick().await;
+        let result = match timeout(REQUEST_DEADLINE, self.client.request_text(request)).await {
+            Ok(Err(error)) if has_code(&error, 409) || is_gone(&error) => return Ok(false),
+            Ok(answer) => answer.map(|_| true).map_err(Failure::from),
+            Err(_) => Err(Failure::too_slow()),
+        };
+        self.metrics.resize(if result.is_ok() { "resized" } else { "failed" });
+        result
+    }
+
+    fn give_up_size(&self, topic: &Topic, kill: &Kill, limit: Memory) {
+        let stuck = Kill { unschedulable: Some(limit), ..*kill }.into();
+        if self.table_mut().add_kills(&topic.namespace, &topic.job, &stuck, this_second()) {
+            let outlook = "New executors go back to the last size that ran";
+            self.report_cap(topic, outlook, &Cap::Unschedulable(limit));
+        }
+    }
+}
+
+/// `None` unless the pod is at a size that has been killed, and may grow.
+fn patch(manifest: &PodManifest, kill: &Kill, circumstances: &Circumstances) -> Option<Value> {
+    let pod = pod::read_without_scripts(manifest).filter(|pod| {
+        pod.executor_profile() == kill.declared.profile
+            && pod.memory.container().limit <= Some(kill.limit)
+            && spark_container::is_live(manifest)
+    })?;
+    let declared = manifest.metadata.rescued_from().unwrap_or(kill.declared.limit);
+    let mut resources = json!({});
+    for change in rescue::resize(&pod, &pod.as_it_was(None, Some(declared)), circumstances)?.changes
+    {
+        let (side, to) = match change {
+            Change::MemoryLimit(to) => ("limits", to),
+            Change::MemoryRequest(to) => ("requests", to),
+            _ => continue,
+        };
+        resources[side][Memory::KEY] = to.to_quantity().into();
+    }
+    let container = json!({"name": &*spark_container::of(manifest)?.name, "resources": resources});
+    Some(json!({
+        "metadata": {"resourceVersion": &*manifest.metadata.resource_version},
+        "spec": {"containers": [container]},
+    }))
+}
+
+/// A cluster that has no `pods/resize` answers 404 too, but names no object.
+fn is_gone(error: &kube::Error) -> bool {
+    let kube::Error::Api(status) = error else { return false };
+    status.code == 404 && status.details.as_ref().is_some_and(|details| !details.name.is_empty())
+}

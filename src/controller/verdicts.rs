@@ -1,0 +1,57 @@
+//! Decisions on their way into the table.
+
+use super::{Controller, this_second};
+use crate::decision::{Decision, Ruling};
+use crate::jobs::{Claim, Identity, JobName, Note, Outcome, Part, Run};
+
+/// What a decision was made on.
+#[derive(Clone, Copy)]
+pub struct Case<'a> {
+    pub identity: Identity<'a>,
+    pub job: &'a JobName,
+    pub part: Part,
+    /// The name or the uid of the pod that must be seen before an admission is believed.
+    pub pod: Option<&'a str>,
+    /// Who asked, or empty.
+    pub user: &'a str,
+}
+
+impl Controller {
+    /// Remembers these rulings of a decision.
+    pub fn note<'a>(
+        &self,
+        Case { identity, job, part, pod, user }: Case,
+        decision: &Decision,
+        rulings: impl Iterator<Item = &'a Ruling>,
+    ) {
+        let rulings: Vec<_> = rulings.filter(|ruling| ruling.outcome.is_reported()).collect();
+        let gravest = rulings.iter().map(|ruling| ruling.outcome).min();
+        let run = Run {
+            user: user.into(),
+            verdict: Some(gravest.map_or(Outcome::Admitted, Outcome::as_recorded)),
+            would: rulings.iter().filter_map(|ruling| ruling.would).min().map(Outcome::as_recorded),
+            checks: rulings.iter().map(|ruling| ruling.finding.check.id.into()).collect(),
+            ..Run::new(identity.id, this_second())
+        };
+        if let Part::Executor { profile } = part
+            && self.table().knows(identity, profile, &run)
+        {
+            return;
+        }
+        let notes = rulings.iter().map(|ruling| note(decision, ruling, &run)).collect();
+        self.table_mut().note(identity, pod, Claim { job: job.clone(), part, run, notes });
+    }
+}
+
+fn note(decision: &Decision, ruling: &Ruling, run: &Run) -> Note {
+    let sentences = [Some(&ruling.finding.message), ruling.note.as_ref()];
+    Note {
+        at: run.started,
+        verdict: ruling.outcome.as_recorded(),
+        would: ruling.would.map(Outcome::as_recorded),
+        check: ruling.finding.check.id.into(),
+        application: run.application.clone(),
+        message: sentences.into_iter().flatten().map(String::as_str).collect::<Vec<_>>().join(" "),
+        fix: decision.fixes(ruling).into_iter().next().unwrap_or_default(),
+    }
+}

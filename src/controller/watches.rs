@@ -1,0 +1,86 @@
+//! The watches that fill the table, and ask for work. Each object is summed up and dropped.
+
+use std::convert::Infallible;
+use std::future::pending;
+use std::sync::Arc;
+use std::time::Duration;
+
+use jiff::Timestamp;
+use k8s_openapi::api::core::v1 as core;
+use kube::Api;
+use kube::api::ApiResource;
+use tracing::warn;
+
+use super::{Controller, Work, this_second};
+use crate::cluster::{Raw, Reads, Task, Update, Watch, records};
+use crate::entrances::pod;
+use crate::jobs::{PodId, RECORD, Revision, Sighting};
+use crate::manifest::PodManifest;
+
+pub const PODS: &str = "pods";
+/// Records come in floods, and one round of deletions serves many.
+const DELETION_DELAY: Duration = Duration::from_millis(250);
+
+impl Controller {
+    pub(super) fn watch_pods(self: Arc<Self>, reads: &Reads) -> Task {
+        let api = Api::<Raw>::all_with(self.client.clone(), &ApiResource::erase::<core::Pod>(&()));
+        let watch =
+            Watch { labels: Some("spark-role in (driver,executor)"), ..Watch::all(PODS, api) };
+        let observe = move |update| match update {
+            Update::Stored { object, in_list } => self.see_pod(&object, in_list),
+            Update::Gone(id) => self.table_mut().pod_gone(id, this_second()),
+            Update::ListEnded { began } => {
+                let began = Timestamp::constant(began.as_second(), 0);
+                self.table_mut().pods_listed(began, this_second());
+            }
+        };
+        let watch = watch.follow(reads, |pod| PodId::of(&pod.revision.uid), observe);
+        let reads = reads.clone();
+        Box::pin(async move {
+            // Records tell which of the stored pods had been refused.
+            reads.listed(RECORD.plural).await;
+            watch.await
+        })
+    }
+
+    fn see_pod(&self, raw: &Raw, in_list: bool) {
+        // A pod that is past the manifest's limits was reported when it was reviewed.
+        let Ok(manifest) = raw.parse::<PodManifest>() else { return };
+        let pod = pod::read_without_scripts(&manifest);
+        let sighting = Sighting { manifest: &manifest, pod: pod.as_ref(), in_list };
+        let placed = self.table_mut().saw(&sighting, this_second());
+        if placed.declared.is_some() {
+            self.note_kills(manifest, &placed);
+            self.queue.add(Work::Resize(placed.application));
+        }
+    }
+
+    pub(super) fn watch_records(self: Arc<Self>, reads: &Reads) -> Task {
+        let watch = records::watch(&self.client);
+        let name = |raw: &Raw| (raw.revision.namespace.clone(), raw.revision.name.clone());
+        Box::pin(watch.follow(reads, name, move |update| match update {
+            Update::Stored { object, .. } => self.see_record(&object),
+            Update::Gone((namespace, name)) => self.table_mut().record_gone(&namespace, &name),
+            Update::ListEnded { .. } => {}
+        }))
+    }
+
+    fn see_record(&self, raw: &Raw) {
+        let (stored, Revision { namespace, name, .. }) = (records::stored(raw), &raw.revision);
+        if let Err(error) = &stored.record {
+            warn!(namespace = &**namespace, name = &**name, error, "a record is damaged");
+        }
+        self.table_mut().stored(&stored, this_second());
+        if self.table().is_crowded(namespace) {
+            self.queue.add_after(DELETION_DELAY, Work::DeleteRecords);
+        }
+    }
+
+    pub(super) async fn watch_policies(self: Arc<Self>) -> Infallible {
+        let mut policies = self.facts.stored_policies();
+        while policies.changed().await.is_ok() {
+            self.queue.add(Work::WriteStatuses);
+        }
+        pending().await
+    }
+}

@@ -1,0 +1,489 @@
+//! The table of applications: precedents, claims, counts and what is written when.
+
+use std::collections::{HashMap, HashSet};
+
+use jiff::Timestamp;
+use serde_json::{Value, json};
+use sparkfit::amount::Memory;
+use sparkfit::entrances::pod;
+use sparkfit::jobs::{
+    Claim, Declared, Fleet, Identity, JobName, Kill, MAX_RECORDS_IN_NAMESPACE, Outcome, Part,
+    Placed, PodId, Precedent, Record, Revision, Run, Sighting, Stored, Table, record_name,
+};
+use sparkfit::manifest::PodManifest;
+use sparkfit::manifest::status::Cause;
+
+const DAY: i64 = 86_400;
+const NAMESPACE: &str = "etl";
+
+/// One replica, and the records that it has written.
+#[derive(Default)]
+struct Replica {
+    table: Table,
+    second: i64,
+    /// The uids that its watch has shown.
+    pods: HashSet<String>,
+    records: HashMap<String, Record>,
+    writes: usize,
+}
+
+fn at(second: i64) -> Timestamp {
+    Timestamp::from_second(second).unwrap()
+}
+
+fn manifest(role: &str, name: &str, container: &Value) -> Value {
+    let labels =
+        json!({"spark-role": role, "spark-app-selector": "spark-1", "spark-app-name": "job"});
+    let metadata = json!({"namespace": NAMESPACE, "name": name, "uid": name, "labels": labels});
+    json!({"metadata": metadata, "spec": {"containers": [container]}})
+}
+
+fn driver(name: &str) -> Value {
+    let env = json!([{"name": "SPARK_DRIVER_BIND_ADDRESS"}]);
+    let resources = json!({"limits": {"cpu": "1", "memory": "1Gi"}});
+    manifest("driver", name, &json!({"args": ["driver"], "env": env, "resources": resources}))
+}
+
+fn executor(name: &str, mib: u64) -> Value {
+    let env = json!([{"name": "SPARK_EXECUTOR_MEMORY", "value": "1g"}]);
+    let resources = json!({"limits": {"cpu": "2", "memory": format!("{mib}Mi")}});
+    manifest("executor", name, &json!({"env": env, "resources": resources}))
+}
+
+fn with(mut pod: Value, metadata: &Value) -> Value {
+    json_patch::merge(&mut pod["metadata"], metadata);
+    pod
+}
+
+fn owned_by(driver: &str, pod: Value) -> Value {
+    with(pod, &json!({"ownerReferences": [{"kind": "Pod", "name": driver, "uid": driver}]}))
+}
+
+fn of_job(job: &str, pod: Value) -> Value {
+    with(
+        pod,
+        &json!({"labels": {"spark-app-selector": format!("id-{job}"), "spark-app-name": job}}),
+    )
+}
+
+fn killed(mut pod: Value) -> Value {
+    let end = json!({"terminated": {"exitCode": 137, "reason": "OOMKilled", "finishedAt": at(1)}});
+    pod["status"] = json!({"containerStatuses": [{"name": "", "state": end}]});
+    pod
+}
+
+fn parsed(pod: &Value) -> PodManifest {
+    serde_json::from_value(pod.clone()).unwrap()
+}
+
+impl Replica {
+    fn see(&mut self, pod: &Value, in_list: bool) -> Placed {
+        let manifest = parsed(pod);
+        self.pods.insert(manifest.metadata.uid.to_string());
+        let pod = pod::read_without_scripts(&manifest);
+        self.table
+            .saw(&Sighting { manifest: &manifest, pod: pod.as_ref(), in_list }, at(self.second))
+    }
+
+    fn store(&mut self, pod: &Value) -> Placed {
+        self.see(pod, false)
+    }
+
+    fn delete(&mut self, pod: &Value) {
+        self.table.pod_gone(PodId::of(&parsed(pod).metadata.uid), at(self.second));
+    }
+
+    fn list(&mut self, pods: &[Value]) {
+        let before = std::mem::take(&mut self.pods);
+        for pod in pods {
+            self.see(pod, true);
+        }
+        for uid in before.difference(&self.pods) {
+            self.table.pod_gone(PodId::of(uid), at(self.second));
+        }
+        self.table.pods_listed(at(self.second), at(self.second));
+    }
+
+    fn judge(&mut self, pod: &Value, part: Part, verdict: Outcome) {
+        let PodManifest { metadata, .. } = &parsed(pod);
+        let identity = Identity::of(NAMESPACE, metadata);
+        let run = Run { verdict: Some(verdict), ..Run::new(identity.id, at(self.second)) };
+        let is_executor = matches!(part, Part::Executor { .. });
+        if !is_executor || !self.table.knows(identity, 0, &run) {
+            let claim = Claim { job: JobName::of(metadata), part, run, notes: Vec::new() };
+            self.table.note(identity, is_executor.then_some(&*metadata.name), claim);
+        }
+    }
+
+    fn review(&mut self, executor: &Value, verdict: Outcome) {
+        self.judge(executor, Part::Executor { profile: 0 }, verdict);
+    }
+
+    fn fleet(&self) -> Fleet {
+        let PodManifest { metadata, .. } = &parsed(&owned_by("d", executor("", 1)));
+        self.table.fleet(Identity::of(NAMESPACE, metadata), Some(0))
+    }
+
+    fn precedent(&self, executor: &Value) -> Option<Precedent> {
+        let PodManifest { metadata, .. } = &parsed(executor);
+        let identity = Identity::of(NAMESPACE, metadata);
+        self.table.recall(identity, JobName::of(metadata), Some(metadata.profile())).precedent
+    }
+
+    /// The memory limit that the precedent was given, in MiB.
+    fn given(&self, executor: &Value) -> Option<u64> {
+        self.precedent(executor)?.given.memory_limit.map(Memory::whole_mib)
+    }
+
+    /// Lets time pass, and does what the writer would.
+    fn pass(&mut self, seconds: i64) {
+        self.second += seconds;
+        let now = at(self.second);
+        for change in self.table.take_updates(now) {
+            let old = self.records.get(&change.record.job);
+            let new = change.applied_to(old, now);
+            if old != Some(&new) && self.table.has_room(&change) {
+                self.writes += 1;
+                self.table.stored(&stored(&new), now);
+                self.records.insert(new.job.clone(), new);
+            }
+        }
+        self.table.sweep(now);
+        for revision in self.table.surplus_records(now) {
+            self.table.record_gone(NAMESPACE, &revision.name);
+            self.records.remove(&*revision.name);
+        }
+    }
+
+    /// Starts afresh from the records, and then from these pods.
+    fn restart(&mut self, pods: &[Value]) {
+        self.pass(5);
+        self.crash(pods);
+    }
+
+    /// The same, with no time for what is yet to be written.
+    fn crash(&mut self, pods: &[Value]) {
+        self.table = Table::default();
+        for record in self.records.values() {
+            self.table.stored(&stored(record), at(self.second));
+        }
+        self.list(pods);
+    }
+}
+
+fn stored(record: &Record) -> Stored {
+    let name = record_name(&record.job).into();
+    let revision = Revision { namespace: NAMESPACE.into(), name, ..Revision::default() };
+    Stored { revision, created: record.last_seen, record: Ok(record.clone()) }
+}
+
+#[test]
+fn a_stored_executor_sets_a_precedent_for_its_own_application_and_profile() {
+    let (mut replica, pod) = (Replica::default(), executor("1", 2048));
+    replica.review(&pod, Outcome::Admitted);
+    assert_eq!(replica.given(&pod), None, "a quota may yet refuse it");
+    replica.store(&pod);
+    assert_eq!(replica.given(&pod), Some(2048));
+    for other in [json!({"spark-app-selector": "2"}), json!({"spark-exec-resourceprofile-id": "1"})]
+    {
+        assert_eq!(replica.given(&with(pod.clone(), &json!({"labels": other}))), None);
+    }
+}
+
+#[test]
+fn annotations_tell_what_was_asked_and_never_raise_what_was_given() {
+    let annotated = |rescued: &str| {
+        let annotations =
+            json!({"sparkfit.dev/asked": r#"{"heap":"16Gi"}"#, "sparkfit.dev/rescued": rescued});
+        let pod = with(executor("1", 2048), &json!({"annotations": annotations}));
+        let mut replica = Replica::default();
+        replica.store(&pod);
+        replica.precedent(&pod).unwrap()
+    };
+    assert_eq!(annotated("").asked.heap, Some(Memory::mib(16_384)));
+    assert_eq!(annotated("1500Mi").given.memory_limit, Some(Memory::mib(1500)));
+    assert_eq!(annotated("1Ti").given.memory_limit, Some(Memory::mib(2048)));
+}
+
+#[test]
+fn a_resize_leaves_the_precedent_alone() {
+    let (mut replica, resized) = (Replica::default(), executor("1", 4096));
+    replica.store(&executor("1", 2048));
+    replica.store(&resized);
+    assert_eq!(replica.given(&resized), Some(2048));
+    replica.restart(std::slice::from_ref(&resized));
+    assert_eq!(replica.given(&resized), Some(2048));
+}
+
+#[test]
+fn a_pod_that_slips_in_gives_a_refused_application_no_precedent() {
+    let mut replica = Replica::default();
+    let slipped = with(executor("1", 9000), &json!({"creationTimestamp": at(3)}));
+    replica.review(&slipped, Outcome::Refused);
+    replica.restart(std::slice::from_ref(&slipped));
+    assert_eq!(replica.given(&slipped), None);
+
+    // Nor does it count once a later one is admitted, at a smaller size.
+    replica.review(&executor("2", 2048), Outcome::Repaired);
+    replica.list(std::slice::from_ref(&slipped));
+    assert_eq!(replica.given(&slipped), None);
+    replica.store(&executor("2", 2048));
+    assert_eq!(replica.given(&slipped), Some(2048));
+}
+
+#[test]
+fn a_replica_that_hears_of_the_refusal_late_gives_the_precedent_up() {
+    let (mut refusing, mut late, pod) =
+        (Replica::default(), Replica::default(), executor("1", 9000));
+    refusing.review(&pod, Outcome::Refused);
+    refusing.pass(5);
+    late.second = 1;
+    late.store(&pod);
+    late.table.stored(&stored(&refusing.records["job"]), at(5));
+    assert_eq!(late.given(&pod), None);
+}
+
+#[test]
+fn refusing_a_larger_executor_costs_a_running_application_nothing() {
+    let (mut replica, pod) = (Replica::default(), executor("1", 2048));
+    replica.store(&pod);
+    replica.review(&executor("2", 9000), Outcome::Refused);
+    replica.restart(&[]);
+    assert_eq!(replica.given(&pod), Some(2048));
+}
+
+#[test]
+fn only_an_admitted_and_certain_forecast_sets_a_precedent() {
+    let forecast = Some(Precedent::default());
+    for (forecast, verdict, expected) in [
+        (forecast, Outcome::Warned, forecast),
+        (forecast, Outcome::Refused, None),
+        (None, Outcome::Admitted, None),
+    ] {
+        let mut replica = Replica::default();
+        replica.judge(&driver("d"), Part::Gate(forecast), verdict);
+        replica.restart(&[driver("d")]);
+        assert_eq!(replica.precedent(&owned_by("d", executor("1", 1))), expected);
+    }
+}
+
+#[test]
+fn a_precedent_lasts_as_long_as_its_driver_and_no_longer() {
+    let pod = owned_by("d", executor("1", 2048));
+    let ends: [fn(&mut Replica); 3] = [
+        |replica| replica.delete(&driver("d")),
+        |replica| replica.list(&[]),
+        |replica| replica.restart(&[]),
+    ];
+    for end in ends {
+        let mut replica = Replica::default();
+        replica.list(&[pod.clone(), driver("d")]);
+        replica.delete(&pod);
+        (0..60).for_each(|_| replica.pass(DAY));
+        replica.restart(&[driver("d")]);
+        assert_eq!(replica.given(&pod), Some(2048));
+        assert_eq!(replica.given(&owned_by("next", pod.clone())), None, "the id was used again");
+
+        end(&mut replica);
+        replica.pass(5);
+        assert_eq!(replica.given(&pod), None);
+        assert_eq!(replica.records["job"].precedents, []);
+        replica.pass(DAY);
+        assert_eq!(replica.table.applications(), 0);
+    }
+}
+
+#[test]
+fn without_a_watched_driver_it_lasts_seven_days_after_the_last_executor() {
+    for pod in [executor("1", 2048), owned_by("unlabelled", executor("1", 2048))] {
+        let mut replica = Replica::default();
+        replica.store(&pod);
+        (0..20).for_each(|_| replica.pass(DAY));
+        replica.delete(&pod);
+        replica.pass(7 * DAY - 5);
+        replica.restart(&[]);
+        assert_eq!(replica.given(&pod), Some(2048));
+        replica.pass(DAY);
+        assert_eq!(replica.given(&pod), None);
+        replica.pass(7 * DAY);
+        assert!(replica.records.is_empty());
+    }
+}
+
+#[test]
+fn a_client_mode_drivers_labels_name_its_executors_job() {
+    let labels = json!({"spark-app-selector": null, "dag_id": "sales", "task_id": "load"});
+    let (driver, pod) =
+        (with(driver("d"), &json!({"labels": labels})), owned_by("d", executor("1", 2048)));
+    for pods in [[driver.clone(), pod.clone()], [pod, driver]] {
+        let mut replica = Replica::default();
+        replica.list(&pods);
+        replica.pass(5);
+        assert_eq!(replica.records.keys().collect::<Vec<_>>(), ["sales.load"]);
+        assert_eq!(replica.records["sales.load"].runs[0].reserved.memory, Memory::mib(3072));
+    }
+}
+
+#[test]
+fn thousands_of_executors_take_a_few_writes_at_any_pace() {
+    for (seconds_between, burst) in [(1, 10), (4, 100), (60, 30), (1, 3000)] {
+        let mut replica = Replica::default();
+        for index in 0..3000 {
+            let pod = executor(&index.to_string(), 2048);
+            replica.review(&pod, Outcome::Repaired);
+            replica.store(&pod);
+            if index % burst == 0 {
+                replica.pass(seconds_between);
+            }
+        }
+        replica.pass(1000);
+        assert!(replica.writes < 10, "{} writes", replica.writes);
+        assert_eq!(replica.records["job"].runs[0].reserved.executors, 3000);
+    }
+}
+
+#[test]
+fn a_restart_writes_nothing_and_a_relist_counts_no_pod_twice() {
+    let mut replica = Replica::default();
+    replica.list(&[driver("d"), owned_by("d", executor("1", 2048))]);
+    replica.restart(&[driver("d"), owned_by("d", executor("1", 2048))]);
+    replica.list(&[driver("d"), owned_by("d", executor("2", 2048))]);
+    assert_eq!(replica.table.take_updates(Timestamp::MAX).len(), 0);
+    assert_eq!(replica.records["job"].runs[0].reserved.executors, 1);
+}
+
+#[test]
+fn deleting_a_record_forgets_all_but_what_is_running() {
+    let (mut replica, idle) = (Replica::default(), executor("1", 2048));
+    let running = with(executor("2", 2048), &json!({"labels": {"spark-app-selector": "2"}}));
+    replica.list(&[idle.clone(), running.clone()]);
+    replica.delete(&idle);
+    replica.pass(5);
+    replica.records.remove("job").unwrap();
+    replica.table.record_gone(NAMESPACE, "job");
+    assert_eq!([replica.given(&idle), replica.given(&running)], [None, Some(2048)]);
+
+    replica.delete(&running);
+    replica.restart(&[]);
+    assert_eq!(replica.given(&running), Some(2048));
+}
+
+#[test]
+fn a_flood_of_jobs_stays_within_the_caps_and_evicts_no_precedent() {
+    let mut replica = Replica::default();
+    let [running, idle] = ["running", "idle"].map(|job| of_job(job, executor(job, 2048)));
+    replica.list(&[running.clone(), idle.clone()]);
+    replica.delete(&idle);
+    for index in 0..3000 {
+        replica.review(&of_job(&format!("job-{index}"), executor("1", 2048)), Outcome::Refused);
+        if index % 50 == 49 {
+            replica.pass(5);
+            assert!(replica.records.len() <= MAX_RECORDS_IN_NAMESPACE);
+        }
+    }
+    assert!(replica.table.applications() <= 2001);
+    assert!(replica.records.contains_key("job-2999") && !replica.records.contains_key("job-0"));
+    replica.restart(&[]);
+    assert_eq!([replica.given(&running), replica.given(&idle)], [Some(2048); 2]);
+}
+
+#[test]
+fn running_jobs_lose_their_records_only_past_the_cap() {
+    let mut replica = Replica::default();
+    for (index, job) in (0..MAX_RECORDS_IN_NAMESPACE + 5).map(|it| (it, format!("job-{it}"))) {
+        replica.store(&of_job(&job, executor(&job, 2048)));
+        replica.table.stored(&stored(&Record::new(&job, at(0))), at(0));
+        if index == MAX_RECORDS_IN_NAMESPACE - 1 {
+            assert_eq!(replica.table.surplus_records(at(100 * DAY)), []);
+        }
+    }
+    assert_eq!(replica.table.surplus_records(at(0)).len(), 5);
+}
+
+#[test]
+fn executors_that_outgrow_their_forecast_and_are_refused_gain_nothing_from_an_outage() {
+    let (mut replica, pod) = (Replica::default(), owned_by("d", executor("1", 9000)));
+    replica.judge(&driver("d"), Part::Gate(Some(Precedent::default())), Outcome::Admitted);
+    replica.review(&pod, Outcome::Refused);
+    replica.restart(&[driver("d")]);
+    replica.store(&pod);
+    assert_eq!(replica.precedent(&pod), Some(Precedent::default()));
+}
+
+#[test]
+fn each_oom_kill_counts_once_however_often_it_is_seen() {
+    let mut replica = Replica::default();
+    for name in ["1", "2"] {
+        replica.store(&executor(name, 2048));
+        let seen = [(); 3].map(|()| replica.store(&killed(executor(name, 2048))).has_just_died);
+        assert_eq!(seen, [true, false, false]);
+        replica.restart(&[]);
+    }
+    assert_eq!(replica.records["job"].runs[0].oom_kills, 2);
+}
+
+#[test]
+fn a_kill_while_no_replica_watched_still_marks_its_run() {
+    let mut replica = Replica::default();
+    replica.store(&executor("1", 2048));
+    for _ in 0..2 {
+        replica.restart(&[killed(executor("1", 2048))]);
+    }
+    replica.pass(5);
+    assert_eq!(replica.records["job"].runs[0].oom_kills, 1);
+}
+
+#[test]
+fn no_record_holds_a_kill_without_the_size_that_its_survivors_had() {
+    let mut replica = Replica::default();
+    replica.store(&executor("1", 2048));
+    let declared = Declared { profile: Some(0), limit: Memory::mib(2048), heap: None };
+    let kill = Kill::new(Cause::OomKilled, declared, declared.limit, at(0));
+    replica.table.add_kills(NAMESPACE, "job", &kill.into(), at(0));
+    replica.pass(0);
+
+    let resized = executor("1", 4096);
+    replica.crash(std::slice::from_ref(&resized));
+    assert!(replica.table.kills(NAMESPACE, "job").is_some());
+    assert_eq!(replica.given(&resized), Some(2048));
+}
+
+#[test]
+fn an_admission_is_stored_only_once_its_own_pod_has_been_seen() {
+    let mut replica = Replica::default();
+    replica.review(&executor("forged", 2048), Outcome::Repaired);
+    replica.pass(5);
+    assert_eq!((replica.records.len(), replica.table.applications()), (0, 0));
+
+    replica.review(&executor("real", 2048), Outcome::Admitted);
+    replica.store(&executor("real", 2048));
+    replica.pass(5);
+    assert_eq!(replica.records["job"].runs[0].verdict, Some(Outcome::Admitted));
+}
+
+#[test]
+fn the_counts_follow_resizes_ends_deletions_and_relists_and_keep_their_peak() {
+    let (mut replica, pod) = (Replica::default(), |name, mib| owned_by("d", executor(name, mib)));
+    let counts = |replica: &Replica| {
+        let Fleet { live, most, held, others } = replica.fleet();
+        (live, most, held.limits.whole_mib(), others.whole_mib())
+    };
+    let another = of_job("another", executor("x", 100));
+    replica.list(&[
+        driver("d"),
+        another,
+        pod("a", 100),
+        pod("b", 100),
+        pod("c", 100),
+        pod("e", 100),
+    ]);
+    replica.store(&pod("b", 150));
+    replica.store(&killed(pod("c", 100)));
+    replica.store(&with(pod("e", 100), &json!({"deletionTimestamp": at(9)})));
+    assert_eq!(counts(&replica), (2, 4, 250, 1024));
+    replica.pass(5);
+    assert_eq!(replica.records["job"].runs[0].reserved.executors, 4);
+
+    replica.list(&[pod("a", 100)]);
+    assert_eq!(counts(&replica), (1, 4, 100, 0));
+}
