@@ -1,6 +1,7 @@
 //! Executors usually do best with 2 to 4 cores and a heap of at least 4 GiB. Smaller ones spend more on
 //! overhead, and larger ones on garbage collection. It is not given where it would break a limit, a bound
-//! or a node, nor for a defaults file that sizes no executor.
+//! or a node, nor for a defaults file that sizes no executor. Nor is it given to a job that has run out of
+//! memory, or that has one core beside more overhead than Spark gives by default, which is a cure for that.
 //!
 //! - Example: Spark's defaults, 1 core and `1g`.
 //! - Fix: `spark.executor.cores=2` and `spark.executor.memory=4g`, if your own measurements agree.
@@ -16,7 +17,11 @@ const FEWEST_CORES: Cores = Cores(2);
 const MOST_CORES: Cores = Cores(4);
 const LEAST_HEAP: Memory = Memory::mib(4096);
 
-fn run(pod: &Pod, _: Context) -> Option<Finding> {
+fn run(pod: &Pod, context: Context) -> Option<Finding> {
+    let has_one_core = pod.cores.as_ref().is_some_and(|cores| cores.value < FEWEST_CORES);
+    if context.has_died(pod) || (has_one_core && pod.has_large_overhead()) {
+        return None;
+    }
     let cores =
         pod.cores.as_ref().filter(|cores| !(FEWEST_CORES..=MOST_CORES).contains(&cores.value));
     let heap = pod.heap.as_ref().filter(|heap| heap.value < LEAST_HEAP);

@@ -9,7 +9,7 @@ use crate::workload::{Cause, Demand, Edit, Fix, Origin, Part, Place, Role, spell
 pub struct Finding {
     pub check: &'static Check,
     pub role: Option<Role>,
-    /// One sentence: the numbers, where each came from, and the consequence.
+    /// Its first sentence has the numbers, where each came from, and the consequence.
     pub message: String,
     /// The origins that the message cites, that of the value at fault first.
     pub origins: Vec<Origin>,
@@ -61,6 +61,8 @@ pub enum Topic {
     Check(&'static str),
     CoresInLimit,
     HeapInLimit,
+    /// The nodes that exist now, which an autoscaler may change.
+    Nodes,
     /// The request for the resource of this name.
     Request(&'static str),
     Bound(Bound),
@@ -173,10 +175,14 @@ impl Finding {
         }
     }
 
-    /// The message without the origins that it cites.
+    /// The message's first sentence, without the origins that it cites.
     pub fn brief(&self) -> String {
         let without = |text: String, origin| text.replace(&format!(" ({origin})"), "");
-        self.origins.iter().fold(self.message.clone(), without)
+        let mut text = self.origins.iter().fold(self.message.clone(), without);
+        let mut ends = text.match_indices(". ").map(|(at, _)| at + 1);
+        let end = ends.find(|&end| text[end + 1..].starts_with(char::is_uppercase));
+        text.truncate(end.unwrap_or(text.len()));
+        text
     }
 
     pub(super) fn over_by(self, excess: impl Amount) -> Self {

@@ -5,11 +5,13 @@ mod bounds;
 mod change;
 mod finding;
 mod memory_fit;
+mod postmortem;
 
 pub use self::bounds::{Bound, CoresPerCpu, StatedBound};
 pub use self::change::Change;
 pub use self::finding::{Doubt, Finding, Harm, Key, Repairs, Topic};
-use crate::amount::Memory;
+pub use self::postmortem::Postmortem;
+use crate::jobs::{Declared, Kills};
 use crate::manifest::status::Cause;
 use crate::namespace::{Namespace, Nodes};
 use crate::workload::{Pod, Workload};
@@ -69,8 +71,8 @@ pub enum Severity {
 enum Run {
     EachPod(fn(&Pod, Context) -> Option<Finding>),
     Whole(fn(&Workload, Context) -> Vec<Finding>),
-    /// Explains a death under the given memory limit. Only [`explain`] runs it.
-    Death(Cause, fn(&Pod, Option<Memory>, Context) -> Finding),
+    /// Explains a death. Only [`explain`] runs it.
+    Death(Cause, fn(Postmortem) -> Finding),
 }
 
 /// All that a check may know beside the workload.
@@ -81,8 +83,17 @@ pub struct Context<'a> {
     pub cores_per_cpu: CoresPerCpu<'a>,
     /// In the order of their policies.
     pub bounds: &'a [StatedBound<'a>],
-    /// For a pod that died: the largest memory limit that a fix may offer, if its rules are in the way.
-    pub most_memory: Option<Memory>,
+    /// What the job's pods have died of.
+    pub kills: &'a Kills,
+}
+
+impl Context<'_> {
+    /// Whether this pod, or one like it, has run out of memory.
+    fn has_died(self, pod: &Pod) -> bool {
+        let is_recorded =
+            |cause| Declared::of(pod).is_some_and(|size| self.kills.find(cause, size).is_some());
+        !pod.deaths.is_empty() || is_recorded(Cause::OomKilled) || is_recorded(Cause::HeapExhausted)
+    }
 }
 
 /// The findings of the checks that are `wanted`.
@@ -100,15 +111,10 @@ pub fn run(workload: &Workload, context: Context, wanted: impl Fn(&Check) -> boo
     findings
 }
 
-/// The finding for a pod of this size having died under `limit`.
-pub fn explain(
-    pod: &Pod,
-    cause: Cause,
-    limit: Option<Memory>,
-    context: Context,
-) -> Option<Finding> {
+/// The finding for a death of this cause.
+pub fn explain(cause: Cause, death: Postmortem) -> Option<Finding> {
     ALL.iter().find_map(|check| match check.run {
-        Run::Death(explained, run) if explained == cause => Some(run(pod, limit, context)),
+        Run::Death(explained, run) if explained == cause => Some(run(death)),
         _ => None,
     })
 }

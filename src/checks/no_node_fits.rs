@@ -3,12 +3,12 @@
 //! among its files, or with `--cluster` the cluster's.
 //!
 //! - Example: `spark.executor.memory=60g` where the largest node offers 58Gi.
-//! - Fix: a pod that leaves a tenth of that node to its DaemonSets, or a larger node.
+//! - Fix: a node that fits. The job is never cut to fit, since the nodes that an autoscaler can add are not known.
 
-use super::{Check, Context, Finding, Run, Severity};
+use super::{Check, Context, Finding, Run, Severity, Topic};
 use crate::amount::Amount;
 use crate::namespace::{Node, Nodes};
-use crate::workload::{Allowance, Demand, Measure, Pod, Resource, Role, Workload};
+use crate::workload::{Pod, Role, Workload};
 
 pub static CHECK: Check =
     Check { id: "no-node-fits", default: Severity::Warn, run: Run::Whole(run) };
@@ -46,7 +46,7 @@ fn too_large(pod: &Pod, nodes: &Nodes) -> Option<Finding> {
     };
     let finding = CHECK.finding(pod.role, message).citing(origin);
     let finding = finding.ranked(u64::MAX - share_offered(node, needed));
-    Some(finding.demanding(within(pod, node)))
+    Some(with_advice(finding, needed))
 }
 
 /// Each fits a node, so they fail together only if that is one and the same node.
@@ -64,7 +64,12 @@ fn crowded(driver: &Pod, executor: &Pod, nodes: &Nodes) -> Option<Finding> {
         describe(node),
         describe(second)
     );
-    Some(CHECK.finding(Role::Executor, message).demanding(within(executor, left)))
+    Some(with_advice(CHECK.finding(Role::Executor, message), second))
+}
+
+fn with_advice(finding: Finding, needed: Node) -> Finding {
+    let advice = format!("add a node with {} free, unless an autoscaler will", describe(needed));
+    finding.about(Topic::Nodes).advise(advice)
 }
 
 /// What is not known counts as nothing.
@@ -89,15 +94,4 @@ fn share_offered(offered: Node, needed: Node) -> u64 {
 
 fn describe(amounts: Node) -> String {
     format!("{} and {}", amounts.cpu, amounts.memory.round_down())
-}
-
-/// Brings what is over `offered` within it, beside the pod's sidecars and a tenth for DaemonSets.
-fn within(pod: &Pod, offered: Node) -> impl Iterator<Item = Demand> {
-    fn room<A: Amount>(pod: &Pod, allowance: &Allowance<A>, offered: A) -> Option<Demand> {
-        let taken = offered.units() / 10 + allowance.sidecars().request.unwrap_or_default();
-        let most = offered.units().saturating_sub(taken);
-        (allowance.whole_pod().request > Some(offered))
-            .then(|| Demand::AtMost(pod.role, Measure::Request(Resource::of::<A>()), most))
-    }
-    room(pod, &pod.cpu, offered.cpu).into_iter().chain(room(pod, &pod.memory, offered.memory))
 }

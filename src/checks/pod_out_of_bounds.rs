@@ -29,14 +29,14 @@ fn broken(pod: &Pod, stated: StatedBound) -> Option<Finding> {
         Bound::MaxExecutors => return None,
     };
     let (role, (units, has, origin)) = (pod.role, measured(pod, bound)?);
-    let (demand, rule) = match bound {
+    let (demand, verb) = match bound {
         Bound::MinCores | Bound::MinMemory => {
             (units < wanted).then_some((Demand::AtLeast(role, measure, wanted), "demands at least"))
         }
         _ => (units > wanted).then_some((Demand::AtMost(role, measure, wanted), "allows at most")),
     }?;
     let message = format!(
-        "{} would {has}, and policy {policy} {rule} {shown} ({role}.{bound}).",
+        "{} would {has}, and policy {policy} {verb} {shown} ({role}.{bound}).",
         role.subject()
     );
     let finding = Finding { policy: Some(rank), ..CHECK.finding(role, message) }

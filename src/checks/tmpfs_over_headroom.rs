@@ -2,18 +2,15 @@
 //! or with more than the JVM leaves.
 //!
 //! - Example: `spark.kubernetes.local.dirs.tmpfs=true`, which keeps shuffle files in memory.
-//! - Fix: set it to `false`, or give the volume a `sizeLimit` and add that to the overhead.
+//! - Fix: set it to `false`. For a volume with a `sizeLimit`, add that to the overhead. The volume is never shrunk.
 
 use super::memory_fit::MemoryFit;
 use super::{Check, Context, Finding, Run, Severity};
 use crate::amount::{Amount, Memory};
-use crate::workload::{Pod, Tmpfs};
+use crate::workload::{Fix, Pod, Tmpfs};
 
 pub static CHECK: Check =
     Check { id: "tmpfs-over-headroom", default: Severity::Warn, run: Run::EachPod(run) };
-
-/// A pod with more volumes than this gets advice, not a page of edits.
-const MAX_EDITS: usize = 4;
 
 fn run(pod: &Pod, _: Context) -> Option<Finding> {
     if pod.tmpfs.is_empty() {
@@ -35,19 +32,20 @@ fn run(pod: &Pod, _: Context) -> Option<Finding> {
         ),
     };
 
-    // The JVM needs some of the headroom too.
-    let share =
-        headroom.map(|headroom| Memory::mib(headroom.whole_mib() / 2 / pod.tmpfs.len() as u64));
-    let share = share.filter(|share| share.units() > 0);
-    let edit = |volume: &Tmpfs| {
-        volume.switch_off.clone().or_else(|| Some(volume.size_place.set(share?.to_quantity())))
-    };
     let finding =
         CHECK.finding(pod.role, message).over_by(total.minus(headroom.unwrap_or_default()));
-    Some(match pod.tmpfs.iter().map(edit).collect::<Option<Vec<_>>>() {
-        Some(edits) if edits.len() <= MAX_EDITS => finding.fix(edits),
-        _ => finding.advise(
+    let unbounded = pod.tmpfs.iter().filter(|volume| volume.size.is_none());
+    let Some(mut edits) = unbounded.map(|it| it.switch_off.clone()).collect::<Option<Fix>>() else {
+        return Some(finding.advise(
             "give each memory-backed volume a sizeLimit, and add that to the memory overhead",
-        ),
-    })
+        ));
+    };
+    edits.dedup();
+    if headroom.is_none_or(|headroom| total <= headroom) {
+        return Some(finding.fix(edits));
+    }
+    // A smaller volume would fail the job as it filled, and the JVM still needs what it has to spare.
+    let heap = pod.heap.as_ref().map(|heap| heap.value);
+    edits.extend(pod.set_memory(heap, limit.value.plus(total.round_up())));
+    Some(finding.fix(edits).advise("keep the files on disk, with no medium for the volume"))
 }

@@ -2,6 +2,7 @@
 
 use super::circumstances::{Circumstances, Phase};
 use crate::checks::{self, Context, Doubt, Finding, Harm, Key, Topic};
+use crate::entrances::Subject;
 use crate::policy::{Action, Exemption, Mode, Policy, Rules, Strategy};
 use crate::workload::{Cause, Pod, Role, Workload};
 
@@ -16,6 +17,18 @@ pub(super) enum Entrance {
     Submission,
     /// The same, from an operator's object.
     Operator,
+}
+
+impl Entrance {
+    pub fn of(subject: &Subject) -> Self {
+        match subject {
+            Subject::Pod(_) => Self::Pod,
+            Subject::Resize { .. } => Self::Resize,
+            Subject::Gate(_) => Self::Gate,
+            Subject::Submission(_) | Subject::Unreadable(_) => Self::Submission,
+            Subject::Application { .. } => Self::Operator,
+        }
+    }
 }
 
 /// The circumstances and their rules, at one entrance.
@@ -71,6 +84,15 @@ impl Assessment<'_> {
     pub fn refuses(&self) -> bool {
         self.blocks() && self.mercy.is_none()
     }
+
+    /// Whether it speaks against a fix, to a job that had the `earlier` findings. Advice does not,
+    /// nor do today's nodes unless a policy enforces them.
+    pub fn is_worse_than<'f>(&self, earlier: impl Iterator<Item = &'f Finding>) -> bool {
+        self.action != Action::Advise
+            && self.exemption.is_none()
+            && (self.finding.topic != Topic::Nodes || self.blocks())
+            && self.finding.is_new_or_worse(earlier)
+    }
 }
 
 impl<'a> Assessor<'a> {
@@ -78,7 +100,13 @@ impl<'a> Assessor<'a> {
         Self {
             circumstances,
             rules,
-            context: rules.context(circumstances.namespace, circumstances.nodes),
+            context: Context {
+                namespace: circumstances.namespace,
+                nodes: circumstances.nodes,
+                kills: circumstances.rescue.kills,
+                cores_per_cpu: rules.cores_per_cpu(),
+                bounds: rules.bounds(),
+            },
             entrance: Entrance::Pod,
             before_update: None,
             of_one_version: &[],

@@ -32,25 +32,25 @@ pub fn judge(subject: &Subject, circumstances: &Circumstances) -> Decision {
 }
 
 fn of_subject(assessor: Assessor, subject: &Subject) -> Decision {
-    match subject {
+    let assessor = assessor.at(Entrance::of(subject));
+    let decision = match subject {
         Subject::Pod(pod) => of_pod(assessor, pod),
         Subject::Resize { old, new } => {
             let before = assessor.findings(&Pod::clone(old).into());
-            let assessor =
-                Assessor { before_update: Some(&before), ..assessor.at(Entrance::Resize) };
-            decide(Trial::of(assessor, Pod::clone(new).into()))
+            let assessor = Assessor { before_update: Some(&before), ..assessor };
+            return decide(Trial::of(assessor, Pod::clone(new).into()));
         }
-        Subject::Gate(new) => of_submission(assessor.at(Entrance::Gate), new, None),
-        Subject::Submission(new) => of_submission(assessor.at(Entrance::Submission), new, None),
+        Subject::Gate(new) | Subject::Submission(new) => of_submission(assessor, new, None),
         Subject::Application { submission, old } => {
-            of_submission(assessor.at(Entrance::Operator), submission, old.as_deref())
+            of_submission(assessor, submission, old.as_deref())
         }
         Subject::Unreadable(problem) => {
             let problems = Problems { unreadable: vec![problem.clone()], ..Problems::default() };
             let workload = Workload { problems, ..Workload::default() };
-            decide(Trial::of(assessor.at(Entrance::Submission), workload))
+            decide(Trial::of(assessor, workload))
         }
-    }
+    };
+    rescue::rule_on_deaths(assessor, subject, decision)
 }
 
 fn decide(asked: Trial) -> Decision {
@@ -61,6 +61,7 @@ fn decide(asked: Trial) -> Decision {
 fn of_pod(assessor: Assessor, pod: &Pod) -> Decision {
     let mut pod = pod.clone();
     rescue::discount_growth(assessor, &mut pod);
+    pod.recognize_memory_limit();
     if pod.stage == Stage::Forecast {
         assessor.context.namespace.apply_defaults(&mut pod);
     }
@@ -68,7 +69,7 @@ fn of_pod(assessor: Assessor, pod: &Pod) -> Decision {
     if let Some(precedent) = assessor.circumstances.precedent {
         decision = precedent::keep(assessor, precedent, decision);
     }
-    rescue::rule_on_deaths(assessor, decision)
+    decision
 }
 
 fn of_submission(
@@ -91,7 +92,7 @@ fn of_submission(
         let in_doubt = Trial::of(Assessor { of_one_version, ..asked.assessor }, asked.workload);
         Decision { executors_get: None, ..decide(in_doubt) }
     };
-    rescue::rule_on_deaths(assessor, Decision { version: Some(version), ..decision })
+    Decision { version: Some(version), ..decision }
 }
 
 /// The findings that block, and that some other version which the job may run on does not share.

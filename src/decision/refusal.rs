@@ -39,7 +39,10 @@ impl Decision {
             sentences.extend([ruling.statement()].into_iter().chain(ruling.note.clone()));
             match &self.remedy {
                 Some(remedy) if ruling.refuses() => ways_out.push(remedy.lines().join(" ")),
-                _ => ways_out.extend(text::fix_line(&self.fixes(ruling))),
+                _ => {
+                    ways_out.extend(text::fix_line(&self.fixes(ruling)));
+                    ways_out.extend(ruling.fix_note.iter().map(|note| format!("Note: {note}")));
+                }
             }
         }
         ways_out.dedup();

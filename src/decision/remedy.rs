@@ -11,6 +11,8 @@ pub enum Remedy {
         advice: Vec<Cow<'static, str>>,
         /// The same job under higher limits, if that passes too.
         or: Option<Fix>,
+        /// What the fix does not show by itself.
+        note: Option<String>,
     },
     /// No size passes without making the job likelier to die. These are the rules that conflict.
     Conflict(Vec<String>),
@@ -29,6 +31,12 @@ impl Remedy {
         Some(spell(edits, advice))
     }
 
+    /// What follows `Note: `.
+    pub fn note(&self) -> Option<String> {
+        let Self::Fix { note, .. } = self else { return None };
+        note.clone()
+    }
+
     pub fn conflict(&self) -> Option<String> {
         let Self::Conflict(rules) = self else { return None };
         Some(format!(
@@ -38,7 +46,12 @@ impl Remedy {
     }
 
     pub fn lines(&self) -> Vec<String> {
-        let labelled = [("Fix", self.fix()), ("Or", self.or()), ("No safe fix", self.conflict())];
+        let labelled = [
+            ("Fix", self.fix()),
+            ("Or", self.or()),
+            ("Note", self.note()),
+            ("No safe fix", self.conflict()),
+        ];
         labelled
             .into_iter()
             .filter_map(|(label, text)| Some(format!("{label}: {}", text?)))

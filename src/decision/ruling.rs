@@ -17,13 +17,15 @@ pub struct Ruling {
     pub policy: Option<String>,
     /// A sentence on what was repaired, or on why the finding was let through.
     pub note: Option<String>,
+    /// What its first fix does not show by itself, unless the remedy of the whole job says so.
+    pub fix_note: Option<String>,
 }
 
 impl Ruling {
     fn new(assessment: Assessment, outcome: Outcome, note: Option<String>) -> Self {
         let Assessment { finding, action, policy, exemption, .. } = assessment;
         let policy = exemption.map(|(grantor, _)| grantor).or(policy).map(|it| it.name.clone());
-        Self { finding, action, outcome, would: None, policy, note }
+        Self { finding, action, outcome, would: None, policy, note, fix_note: None }
     }
 
     /// For a finding that these `changes` clear, now or as pods are created.

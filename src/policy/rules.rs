@@ -6,8 +6,8 @@ use super::field::Field;
 use super::scalars::CheckId;
 use super::{Action, Exemption, Policies, Policy, Strategy};
 use crate::amount::Ratio;
-use crate::checks::{Check, Context, CoresPerCpu, Finding, Severity, StatedBound};
-use crate::namespace::{Labels, Namespace, Nodes};
+use crate::checks::{Check, CoresPerCpu, Finding, Severity, StatedBound};
+use crate::namespace::Labels;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Mode {
@@ -164,13 +164,17 @@ impl<'a> Rules<'a> {
         self.policies().find_map(|policy| policy.spec.repair).unwrap_or_default()
     }
 
-    /// What the checks may know of these rules.
-    pub fn context<'c>(&'c self, namespace: &'c Namespace, nodes: &'c Nodes) -> Context<'c> {
-        let stated = self
-            .policies()
-            .find_map(|policy| Some((policy.spec.max_cores_per_cpu?.0, Some(&*policy.name))));
-        let (ratio, policy) = stated.unwrap_or((Ratio::ONE, None));
-        let cores_per_cpu = CoresPerCpu { ratio, policy };
-        Context { namespace, nodes, cores_per_cpu, bounds: &self.bounds, most_memory: None }
+    pub fn cores_per_cpu(&self) -> CoresPerCpu<'a> {
+        let stated = self.policies().find_map(|policy| {
+            Some(CoresPerCpu {
+                ratio: policy.spec.max_cores_per_cpu?.0,
+                policy: Some(&policy.name),
+            })
+        });
+        stated.unwrap_or(CoresPerCpu { ratio: Ratio::ONE, policy: None })
+    }
+
+    pub fn bounds(&self) -> &[StatedBound<'a>] {
+        &self.bounds
     }
 }

@@ -57,6 +57,7 @@ fn result(judged: &Judged) -> Value {
         "findings": judged.findings,
         "fix": judged.remedy.as_ref().and_then(Remedy::fix),
         "or": judged.remedy.as_ref().and_then(Remedy::or),
+        "fixNote": judged.remedy.as_ref().and_then(Remedy::note),
         "noSafeFix": judged.remedy.as_ref().and_then(Remedy::conflict),
     })
 }

@@ -165,7 +165,7 @@ impl Finding {
             role: finding.role,
             policy: ruling.policy.clone(),
             message: finding.message.clone(),
-            note: ruling.note.clone(),
+            note: ruling.note.iter().chain(&ruling.fix_note).cloned().reduce(|a, b| a + " " + &b),
             fixes: finding.remedies().collect(),
             location: location.clone(),
         }

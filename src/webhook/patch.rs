@@ -130,7 +130,7 @@ fn on_settings(
         match (change, pod.memory.container().limit) {
             // Spark has yet to size these pods, and would shrink the limit along with the heap.
             (Change::Heap(heap), Some(limit)) if pod.role == Role::Executor => {
-                pod.set_memory(*heap, limit)
+                pod.set_memory(Some(*heap), limit)
             }
             _ => change.edit(pod).into_iter().collect(),
         }

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use super::{Limit, Place, Pod, Sourced};
+use super::{Limit, Overhead, Place, Pod, Sourced};
 use crate::amount::{Amount, Cores, Cpu, Memory};
 
 /// Writes a value at a place, or removes what is there.
@@ -55,6 +55,7 @@ impl fmt::Display for Edit {
             Place::Template(role, path) => {
                 write!(f, "{path}: \"{value}\" in the {role} pod template")
             }
+            Place::Addition(place) => write!(f, "raise {} by {value}", place.name()),
             Place::JvmFlag(flag, options) => write!(f, "{flag}{value} in {}", options.name()),
         }
     }
@@ -83,20 +84,54 @@ impl Pod {
         }
     }
 
-    /// Gives the JVM this heap in a container with this limit.
-    pub fn set_memory(&self, heap: Memory, limit: Memory) -> Fix {
-        let mut edits = Fix::new();
-        if let Some(current) = self.heap.as_ref().filter(|current| current.value != heap) {
-            edits.push(current.origin.place.set(heap.to_spark()));
-        }
+    /// Gives the container this limit, and the JVM this heap if one is given.
+    pub fn set_memory(&self, heap: Option<Memory>, limit: Memory) -> Fix {
+        let changed = self.heap.as_ref().zip(heap).filter(|(old, new)| old.value != *new);
+        let mut edits =
+            Fix::from_iter(changed.map(|(old, new)| old.origin.place.set(new.to_spark())));
+        let stated = self.memory.stated_limit();
         let Some(sizing) = self.sizing.as_ref().filter(|sizing| sizing.sets_limit) else {
-            let current = self.memory.stated_limit().filter(|current| current.value != limit);
-            edits.extend(current.map(|current| current.set_quantity(limit)));
+            edits
+                .extend(stated.filter(|old| old.value != limit).map(|old| old.set_quantity(limit)));
             return edits;
         };
-        edits.retain(|edit| edit.place != sizing.heap_place);
-        edits.extend(sizing.set(heap, limit.minus(heap.round_up()).minus(sizing.extras)));
+        if let Some(heap) = heap.filter(|_| !self.hides_overhead()) {
+            edits.retain(|edit| edit.place != sizing.heap_place);
+            edits.extend(sizing.set(heap, limit.minus(heap.round_up()).minus(sizing.extras)));
+            return edits;
+        }
+        let sized = changed.filter(|(old, _)| old.origin.place == sizing.heap_place);
+        let (old, new) = sized.map(|(old, new)| (old.value, new)).unwrap_or_default();
+        let more =
+            limit.plus(old).minus(new).minus(stated.map_or(limit, |it| it.value)).round_down();
+        let place = Place::Addition(sizing.overhead_place.clone().into());
+        edits.extend((more.units() > 0).then(|| place.set(more.to_spark())));
         edits
+    }
+
+    /// A built pod shows only the sum of its overhead, off-heap and PySpark memory. Where that is
+    /// one of Spark's default overheads, it is taken for just that.
+    pub fn hides_overhead(&self) -> bool {
+        self.sizing.as_ref().is_some_and(|sizing| {
+            let by_default = |rule: Overhead| Some(sizing.heap?.plus(rule.of(sizing.heap?)?));
+            matches!(sizing.overhead, Overhead::Unknown)
+                && !Overhead::defaults().map(by_default).contains(&self.memory.container().limit)
+        })
+    }
+
+    /// Spark makes the request equal to the limit, so on a pod of Kubeflow's a difference means that
+    /// the limit is the application's `memoryLimit`, which Spark's settings do not move.
+    pub fn recognize_memory_limit(&mut self) {
+        if let (Some(sizing), Some(request), Limit::Set(limit)) =
+            (&mut self.sizing, &self.memory.request, &mut self.memory.limit)
+            && self.launched_by_kubeflow
+            && request.value != limit.value
+        {
+            sizing.sets_limit = false;
+            limit
+                .origin
+                .override_at(Place::Field(format!("spec.{}.memoryLimit", self.role).into()));
+        }
     }
 
     /// The largest heap that leaves Spark's overhead and the other memory within `limit`.

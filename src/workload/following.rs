@@ -48,17 +48,26 @@ impl<'a> Edits<'a> {
     }
 
     fn update_memory(self, pod: &mut Pod) {
-        let size = |place| self.value(place).and_then(jvm_size::parse);
-        let sum = pod.sizing.as_ref().and_then(|sizing| {
-            let overhead = size(&sizing.overhead_place)?;
-            Some(size(&sizing.heap_place).or(sizing.heap)?.plus(overhead).plus(sizing.extras))
-        });
+        let size = |place: &Place| self.value(place).and_then(jvm_size::parse);
+        self.update_allowance(&mut pod.memory);
+        let Some(sizing) = &pod.sizing else { return };
+        let has = pod.memory.container();
+        let heap = size(&sizing.heap_place).or(sizing.heap);
+        let sum = if let Some(overhead) = size(&sizing.overhead_place) {
+            heap.map(|heap| heap.plus(overhead).plus(sizing.extras))
+        } else {
+            let more = size(&Place::Addition(sizing.overhead_place.clone().into()));
+            let (old, new) = sizing.heap.zip(heap).unwrap_or_default();
+            let now = if sizing.sets_limit { has.limit } else { has.request };
+            let now = now.filter(|_| more.is_some() || old != new);
+            now.map(|now| now.plus(more.unwrap_or_default()).plus(new).minus(old))
+        };
         match (sum, &mut pod.memory.limit) {
-            (Some(sum), Limit::Set(limit)) => {
+            (Some(sum), Limit::Set(limit)) if sizing.sets_limit => {
                 limit.value = sum;
                 pod.memory.request = Some(limit.clone());
             }
-            _ => self.update_allowance(&mut pod.memory),
+            _ => Sourced::update(&mut pod.memory.request, sum),
         }
     }
 

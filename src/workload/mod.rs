@@ -24,7 +24,7 @@ pub use self::pod::{Pod, QuotaTraits, ResourceField, Stage, TemplateLimit, Tmpfs
 pub use self::problem::{Cause, Ignored, Invalid, Part, Problems, Unreadable};
 pub use self::sizing::{Overhead, Sizing};
 pub use self::totals::Totals;
-use crate::amount::Cores;
+use crate::amount::{Cores, Memory};
 pub use crate::manifest::Role;
 
 /// One pod, or a whole application.
@@ -74,6 +74,25 @@ impl From<Pod> for Workload {
 }
 
 impl Workload {
+    /// An application with this many `peers` like `pod`. One more pod stands for all of its others,
+    /// which have this much memory together.
+    pub fn around(pod: &Pod, peers: u32, others: Memory) -> Self {
+        let origin = Origin::at(Place::conf("spark.executor.instances"));
+        let rest = |role| {
+            let mut rest = Pod::new(role, Stage::Actual);
+            rest.memory.request = Some(origin.clone().of(others));
+            rest.memory.limit = Limit::Set(origin.clone().of(others));
+            rest
+        };
+        let (pods, executors) = match pod.role {
+            Role::Driver => (vec![pod.clone(), rest(Role::Executor)], 1),
+            Role::Worker => (vec![pod.clone()], 1),
+            Role::Executor => (vec![rest(Role::Driver), pod.clone()], peers.into()),
+        };
+        let scale = Some(Scale::Executors(origin.of(executors)));
+        Self { pods, scale, whole: true, ..Self::default() }
+    }
+
     pub fn pod(&self, role: Role) -> Option<&Pod> {
         self.pods.iter().find(|pod| pod.role == role)
     }

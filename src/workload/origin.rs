@@ -167,6 +167,8 @@ pub enum Place {
     Template(Role, Cow<'static, str>),
     /// A flag such as `-Xmx` among the JVM options that are written at another place.
     JvmFlag(&'static str, Box<Place>),
+    /// An amount to add to a value that is not known, at another place.
+    Addition(Box<Place>),
 }
 
 impl Place {
@@ -179,6 +181,7 @@ impl Place {
             Self::Conf(name) | Self::Field(name) | Self::Count(name) => name.clone(),
             Self::Flag(name) | Self::Env(name) => Cow::Borrowed(name),
             Self::Template(role, field) => format!("{field} in the {role} pod template").into(),
+            Self::Addition(place) => place.name(),
             Self::JvmFlag(flag, options) => {
                 format!("{} in {}", flag.trim_end_matches('='), options.name()).into()
             }

@@ -1,4 +1,4 @@
-use super::{Allowance, Edit, Offer, Place, Problems, Role, Sizing, Source, Sourced};
+use super::{Allowance, Edit, Offer, Overhead, Place, Problems, Role, Sizing, Source, Sourced};
 use crate::amount::{Amount, Cores, Cpu, Memory};
 use crate::manifest::status::Death;
 
@@ -151,6 +151,15 @@ impl Pod {
     /// Off-heap and PySpark memory.
     pub fn extras(&self) -> Memory {
         Memory::total(self.off_heap.iter().chain(&self.pyspark).map(|extra| extra.value))
+    }
+
+    /// Whether it has more for its tasks beside the heap than Spark gives any job by default.
+    pub fn has_large_overhead(&self) -> bool {
+        let [_, largest] = Overhead::defaults();
+        self.heap.as_ref().zip(self.memory.binding_limit()).is_some_and(|(heap, limit)| {
+            let off_heap = self.off_heap.as_ref().map(|it| it.value).unwrap_or_default();
+            Some(limit.value.minus(heap.value).minus(off_heap)) > largest.of(heap.value)
+        })
     }
 
     /// The CPU that a policy's maximum counts: the larger of the cores and the request.

@@ -32,8 +32,10 @@ impl Overhead {
     /// For Python and R in cluster mode.
     pub const NON_JVM_FACTOR: f64 = 0.4;
 
-    pub fn by_default(factor: f64) -> Self {
-        Self::Share { factor, minimum: Memory::MIN_OVERHEAD }
+    /// Those that Spark has by default, the smaller first.
+    pub fn defaults() -> [Self; 2] {
+        [Self::JVM_FACTOR, Self::NON_JVM_FACTOR]
+            .map(|factor| Self::Share { factor, minimum: Memory::MIN_OVERHEAD })
     }
 
     #[expect(

@@ -105,9 +105,9 @@ fn imported<'a>(code: &'a str, folder: &str) -> BTreeSet<&'a str> {
     let own = ["use super::", "use self::", &format!("use crate::{}::", folder.replace('/', "::"))];
     let mut names = BTreeSet::new();
     for statement in code.split(';') {
-        match own.iter().find_map(|start| statement.trim_start().strip_prefix(start)) {
-            Some(import) => names.extend(words(import)),
-            None if statement.contains("use ") && !statement.contains(['=', '"']) => {}
+        match own.iter().find_map(|start| statement.split_once(start)) {
+            Some((before, import)) if !before.ends_with("pub ") => names.extend(words(import)),
+            Some(_) => {}
             None => {
                 let starts = statement.rsplit("::").skip(1).filter_map(|it| words(it).last());
                 names.extend(starts.filter(|name| code.contains(&format!("mod {name};"))));
@@ -122,7 +122,7 @@ fn no_files_use_each_other() {
     for folder in ["commands/check", "decision"] {
         let files = code(folder);
         let offers: Vec<_> = files.iter().map(|(path, _)| (path, offered(path))).collect();
-        let mut uses: BTreeMap<&PathBuf, Vec<&PathBuf>> = BTreeMap::new();
+        let mut graph: BTreeMap<&PathBuf, Vec<&PathBuf>> = BTreeMap::new();
         for (path, code) in &files {
             let imported = imported(code, folder);
             let is_used = |name: &String| {
@@ -130,18 +130,20 @@ fn no_files_use_each_other() {
             };
             let used =
                 offers.iter().filter(|(other, names)| *other != path && names.iter().any(is_used));
-            uses.insert(path, used.map(|&(other, _)| other).collect());
+            graph.insert(path, used.map(|&(other, _)| other).collect());
         }
         assert!(
-            uses.values().flatten().count() >= files.len(),
+            graph.values().flatten().count() >= files.len(),
             "the imports of {folder} were read"
         );
         // Files that use none of the rest are taken away, until only circles and their users are left.
-        while let Some((&leaf, _)) = uses.iter().find(|(_, used)| used.is_empty()) {
-            uses.remove(leaf);
-            uses.values_mut().for_each(|used| used.retain(|&other| other != leaf));
+        while let Some((&leaf, _)) = graph.iter().find(|(_, used)| used.is_empty()) {
+            graph.remove(leaf);
+            for used in graph.values_mut() {
+                used.retain(|&other| other != leaf);
+            }
         }
-        assert!(uses.is_empty(), "these use each other: {uses:#?}");
+        assert!(graph.is_empty(), "these use each other: {graph:#?}");
     }
 }
 

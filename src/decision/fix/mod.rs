@@ -1,12 +1,14 @@
 //! What a developer should change. Every fix that is shown has been judged, and a refusal gets one
 //! that clears all of its causes together.
 
+mod note;
 mod plan;
 mod safety;
 mod search;
 
 use self::plan::Step;
-use self::search::{Failure, Goal, Search};
+pub(super) use self::search::Search;
+use self::search::{Failure, Goal};
 use super::assessor::Assessor;
 use super::{Decision, Outcome, Remedy, Ruling};
 use crate::checks::{Finding, Severity};
@@ -46,14 +48,19 @@ pub(super) fn prescribe(assessor: Assessor, subject: &Subject, decision: &mut De
     // it beats `--conf`.
     let in_flags = matches!(subject, Subject::Gate(_) | Subject::Pod(_));
     let spelled = |fix: Fix| if in_flags { fix.into_iter().map(as_flag).collect() } else { fix };
-    decision.remedy = remedy.map(|remedy| match remedy {
-        Remedy::Fix { edits, advice, or } => {
-            Remedy::Fix { edits: spelled(edits), advice, or: or.map(spelled) }
+    let note = |fix: &Fix| note::on(&Search::new(assessor, subject, decision), fix, spelled);
+    let remedy = remedy.map(|remedy| match remedy {
+        Remedy::Fix { edits, advice, or, .. } => {
+            Remedy::Fix { note: note(&edits), edits: spelled(edits), advice, or: or.map(spelled) }
         }
         conflict @ Remedy::Conflict(_) => conflict,
     });
-    for (ruling, fixes) in decision.rulings.iter_mut().zip(fixes) {
+    let first = |at: usize| fixes[at].as_ref()?.first().filter(|_| !gravest.contains(&at));
+    let notes: Vec<_> = (0..fixes.len()).map(|at| first(at).and_then(note)).collect();
+    decision.remedy = remedy;
+    for ((ruling, fixes), note) in decision.rulings.iter_mut().zip(fixes).zip(notes) {
         ruling.finding.fixes = fixes.into_iter().flatten().map(spelled).collect();
+        ruling.fix_note = note;
     }
     decision.rulings.retain(|ruling| !is_useless_advice(ruling, subject));
 }
@@ -93,23 +100,27 @@ fn together(
         edits,
         advice,
         or: ways.next(),
+        note: None,
     })
 }
 
-/// Its own fixes if they do no harm, or else one that is searched for.
+/// Its own fixes if they do no harm. If none of them is enough, one is searched for.
 fn alone(search: &Search, index: usize, fixes: &mut [Option<Vec<Fix>>]) {
     let Ruling { finding, outcome, .. } = &search.decision.rulings[index];
-    let harmless: Vec<Fix> =
-        finding.fixes.iter().filter(|fix| search.is_harmless(fix)).cloned().collect();
-    if !harmless.is_empty() || !finding.is_fixable() {
-        fixes[index] = Some(harmless);
-    } else if finding.is_optional && *outcome == Outcome::Advised {
-        // A job that must change anyway gets no advice on its sizes, which might contradict that fix.
-        if !search.decision.intervenes() {
-            together(search, &[index], Goal::Advise, fixes);
+    let (mut harmless, mut is_cleared) = (Vec::new(), false);
+    for fix in &finding.fixes {
+        if let Some(trial) = search.harmless(fix) {
+            is_cleared |= !trial.findings().any(|left| left.is_same_as(finding));
+            harmless.push(fix.clone());
         }
-    } else {
-        together(search, &[index], Goal::Clear, fixes);
+    }
+    let is_optional = finding.is_optional && *outcome == Outcome::Advised;
+    // A job that must change anyway gets no rule of thumb, which might contradict that fix.
+    if !is_cleared && finding.is_fixable() && !(is_optional && search.decision.intervenes()) {
+        together(search, &[index], if is_optional { Goal::Advise } else { Goal::Clear }, fixes);
+    }
+    if fixes[index].as_ref().is_none_or(Vec::is_empty) {
+        fixes[index] = Some(harmless);
     }
 }
 

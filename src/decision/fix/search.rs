@@ -11,13 +11,12 @@ use crate::decision::Decision;
 use crate::decision::assessor::{Assessment, Assessor, Entrance};
 use crate::decision::trial::Trial;
 use crate::entrances::Subject;
-use crate::policy::Action;
 use crate::workload::{Demand, Edit, Fix, Role, Source, Stage, Workload};
 
 /// Bounds the work for all the fixes of one decision. The gravest findings spend it first.
 const MAX_JUDGEMENTS: u32 = 48;
 
-pub(super) struct Search<'a> {
+pub struct Search<'a> {
     assessor: Assessor<'a>,
     subject: &'a Subject,
     pub decision: &'a Decision,
@@ -55,10 +54,9 @@ struct Needs<'a> {
 impl<'a> Search<'a> {
     pub fn new(assessor: Assessor<'a>, subject: &'a Subject, decision: &'a Decision) -> Self {
         // A pod is fixed by submitting its job again.
-        let entrance = match subject {
-            Subject::Gate(_) => Entrance::Gate,
-            Subject::Application { .. } => Entrance::Operator,
-            _ => Entrance::Submission,
+        let entrance = match Entrance::of(subject) {
+            Entrance::Pod | Entrance::Resize => Entrance::Submission,
+            entrance => entrance,
         };
         Self {
             assessor: assessor.at(entrance),
@@ -69,7 +67,7 @@ impl<'a> Search<'a> {
     }
 
     /// The fix, and then the one that raises limits instead, if that is another.
-    pub fn best(&self, rulings: &[usize], goal: Goal) -> Result<Vec<Vec<Step>>, Failure> {
+    pub(super) fn best(&self, rulings: &[usize], goal: Goal) -> Result<Vec<Vec<Step>>, Failure> {
         let styles: &[Style] = match goal {
             Goal::Advise => &[Style::WithinLimits],
             _ if self.prefers_higher_limits() => &[Style::RaiseLimits, Style::WithinLimits],
@@ -142,9 +140,9 @@ impl<'a> Search<'a> {
         }
     }
 
-    /// Whether following it makes nothing worse.
-    pub fn is_harmless(&self, fix: &Fix) -> bool {
-        self.trial(fix).is_some_and(|trial| !trial.found.iter().any(|it| self.is_worse(it)))
+    /// The job with this fix made, if that makes nothing worse.
+    pub fn harmless(&self, fix: &[Edit]) -> Option<Trial<'a>> {
+        self.trial(fix).filter(|trial| !trial.found.iter().any(|it| self.is_worse(it)))
     }
 
     fn propose(&self, needs: &mut Needs, style: Style) -> Result<Vec<Step>, Failure> {
@@ -169,7 +167,8 @@ impl<'a> Search<'a> {
                     None => Failure::NotFound,
                 }
             })?;
-        steps.retain(|literal| planned.iter().all(|step| step.edit.place != literal.edit.place));
+        let is_planned = |name| planned.iter().any(|step| step.edit.place.name() == name);
+        steps.retain(|literal| !is_planned(literal.edit.place.name()));
         steps.extend(planned);
         Ok(steps)
     }
@@ -215,25 +214,30 @@ impl<'a> Search<'a> {
             Goal::Pass => {
                 it.refuses() || (matches!(it.finding.topic, Topic::Rule(_)) && self.is_worse(it))
             }
+            // A rule of thumb is not worth a pod that may find no node.
+            Goal::Advise if it.finding.topic == Topic::Nodes => {
+                it.finding.is_new_or_worse(self.earlier())
+            }
             Goal::Clear | Goal::Advise => self.is_worse(it),
         })
     }
 
     fn is_worse(&self, found: &Assessment) -> bool {
-        let before = self.decision.rulings.iter().map(|ruling| &ruling.finding);
-        found.action != Action::Advise
-            && found.exemption.is_none()
-            && found.finding.is_new_or_worse(before)
+        found.is_worse_than(self.earlier())
+    }
+
+    fn earlier(&self) -> impl Iterator<Item = &Finding> {
+        self.decision.rulings.iter().map(|ruling| &ruling.finding)
     }
 
     /// `None` once the judgements are used up.
-    fn trial(&self, edits: &[Edit]) -> Option<Trial<'a>> {
+    pub fn trial(&self, edits: &[Edit]) -> Option<Trial<'a>> {
         self.judgements_left.set(self.judgements_left.get().checked_sub(1)?);
         Some(Trial::of(self.assessor, self.follow(edits)))
     }
 
     /// The job as it would be submitted again with these edits.
-    fn follow(&self, edits: &[Edit]) -> Workload {
+    pub fn follow(&self, edits: &[Edit]) -> Workload {
         let original = &self.decision.workload;
         let mut workload = if let Some((submission, version)) =
             self.subject.settings().zip(self.decision.version)

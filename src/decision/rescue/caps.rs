@@ -10,15 +10,7 @@ use crate::decision::repair::{can_be_made, with_request};
 use crate::decision::trial::Trial;
 use crate::jobs::{Fleet, Kill, next_limit};
 use crate::namespace::Held;
-use crate::workload::{Limit, Origin, Place, Pod, Role, Scale, Stage, Workload};
-
-/// The most that a job could declare for this pod, if that is less than `needed`.
-pub(super) fn most_to_declare(assessor: Assessor, pod: &Pod, needed: Memory) -> Option<Memory> {
-    let stated = pod.memory.binding_limit()?.value;
-    let limits = Limits { assessor, base: pod, peers: 1, others: Memory::default() };
-    let (most, cap) = largest(stated, needed, |limit| limits.obstacle(&grown(pod, limit)));
-    cap.and(Some(most))
-}
+use crate::workload::{Pod, Workload};
 
 /// The room for one pod of a job that has been killed.
 pub(super) struct Room<'a> {
@@ -28,7 +20,7 @@ pub(super) struct Room<'a> {
     declared: Memory,
 }
 
-/// The caps that hold both when sparkfit grows a pod and when its job declares more.
+/// The caps that come from the cluster's rules.
 struct Limits<'a> {
     assessor: Assessor<'a>,
     /// At its declared size.
@@ -144,17 +136,9 @@ impl<'a> Room<'a> {
 
 impl Limits<'_> {
     fn obstacle(&self, grown: &Pod) -> Option<Cap> {
-        self.over_pod_limit(grown)
-            .or_else(|| self.broken_bound(grown))
+        self.broken_bound(grown)
             .or_else(|| self.broken_rule(grown))
             .or_else(|| self.over_node(grown))
-    }
-
-    fn over_pod_limit(&self, grown: &Pod) -> Option<Cap> {
-        // With no limit of the container's own, it is the pod's that a job would raise.
-        self.base.memory.container().limit?;
-        (grown.memory.container().limit? > grown.memory.pod_limit.as_ref()?.value)
-            .then_some(Cap::PodLimit)
     }
 
     /// A bound that only warns counts too. Exemptions and replacements hold as they always do.
@@ -162,31 +146,14 @@ impl Limits<'_> {
         if self.assessor.context.bounds.is_empty() {
             return None;
         }
-        let [before, after] =
-            [self.base, grown].map(|pod| Trial::of(self.assessor, self.application(pod)));
+        let [before, after] = [self.base, grown]
+            .map(|pod| Trial::of(self.assessor, Workload::around(pod, self.peers, self.others)));
         let broken = after.found.iter().find(|it| {
             it.finding.policy.is_some()
                 && it.exemption.is_none()
                 && it.finding.is_new_or_worse(before.findings())
         })?;
         Some(Cap::Policy(broken.policy?.name.clone()))
-    }
-
-    /// The application in which every peer is like `pod`. One pod stands for all the others.
-    fn application(&self, pod: &Pod) -> Workload {
-        let origin = Origin::at(Place::conf("spark.executor.instances"));
-        let rest = |role| {
-            let mut rest = Pod::new(role, Stage::Actual);
-            rest.memory.limit = Limit::Set(origin.clone().of(self.others));
-            rest
-        };
-        let (pods, executors) = match pod.role {
-            Role::Driver => (vec![pod.clone(), rest(Role::Executor)], 1),
-            Role::Worker => (vec![pod.clone()], 1),
-            Role::Executor => (vec![rest(Role::Driver), pod.clone()], self.peers.into()),
-        };
-        let scale = Some(Scale::Executors(origin.of(executors)));
-        Workload { pods, scale, whole: true, ..Workload::default() }
     }
 
     fn broken_rule(&self, grown: &Pod) -> Option<Cap> {

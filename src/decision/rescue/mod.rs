@@ -8,13 +8,15 @@ mod caps;
 use self::caps::Room;
 use super::assessor::{Assessment, Assessor, Entrance};
 pub use super::circumstances::Rescue;
+use super::fix::Search;
 pub use super::growth::{Cap, Growth};
+use super::trial::Trial;
 use super::{Circumstances, Decision, Phase, Repair, Ruling};
-use crate::amount::{Amount, Memory};
-use crate::checks::{self, Change, Context};
+use crate::checks::{self, Change, Postmortem};
+use crate::entrances::Subject;
 use crate::manifest::status::Cause;
 use crate::policy::{Action, Mode};
-use crate::workload::{Pod, Stage, Workload};
+use crate::workload::{Fix, Pod, Stage, Workload};
 
 /// What the replacement of a pod of this declared size would get, if its job is being rescued.
 pub fn replacement(declared: &Pod, circumstances: &Circumstances) -> Option<Growth> {
@@ -42,7 +44,11 @@ pub(super) fn discount_growth(assessor: Assessor, pod: &mut Pod) {
     }
 }
 
-pub(super) fn rule_on_deaths(assessor: Assessor, mut decision: Decision) -> Decision {
+pub(super) fn rule_on_deaths(
+    assessor: Assessor,
+    subject: &Subject,
+    mut decision: Decision,
+) -> Decision {
     let Circumstances { rescue, phase, .. } = assessor.circumstances;
     let pods = &decision.workload.pods;
     if (rescue.kills.is_empty() && pods.iter().all(|pod| pod.deaths.is_empty()))
@@ -58,7 +64,7 @@ pub(super) fn rule_on_deaths(assessor: Assessor, mut decision: Decision) -> Deci
         let repairs = decision.repairs.iter().filter(|repair| repair.role == pod.role);
         let repaired = Change::all(&pod, repairs.map(|repair| &repair.change));
         for cause in [Cause::OomKilled, Cause::HeapExhausted] {
-            rule_on_death(assessor, &mut decision, &repaired, cause);
+            rule_on_death(assessor, subject, &mut decision, &repaired, cause);
         }
     }
     decision
@@ -66,6 +72,7 @@ pub(super) fn rule_on_deaths(assessor: Assessor, mut decision: Decision) -> Deci
 
 fn rule_on_death(
     assessor: Assessor,
+    subject: &Subject,
     decision: &mut Decision,
     pod: &Pod,
     cause: Cause,
@@ -75,7 +82,11 @@ fn rule_on_death(
         Some(death) => death.limit.or(pod.memory.binding_limit().map(|limit| limit.value)),
         None => Some(assessor.circumstances.rescue.kill(cause, pod)?.limit),
     };
-    let assessment = explain(assessor, pod, cause, limit)?;
+    let (asked, allows) = (decision.workload.pod(pod.role)?, |fix: &Fix| {
+        allows(assessor, subject, decision, pod, fix)
+    });
+    let finding = checks::explain(cause, Postmortem { pod, asked, limit, allows: &allows })?;
+    let assessment = assessor.assess(finding, &decision.workload)?;
 
     let is_immediate = assessor.entrance == Entrance::Pod;
     let can_grow = cause == Cause::OomKilled
@@ -107,27 +118,36 @@ fn rule_on_death(
     Some(())
 }
 
-/// The finding for a death under this limit, with a fix that the pod's rules allow.
-fn explain<'a>(
-    assessor: Assessor<'a>,
+/// Whether a fix leaves nothing worse. A pod on its own is also judged among its application's pods.
+fn allows(
+    assessor: Assessor,
+    subject: &Subject,
+    decision: &Decision,
     pod: &Pod,
-    cause: Cause,
-    limit: Option<Memory>,
-) -> Option<Assessment<'a>> {
-    let mut finding = checks::explain(pod, cause, limit, assessor.context)?;
-    if let Some(stated) = pod.memory.binding_limit() {
-        let needed = stated.value.plus(Memory::from_units(finding.excess));
-        let most_memory = caps::most_to_declare(assessor, pod, needed);
-        finding = checks::explain(pod, cause, limit, Context { most_memory, ..assessor.context })?;
+    fix: &Fix,
+) -> bool {
+    let search = Search::new(assessor, subject, decision);
+    let Some(fixed) = search.harmless(fix) else { return false };
+    if fixed.workload.whole {
+        return true;
     }
-    assessor.assess(finding, &Workload::default())
+    let rescue = &assessor.circumstances.rescue;
+    let kill = rescue.kill(Cause::OomKilled, pod).or(rescue.kill(Cause::HeapExhausted, pod));
+    let peers = rescue.fleet.most.max(kill.map_or(1, |kill| kill.peers));
+    let others = rescue.fleet.others.max(kill.map(|kill| kill.others).unwrap_or_default());
+    let [before, after] = [&search.follow(&[]), &fixed.workload]
+        .map(|lone| Trial::of(fixed.assessor, Workload::around(&lone.pods[0], peers, others)));
+    !after.found.iter().any(|it| it.is_worse_than(before.findings()))
 }
 
 /// The room that a pod of this declared size has to grow, if it is to be rescued.
 fn room<'a>(assessor: Assessor<'a>, pod: &'a Pod) -> Option<Room<'a>> {
     let Circumstances { rescue, mode, warns_only, .. } = assessor.circumstances;
     let kill = rescue.kill(Cause::OomKilled, pod)?;
-    let finding = checks::explain(pod, kill.cause, Some(kill.limit), assessor.context)?;
+    let finding = checks::explain(
+        kill.cause,
+        Postmortem { pod, asked: pod, limit: Some(kill.limit), allows: &|_| true },
+    )?;
     let is_wanted = match assessor.rules.action(&finding) {
         (action, Some(_)) => matches!(action, Action::Enforce | Action::Patch),
         (_, None) => rescue.by_default,

@@ -31,7 +31,7 @@ fn each_refusal_is_the_golden_one() {
     );
     let floor = policy("large", &json!({"executor": {"minCores": 6}}));
     let range = json!({"kind": "LimitRange", "metadata": {"name": "team"}, "spec": {"limits": [{"type": "Container", "max": {"cpu": "4", "memory": "12Gi"}}]}});
-    let cases: [(&str, Subject, &[&Value]); 10] = [
+    let cases: [(&str, Subject, &[&Value]); 13] = [
         (
             "An explicit overhead shrinks in proportion",
             command("--executor-memory 4g --conf spark.executor.memoryOverhead=5g", "job.py"),
@@ -62,6 +62,21 @@ fn each_refusal_is_the_golden_one() {
             &[&cap],
         ),
         ("Rules that conflict", command("--executor-cores 4", "job.jar"), &[&floor, &range]),
+        (
+            "Fewer cores, and room for more executors",
+            command("--executor-cores 12 --num-executors 3", "job.jar"),
+            &[&cap],
+        ),
+        (
+            "Fewer cores, and no room",
+            command("--executor-cores 8 --num-executors 7", "job.jar"),
+            &[&cap, &range],
+        ),
+        (
+            "An executor pod that may have off-heap memory",
+            subject(&executor("12", "4g", "12", "12697Mi")),
+            &[&cap],
+        ),
         ("An executor pod", subject(&executor("2", "8g", "2", "11468Mi")), &[&cap]),
         ("A driver pod of Spark's default proportions", driver_pod("11468Mi"), &[&cap]),
         ("A driver pod that does not show its proportions", driver_pod("9Gi"), &[&cap]),

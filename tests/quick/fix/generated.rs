@@ -1,5 +1,7 @@
 //! What holds for every fix, on generated jobs under generated rules.
 
+use std::collections::BTreeMap;
+
 use fastrand::Rng;
 use sparkfit::amount::{Amount, Memory};
 use sparkfit::checks::Topic;
@@ -15,13 +17,18 @@ struct Seen {
     alternatives: u32,
     conflicts: u32,
     advice: u32,
+    more_executors: u32,
 }
 
 #[test]
 fn one_paste_fixes_a_command() {
     let seen = check_jobs(2000, Job::command);
     assert!(
-        seen.fixes > 1200 && seen.alternatives > 300 && seen.conflicts > 20 && seen.advice > 30,
+        seen.fixes > 1200
+            && seen.alternatives > 300
+            && seen.conflicts > 20
+            && seen.advice > 30
+            && seen.more_executors > 50,
         "{seen:?}"
     );
 }
@@ -35,14 +42,34 @@ fn its_fields_fix_an_application() {
     );
 }
 
+#[test]
+fn every_fix_of_a_warning_or_of_advice_passes_and_clears_it() {
+    let mut seen: BTreeMap<&str, usize> = BTreeMap::new();
+    for seed in 0..500 {
+        let case = Case::new(seed, Job::careless_command).mended();
+        for ruling in case.before.rulings.iter().filter(|_| case.before.remedy.is_none()) {
+            case.is_well_advised(ruling);
+            *seen.entry(ruling.finding.check.id).or_default() += ruling.finding.fixes.len();
+        }
+    }
+    let often: Vec<_> = seen.iter().filter(|&(_, &count)| count >= 3).map(|(id, _)| *id).collect();
+    let expected = [
+        "cores-over-fractional-limit",
+        "executor-sizing",
+        "idle-cpu",
+        "ignored-setting",
+        "quota-shortfall",
+        "thin-headroom",
+        "tmpfs-over-headroom",
+        "unbounded-executors",
+    ];
+    assert_eq!(often, expected, "{seen:?}");
+}
+
 fn check_jobs(count: u64, generate: fn(&mut Rng) -> Job) -> Seen {
     let mut seen = Seen::default();
     for seed in 0..count {
-        let rng = &mut Rng::with_seed(seed);
-        let (job, rules) = (generate(rng), Rules::new(rng));
-        let world = World::of(&rules.manifests);
-        let case =
-            Case { before: judge(&job.subject(), &world.circumstances()), world, job, rules, seed };
+        let case = Case::new(seed, generate);
         match &case.before.remedy {
             Some(remedy @ Remedy::Fix { .. }) => {
                 seen.fixes += 1;
@@ -51,6 +78,12 @@ fn check_jobs(count: u64, generate: fn(&mut Rng) -> Job) -> Seen {
                     seen.alternatives += 1;
                     case.passes(&alternative);
                 }
+                if let Some((_, more)) =
+                    remedy.note().as_ref().and_then(|it| it.split_once(", add "))
+                {
+                    seen.more_executors += 1;
+                    case.passes(&format!("{} and {more}", remedy.fix().unwrap()));
+                }
             }
             Some(Remedy::Conflict(_)) => {
                 seen.conflicts += 1;
@@ -58,8 +91,7 @@ fn check_jobs(count: u64, generate: fn(&mut Rng) -> Job) -> Seen {
             }
             None => {
                 case.assert(!case.before.refuses(), "it is refused with no way out");
-                for ruling in case.before.rulings.iter().filter(|it| !it.finding.demands.is_empty())
-                {
+                for ruling in &case.before.rulings {
                     seen.advice += u32::from(ruling.outcome == Outcome::Advised);
                     case.is_well_advised(ruling);
                 }
@@ -69,21 +101,35 @@ fn check_jobs(count: u64, generate: fn(&mut Rng) -> Job) -> Seen {
     seen
 }
 
-struct Case {
+pub struct Case {
     seed: u64,
-    job: Job,
+    pub job: Job,
     rules: Rules,
-    world: World,
-    before: Decision,
+    pub world: World,
+    pub before: Decision,
 }
 
 impl Case {
-    fn judge(&self, job: &Job) -> Decision {
+    pub fn new(seed: u64, generate: fn(&mut Rng) -> Job) -> Self {
+        let rng = &mut Rng::with_seed(seed);
+        let (job, rules) = (generate(rng), Rules::new(rng));
+        let world = World::of(&rules.manifests);
+        Self { before: judge(&job.subject(), &world.circumstances()), world, job, rules, seed }
+    }
+
+    /// With the fix for its refusal made, if it has one.
+    pub fn mended(self) -> Self {
+        let Some(fix) = self.before.remedy.as_ref().and_then(Remedy::fix) else { return self };
+        let job = self.job.with(&self.job.changes(&fix));
+        Self { before: self.judge(&job), job, ..self }
+    }
+
+    pub fn judge(&self, job: &Job) -> Decision {
         judge(&job.subject(), &self.world.circumstances())
     }
 
     #[track_caller]
-    fn assert(&self, holds: bool, fault: &str) {
+    pub fn assert(&self, holds: bool, fault: &str) {
         let Self { seed, job, rules, before, .. } = self;
         let job = match job {
             Job::Command { options, file, template } => {
@@ -143,6 +189,12 @@ impl Case {
                 });
             if new_heap > old_heap && !wants_more {
                 return Some(format!("raises the {role}'s heap"));
+            }
+            let mut volumes = old.tmpfs.iter().zip(&new.tmpfs).filter(|(a, b)| a.name == b.name);
+            if volumes
+                .any(|(old, new)| new.size.is_some() && (old.size.is_none() || new.size < old.size))
+            {
+                return Some(format!("shrinks a volume of the {role}"));
             }
             // Spark's minimum overhead and off-heap memory are amounts, which a growing heap leaves
             // alone. So is a limit of its own, around a heap that was too small to start.

@@ -101,6 +101,28 @@ impl Job {
         Self::Command { options, file: pick(rng, &["job.jar", "job.py"]), template: template(rng) }
     }
 
+    /// With files in memory, and a setting that has no effect.
+    pub fn careless_command(rng: &mut Rng) -> Self {
+        let volume = "spark.kubernetes.executor.volumes.emptyDir.spark-local-dir-1";
+        let mut settings = Vec::from_iter(
+            maybe(rng, 20, &["spark.cores.max=8", "spark.executor.coers=2"]).map(String::from),
+        );
+        match maybe(rng, 50, &["", "512Mi", "2Gi", "20Gi"]) {
+            Some("") => settings.push("spark.kubernetes.local.dirs.tmpfs=true".into()),
+            Some(size) => settings.extend(
+                [
+                    "mount.path=/scratch",
+                    "options.medium=Memory",
+                    &format!("options.sizeLimit={size}"),
+                ]
+                .map(|option| format!("{volume}.{option}")),
+            ),
+            None => {}
+        }
+        Self::command(rng)
+            .with(&settings.iter().map(|it| format!("--conf {it}")).collect::<Vec<_>>())
+    }
+
     pub fn application(rng: &mut Rng) -> Self {
         let file = pick(rng, &["job.jar", "job.py"]);
         let mut spec = json!({"sparkVersion": "3.5.5", "mainApplicationFile": file, "sparkConf": {}, "driver": {}, "executor": {}});
@@ -128,7 +150,11 @@ impl Job {
         });
         let parts: Vec<String> = parts.collect();
         let is_own = |part: &String| match self {
-            Self::Command { .. } => part.starts_with("--") || part.ends_with("pod template"),
+            Self::Command { .. } => {
+                part.starts_with("--")
+                    || part.starts_with("remove ")
+                    || part.ends_with("pod template")
+            }
             Self::Application(_) => part.starts_with("spec."),
         };
         assert!(parts.iter().all(is_own), "{fix} is not in the terms of {self:?}");
@@ -142,6 +168,11 @@ impl Job {
             match &mut job {
                 Self::Command { options, .. } if change.starts_with("--") => {
                     options.extend(shlex::split(change).unwrap());
+                }
+                Self::Command { options, .. } if change.starts_with("remove spark.") => {
+                    let key = format!("{}=", &change["remove ".len()..]);
+                    let at = options.iter().position(|it| it.starts_with(&key)).unwrap();
+                    options.drain(at - 1..=at);
                 }
                 Self::Command { template, .. } => {
                     let change = change.strip_suffix(" in the executor pod template").unwrap();

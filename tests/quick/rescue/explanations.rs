@@ -2,13 +2,17 @@
 
 use serde_json::{Value, json};
 
-use super::small;
+use super::{Case, small};
 use crate::support::objects::{executor, merged, policy, spark_pod};
-use crate::support::{Process, sparkfit};
+use crate::support::{Process, assert_contains, sparkfit};
 
 fn ended(pod: Value, code: i32, reason: &str) -> Value {
     let state = json!({"terminated": {"exitCode": code, "reason": reason}});
     merged(pod, &json!({"status": {"containerStatuses": [{"name": "spark", "state": state}]}}))
+}
+
+fn killed_as(cores: &str, heap: &str, limit: &str) -> Value {
+    ended(executor(cores, heap, cores, limit), 137, "OOMKilled")
 }
 
 /// Each warning's check and fixes. Nothing about a dead pod is ever refused.
@@ -46,13 +50,23 @@ fn a_death_is_explained_with_a_setting_under_any_action() {
         (ended(driver, 52, "Error"), "heap-exhausted raise spark.driver.memory by half"),
         (
             ended(executor("1", "4g", "1", "6Gi"), 52, "Error"),
-            "heap-exhausted --executor-memory 6g --conf spark.executor.memoryOverhead=3g",
+            "heap-exhausted --executor-memory 6g and raise spark.executor.memoryOverhead by 1g",
         ),
     ] {
         for action in ["warn", "patch", "enforce", "deny"] {
             let spec = json!({"checks": {"oom-killed": action, "heap-exhausted": action}});
             assert_eq!(check(std::slice::from_ref(&pod), &spec), [said]);
         }
+    }
+}
+
+#[test]
+fn a_kill_is_never_blamed_on_the_limit_for_certain() {
+    let mut burstable = small();
+    burstable["spec"]["containers"][0]["resources"]["requests"]["memory"] = "600Mi".into();
+    for (pod, doubt) in [(small(), "most likely"), (burstable, "or its node ran out of memory")] {
+        let decision = Case::killed(&pod, 896).decide(&pod);
+        assert_contains(&decision.rulings[0].finding.brief(), doubt);
     }
 }
 
@@ -73,6 +87,7 @@ fn a_fix_offers_no_more_than_the_rules_allow() {
     let at_most = |memory| json!({"executor": {"maxMemory": memory}});
     let limits = json!([{"type": "Container", "max": {"memory": "1200Mi"}}]);
     let range = json!({"apiVersion": "v1", "kind": "LimitRange", "metadata": {"name": "r"}, "spec": {"limits": limits}});
+    let node = json!({"apiVersion": "v1", "kind": "Node", "metadata": {"name": "n"}, "status": {"allocatable": {"cpu": "2", "memory": "900Mi"}}});
     for (objects, spec, said) in [
         (
             vec![killed.clone()],
@@ -84,7 +99,24 @@ fn a_fix_offers_no_more_than_the_rules_allow() {
             json!({}),
             "oom-killed --conf spark.executor.memoryOverhead=688m",
         ),
-        (vec![killed], at_most("896Mi"), "oom-killed no larger limit is allowed here"),
+        (
+            vec![killed.clone()],
+            at_most("896Mi"),
+            "oom-killed ask to be allowed a memory limit of 1664 MiB",
+        ),
+        (vec![killed_as("4", "2g", "2432Mi")], at_most("2432Mi"), "oom-killed --executor-cores 2"),
+        (
+            vec![killed_as("4", "2g", "2432Mi")],
+            at_most("2500Mi"),
+            "oom-killed --executor-cores 2 --conf spark.executor.memoryOverhead=452m",
+        ),
+        (
+            vec![killed_as("1", "2g", "2432Mi")],
+            at_most("2432Mi"),
+            "oom-killed --executor-memory 1536m --conf spark.executor.memoryOverhead=896m",
+        ),
+        // An autoscaler may add a larger node.
+        (vec![killed, node], json!({}), "oom-killed --conf spark.executor.memoryOverhead=1152m"),
         (
             vec![ended(small(), 52, "Error")],
             at_most("1Gi"),

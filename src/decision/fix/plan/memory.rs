@@ -254,13 +254,10 @@ impl Plan {
 /// A driver pod does not show its heap. This is the round one that Spark's defaults would have
 /// given this limit, if there is one.
 fn likely_heap(limit: Memory) -> Option<Memory> {
-    [Overhead::JVM_FACTOR, Overhead::NON_JVM_FACTOR].map(Overhead::by_default).into_iter().find_map(
-        |rule| {
-            let total =
-                |mib| rule.of(Memory::mib(mib)).map(|overhead| Memory::mib(mib).plus(overhead));
-            let heap = largest(1, limit.whole_mib(), |mib| total(mib) <= Some(limit))?;
-            (total(heap) == Some(limit) && (heap % 128 == 0 || heap % 100 == 0))
-                .then_some(Memory::mib(heap))
-        },
-    )
+    Overhead::defaults().into_iter().find_map(|rule| {
+        let total = |mib| rule.of(Memory::mib(mib)).map(|overhead| Memory::mib(mib).plus(overhead));
+        let heap = largest(1, limit.whole_mib(), |mib| total(mib) <= Some(limit))?;
+        (total(heap) == Some(limit) && (heap % 128 == 0 || heap % 100 == 0))
+            .then_some(Memory::mib(heap))
+    })
 }
