@@ -12,6 +12,9 @@ use crate::manifest::yaml;
 use crate::policy::{GROUP, KIND, Policies, Policy, VERSION};
 use crate::report::Location;
 
+/// The lint compares each policy with every other.
+const MAX_POLICIES: usize = 1000;
+
 #[derive(Default)]
 pub struct Drafts(BTreeMap<String, Draft>);
 
@@ -79,6 +82,10 @@ impl Drafts {
         let policy = Arc::new(Policy::from_manifest(manifest).map_err(|cause| anyhow!(cause))?);
 
         let (name, spec) = (policy.name.clone(), manifest["spec"].clone());
+        ensure!(
+            self.0.len() < MAX_POLICIES || self.0.contains_key(&name),
+            "there are more than the limit of {MAX_POLICIES} policies"
+        );
         let first = self.0.entry(name.clone()).or_insert(Draft { policy, spec, location });
         let file = first.location.file.as_deref().unwrap_or("standard input");
         ensure!(first.spec == manifest["spec"], "{file} has another policy called {name}");

@@ -107,7 +107,8 @@ impl Reader {
                 max_merge_keys: usize::MAX,
                 enforce_alias_anchor_ratio: false,
             },
-            duplicate_keys: DuplicateKeyPolicy::LastWins,
+            // A `Value` keeps the last of two equal keys, with no buffering by the parser.
+            duplicate_keys: DuplicateKeyPolicy::PassThrough,
             non_finite_float_policy: NonFiniteFloatPolicy::AsString,
             // kubectl and Helm read YAML 1.1, in which `yes` is true and `010` is 8.
             strict_booleans: false,

@@ -14,6 +14,7 @@ const MAX_JOBS: usize = 10_000;
 const MAX_KEPT_BYTES: usize = 100 << 20;
 /// A fix is found by judging its job many times over.
 const MAX_SETTINGS: usize = 10_000;
+const MAX_JOB_BYTES: usize = 4 << 20;
 
 /// About what each takes in memory, beside its text.
 const SETTING_BYTES: usize = 450;
@@ -44,21 +45,29 @@ impl Effort {
     pub fn add_job(&self, subject: &Subject) {
         self.jobs.update(|jobs| jobs + 1);
         let Some(job) = subject.settings() else { return };
-        let settings =
-            job.settings.iter().map(|(key, value)| SETTING_BYTES + key.len() + value.len());
+        let count = job.settings.iter().count();
+        let settings = job.settings.iter().map(|(key, value)| key.len() + value.len());
         let templates = [&job.driver, &job.executor].map(|role| match &role.template {
             Template::Read(pod, _) => size_of_pod(pod),
             _ => 0,
         });
-        let driver = if let Launch::Pod(pod, ..) = &job.launch { size_of_pod(pod) } else { 0 };
-        self.kept_bytes.update(|bytes| bytes + driver + settings.chain(templates).sum::<usize>());
-        self.has_huge_job.update(|has| has || job.settings.iter().count() > MAX_SETTINGS);
+        let driver = match &job.launch {
+            Launch::Pod(pod, ..) => size_of_pod(pod),
+            Launch::Hosted(host) => size_of_pod(&host.manifest),
+            Launch::Cluster | Launch::Client(_) => 0,
+        };
+        let size = driver + settings.chain(templates).sum::<usize>();
+        self.kept_bytes.update(|bytes| bytes + size + count * SETTING_BYTES);
+        self.has_huge_job.update(|has| has || count > MAX_SETTINGS || size > MAX_JOB_BYTES);
     }
 
     /// Why the rest of the file is not judged, if it is over a limit.
     pub fn excess(&self) -> Option<String> {
         Some(if self.has_huge_job.get() {
-            format!("a job in it has more than the limit of {MAX_SETTINGS} settings")
+            format!(
+                "a job in it has more than the limit of {MAX_SETTINGS} settings, or of {} MiB",
+                MAX_JOB_BYTES >> 20
+            )
         } else if self.jobs.get() > MAX_JOBS {
             format!("it holds more than the limit of {MAX_JOBS} jobs: split it")
         } else if self.kept_bytes.get() > MAX_KEPT_BYTES {

@@ -232,7 +232,7 @@ impl<'a> Inputs<'a> {
         }
         let stated = StatedObject::read(value)?;
         match stated.object {
-            Object::Namespace { name, fact } => self.facts.add(&name, fact),
+            Object::Namespace { name, fact } => self.facts.add(&name, fact)?,
             Object::Unknown(why) => return Ok(Some(format!("{why}. {}", Unjudged::AS_COMMAND))),
             _ if stated.needs_others() => {
                 self.gates.push((self.candidates.len(), from.clone(), stated));

@@ -20,6 +20,9 @@ use crate::report::{Judged, Location, Report};
 use crate::spark::{Version, Versions};
 use crate::text;
 
+/// Each trial of a fix is held against all of them.
+const MAX_RULES: usize = 100;
+
 /// What the files say of namespaces and nodes.
 #[derive(Default)]
 pub struct Facts {
@@ -40,7 +43,7 @@ pub struct Surroundings {
 
 impl Facts {
     /// `name` is empty for a Node, and for an object that states no namespace.
-    pub fn add(&mut self, name: &str, fact: Fact) {
+    pub fn add(&mut self, name: &str, fact: Fact) -> Result<(), String> {
         // A templated namespace is unknown, so the fact holds for every job.
         let name = if name.contains('$') { "" } else { name };
         if !name.is_empty() {
@@ -48,7 +51,15 @@ impl Facts {
             let first = if is_labels { &mut self.first_labelled } else { &mut self.first_named };
             first.get_or_insert_with(|| name.into());
         }
+        let known = self.namespaces.get(name);
+        let is_rule = matches!(fact, Fact::LimitRange(_) | Fact::Quota(_));
+        if is_rule && known.limit_ranges.len() + known.quotas.len() >= MAX_RULES {
+            return Err(format!(
+                "its namespace has more than the limit of {MAX_RULES} LimitRanges and quotas"
+            ));
+        }
         self.namespaces.add(name, fact);
+        Ok(())
     }
 }
 

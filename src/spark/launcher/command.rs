@@ -40,7 +40,7 @@ const FILE_FLAGS: [&str; 3] = ["--conf", "--properties-file", "--extra-propertie
 
 #[derive(Clone, Default)]
 pub struct Command {
-    /// That of `--class`, if it names one of Spark's own.
+    /// The launcher, or the program of Spark's own that `--class` names.
     pub program: Program,
     /// From flags and `--conf`.
     pub settings: Settings,

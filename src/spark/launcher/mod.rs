@@ -15,7 +15,7 @@ use self::wrappers::{assignment, inline_script, is_remote, is_script, wrapped};
 use super::shell::{self, Budget, HereDocument, Invocation, SimpleCommand, Unread, Variable};
 use crate::text;
 
-/// `sh -c "sudo sh -c '...'"` is two.
+/// `sh -c "sudo sh -c '...'"` is two scripts deep.
 const MAX_NESTED_SCRIPTS: usize = 8;
 /// Programs that run each other, as in `nohup sudo env ...`.
 const MAX_WRAPPERS: usize = 200;
@@ -25,7 +25,7 @@ pub struct Found {
     pub starts: Vec<Start>,
     /// Why some of the command was not read, which may start Spark too.
     pub unread: Option<Unread>,
-    /// Those of the outermost script that mention Spark.
+    /// The outermost script's here-documents that mention Spark.
     pub here_documents: Vec<HereDocument>,
 }
 
@@ -33,13 +33,13 @@ pub struct Found {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Start {
     pub program: Program,
-    /// For a worker or a master, their own.
+    /// The words after the program, or after the class that `spark-class` is given.
     pub args: Vec<String>,
     /// What the command adds to the environment. The last of a name wins.
     pub exported: Vec<Variable>,
     /// It is started through `kubectl exec`, `ssh` or the like, so not in this container.
     pub elsewhere: bool,
-    /// Those of the outermost script, from 1.
+    /// Its lines in the outermost script, counted from 1.
     pub lines: RangeInclusive<usize>,
 }
 

@@ -71,7 +71,7 @@ pub struct SimpleCommand {
 #[derive(Debug)]
 pub struct HereDocument {
     pub text: String,
-    /// That of the text's first line, from 1.
+    /// The line of the script on which the text starts, counted from 1.
     pub line: usize,
 }
 

@@ -8,7 +8,7 @@ use super::{UNKNOWN, UNKNOWN_WORDS, Variable};
 /// Where `$1` and on are kept.
 pub const ARGUMENTS: &str = "@";
 
-/// Each character of a word is compared with all of them.
+/// A longer `IFS` is ignored, since each character of a word is compared with all of it.
 const MAX_SEPARATORS: usize = 8;
 
 /// A plain variable is an array of one.
@@ -18,7 +18,7 @@ pub struct Variables<'a> {
     inherited: &'a dyn Fn(&str) -> Option<String>,
     values: HashMap<String, Assigned>,
     exported: BTreeSet<String>,
-    /// Those that count as unknown for now, because a test has read them.
+    /// The variables that a test has read. They count as unknown in the code that it guards.
     doubted: BTreeSet<String>,
     /// Each assignment's name and the value before it, in order.
     journal: Vec<(String, Option<Value>)>,
@@ -80,7 +80,7 @@ impl<'a> Variables<'a> {
         }
     }
 
-    /// Those in `IFS`, which a shell does not inherit. None may cut the marks of unknown values.
+    /// The characters in `IFS`, if the script sets it and it would not split [`UNKNOWN`] or its like.
     pub fn separators(&self) -> &str {
         let stated = self.values.get("IFS").and_then(|it| it.value.as_ref()?.first());
         let is_usable = |it: &&String| it.len() <= MAX_SEPARATORS && !it.contains(['$', '?', '@']);

@@ -2,9 +2,12 @@
 
 use std::process::Command;
 
+use serde_json::json;
+
 use super::Folder;
 use super::samples::SCRIPT;
 use crate::support::assert_contains;
+use crate::support::objects::kubeflow;
 
 #[test]
 fn a_file_past_a_limit_is_refused_with_that_limit() {
@@ -19,6 +22,12 @@ fn a_file_past_a_limit_is_refused_with_that_limit() {
             "100,000 values",
         ),
         ("a.json", format!("{applications}{}{{}}]}}", "{},".repeat(10_000)), "10000 jobs"),
+        (
+            "a.json",
+            kubeflow(&json!({"sparkConf": {"spark.a": "a".repeat(5 << 20)}})).to_string(),
+            "10000 settings, or of 4 MiB",
+        ),
+        ("a.json", r#"{"kind": "ResourceQuota"}"#.repeat(101), "100 LimitRanges and quotas"),
         ("a.conf", settings(10_001), "10000 settings"),
         ("a.conf", settings(60_000), "1 MiB"),
     ] {

@@ -56,7 +56,7 @@ pub fn script<'a>(
     };
     walk.set(ARGUMENTS, invocation.arguments.map(<[String]>::to_vec))?;
     walk.visit(root)?;
-    // The others are there for a caller that we cannot see, such as `"$1"` or another script.
+    // A function that was never called may have a caller that we cannot see, such as `"$1"` or another script.
     for name in walk.functions.keys().copied().collect::<Vec<_>>() {
         if !walk.functions[name].called {
             walk.call(name, None)?;
@@ -154,7 +154,8 @@ impl<'a> Walk<'a> {
     }
 
     /// No test is evaluated, so the code that it guards may never run with the values that it
-    /// reads. An empty one stands for "not set", and may as well guard the rest of the script.
+    /// reads: they are unknown there. An empty variable stays unknown afterwards too, since scripts
+    /// test for one and then exit.
     fn test(&mut self, written: &str) -> Step {
         self.budget.spend(written.len())?;
         for name in variables::named_in(written) {
