@@ -13,7 +13,7 @@ use crate::report::Report;
 use crate::spark::launcher::{Command, Program, Start};
 use crate::spark::shell::UNKNOWN;
 use crate::spark::{
-    ClientContainer, Launch, Master, Settings, Submission, Version, Versions, keys,
+    ClientContainer, Launch, Master, Settings, Submission, Version, Versions, keys, values,
 };
 use crate::workload::{Origin, Place, Role, Unreadable};
 
@@ -149,7 +149,8 @@ fn submission(
 ) -> Submission {
     let master = Master::of_submission(&settings);
     let has_container = options.container_cpu.is_some() || options.container_memory.is_some();
-    let in_cluster = match settings.text(keys::DEPLOY_MODE) {
+    let stated_mode = settings.text(keys::DEPLOY_MODE).map(|it| values::without_comment(it).trim());
+    let in_cluster = match stated_mode {
         _ if master != Master::Kubernetes => false,
         Some(mode) => mode == "cluster",
         None => in_cluster_by_default && !has_container,
@@ -161,7 +162,7 @@ fn submission(
         notes.push("The master is not known, so only the checks that need no pod apply.".into());
     } else if master == Master::Kubernetes && !settings.has(keys::DEPLOY_MODE) {
         notes.push(format!("No deploy mode is set: assuming {mode} mode."));
-    } else if master == Master::Kubernetes && settings.text(keys::DEPLOY_MODE) != Some(mode) {
+    } else if master == Master::Kubernetes && stated_mode != Some(mode) {
         notes.push(format!("The deploy mode is not known: assuming {mode} mode."));
     }
     if in_cluster && has_container {

@@ -70,8 +70,10 @@ impl Type {
 
     fn misfit(self, text: &str) -> Misfit {
         let is_zero = matches!(self, Self::Positive) && text == "0";
+        let is_switch = matches!((self, text), (Self::Text, "true" | "false"));
+        let expected = if is_switch { "a string, not a bare boolean" } else { self.name() };
         Misfit {
-            reason: format!("the operator's schema takes {}", self.name()),
+            reason: format!("the operator's schema takes {expected}"),
             replacement: if is_zero { "1" } else { text }.into(),
         }
     }

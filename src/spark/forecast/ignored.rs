@@ -1,8 +1,8 @@
 //! Keys that look like CPU or memory settings, and that Spark does not read here.
 
 use super::Forecast;
-use crate::spark::{Master, keys, spelling, values};
-use crate::workload::{Edit, Ignored, Role, Source};
+use crate::spark::{Master, keys, launcher, spelling, values};
+use crate::workload::{Edit, Ignored, Place, Role, Source};
 
 const MAX_REPORTED: usize = 10;
 
@@ -85,7 +85,11 @@ impl Forecast<'_> {
             let why = format!(
                 "with the character {odd} it is no option to Spark, so retype it with plain hyphens and spaces"
             );
-            return Some((why, None));
+            let value = if self.may_show(value) { value } else { "VALUE" };
+            return Some((
+                why,
+                launcher::option_like(&typed).map(|flag| Place::Flag(flag).set(value)),
+            ));
         }
         // Such a space between the key and the value makes one key of both.
         let (name, value) = typed.split_once(' ').unwrap_or((&typed, value));
@@ -108,9 +112,12 @@ impl Forecast<'_> {
     /// Writes `value` under `key`, unless the submitter has set that, or the value may be a secret.
     fn move_to(self, key: &str, value: &str) -> Option<Edit> {
         let settings = &self.submission.settings;
-        let may_show = !settings.is_confidential && values::looks_like_an_amount(value);
         let is_free = settings.origin(key).source != Source::Stated;
-        (may_show && is_free).then(|| settings.place(key).set(value))
+        (self.may_show(value) && is_free).then(|| settings.place(key).set(value))
+    }
+
+    fn may_show(self, value: &str) -> bool {
+        !self.submission.settings.is_confidential && values::looks_like_an_amount(value)
     }
 
     fn misnamed(self, key: &str) -> Option<String> {

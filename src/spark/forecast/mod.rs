@@ -11,10 +11,11 @@ mod scale;
 use self::memory::Extras;
 use self::pod_builder::PodBuilder;
 use super::env::Budget;
-use super::{Launch, Master, Submission, Version, keys};
+use super::{Launch, Master, Submission, Version, keys, values};
 use crate::amount::Memory;
 use crate::namespace::Namespace;
-use crate::workload::{Edit, Invalid, Part, Pod, Scale, Unreadable, Workload};
+use crate::text;
+use crate::workload::{Edit, Invalid, Part, Pod, Problems, Scale, Unreadable, Workload};
 
 /// One job, on one version, in one namespace.
 #[derive(Clone, Copy)]
@@ -73,6 +74,7 @@ impl Submission {
             let invalid = Invalid::new(self.settings.origin(keys::MASTER), reason);
             workload.problems.invalid.push(invalid);
         }
+        forecast.reject_comments(&mut workload.problems);
         workload.problems.ignored.extend(forecast.ignored_settings());
         workload
     }
@@ -82,6 +84,27 @@ impl Forecast<'_> {
     /// Whether Spark builds the driver's pod.
     fn in_cluster_mode(self) -> bool {
         matches!(self.submission.launch, Launch::Cluster | Launch::Pod(..))
+    }
+
+    /// The master and the deploy mode have no grammar here that would reject a comment after them.
+    fn reject_comments(self, problems: &mut Problems) {
+        let settings = &self.submission.settings;
+        let has_comment = |text: &str| text.contains(" #");
+        for key in [keys::MASTER, keys::DEPLOY_MODE] {
+            // The fix repeats the value, which must not be a URL with a password.
+            if settings
+                .text(key)
+                .is_some_and(|it| has_comment(it) && text::without_credentials(it) == it)
+            {
+                settings.read(key, problems, |text| {
+                    if has_comment(text) {
+                        Err(values::reject("it has a comment", ""))
+                    } else {
+                        Ok(())
+                    }
+                });
+            }
+        }
     }
 
     fn has_executors(self) -> bool {

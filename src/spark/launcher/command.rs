@@ -120,14 +120,14 @@ impl Command {
                 }
                 _ if hides_options(flag, next) => self.partial = true,
                 // The shells and the servers take their own arguments among Spark's.
-                _ if self.program != Program::Submit => self.note_if_mistyped(arg),
+                _ if self.program != Program::Submit => self.note_if_mistyped(arg, next),
                 // A word that was unknown may have been the application's file.
                 _ if flag.starts_with('-') && self.partial => break,
                 _ if flag.starts_with('-') => return Err(no_such_option(flag)),
                 _ => {
                     // The rest belongs to the application.
                     self.language = Language::of_file(arg).unwrap_or(self.language);
-                    self.note_if_mistyped(arg);
+                    self.note_if_mistyped(arg, next);
                     break;
                 }
             }
@@ -137,19 +137,19 @@ impl Command {
     }
 
     /// Keeps a word that only looks like an option among the settings, where it is reported as ignored.
-    fn note_if_mistyped(&mut self, word: &str) {
+    fn note_if_mistyped(&mut self, word: &str, next: Option<&str>) {
         let Some((typed, _)) = spelling::as_typed(word) else { return };
-        let name = typed.split([' ', '=']).next().unwrap_or_default().trim_start_matches('-');
-        if typed.is_empty() || name == "c" || option_named(name).is_some() {
-            // What follows the name is a value, which may be a password.
-            let flag = &word[..word.find(name).map_or(word.len(), |at| at + name.len())];
-            let flag = if name.is_empty() { word } else { flag };
-            self.settings.set_at(
-                word,
-                Some(""),
-                Place::Field(format!("\"{}\"", text::name(flag)).into()),
-            );
-        }
+        let (flag, value) =
+            typed.split_once([' ', '=']).unwrap_or((&typed, next.unwrap_or_default()));
+        let name = flag.trim_start_matches('-');
+        let shown = match word.find(name) {
+            _ if typed.is_empty() => format!("the word \"{}\"", text::name(word)),
+            Some(at) if option_like(flag).is_some() => {
+                format!("\"{}\" with its value", text::name(&word[..at + name.len()]))
+            }
+            _ => return,
+        };
+        self.settings.set_at(word, Some(value), Place::Field(shown.into()));
     }
 
     fn set(&mut self, pair: &str) -> Result<(), String> {
@@ -192,9 +192,10 @@ fn options() -> impl Iterator<Item = &'static str> {
     SETTING_FLAGS.into_iter().map(|(flag, _)| flag).chain(OTHER_FLAGS).chain(FILE_FLAGS)
 }
 
-/// By its name without the hyphens.
-fn option_named(name: &str) -> Option<&'static str> {
-    options().chain(SWITCHES).find(|option| option.strip_prefix("--") == Some(name))
+/// The option that `word` starts with, whatever its number of hyphens.
+pub fn option_like(word: &str) -> Option<&'static str> {
+    let name = word.split([' ', '=']).next()?.trim_start_matches('-');
+    options().chain(["-c"]).find(|option| option.trim_start_matches('-') == name)
 }
 
 /// It repeats only what is surely a name: `-phunter2` and a stray quote both join a password to one.

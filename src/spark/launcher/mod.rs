@@ -8,7 +8,7 @@ mod wrappers;
 use std::collections::HashMap;
 use std::ops::RangeInclusive;
 
-pub use self::command::{Command, flag_for};
+pub use self::command::{Command, flag_for, option_like};
 pub use self::program::Program;
 pub use self::purpose::Purpose;
 use self::wrappers::{assignment, inline_script, is_remote, is_script, wrapped};

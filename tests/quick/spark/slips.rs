@@ -30,6 +30,8 @@ fn the_fix_for_a_value_is_what_its_author_meant() {
         ("executor.memoryOverhead", "3g # Python", "comment", "3g"),
         ("executor.memoryOverheadFactor", "0.4 # Python", "comment", "0.4"),
         ("executor.memoryOverheadFactor", "40%", "number", "0.4"),
+        ("submit.deployMode", "cluster # always", "comment", "cluster"),
+        ("master", "k8s://host # staging", "comment", "k8s://host"),
         ("executor.cores", "5 # each", "comment", "5"),
         ("executor.cores", "4 cores", "whole number", "4"),
         ("executor.instances", "30 # at night", "comment", "30"),
@@ -76,6 +78,8 @@ fn an_option_from_a_word_processor_is_reported() {
         assert_contains(&checked.said(), "U+");
         assert!(!checked.said().contains("hunter2"), "{line}");
     }
+    let dashed = Checked::line("-- spark-submit \u{2013}executor-cores 4 job.jar");
+    assert_contains(&dashed.said(), "--executor-cores 4 and remove");
     assert_eq!(Checked::line("-- spark-submit job.jar \u{2013}conf x").summary(), "fine");
     let joined = Folder::with(&[]).check("-- spark-submit --executor-cores\u{a0}4 job.jar");
     assert_contains(&joined.stderr, "U+00A0");
