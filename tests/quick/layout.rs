@@ -100,14 +100,17 @@ fn offered(path: &Path) -> BTreeSet<String> {
 }
 
 /// The words of its imports from its own folder, and the modules that it names in a path.
-/// A re-export is not a use.
+/// A re-export is a use only of a type that the file names again.
 fn imported<'a>(code: &'a str, folder: &str) -> BTreeSet<&'a str> {
     let own = ["use super::", "use self::", &format!("use crate::{}::", folder.replace('/', "::"))];
     let mut names = BTreeSet::new();
     for statement in code.split(';') {
         match own.iter().find_map(|start| statement.split_once(start)) {
             Some((before, import)) if !before.ends_with("pub ") => names.extend(words(import)),
-            Some(_) => {}
+            Some((_, export)) => names.extend(words(export).filter(|name| {
+                name.starts_with(char::is_uppercase)
+                    && words(code).filter(|it| it == name).count() > 1
+            })),
             None => {
                 let starts = statement.rsplit("::").skip(1).filter_map(|it| words(it).last());
                 names.extend(starts.filter(|name| code.contains(&format!("mod {name};"))));
