@@ -4,23 +4,18 @@ use std::time::Instant;
 
 use serde_json::{Value, json};
 
-use crate::harness::{Cluster, pods, recorded_object};
-use crate::support::objects::{merged, throttled_executor};
-use crate::support::{PATIENCE, eventually, recordings};
+use crate::harness::{Cluster, recorded_object};
+use crate::support::objects::merged;
+use crate::support::recordings;
 use crate::{median, percentile};
 
 const WARM_UP: usize = 30;
 const SAMPLES: usize = 300;
 
-/// The nearest that CEL comes: it cannot repair, and cannot see a submission's settings.
-const RULE: &str = "object.spec.containers.all(c, !has(c.env) || !has(c.resources.limits) || !('cpu' in c.resources.limits) \
-    || c.env.all(e, e.name != 'SPARK_EXECUTOR_CORES' || !quantity(e.value).isGreaterThan(quantity(c.resources.limits.cpu))))";
-
 pub fn run() {
-    let names = ["nothing", "a ValidatingAdmissionPolicy", "sparkfit"];
+    let names = ["nothing", "sparkfit"];
     let clusters = names.map(|_| Cluster::start());
-    install_admission_policy(&clusters[1]);
-    let _webhook = clusters[2].start_webhook(&[]);
+    let _webhook = clusters[1].start_webhook(&[]);
 
     let job = recordings::job("three-executors");
     println!("| Creating | With | p50, ms | Added, ms | p99, ms |\n|---|---|--:|--:|--:|");
@@ -30,7 +25,7 @@ pub fn run() {
     ] {
         let objects: Vec<Value> =
             steps.iter().map(|step| recorded_object(&job, step).unwrap()).collect();
-        // The clusters take turns, so that a slow moment of the machine falls on all of them.
+        // The clusters take turns, so that a slow moment of the machine falls on both.
         let sample = |index| {
             let name = json!({"metadata": {"name": format!("{}-{index}", steps[0])}});
             let objects: Vec<Value> =
@@ -49,23 +44,4 @@ pub fn run() {
             println!("| {what} | {name} | {p50:.2} | {:.2} | {p99:.2} |", p50 - median(of(0)));
         }
     }
-}
-
-fn install_admission_policy(cluster: &Cluster) {
-    let rule = json!({"apiGroups": [""], "apiVersions": ["v1"], "operations": ["CREATE"], "resources": ["pods"]});
-    let selector = json!({"matchExpressions": [{"key": "spark-role", "operator": "Exists"}]});
-    for (collection, spec) in [
-        (
-            "policies",
-            json!({"matchConstraints": {"resourceRules": [rule], "objectSelector": selector}, "validations": [{"expression": RULE, "message": "too many cores"}]}),
-        ),
-        ("policybindings", json!({"policyName": "cores", "validationActions": ["Deny"]})),
-    ] {
-        let path = format!("/apis/admissionregistration.k8s.io/v1/validatingadmission{collection}");
-        cluster.api.create(&path, &json!({"metadata": {"name": "cores"}, "spec": spec})).unwrap();
-    }
-    let refusal = eventually("the policy to apply", PATIENCE, || {
-        cluster.api.dry_run(&pods("default"), &throttled_executor()).err()
-    });
-    assert!(refusal.message.contains("too many cores"), "{refusal:?}");
 }

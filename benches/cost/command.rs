@@ -13,32 +13,18 @@ use crate::{median, mib, rounds};
 /// CPU time is counted in ticks of 10 ms, so a quick program is run again until this has passed.
 const LONG_ENOUGH: Duration = Duration::from_millis(400);
 
-/// The times are means over the runs.
+/// The time is the mean over the runs.
 pub struct Cost {
     pub cpu_ms: f64,
-    pub wall_ms: f64,
     pub peak_mib: f64,
 }
 
 impl Cost {
-    /// The medians for a small and a large input, which take turns.
-    pub fn in_turn<T>(inputs: &[T; 2], measure: impl Fn(&T) -> Self) -> [Self; 2] {
-        let rounds = rounds(|| inputs.each_ref().map(&measure));
-        [0, 1].map(|size| Self::median(&rounds.each_ref().map(|round| &round[size])))
-    }
-
-    /// The medians for one input.
+    /// The medians over several rounds.
     pub fn typical(measure: impl FnMut() -> Self) -> Self {
-        Self::median(&rounds(measure).each_ref())
-    }
-
-    fn median(costs: &[&Self]) -> Self {
-        let of = |figure: fn(&Self) -> f64| median(costs.iter().copied().map(figure));
-        Self {
-            cpu_ms: of(|it| it.cpu_ms),
-            wall_ms: of(|it| it.wall_ms),
-            peak_mib: of(|it| it.peak_mib),
-        }
+        let costs = rounds(measure);
+        let of = |figure: fn(&Self) -> f64| median(costs.iter().map(figure));
+        Self { cpu_ms: of(|it| it.cpu_ms), peak_mib: of(|it| it.peak_mib) }
     }
 
     /// The program must print each of `expected`.
@@ -62,11 +48,7 @@ impl Cost {
                 assert_contains(&printed, part);
             }
         }
-        Self {
-            cpu_ms: (cpu_ms_of_ended_children() - cpu_before) / runs,
-            wall_ms: wall.as_secs_f64() * 1000.0 / runs,
-            peak_mib: mib(peak),
-        }
+        Self { cpu_ms: (cpu_ms_of_ended_children() - cpu_before) / runs, peak_mib: mib(peak) }
     }
 }
 

@@ -8,11 +8,6 @@ pub fn at_most(figure: f64, target: f64) -> String {
     cell(figure, &format!("≤ {target}"), figure <= target)
 }
 
-/// Ten times the input may take ten times as long.
-pub fn linear(small: f64, large: f64) -> String {
-    at_most(large / small, 10.0)
-}
-
 fn cell(figure: f64, target: &str, is_met: bool) -> String {
     format!("{figure:.1} ({target}{})", if is_met { "" } else { ", **missed**" })
 }

@@ -22,17 +22,12 @@ pub fn measure(target: &Target, review: &Value, count: usize, clients: usize) ->
     h2load.arg(format!("https://{}{}", target.address, target.path));
     target.under(|| {
         Process::run(&mut h2load, "").success();
-        fs::read_to_string(&log)
-            .unwrap()
-            .lines()
-            .map(|line| latency_ms(line, target.status))
-            .collect()
+        fs::read_to_string(&log).unwrap().lines().map(latency_ms).collect()
     })
 }
 
 /// A line of the log holds a request's start, its status, and the microseconds that it took.
-fn latency_ms(line: &str, status: u16) -> f64 {
-    let (_, micros) =
-        line.split_once(&format!("\t{status}\t")).unwrap_or_else(|| panic!("h2load logged {line}"));
+fn latency_ms(line: &str) -> f64 {
+    let (_, micros) = line.split_once("\t200\t").unwrap_or_else(|| panic!("h2load logged {line}"));
     micros.parse::<f64>().unwrap() / 1000.0
 }

@@ -7,39 +7,36 @@ pub mod harness;
 #[path = "../../tests/support/mod.rs"]
 pub mod support;
 
+#[path = "../../tests/quick/server/api_server.rs"]
+#[allow(dead_code, reason = "the tests use the rest")]
+mod stand_in;
+#[path = "../../tests/cluster/rescue/status.rs"]
+#[allow(dead_code, reason = "the tests use the rest")]
+mod status;
+
 mod api_server;
-mod audit;
 mod check;
 mod command;
-mod endurance;
 mod goal;
 mod h2load;
 mod inputs;
 mod load;
 mod memory;
+mod neighbours;
 mod opa;
-mod policies;
 mod rescue;
-mod reviews;
-mod watch;
-mod writes;
 
 use std::ops::Range;
 use std::time::Instant;
 use std::{array, env, thread};
 
 const PARTS: &[(&str, fn())] = &[
+    ("neighbours", neighbours::run),
     ("opa", opa::run),
-    ("reviews", reviews::run),
-    ("endurance", endurance::run),
-    ("writes", writes::run),
-    ("watch", watch::run),
     ("memory", memory::run),
-    ("rescue", rescue::run),
-    ("policies", policies::run),
     ("api-server", api_server::run),
+    ("rescue", rescue::run),
     ("check", check::run),
-    ("audit", audit::run),
 ];
 
 fn main() {
@@ -67,7 +64,7 @@ fn rounds<T>(mut round: impl FnMut() -> T) -> [T; load::ROUNDS] {
 }
 
 /// For filling a cluster, since one client leaves its API server half idle.
-fn in_parallel(indices: Range<u64>, work: impl Fn(u64) + Sync) {
+fn in_parallel(indices: Range<usize>, work: impl Fn(usize) + Sync) {
     const CLIENTS: usize = 4;
     thread::scope(|scope| {
         for client in 0..CLIENTS {

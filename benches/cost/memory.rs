@@ -2,10 +2,6 @@
 //!
 //! A stand-in API server makes up the lists, since a real one would take many minutes to store them.
 
-#[path = "../../tests/quick/server/api_server.rs"]
-#[allow(dead_code, reason = "the tests use the rest")]
-mod stand_in;
-
 use std::sync::{Arc, OnceLock};
 use std::time::Instant;
 
@@ -13,8 +9,8 @@ use jiff::Timestamp;
 use serde_json::{Value, json};
 use sparkfit::jobs::MAX_RECORDS;
 
-use self::stand_in::{Answer, ApiServer, Request};
 use crate::mib;
+use crate::stand_in::{Answer, ApiServer, Request};
 use crate::support::net::metric_sum;
 use crate::support::objects::merged;
 use crate::support::{PATIENCE, Webhook, eventually, recordings};
@@ -152,7 +148,7 @@ fn pod(index: usize) -> Value {
     merged(recorded.clone(), &json!({"metadata": metadata, "status": {"phase": "Running"}}))
 }
 
-fn record(application: usize) -> Value {
+pub fn record(application: usize) -> Value {
     let (job, now) = (format!("job-{application}"), Timestamp::now());
     let checks = ["cores-over-limit", "thin-headroom", "tmpfs-over-headroom"];
     let run = |run| {

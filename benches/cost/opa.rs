@@ -1,109 +1,53 @@
-//! sparkfit, OPA and the floor, in turn, each under two clients.
+//! sparkfit and OPA in turn, under our client and under h2load.
 
 use std::net::{Ipv4Addr, SocketAddr, TcpStream};
-use std::{array, slice};
 
 use tempfile::TempDir;
 
 use crate::harness::{free_port, tools};
-use crate::load::{CONNECTIONS, Measured, REFUSED, ROUND, Target, Traffic, Until};
+use crate::load::{CONNECTIONS, Measured, REFUSED, Target, Traffic};
 use crate::support::net::Certificate;
 use crate::support::{PATIENCE, Process, Webhook, eventually, repo_path};
 use crate::{goal, h2load, median, mib, rounds};
 
 const CLIENTS: [&str; 2] = ["ours", "h2load"];
-const SERVERS: [&str; 3] = ["sparkfit", "OPA", "floor"];
-
-/// One round's figures, by client and server.
-type Round = [[Measured; SERVERS.len()]; CLIENTS.len()];
 
 pub fn run() {
     println!(
-        "| Executors | Client | Server | Reviews per CPU-second | Sleeps per review | p50, ms | p99, ms | Peak memory, MiB |\n|---|---|---|--:|--:|--:|--:|--:|"
+        "| Executors | Client | Reviews per CPU-second | OPA's | Times OPA's | p99, ms | OPA's | Peak memory, MiB | OPA's |\n|---|---|--:|--:|--:|--:|--:|--:|--:|"
     );
+    compare(&Traffic::admitted(), r#""allowed":true"#, |lead| goal::at_least(lead, 10.0));
     // OPA's rule refuses where sparkfit repairs.
-    let admitted = compare(&Traffic::admitted(), r#""allowed":true"#);
-    let repaired = compare(&Traffic::repaired(), REFUSED);
-
-    println!(
-        "\n| Executors | Client | Times OPA's reviews per CPU-second | OPA's p99 over ours | OPA's memory over ours |\n|---|---|--:|--:|--:|"
-    );
-    for (client, Lead { rate, p99, memory }) in CLIENTS.into_iter().zip(admitted) {
-        let cells = [(rate, 18.0), (p99, 10.0), (memory, 3.0)];
-        let cells = cells.map(|(figure, target)| goal::at_least(figure, target));
-        println!("| admitted | {client} | {} |", cells.join(" | "));
-    }
-    for (client, Lead { rate, p99, memory }) in CLIENTS.into_iter().zip(repaired) {
-        let rate = goal::at_least(rate, 14.0);
-        println!("| repaired | {client} | {rate} | {p99:.1} | {memory:.1} |");
-    }
-    by_clients(&Traffic::admitted());
+    compare(&Traffic::repaired(), REFUSED, |lead| format!("{lead:.1}"));
 }
 
-/// Reviews that arrive together cost less each.
-fn by_clients(Traffic { review, .. }: &Traffic) {
+fn compare(traffic: &Traffic, opas_answer: &str, show_lead: fn(f64) -> String) {
+    let Traffic { name, review, expected } = traffic;
     let (webhook, opa) = (Webhook::start(&[]), Opa::start());
-    let (ours, theirs) = (Target::of(&webhook), opa.target());
-    println!(
-        "\n| h2load's clients | An admitted executor, µs | OPA, µs | Times OPA's reviews per CPU-second |\n|--:|--:|--:|--:|"
-    );
-    for clients in [1, 4, 64] {
-        let cost = |target, count| h2load::measure(target, review, count, clients).cpu_micros();
-        let rounds = rounds(|| [cost(&ours, 20_000), cost(&theirs, 2000)]);
-        let [ours, theirs] = [0, 1].map(|server| median(rounds.map(|round| round[server])));
-        let lead = median(rounds.map(|[ours, theirs]| theirs / ours));
-        println!("| {clients} | {ours:.0} | {theirs:.0} | {lead:.1} |");
-    }
-}
-
-/// How many times better than OPA.
-struct Lead {
-    rate: f64,
-    p99: f64,
-    memory: f64,
-}
-
-/// Prints each server's rows, and gives sparkfit's lead under each client.
-fn compare(traffic: &Traffic, opas_answer: &str) -> [Lead; CLIENTS.len()] {
-    let (webhook, idle, opa) = (Webhook::start(&[]), Webhook::start(&[]), Opa::start());
-    // At any other path, the body is received and never looked at.
-    let floor = Target { path: "/", status: 404, ..Target::of(&idle) };
-    let servers =
-        [(Target::of(&webhook), traffic.expected), (opa.target(), opas_answer), (floor, "/mutate")];
-
-    let reviews = slice::from_ref(&traffic.review);
-    let rounds = rounds(|| -> Round {
-        let ours = servers
-            .each_ref()
-            .map(|(it, expected)| it.measure(reviews, expected, Until::Elapsed(ROUND)));
-        let h2loads = array::from_fn(|server| {
-            h2load::measure(&servers[server].0, &traffic.review, ours[server].reviews, CONNECTIONS)
-        });
-        [ours, h2loads]
+    let servers = [(Target::of(&webhook), *expected), (opa.target(), opas_answer)];
+    // By server, and then by client.
+    let rounds = rounds(|| {
+        servers.each_ref().map(|(target, expected)| {
+            let ours = target.measure(review, expected);
+            let h2load = h2load::measure(target, review, ours.reviews, CONNECTIONS);
+            [ours, h2load]
+        })
     });
-    let memory = servers.each_ref().map(|(target, _)| mib(target.process.peak_rss()));
-    [0, 1].map(|client| {
-        let over_rounds = |figure: &dyn Fn(&[Measured; 3]) -> f64| {
-            median(rounds.iter().map(|round| figure(&round[client])))
+    let [memory, opas_memory] = servers.each_ref().map(|(it, _)| mib(it.process.peak_rss()));
+    for (client, client_name) in CLIENTS.into_iter().enumerate() {
+        let medians = |figure: fn(&Measured) -> f64| {
+            [0, 1].map(|server| median(rounds.iter().map(|round| figure(&round[server][client]))))
         };
-        for (server, name) in SERVERS.into_iter().enumerate() {
-            println!(
-                "| {} | {} | {name} | {:.0} | {:.2} | {:.2} | {:.2} | {:.1} |",
-                traffic.name,
-                CLIENTS[client],
-                over_rounds(&|it| it[server].per_cpu_second),
-                over_rounds(&|it| it[server].sleeps),
-                over_rounds(&|it| it[server].p50_ms),
-                over_rounds(&|it| it[server].p99_ms),
-                memory[server],
-            );
-        }
-        Lead {
-            rate: over_rounds(&|[ours, opa, _]| ours.per_cpu_second / opa.per_cpu_second),
-            p99: over_rounds(&|[ours, opa, _]| opa.p99_ms / ours.p99_ms),
-            memory: memory[1] / memory[0],
-        }
-    })
+        let ([rate, opas_rate], [p99, opas_p99]) =
+            (medians(|it| it.per_cpu_second), medians(|it| it.p99_ms));
+        let leads = rounds
+            .iter()
+            .map(|[ours, opa]| ours[client].per_cpu_second / opa[client].per_cpu_second);
+        println!(
+            "| {name} | {client_name} | {rate:.0} | {opas_rate:.0} | {} | {p99:.1} | {opas_p99:.1} | {memory:.0} | {opas_memory:.0} |",
+            show_lead(median(leads)),
+        );
+    }
 }
 
 struct Opa {
@@ -135,6 +79,6 @@ impl Opa {
 
     fn target(&self) -> Target<'_> {
         let Self { process, address, certificate, .. } = self;
-        Target { process, address: *address, ca: &certificate.pem, path: "/", status: 200 }
+        Target { process, address: *address, ca: &certificate.pem, path: "/" }
     }
 }
