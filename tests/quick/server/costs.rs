@@ -117,7 +117,9 @@ fn executors_overtake_a_queue_of_costly_reviews() {
         for connection in &mut queue {
             connection.stall(costly.as_bytes()).unwrap();
         }
-        queue.iter_mut().for_each(|connection| connection.send(b"}").unwrap());
+        for connection in &mut queue {
+            connection.send(b"}").unwrap();
+        }
         let overtaken = thread::scope(|scope| {
             for connection in &mut queue {
                 scope.spawn(|| {
