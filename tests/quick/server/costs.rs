@@ -15,7 +15,7 @@ use crate::support::costly::{
     PLAIN, TANGLED, expanding_executor, faulty_executor, refused_gate, script, scripted_driver,
     stored_driver, with_scripts,
 };
-use crate::support::objects::{client_driver, creation, healthy_executor, merged};
+use crate::support::objects::{client_driver, creation, env, healthy_executor, merged};
 use crate::support::{Webhook, assert_contains};
 
 /// The CPU time that a replica spends on a review, and its response.
@@ -52,6 +52,25 @@ fn a_stored_drivers_scripts_cost_its_gate_little_more_than_any_text_of_their_siz
         assert_eq!(response, refusal);
         assert!(spent < 4 * usual + SLACK, "{spent:?} against {usual:?}");
     }
+}
+
+#[test]
+fn nor_do_they_cost_the_watch_more() {
+    let list = |script: &str| {
+        let in_client_mode = |mut pod: Value| {
+            pod["spec"]["containers"].as_array_mut().unwrap().pop();
+            merged(pod, &json!({"metadata": {"name": "client", "uid": "2"}}))
+        };
+        let pods = [stored_driver(script), in_client_mode(stored_driver(script))];
+        let api = ApiServer::start(move |request| {
+            if request.lists("pods") { Answer::list(&pods, "") } else { Answer::Usual }
+        });
+        // It is ready only once it has read the list.
+        Webhook::start(&api.args()).process.cpu_time()
+    };
+    let usual = list(&PLAIN.repeat(119_000 / PLAIN.len()));
+    let spent = list(&script(TANGLED, 119_000));
+    assert!(spent < 2 * usual + SLACK, "{spent:?} against {usual:?}");
 }
 
 #[test]
@@ -96,6 +115,16 @@ fn a_script_and_not_its_looks_decides_which_container_is_judged() {
     let mut pod = with_scripts(driver, 1, printer);
     pod["spec"]["containers"].as_array_mut().unwrap().reverse();
     assert_eq!(Webhook::start(&[]).verdict(&pod), "refused heap-over-limit");
+}
+
+#[test]
+fn a_deploy_mode_from_a_variable_counts() {
+    let webhook = Webhook::start(&[]);
+    for (mode, verdict) in [("client", "refused heap-over-limit"), ("cluster", "admitted")] {
+        let mut pod = scripted_driver("spark-submit --deploy-mode $MODE --driver-memory 8g x.py");
+        pod["spec"]["containers"][0]["env"] = env(&[("MODE", mode)]);
+        assert_eq!(webhook.verdict(&pod), verdict);
+    }
 }
 
 #[test]
