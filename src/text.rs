@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 
 const MAX_NAME_CHARS: usize = 80;
+const MAX_SENTENCE_CHARS: usize = 400;
 
 /// `text` with everything escaped that a terminal would obey, or that reorders a line.
 pub fn printable(text: &str) -> Cow<'_, str> {
@@ -24,13 +25,18 @@ pub fn printable(text: &str) -> Cow<'_, str> {
 /// A printable name of bounded length.
 pub fn name(text: &str) -> Cow<'_, str> {
     if let Cow::Owned(hidden) = without_credentials(text) {
-        return shortened(&hidden).into_owned().into();
+        return shortened(&hidden, MAX_NAME_CHARS).into_owned().into();
     }
-    shortened(text)
+    shortened(text, MAX_NAME_CHARS)
 }
 
-fn shortened(text: &str) -> Cow<'_, str> {
-    match (text.len() > MAX_NAME_CHARS).then(|| text.char_indices().nth(MAX_NAME_CHARS)).flatten() {
+/// What the scheduler or the kubelet wrote: printable, and of bounded length.
+pub fn sentence(text: &str) -> Cow<'_, str> {
+    shortened(text.trim(), MAX_SENTENCE_CHARS)
+}
+
+fn shortened(text: &str, most: usize) -> Cow<'_, str> {
+    match (text.len() > most).then(|| text.char_indices().nth(most)).flatten() {
         Some((end, _)) => format!("{}...", printable(&text[..end])).into(),
         None => printable(text),
     }

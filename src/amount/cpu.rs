@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use super::{Amount, quantity};
 
 /// CPU time, in millicores.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Cpu(u64);
 
 impl Cpu {
@@ -59,7 +59,7 @@ impl fmt::Display for Cpu {
 
 /// The cores that Spark believes it has, whatever its container is allowed.
 #[derive(
-    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema,
 )]
 pub struct Cores(pub u64);
 

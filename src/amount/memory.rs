@@ -5,7 +5,7 @@ use super::{Amount, quantity};
 const MIB: u64 = 1 << 20;
 
 /// Memory, in bytes.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Memory(u64);
 
 impl Memory {

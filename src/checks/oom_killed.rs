@@ -1,6 +1,7 @@
 //! A Spark container of this job ended as `OOMKilled`, at this declared size. The heap has its own cap, so
 //! most likely the memory beside it ran out. A node that runs out of memory is reported the same way, and
-//! first kills pods that use more than they request. A bare exit code 137, an eviction and a deletion do not count.
+//! first kills pods that use more than they request. Exit code 137 with the reason `Error` is a probable kill, unless
+//! the pod was deleted, evicted or disrupted, or has a liveness or startup probe.
 //! It never refuses: `enforce` means `patch`, and `deny` means `warn`. See [My job was OOM-killed](oom.md).
 //!
 //! - Example: a PySpark task that needs 1 GiB, on an executor with a `512m` heap in 896 MiB.
@@ -13,8 +14,9 @@ use super::postmortem::capped;
 use super::{Check, Finding, Postmortem, Run, Severity};
 use crate::amount::{Amount, Memory};
 use crate::jobs::next_limit;
-use crate::manifest::status::Cause;
-use crate::workload::Pod;
+use crate::manifest::status::{Cause, Certainty};
+
+const BESIDE: &str = " Python workers, native code and network buffers live beside the heap, so a larger heap would not help.";
 
 pub static CHECK: Check =
     Check { id: "oom-killed", default: Severity::Warn, run: Run::Death(Cause::OomKilled, run) };
@@ -23,13 +25,13 @@ fn run(death: Postmortem) -> Finding {
     let Postmortem { pod, asked, .. } = death;
     let Some((limit, stated)) = death.limit.zip(pod.memory.binding_limit()) else {
         let message =
-            format!("{} was OOM-killed with no memory limit, so its node ran out.", pod.role.one());
+            format!("{} with no memory limit, so its node ran out.", subject(death));
         return CHECK.finding(pod.role, message).advise("request all the memory that it uses");
     };
     let heap = pod.heap.as_ref().map(|heap| heap.value);
     let wanted = next_limit(limit.max(heap.unwrap_or_default()), heap).max(stated.value);
     let finding = CHECK
-        .finding(pod.role, message(pod, limit, stated.value))
+        .finding(pod.role, message(death, limit, stated.value))
         .over_by(wanted.minus(stated.value))
         .citing([&stated.origin])
         .citing(pod.heap.as_ref().map(|heap| &heap.origin));
@@ -53,8 +55,8 @@ fn run(death: Postmortem) -> Finding {
     capped(finding, fix, wanted)
 }
 
-fn message(pod: &Pod, limit: Memory, stated: Memory) -> String {
-    const BESIDE: &str = " Python workers, native code and network buffers live beside the heap, so a larger heap would not help.";
+fn message(death: Postmortem, limit: Memory, stated: Memory) -> String {
+    let pod = death.pod;
     let (cause, lesson) = match &pod.heap {
         Some(heap) if heap.value >= limit => (format!("its heap of {heap} did not fit"), ""),
         Some(heap) => {
@@ -62,8 +64,8 @@ fn message(pod: &Pod, limit: Memory, stated: Memory) -> String {
         }
         None => ("the memory beside its heap ran out".into(), ""),
     };
-    let lead = format!("{} was OOM-killed at a memory limit of {limit}", pod.role.one());
-    match pod.memory.container().request.filter(|&request| request < stated) {
+    let lead = format!("{} at a memory limit of {limit}", subject(death));
+    let message = match pod.memory.container().request.filter(|&request| request < stated) {
         Some(request) => format!(
             "{lead}: either {cause}, or its node ran out of memory.{lesson} It requests only {request}, \
              and a full node first kills pods that use more than they request."
@@ -72,5 +74,16 @@ fn message(pod: &Pod, limit: Memory, stated: Memory) -> String {
             "{lead}: most likely {cause}.{lesson} A full node is reported the same way, but seldom \
              kills a pod that requests its whole limit."
         ),
+    };
+    if death.certainty == Certainty::MayBeTheHeap {
+        return format!("{message} Its JVM has an OnOutOfMemoryError option, so a full heap may also be the cause.");
+    }
+    message
+}
+
+fn subject(Postmortem { pod, certainty, .. }: Postmortem) -> String {
+    match certainty {
+        Certainty::Reported => format!("{} was OOM-killed", pod.role.one()),
+        _ => format!("{} ended with 137, and was probably OOM-killed", pod.role.one()),
     }
 }

@@ -2,6 +2,7 @@
 
 use super::Finding;
 use crate::amount::{Cores, Memory, bisect};
+use crate::manifest::status::Certainty;
 use crate::workload::{Edit, Fix, Pod, Role};
 
 #[derive(Clone, Copy)]
@@ -12,6 +13,7 @@ pub struct Postmortem<'a> {
     pub asked: &'a Pod,
     /// The memory limit under which it died.
     pub limit: Option<Memory>,
+    pub certainty: Certainty,
     /// Judges the job with a fix made, and says whether nothing is worse.
     pub allows: &'a dyn Fn(&Fix) -> bool,
 }

@@ -10,7 +10,7 @@ use tokio::sync::watch::{Receiver, Sender};
 
 use super::policies::{self, StoredPolicy};
 use super::{Reads, Task, Update, Watch};
-use crate::namespace::{Labels, LimitRange, NAME_LABEL, Namespace, Namespaces, Node, Nodes, Quota};
+use crate::namespace::{Host, Labels, LimitRange, NAME_LABEL, Namespace, Namespaces, Nodes, Quota};
 use crate::policy::{self, Policies};
 
 pub struct Facts {
@@ -114,7 +114,7 @@ impl Facts {
         // A node lists its images, so it is large.
         Watch { page_size: 50, absent_on: &[403, 404], ..all }.mirror(
             reads,
-            Node::of,
+            |node| Host::of(node).map(Arc::new),
             move |_, nodes| self.nodes.store(Arc::new(nodes.into_iter().flatten().collect())),
         )
     }

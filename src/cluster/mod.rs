@@ -15,7 +15,7 @@ mod watch;
 
 pub use self::facts::Facts;
 pub use self::failure::{Failure, cause, has_code, within};
-pub use self::lookup::{Lookups, PatientLookup};
+pub use self::lookup::{Lookups, PatientLookup, get};
 pub use self::pages::list;
 pub use self::raw::Raw;
 pub use self::reads::Reads;

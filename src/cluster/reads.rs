@@ -46,6 +46,10 @@ impl Reads {
         watches.iter().filter(|(_, it)| !it.was_listed).map(|(&resource, _)| resource).collect()
     }
 
+    pub fn is_stale(&self, resource: &str) -> bool {
+        self.watches.borrow().get(resource).is_some_and(|it| it.is_stale)
+    }
+
     /// Returns once this resource has been listed.
     pub async fn listed(&self, resource: &str) {
         let mut watches = self.watches.subscribe();

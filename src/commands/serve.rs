@@ -37,6 +37,11 @@ pub struct Options {
     #[arg(long)]
     rescue: bool,
 
+    /// Keep records, write Events and resize only in namespaces that match this label selector,
+    /// in JSON: that of the webhook configurations [default: all]
+    #[arg(long, value_name = "JSON", value_parser = selector)]
+    namespace_selector: Option<policy::Selector>,
+
     #[command(flatten)]
     server: server::Options,
 }
@@ -59,6 +64,10 @@ impl From<Mode> for policy::Mode {
     }
 }
 
+fn selector(json: &str) -> serde_json::Result<policy::Selector> {
+    serde_json::from_str(json)
+}
+
 pub fn run(options: Options) -> ExitCode {
     let log = Log::start();
     // Each thread keeps some of the memory that it frees, and two are plenty.
@@ -78,7 +87,8 @@ pub fn run(options: Options) -> ExitCode {
 }
 
 async fn serve(options: Options, log: &Log) -> anyhow::Result<()> {
-    let Options { kubeconfig, policy, mode, fail_closed, rescue, server } = options;
+    let Options { kubeconfig, policy, mode, fail_closed, rescue, namespace_selector, server } =
+        options;
     let policies = Drafts::read(policy.as_slice())?.policies();
     let client = client::for_server(kubeconfig.as_deref()).await?;
     let mut registry = Registry::default();
@@ -89,9 +99,10 @@ async fn serve(options: Options, log: &Log) -> anyhow::Result<()> {
 
     let mut tasks: Vec<Task> = Vec::new();
     let controller = client.as_ref().map(|client| {
+        let scope = namespace_selector.unwrap_or_default();
         tasks.extend(facts.watches(client, &reads));
         let (controller, its_tasks) =
-            Controller::new(client, facts.clone(), &reads, settings, metrics);
+            Controller::new(client, facts.clone(), &reads, settings, scope, metrics);
         tasks.extend(its_tasks);
         controller
     });

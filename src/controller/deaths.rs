@@ -1,7 +1,6 @@
 //! A death becomes a kill in its job's record, a metric, a log line and an Event.
 
 use std::hash::{Hash, Hasher};
-use std::sync::Arc;
 use std::time::Duration;
 
 use jiff::{SignedDuration, Timestamp};
@@ -9,14 +8,14 @@ use tokio::time::timeout;
 use tracing::info;
 
 use super::queue::Next;
-use super::{Case, Controller, Topic, Work, off_the_runtime, this_second};
+use super::{Case, Controller, Topic, off_the_runtime, this_second};
 use crate::cluster::PatientLookup;
 use crate::decision::rescue::{self, Cap, Growth};
 use crate::decision::{Circumstances, judge};
 use crate::entrances::{Lookup, Subject, gate};
-use crate::jobs::{Declared, Fleet, Identity, JobName, Kill, Part, Placed};
+use crate::jobs::{Declared, Died, Identity, JobName, Kill, Part};
 use crate::manifest::PodManifest;
-use crate::manifest::status::{Cause, Death};
+use crate::manifest::status::{Cause, Certainty};
 use crate::namespace::Namespace;
 use crate::spark::{Submission, spark_container};
 use crate::workload::{Pod, Role};
@@ -27,68 +26,46 @@ const NEWS: SignedDuration = SignedDuration::from_mins(10);
 const DEADLINE: Duration = Duration::from_secs(2);
 
 pub struct Dead {
-    manifest: PodManifest,
+    pub manifest: PodManifest,
     /// At its declared size.
-    pod: Arc<Pod>,
-    death: Death,
-    job: JobName,
-    fleet: Fleet,
-    /// No pod of the job was known to have died at this size.
-    is_new_size: bool,
+    pub pod: Pod,
+    pub died: Died,
+    pub job: JobName,
 }
 
 impl Controller {
-    /// For a pod that has died, or whose job has kills.
-    pub(super) fn note_kills(&self, manifest: PodManifest, placed: &Placed) -> Option<()> {
-        let (pod, job) = (placed.declared.clone()?, placed.job.clone());
-        let namespace = &*manifest.metadata.namespace;
-        let identity = Identity::of(namespace, &manifest.metadata);
-        let fleet = self.table().fleet(identity, pod.executor_profile());
-        if !placed.has_just_died {
-            // A later run starts with few pods, so the kill keeps how many this one came to have.
-            let kills = self.table().kills(namespace, job.as_str())?;
-            let kill = kills.find(Cause::OomKilled, Declared::of(&pod)?)?.among(fleet);
-            self.table_mut().add_kills(namespace, job.as_str(), &kill.into(), this_second());
-            return None;
-        }
-        let death = *pod.deaths.first()?;
-        let mut dead = Dead { manifest, pod, death, job, fleet, is_new_size: false };
-        // An executor's replacement may be reviewed within milliseconds, so its kill cannot wait.
-        dead.is_new_size = dead.pod.role == Role::Executor && self.remember(&dead, &dead.pod);
-        self.queue.add(Work::Explain(dead.into()));
-        Some(())
-    }
-
-    /// Says whether no pod of the job was known to have died at this size.
-    fn remember(&self, dead: &Dead, pod: &Pod) -> bool {
-        let Some(size) = Declared::of(pod) else { return false };
-        let limit = dead.death.limit.unwrap_or(size.limit);
-        let kill = Kill::new(dead.death.cause, size, limit, dead.at()).among(dead.fleet);
-        let namespace = &dead.manifest.metadata.namespace;
-        self.table_mut().add_kills(namespace, dead.job.as_str(), &kill.into(), this_second())
-    }
-
     pub(super) async fn explain(&self, dead: &Dead) -> Next {
-        let mut pod = Pod::clone(&dead.pod);
+        if !self.is_in_scope(&dead.manifest.metadata.namespace) {
+            return Next::Done;
+        }
+        let (mut pod, Died { death, kill, mut is_new_size }) = (dead.pod.clone(), dead.died);
         if let Some(Pod { heap, off_heap, sizing, .. }) = self.with_settings(&dead.manifest).await {
             pod = Pod { heap, off_heap, sizing, ..pod };
         }
-        let is_new_size = self.remember(dead, &pod) || dead.is_new_size;
-        if !is_new_size && Timestamp::now().duration_since(dead.at()) > NEWS {
+        let (topic, now) = (Topic::of(&dead.manifest.metadata, &dead.job), this_second());
+        if let (Role::Driver, Certainty::Reported) = (pod.role, death.certainty)
+            && let Some((kill, declared)) = kill.zip(Declared::of(&pod))
+        {
+            let kill = Kill { declared, ..kill }.into();
+            is_new_size = self.table_mut().add_kills(&topic.namespace, &topic.job, &kill, now);
+        }
+        let at = death.at.or(dead.manifest.metadata.created()).unwrap_or(now);
+        if !is_new_size && now.duration_since(at) > NEWS {
             return Next::Done;
         }
-        let (topic, cause) = (dead.topic(), dead.death.cause);
-        let kills = self.table().kills(&topic.namespace, &topic.job).unwrap_or_default();
-        self.in_circumstances(&topic, &kills, dead.fleet, |circumstances| {
+
+        let identity = Identity::of(&topic.namespace, &dead.manifest.metadata);
+        let recalled = self.recall(identity, dead.job.clone(), pod.executor_profile());
+        self.in_circumstances(&topic, &recalled, |circumstances| {
             self.announce(dead, &pod, circumstances);
-            if cause == Cause::OomKilled
+            if death.cause == Cause::OomKilled
                 && let Some(Growth { to, cap: Some(cap), .. }) =
                     rescue::replacement(&pod, circumstances)
             {
                 self.report_cap(&topic, &format!("New {}s get no more than {to}", pod.role), &cap);
             }
         });
-        self.metrics.kill(cause.check(), pod.role);
+        self.metrics.kill(death.cause.check(), pod.role);
         Next::Done
     }
 
@@ -110,17 +87,19 @@ impl Controller {
     }
 
     fn announce(&self, dead: &Dead, pod: &Pod, circumstances: &Circumstances) {
-        let check = dead.death.cause.check();
+        let check = dead.died.death.cause.check();
         let decision = judge(&Subject::Pod(pod.clone().into()), circumstances);
         let mut reported = decision.rulings.iter().filter(|it| it.outcome.is_reported());
         let Some(ruling) = reported.find(|it| it.finding.check.id == check) else { return };
-        let (topic, detail) = (dead.topic(), decision.explain([ruling]));
+        let (topic, detail) =
+            (Topic::of(&dead.manifest.metadata, &dead.job), decision.explain([ruling]));
         let (Topic { namespace, application, job, .. }, pod) = (&topic, &*dead.manifest.metadata);
         let name = &*pod.name;
         info!(check, namespace, job, application, name, detail, "a pod ran out of memory");
 
         let identity = Identity::of(namespace, pod);
-        if self.table().was_judged(identity) {
+        let has_finding = self.table().has_finding(identity, check);
+        if has_finding.is_some_and(|has_finding| !has_finding || dead.died.is_new_size) {
             let case = Case { identity, job: &dead.job, part: Part::Other, pod: None, user: "" };
             self.note(case, &decision, [ruling].into_iter());
         }
@@ -136,19 +115,8 @@ impl Controller {
 }
 
 impl Dead {
-    /// A node's clock may be ahead.
-    fn at(&self) -> Timestamp {
-        let now = Timestamp::now();
-        self.death.at.or(self.manifest.metadata.created()).map_or(now, |at| at.min(now))
-    }
-
-    fn topic(&self) -> Topic {
-        let pod = &*self.manifest.metadata;
-        Topic::new(&pod.namespace, pod.application(), self.job.as_str(), pod.driver())
-    }
-
     fn key(&self) -> (&str, Option<Timestamp>) {
-        (&self.manifest.metadata.uid, self.death.at)
+        (&self.manifest.metadata.uid, self.died.death.at)
     }
 }
 

@@ -20,7 +20,8 @@ use tracing::warn;
 
 use super::recent::Recent;
 use crate::cluster::{Failure, Task, is_name, within};
-use crate::jobs::{RECORD, fingerprint, record_name};
+use crate::jobs::{JobName, RECORD, fingerprint, record_name};
+use crate::manifest::Metadata;
 use crate::manifest::crd::{GROUP, VERSION};
 use crate::text;
 
@@ -155,6 +156,11 @@ impl Topic {
         };
         let (namespace, application, job) = (namespace.into(), application.into(), job.into());
         Self { namespace, application, job, on, step: String::new() }
+    }
+
+    /// For a stored pod.
+    pub fn of(pod: &Metadata, job: &JobName) -> Self {
+        Self::new(&pod.namespace, pod.application(), job.as_str(), pod.driver())
     }
 
     /// The same on every replica and in every build. It tells reasons apart, so that a warning

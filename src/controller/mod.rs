@@ -11,8 +11,10 @@ mod metrics;
 mod queue;
 mod recent;
 mod records;
+mod rejections;
 mod resizes;
 mod statuses;
+mod unschedulable;
 mod verdicts;
 mod watches;
 
@@ -35,12 +37,13 @@ use self::metrics::Metrics;
 use self::queue::{Next, Queue, Requests};
 pub use self::recent::Recent;
 use self::records::Backlog;
+use self::unschedulable::Unplaced;
 pub use self::verdicts::Case;
 use crate::cluster::{Facts, Reads, Task};
 use crate::decision::Circumstances;
 use crate::decision::rescue::Rescue;
-use crate::jobs::{Fleet, Key, Kills, Table};
-use crate::policy::Mode;
+use crate::jobs::{Identity, JobName, Key, Recalled, Table};
+use crate::policy::{Mode, Selector};
 
 const REQUEST_DEADLINE: Duration = Duration::from_secs(10);
 /// With the server's own limits on shutting down, this fits the chart's grace period.
@@ -58,7 +61,10 @@ pub struct Settings {
 pub struct Controller {
     client: Client,
     facts: Arc<Facts>,
+    reads: Reads,
     settings: Settings,
+    /// The namespaces that the hooks are registered for.
+    scope: Selector,
     table: RwLock<Table>,
     queue: Queue<Work>,
     lease: Lease,
@@ -71,6 +77,9 @@ pub struct Controller {
 #[derive(Clone, PartialEq, Eq, Hash)]
 enum Work {
     Explain(Arc<Dead>),
+    /// Finds out what became of a changed pod.
+    FollowUp(Key),
+    GiveBack(Arc<Unplaced>),
     WriteRecords,
     /// Lets go of what is old, in memory.
     Sweep,
@@ -86,6 +95,7 @@ impl Controller {
         facts: Arc<Facts>,
         reads: &Reads,
         settings: Settings,
+        scope: Selector,
         registry: &mut Registry,
     ) -> (Arc<Self>, [Task; 6]) {
         let ((queue, requests), (events, event_writer)) =
@@ -93,7 +103,9 @@ impl Controller {
         let controller = Arc::new(Self {
             client: client.clone(),
             facts,
+            reads: reads.clone(),
             settings,
+            scope,
             table: RwLock::default(),
             queue,
             lease: Lease::new(client.clone(), registry),
@@ -104,11 +116,11 @@ impl Controller {
         });
         let tasks: [Task; 6] = [
             event_writer,
-            controller.clone().watch_records(reads),
-            controller.clone().watch_pods(reads),
+            controller.clone().watch_records(),
+            controller.clone().watch_pods(),
             Box::pin(controller.clone().watch_policies()),
-            Box::pin(controller.clone().contend(reads.clone())),
-            Box::pin(controller.clone().work(reads.clone(), requests)),
+            Box::pin(controller.clone().contend()),
+            Box::pin(controller.clone().work(requests)),
         ];
         (controller, tasks)
     }
@@ -122,23 +134,41 @@ impl Controller {
         self.table.read().unwrap_or_else(PoisonError::into_inner)
     }
 
+    /// `own` is the name that the object gives its job, and `profile` an executor's.
+    pub fn recall(&self, identity: Identity, own: JobName, profile: Option<u32>) -> Recalled {
+        let (table, now) = (self.table(), Timestamp::now());
+        let mut recalled = table.recall(identity, own, profile, now);
+        if !recalled.kills.is_empty() && !self.facts.namespace(identity.namespace).quotas.is_empty()
+        {
+            recalled.commitments = table.commitments(identity, profile, now);
+        }
+        recalled
+    }
+
+    /// A namespace that the hooks leave out gets no record, Event or resize either. Its pods are
+    /// still followed, so that they keep what they have if it is taken in.
+    pub fn is_in_scope(&self, namespace: &str) -> bool {
+        self.facts.namespace(namespace).labels.as_ref().is_none_or(|it| self.scope.matches(it))
+    }
+
     fn table_mut(&self) -> RwLockWriteGuard<'_, Table> {
         self.table.write().unwrap_or_else(PoisonError::into_inner)
     }
 
-    async fn contend(self: Arc<Self>, reads: Reads) -> Infallible {
+    async fn contend(self: Arc<Self>) -> Infallible {
         let catch_up = || {
             let resizes = self.table().applications_with_kills().into_iter().map(Work::Resize);
             for work in resizes.chain([Work::WriteStatuses, Work::DeleteRecords]) {
                 self.queue.add(work);
             }
         };
-        self.lease.contend(&reads, catch_up).await
+        self.lease.contend(&self.reads, catch_up).await
     }
 
-    async fn work(self: Arc<Self>, reads: Reads, requests: Requests<Work>) -> Infallible {
-        // Until then the table is incomplete.
-        reads.listed(watches::PODS).await;
+    async fn work(self: Arc<Self>, requests: Requests<Work>) -> Infallible {
+        // Until then the table is incomplete, and no namespace can be told to be in scope.
+        self.reads.listed(watches::PODS).await;
+        self.reads.listed("namespaces").await;
         self.queue.add(Work::WriteRecords);
         self.queue.add(Work::Sweep);
         self.queue.run(requests, |work| self.perform(work)).await
@@ -147,6 +177,8 @@ impl Controller {
     async fn perform(&self, work: Work) -> Next {
         match work {
             Work::Explain(dead) => self.explain(&dead).await,
+            Work::FollowUp(attempt) => self.follow_up(attempt).await,
+            Work::GiveBack(pod) => self.give_back(&pod).await,
             Work::WriteRecords => self.write_records().await,
             Work::Sweep => self.sweep(),
             _ if !self.lease.is_held() => Next::Done,
@@ -160,8 +192,7 @@ impl Controller {
     fn in_circumstances<T>(
         &self,
         topic: &Topic,
-        kills: &Kills,
-        fleet: Fleet,
+        recalled: &Recalled,
         decide: impl FnOnce(&Circumstances) -> T,
     ) -> T {
         let (namespace, policies) = (self.facts.namespace(&topic.namespace), self.facts.policies());
@@ -169,7 +200,7 @@ impl Controller {
             job: Some(&topic.job),
             nodes: &self.facts.nodes(),
             mode: self.settings.mode,
-            rescue: Rescue { by_default: self.settings.rescue, kills, fleet, grown_from: None },
+            rescue: Rescue::new(self.settings.rescue, recalled),
             shows_advice: false,
             ..Circumstances::new(&topic.namespace, &namespace, &policies, Timestamp::now())
         })

@@ -12,7 +12,7 @@ use std::time::Duration;
 use futures::StreamExt;
 use futures::channel::mpsc::{UnboundedReceiver, UnboundedSender, unbounded};
 use futures::stream::FuturesUnordered;
-use jiff::Timestamp;
+use jiff::{SignedDuration, Timestamp};
 use kube::runtime::scheduler::{ScheduleRequest, scheduler};
 use tokio::time::Instant;
 
@@ -36,7 +36,8 @@ pub struct Requests<W>(UnboundedReceiver<ScheduleRequest<W>>);
 
 impl Next {
     pub fn at(time: Timestamp) -> Self {
-        Self::After(Timestamp::now().duration_until(time).try_into().unwrap_or_default())
+        let delay = Timestamp::now().duration_until(time).min(SignedDuration::from_hours(24));
+        Self::After(delay.try_into().unwrap_or_default())
     }
 }
 

@@ -46,7 +46,7 @@ struct Waiting {
 impl Controller {
     pub(super) async fn write_records(&self) -> Next {
         let mut backlog = self.backlog.lock().await;
-        backlog.gather(&mut self.table_mut(), Timestamp::now());
+        self.gather(&mut backlog, Timestamp::now());
         let [applications, records] = {
             let table = self.table();
             [table.applications(), table.records()].map(|it| it.try_into().unwrap_or(i64::MAX))
@@ -63,7 +63,7 @@ impl Controller {
 
     pub(super) async fn flush_records(&self) {
         let mut backlog = self.backlog.lock().await;
-        backlog.gather(&mut self.table_mut(), Timestamp::MAX);
+        self.gather(&mut backlog, Timestamp::MAX);
         while !backlog.waiting.is_empty() {
             sleep(self.write_batch(&mut backlog).await.min(WRITE_PERIOD)).await;
         }
@@ -100,6 +100,14 @@ impl Controller {
             Err(failure) => return Err((revision, failure.cause)),
         }
         Ok(())
+    }
+
+    fn gather(&self, backlog: &mut Backlog, due_by: Timestamp) {
+        let mut updates = self.table_mut().take_updates(due_by);
+        updates.retain(|it| is_name(&it.namespace) && self.is_in_scope(&it.namespace));
+        for update in updates {
+            backlog.add(Waiting { update, since: Instant::now(), lost_a_race: false });
+        }
     }
 
     /// Gives the time to wait before the next.
@@ -150,12 +158,6 @@ impl Controller {
 }
 
 impl Backlog {
-    fn gather(&mut self, table: &mut Table, due_by: Timestamp) {
-        for update in table.take_updates(due_by).into_iter().filter(|it| is_name(&it.namespace)) {
-            self.add(Waiting { update, since: Instant::now(), lost_a_race: false });
-        }
-    }
-
     fn add(&mut self, waiting: Waiting) {
         let RecordUpdate { namespace, record, .. } = &waiting.update;
         match self.waiting.entry((namespace.clone(), record.job.clone())) {

@@ -8,7 +8,6 @@ use std::pin::pin;
 use std::time::Duration;
 
 use futures::{StreamExt, TryStreamExt};
-use jiff::{SignedDuration, Timestamp};
 use kube::api::{ListParams, Patch, PatchParams};
 use kube::core::Request;
 use serde_json::{Value, json};
@@ -16,17 +15,18 @@ use tokio::time::{Interval, MissedTickBehavior, interval, sleep, timeout};
 use tracing::{info, warn};
 
 use super::queue::Next;
-use super::{Controller, REQUEST_DEADLINE, Topic, this_second};
+use super::{Controller, REQUEST_DEADLINE, Topic};
 use crate::amount::{Amount, Memory};
 use crate::checks::Change;
 use crate::cluster::{Failure, has_code, list, path};
 use crate::decision::Circumstances;
-use crate::decision::rescue::{self, Cap};
+use crate::decision::rescue;
 use crate::entrances::pod;
-use crate::jobs::{Declared, Key, Kill, Survivors};
+use crate::jobs::{Declared, Identity, Key, Kill, Placed, Survivors};
 use crate::manifest::PodManifest;
 use crate::manifest::status::Cause;
 use crate::spark::spark_container;
+use crate::text;
 
 /// Between two resizes, in all applications together.
 const PACE: Duration = Duration::from_millis(8);
@@ -35,9 +35,7 @@ const IN_FLIGHT: usize = 8;
 const PAUSE: Duration = Duration::from_millis(250);
 /// After this many failures with no success between them, the rest would fail too.
 const FAILURES: usize = 3;
-/// Long enough for an autoscaler to add a node.
-const SCHEDULING_PATIENCE: SignedDuration = SignedDuration::from_mins(5);
-const CHECK: &str = Cause::OomKilled.check();
+pub const CHECK: &str = Cause::OomKilled.check();
 
 pub fn pace() -> Interval {
     let mut pace = interval(PACE);
@@ -47,40 +45,64 @@ pub fn pace() -> Interval {
 
 impl Controller {
     pub(super) async fn resize(&self, application: Key) -> Next {
-        let (mut next, groups) = (Next::Done, self.table().survivors(application));
-        for survivors in &groups {
-            let Survivors { namespace, application, job, driver, kills, declared, .. } = survivors;
-            let size = Declared::of(declared);
-            let Some(kill) = size.and_then(|size| kills.find(Cause::OomKilled, size)) else {
-                continue;
-            };
-            let driver = driver.as_ref().map(|(name, uid)| (&**name, &**uid));
-            let topic = Topic::new(namespace, application, job, driver);
-            if let Err(Failure { cause: error, .. }) = self.grow(survivors, kill, &topic).await {
-                self.events.post(&topic, CHECK, "NotResized", || {
-                    warn!(namespace, job, application, error, "cannot resize running executors");
-                    format!("[{CHECK}] Running executors keep their size, and only new ones grow: {error}")
-                });
+        let groups = self.table().survivors(application);
+        for survivors in groups.iter().filter(|it| self.is_in_scope(&it.namespace)) {
+            let Survivors { namespace, application, job, driver_name, driver_uid, .. } = survivors;
+            let driver = (!driver_name.is_empty()).then_some((&**driver_name, &**driver_uid));
+            let topic = Topic::new(namespace, application, job.as_str(), driver);
+            if let Err(failure) = self.grow(survivors, &topic).await {
+                self.report_not_resized(
+                    &topic,
+                    "Running executors keep their size, and only new ones grow",
+                    &failure.cause,
+                );
                 return Next::Retry;
             }
-            match survivors.waiting {
-                Some((since, _)) if Timestamp::now() < since + SCHEDULING_PATIENCE => {
-                    next = Next::at(since + SCHEDULING_PATIENCE);
-                }
-                Some((_, limit)) => self.give_up_size(&topic, kill, limit),
-                None => {}
-            }
         }
-        next
+        Next::Done
+    }
+
+    /// A resize that the API server took is not done until the kubelet says so.
+    pub(super) fn follow_resize(&self, manifest: &PodManifest, placed: &Placed) {
+        if placed.confirms_resize && self.lease.is_held() {
+            self.metrics.resize("resized");
+        }
+        if let Some((reason, message)) = manifest.status.pending_resize()
+            && self.is_in_scope(&manifest.metadata.namespace)
+        {
+            let topic = Topic {
+                step: text::name(reason).into(),
+                ..Topic::of(&manifest.metadata, &placed.job)
+            };
+            let outlook =
+                format!("The resize of {} is {}", text::name(&manifest.metadata.name), topic.step);
+            self.report_not_resized(&topic, &outlook, &text::sentence(message));
+        }
+    }
+
+    pub(super) fn report_not_resized(&self, topic: &Topic, outlook: &str, error: &str) {
+        self.events.post(topic, CHECK, "NotResized", || {
+            let Topic { namespace, job, application, .. } = topic;
+            warn!(namespace, job, application, error, "cannot resize running executors");
+            format!("[{CHECK}] {outlook}: {error}")
+        });
     }
 
     /// An error is that of the last request that failed.
-    async fn grow(&self, survivors: &Survivors, kill: &Kill, topic: &Topic) -> Result<(), Failure> {
-        let Survivors { namespace, application, job, kills, fleet, declared, .. } = survivors;
-        let mut smallest = (**declared).clone();
-        Change::MemoryLimit(survivors.smallest).apply(&mut smallest);
-        let is_due = |it: &Circumstances| rescue::resize(&smallest, declared, it).is_some();
-        if survivors.smallest > kill.limit || !self.in_circumstances(topic, kills, *fleet, is_due) {
+    async fn grow(&self, survivors: &Survivors, topic: &Topic) -> Result<(), Failure> {
+        let (Survivors { namespace, application, declared, .. }, job) = (survivors, &topic.job);
+        let identity = Identity { namespace, id: application, driver: &survivors.driver_uid };
+        let recalled = self.recall(identity, survivors.job.clone(), Some(declared.profile));
+        let kill =
+            Declared::of(declared).and_then(|size| recalled.kills.find(Cause::OomKilled, size));
+        let Some(kill) = kill.filter(|kill| survivors.smallest <= kill.limit) else {
+            return Ok(());
+        };
+        let smallest = Change::all(declared, &[Change::MemoryLimit(survivors.smallest)]);
+        if self
+            .in_circumstances(topic, &recalled, |it| rescue::resize(&smallest, declared, it))
+            .is_none()
+        {
             return Ok(());
         }
         let step = format!("{}.{}", declared.profile, kill.limit.whole_mib());
@@ -94,7 +116,7 @@ impl Controller {
         let executors = list(&self.client, path(Some(namespace), "pods"), selector);
         let due = executors.try_filter_map(|manifest: PodManifest| {
             let patch = |it: &Circumstances| patch(&manifest, kill, it);
-            let patch = self.in_circumstances(topic, kills, *fleet, patch);
+            let patch = self.in_circumstances(topic, &recalled, patch);
             ready(Ok(patch.map(|patch| (manifest.metadata.name.to_string(), patch))))
         });
         let due: Vec<_> = due.try_collect().await?;
@@ -119,7 +141,7 @@ impl Controller {
     }
 
     /// False if the pod has changed or gone. The watch then brings the next round.
-    async fn send_resize(
+    pub(super) async fn send_resize(
         &self,
         namespace: &str,
         name: String,
@@ -134,16 +156,7 @@ impl Controller {
             Ok(answer) => answer.map(|_| true).map_err(Failure::from),
             Err(_) => Err(Failure::too_slow()),
         };
-        self.metrics.resize(if result.is_ok() { "resized" } else { "failed" });
-        result
-    }
-
-    fn give_up_size(&self, topic: &Topic, kill: &Kill, limit: Memory) {
-        let stuck = Kill { unschedulable: Some(limit), ..*kill }.into();
-        if self.table_mut().add_kills(&topic.namespace, &topic.job, &stuck, this_second()) {
-            let outlook = "New executors go back to the last size that ran";
-            self.report_cap(topic, outlook, &Cap::Unschedulable(limit));
-        }
+        result.inspect_err(|_| self.metrics.resize("failed"))
     }
 }
 
@@ -154,10 +167,15 @@ fn patch(manifest: &PodManifest, kill: &Kill, circumstances: &Circumstances) -> 
             && pod.memory.container().limit <= Some(kill.limit)
             && spark_container::is_live(manifest)
     })?;
-    let declared = manifest.metadata.rescued_from().unwrap_or(kill.declared.limit);
+    // Its peers tell the size that a resized pod declared.
+    let of_peers = manifest.metadata.resized().map(|_| kill.declared.limit);
+    let declared = pod.as_it_was(None, manifest.metadata.rescued_from().or(of_peers));
+    resize_patch(manifest, &rescue::resize(&pod, &declared, circumstances)?.changes)
+}
+
+pub fn resize_patch(manifest: &PodManifest, changes: &[Change]) -> Option<Value> {
     let mut resources = json!({});
-    for change in rescue::resize(&pod, &pod.as_it_was(None, Some(declared)), circumstances)?.changes
-    {
+    for change in changes {
         let (side, to) = match change {
             Change::MemoryLimit(to) => ("limits", to),
             Change::MemoryRequest(to) => ("requests", to),

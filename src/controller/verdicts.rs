@@ -33,9 +33,7 @@ impl Controller {
             checks: rulings.iter().map(|ruling| ruling.finding.check.id.into()).collect(),
             ..Run::new(identity.id, this_second())
         };
-        if let Part::Executor { profile } = part
-            && self.table().knows(identity, profile, &run)
-        {
+        if self.table().knows(identity, part, &run) {
             return;
         }
         let notes = rulings.iter().map(|ruling| note(decision, ruling, &run)).collect();

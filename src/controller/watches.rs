@@ -11,18 +11,20 @@ use kube::Api;
 use kube::api::ApiResource;
 use tracing::warn;
 
-use super::{Controller, Work, this_second};
-use crate::cluster::{Raw, Reads, Task, Update, Watch, records};
+use super::{Controller, Dead, Work, this_second};
+use crate::cluster::{Raw, Task, Update, Watch, records};
 use crate::entrances::pod;
 use crate::jobs::{PodId, RECORD, Revision, Sighting};
 use crate::manifest::PodManifest;
+use crate::workload::Pod;
 
 pub const PODS: &str = "pods";
 /// Records come in floods, and one round of deletions serves many.
 const DELETION_DELAY: Duration = Duration::from_millis(250);
 
 impl Controller {
-    pub(super) fn watch_pods(self: Arc<Self>, reads: &Reads) -> Task {
+    pub(super) fn watch_pods(self: Arc<Self>) -> Task {
+        let reads = self.reads.clone();
         let api = Api::<Raw>::all_with(self.client.clone(), &ApiResource::erase::<core::Pod>(&()));
         let watch =
             Watch { labels: Some("spark-role in (driver,executor)"), ..Watch::all(PODS, api) };
@@ -34,8 +36,7 @@ impl Controller {
                 self.table_mut().pods_listed(began, this_second());
             }
         };
-        let watch = watch.follow(reads, |pod| PodId::of(&pod.revision.uid), observe);
-        let reads = reads.clone();
+        let watch = watch.follow(&reads, |pod| PodId::of(&pod.revision.uid), observe);
         Box::pin(async move {
             // Records tell which of the stored pods had been refused.
             reads.listed(RECORD.plural).await;
@@ -49,16 +50,22 @@ impl Controller {
         let pod = pod::read_without_scripts(&manifest);
         let sighting = Sighting { manifest: &manifest, pod: pod.as_ref(), in_list };
         let placed = self.table_mut().saw(&sighting, this_second());
-        if placed.declared.is_some() {
-            self.note_kills(manifest, &placed);
+        if let (Some(declared), Some(pod)) = (&placed.declared, &pod) {
             self.queue.add(Work::Resize(placed.application));
+            self.follow_resize(&manifest, &placed);
+            self.time_scheduling(&manifest, pod, declared, &placed.job);
+        }
+        if let (Some(died), Some(pod)) = (placed.died, pod) {
+            let declared = placed.declared.as_deref().cloned().unwrap_or(pod);
+            let pod = Pod { deaths: vec![died.death], ..declared };
+            self.queue.add(Work::Explain(Dead { manifest, pod, died, job: placed.job }.into()));
         }
     }
 
-    pub(super) fn watch_records(self: Arc<Self>, reads: &Reads) -> Task {
-        let watch = records::watch(&self.client);
+    pub(super) fn watch_records(self: Arc<Self>) -> Task {
+        let (watch, reads) = (records::watch(&self.client), self.reads.clone());
         let name = |raw: &Raw| (raw.revision.namespace.clone(), raw.revision.name.clone());
-        Box::pin(watch.follow(reads, name, move |update| match update {
+        Box::pin(watch.follow(&reads, name, move |update| match update {
             Update::Stored { object, .. } => self.see_record(&object),
             Update::Gone((namespace, name)) => self.table_mut().record_gone(&namespace, &name),
             Update::ListEnded { .. } => {}

@@ -1,7 +1,7 @@
 use jiff::Timestamp;
 
 use crate::amount::Memory;
-use crate::jobs::{Declared, Fleet, Kill, Kills, Precedent};
+use crate::jobs::{Commitments, Declared, Fleet, Kill, Kills, Precedent, Recalled};
 use crate::manifest::status::Cause;
 use crate::namespace::{Namespace, Nodes};
 use crate::policy::{Mode, Policies, Rules};
@@ -86,17 +86,29 @@ pub struct Rescue<'a> {
     pub kills: &'a Kills,
     /// For a pod: its application's pods.
     pub fleet: Fleet,
+    pub commitments: Commitments,
     /// The memory limit that the pod says it had before an earlier review grew it.
     pub grown_from: Option<Memory>,
 }
 
 impl Default for Rescue<'_> {
     fn default() -> Self {
-        Self { by_default: false, kills: Kills::NONE, fleet: Fleet::default(), grown_from: None }
+        Self {
+            by_default: false,
+            kills: Kills::NONE,
+            fleet: Fleet::default(),
+            commitments: Commitments::default(),
+            grown_from: None,
+        }
     }
 }
 
-impl Rescue<'_> {
+impl<'a> Rescue<'a> {
+    pub fn new(by_default: bool, recalled: &'a Recalled) -> Self {
+        let &Recalled { ref kills, fleet, commitments, .. } = recalled;
+        Self { by_default, kills, fleet, commitments, grown_from: None }
+    }
+
     pub(super) fn kill(&self, cause: Cause, pod: &Pod) -> Option<&Kill> {
         self.kills.find(cause, Declared::of(pod)?)
     }

@@ -26,8 +26,13 @@ pub enum Cap {
     /// It must hold this many pods.
     Quota(u32),
     PodLimit,
+    /// The most that a pod may request of the largest node that would take it.
     Node(Memory),
+    /// No node was found for this request.
     Unschedulable(Memory),
+    /// A scheduler has reserved its request, or an operator sets its limit.
+    OtherController,
+    Rejected,
     /// The heap would grow with the limit.
     Fixed,
 }
@@ -42,6 +47,8 @@ impl Cap {
             Self::PodLimit => "pod-limit",
             Self::Node(_) => "node",
             Self::Unschedulable(_) => "unschedulable",
+            Self::OtherController => "other-controller",
+            Self::Rejected => "rejected",
             Self::Fixed => "fixed",
         }
     }
@@ -56,13 +63,22 @@ impl fmt::Display for Cap {
             }
             Self::Policy(name) => write!(f, "of the maxMemory of policy {name}"),
             Self::LimitRange(rule) => f.write_str(rule),
-            Self::Quota(1) => f.write_str("the namespace's memory quota must hold the whole job"),
-            Self::Quota(pods) => {
-                write!(f, "the namespace's memory quota must hold all {pods} executors")
+            Self::Quota(1) => {
+                f.write_str("growth takes at most half of the memory quota that running jobs leave")
             }
+            Self::Quota(pods) => write!(
+                f,
+                "growth takes at most half of the memory quota that running jobs leave, and {pods} executors share that"
+            ),
             Self::PodLimit => f.write_str("of the pod's own memory limit"),
-            Self::Node(most) => write!(f, "the largest node offers {most}"),
-            Self::Unschedulable(limit) => write!(f, "no node took a pod of {limit} for 5 minutes"),
+            Self::Node(most) => write!(f, "the largest node that takes it has room for {most}"),
+            Self::Unschedulable(request) => {
+                write!(f, "no node had room for a request of {request}")
+            }
+            Self::OtherController => {
+                f.write_str("its scheduler or its operator counts on its declared request")
+            }
+            Self::Rejected => f.write_str("the cluster rejected the last driver that was grown"),
             Self::Fixed => f.write_str("its heap is computed from its limit"),
         }
     }

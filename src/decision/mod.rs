@@ -2,6 +2,7 @@
 
 mod assessor;
 mod circumstances;
+mod fallback;
 mod fix;
 mod growth;
 mod judge;

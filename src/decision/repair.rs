@@ -3,8 +3,10 @@
 use super::assessor::{Assessment, Assessor, Entrance, Mercy};
 use super::circumstances::{Circumstances, Phase};
 use super::trial::{Repair, Trial};
-use crate::amount::Amount;
+use crate::amount::{Amount, Memory};
 use crate::checks::{Change, Doubt, Finding, Harm};
+use crate::manifest::placement::Scheduler;
+use crate::namespace::Held;
 use crate::policy::{Action, Strategy};
 use crate::workload::{
     Allowance, Carrier, Measure, Pair, Place, Pod, Resource, ResourceField, Role, Stage, Workload,
@@ -104,7 +106,7 @@ fn might_exhaust_quota(assessor: Assessor, finding: &Finding, pod: &Pod, change:
         Change::CpuLimit(_) => {
             request <= limit && namespace.quota_left(pod, Measure::Limit(Resource::Cpu)).is_some()
         }
-        Change::MemoryLimit(_) => namespace.memory_left(pod) != Pair::default(),
+        Change::MemoryLimit(_) => namespace.memory_left(pod, Held::default()) != Pair::default(),
         _ => false,
     }
 }
@@ -166,19 +168,29 @@ fn can_hold<A: Amount>(allowance: &Allowance<A>, limit: A) -> bool {
         && allowance.pod_limit.as_ref().is_none_or(|pod_limit| limit <= pod_limit.value)
 }
 
-/// A memory request that equalled its limit rises with it, if the pod's own request has room.
-/// Not on Kubeflow's pods: its webhook may lower the limit again, to below such a request.
-pub(super) fn with_request(pod: &Pod, change: Change) -> Vec<Change> {
-    if let (&Change::MemoryLimit(raised), Some(request)) = (&change, pod.memory.container().request)
-        && Some(request) == pod.memory.container().limit
-        && !pod.launched_by_kubeflow
-    {
-        let peak = pod.memory.peak(|pair| pair.request).unwrap_or_default();
-        if pod.memory.pod_request.is_none_or(|room| peak.plus(raised.minus(request)) <= room) {
-            return vec![change, Change::MemoryRequest(raised)];
+/// A memory request that equalled its limit rises with it. Not where another scheduler has reserved
+/// it, and not on Kubeflow's pods: its webhook may lower the limit again, to below such a request.
+fn with_request(pod: &Pod, change: Change) -> Vec<Change> {
+    let Pair { request, limit } = pod.memory.container();
+    let may_rise = !pod.launched_by_kubeflow && pod.placement.scheduler == Scheduler::Kubernetes;
+    match change {
+        Change::MemoryLimit(raised)
+            if may_rise
+                && request.is_some()
+                && request == limit
+                && request_has_room(pod, raised) =>
+        {
+            vec![change, Change::MemoryRequest(raised)]
         }
+        _ => vec![change],
     }
-    vec![change]
+}
+
+/// Whether the pod's own request, if it has one, covers this memory request of its Spark container.
+pub(super) fn request_has_room(pod: &Pod, request: Memory) -> bool {
+    let more = request.minus(pod.memory.container().request.unwrap_or_default());
+    let peak = pod.memory.peak(|pair| pair.request).unwrap_or_default();
+    pod.memory.pod_request.is_none_or(|room| peak.plus(more) <= room)
 }
 
 /// What was changed for a finding, or for the one whose repair cleared it too.

@@ -21,6 +21,10 @@ impl<K: Eq + Hash, V, const CAPACITY: usize> Bounded<K, V, CAPACITY> {
         self.newer.get(key).or_else(|| self.older.get(key))
     }
 
+    pub fn get_mut(&mut self, key: &K) -> Option<&mut V> {
+        self.newer.get_mut(key).or_else(|| self.older.get_mut(key))
+    }
+
     pub fn insert(&mut self, key: K, value: V) {
         self.remove(&key);
         if self.newer.len() >= CAPACITY / 2 {

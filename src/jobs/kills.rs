@@ -1,12 +1,11 @@
 //! What a job's pods have died of, by the size that the job declared for them.
 //!
-//! Every field merges by its maximum or its minimum. So many kills at one size are one, and replicas
-//! that see the same kills in any order agree.
+//! Many kills of one size of pod are one, and replicas that see the same kills in any order agree.
 
 use std::cmp::Reverse;
 use std::collections::BTreeSet;
 
-use jiff::Timestamp;
+use jiff::{SignedDuration, Timestamp};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -18,6 +17,8 @@ use crate::workload::Pod;
 
 /// The most recent are kept.
 const MAX_KILLS: usize = 8;
+/// Long enough for a monthly job to find its size again.
+pub(super) const KILL_LIFETIME: SignedDuration = SignedDuration::from_hours(45 * 24);
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize, Serialize, JsonSchema)]
 #[serde(transparent)]
@@ -46,13 +47,19 @@ pub struct Kill {
     pub declared: Declared,
     /// The largest memory limit under which one died.
     pub limit: Memory,
-    /// The most pods of its kind that the job had at once.
+    /// The most pods of its kind that the job had at once, in the run in which it last died.
     pub peers: u32,
     /// The memory limits of the job's other pods, added up.
     pub others: Memory,
-    /// The smallest grown limit for which no node was found.
+    /// Written by 0.2.0: the smallest grown limit for which no node was found.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub unschedulable: Option<Memory>,
+    /// No pod was reported as `OOMKilled`: they only ended with 137.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub probable: bool,
+    /// The cluster rejected a driver that was grown for it, so no other is grown.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub rejected: bool,
     /// When the last one died.
     #[schemars(with = "DateTime")]
     pub at: Timestamp,
@@ -84,6 +91,8 @@ impl Kill {
             peers: 1,
             others: Memory::default(),
             unschedulable: None,
+            probable: false,
+            rejected: false,
             at,
         }
     }
@@ -92,12 +101,24 @@ impl Kill {
         Self { peers: fleet.most.max(1), others: fleet.others, ..self }
     }
 
-    fn merge(&mut self, other: &Self) {
-        self.limit = self.limit.max(other.limit);
-        self.peers = self.peers.max(other.peers);
-        self.others = self.others.max(other.others);
-        self.unschedulable = self.unschedulable.into_iter().chain(other.unschedulable).min();
-        self.at = self.at.max(other.at);
+    /// An executor's kill lapses, since the job may have changed. A driver's does not, since
+    /// finding out again would cost a run.
+    fn has_lapsed(&self, now: Timestamp) -> bool {
+        self.declared.profile.is_some() && now.duration_since(self.at) > KILL_LIFETIME
+    }
+
+    /// The later of the two, at the larger size if both still count.
+    pub(super) fn merge(&mut self, other: &Self) {
+        let rank = |kill: &Self| (kill.at, kill.peers, kill.others, kill.declared);
+        let (earlier, later) =
+            if rank(self) < rank(other) { (*self, *other) } else { (*other, *self) };
+        *self = later;
+        if earlier.declared == later.declared && !earlier.has_lapsed(later.at) {
+            self.limit = later.limit.max(earlier.limit);
+            self.probable &= earlier.probable;
+            self.rejected |= earlier.rejected;
+            self.unschedulable = later.unschedulable.into_iter().chain(earlier.unschedulable).min();
+        }
     }
 }
 
@@ -111,7 +132,7 @@ impl Kills {
     /// Whether they would lead to the same rescues, whenever each last happened.
     pub fn has_sizes_of(&self, other: &Self) -> bool {
         let sizes = |kills: &Self| -> BTreeSet<_> {
-            kills.0.iter().map(|it| (it.cause, it.declared, it.limit, it.unschedulable)).collect()
+            kills.0.iter().map(|it| (it.cause, it.declared, it.limit, it.rejected)).collect()
         };
         sizes(self) == sizes(other)
     }
@@ -122,8 +143,22 @@ impl Kills {
         alike.max_by_key(|kill| (kill.at, kill.limit))
     }
 
+    /// Those that hold for a run: the job's that have not lapsed, and the run's `own`.
+    pub fn in_force(&self, own: impl Iterator<Item = Kill>, now: Timestamp) -> Self {
+        let mut kills = Self(self.0.iter().copied().filter(|it| !it.has_lapsed(now)).collect());
+        kills.add(own);
+        kills
+    }
+
     pub fn merge(&mut self, other: &Self) {
-        self.0.extend(&other.0);
+        self.add(other.0.iter().copied());
+        self.0.truncate(MAX_KILLS);
+        self.0.shrink_to_fit();
+    }
+
+    /// Leaves the latest first.
+    fn add(&mut self, kills: impl Iterator<Item = Kill>) {
+        self.0.extend(kills);
         self.0.sort_by_key(|kill| (kill.cause, kill.declared));
         self.0.dedup_by(|later, kept| {
             let same = (later.cause, later.declared) == (kept.cause, kept.declared);
@@ -133,8 +168,6 @@ impl Kills {
             same
         });
         self.0.sort_by_key(|kill| Reverse(kill.at));
-        self.0.truncate(MAX_KILLS);
-        self.0.shrink_to_fit();
     }
 }
 

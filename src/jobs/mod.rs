@@ -9,6 +9,7 @@ mod precedent;
 mod record;
 mod standing;
 mod table;
+mod turns;
 
 pub use self::bounded::Bounded;
 pub use self::crd::{RECORD, definition};
@@ -19,6 +20,7 @@ pub use self::precedent::Precedent;
 pub use self::record::{Note, Record, Reserved, Run};
 pub use self::standing::Standing;
 pub use self::table::{
-    Claim, Fleet, Identity, Key, MAX_RECORDS, MAX_RECORDS_IN_NAMESPACE, Part, Placed, PodId,
-    Recalled, RecordUpdate, Revision, Sighting, Stored, Survivors, Table, Worth,
+    Advice, Attempt, Claim, Commitments, Died, Fleet, Identity, Key, MAX_RECORDS,
+    MAX_RECORDS_IN_NAMESPACE, Part, Placed, PodId, Recalled, RecordUpdate, Revision, Sighting,
+    Stored, Survivors, Table, Worth,
 };

@@ -17,7 +17,7 @@ const DEFAULT_NAMES: [&str; 5] =
     ["arrow-spark", "pyspark-shell", "pysparkshell", "spark-shell", "spark"];
 
 /// A job's name, and how good its source is.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct JobName {
     text: CompactString,
     source: Source,
@@ -26,7 +26,7 @@ pub struct JobName {
 }
 
 /// The best first.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 enum Source {
     Label,
     Schedule,

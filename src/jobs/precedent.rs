@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use crate::workload::Amounts;
 
 /// What an application's executors of one resource profile asked for and were given, rescue aside.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct Precedent {
     /// As Spark made them.

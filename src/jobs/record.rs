@@ -9,7 +9,9 @@ use jiff::{SignedDuration, Timestamp};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::kills::KILL_LIFETIME;
 use super::name::{MAX_NAME_BYTES, cut, record_name};
+use super::standing::sort_by_importance;
 use super::{Kills, Outcome, Standing};
 use crate::amount::{Cpu, Memory};
 use crate::manifest::crd::DateTime;
@@ -20,8 +22,6 @@ const MAX_CHECKS: usize = 32;
 const MAX_TEXT_BYTES: usize = 1024;
 
 const LIFETIME: SignedDuration = SignedDuration::from_hours(14 * 24);
-/// Long enough for a monthly job to find its size again.
-const LIFETIME_WITH_KILLS: SignedDuration = SignedDuration::from_hours(45 * 24);
 
 /// What sparkfit remembers of one Spark job. Deleting it makes sparkfit forget.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -80,6 +80,10 @@ pub struct Run {
     /// How many of its pods were seen to be OOM-killed.
     #[serde(default)]
     pub oom_kills: u32,
+    /// When the last of its pods that was counted ran out of memory.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schemars(with = "Option<DateTime>")]
+    pub last_death: Option<Timestamp>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -141,14 +145,14 @@ impl Record {
         merge_notes(&mut self.findings, &other.findings);
 
         merge_by(&mut self.precedents, &other.precedents, Standing::is_about, Standing::merge);
-        self.precedents.sort_by(Standing::by_importance);
+        sort_by_importance(&mut self.precedents);
         self.precedents.truncate(MAX_PRECEDENTS);
     }
 }
 
 /// Whether what is known of a job that was last seen then has outlived its use.
 pub(super) fn has_expired(last_seen: Timestamp, has_kills: bool, now: Timestamp) -> bool {
-    now.duration_since(last_seen) > if has_kills { LIFETIME_WITH_KILLS } else { LIFETIME }
+    now.duration_since(last_seen) > if has_kills { KILL_LIFETIME } else { LIFETIME }
 }
 
 impl Run {
@@ -169,6 +173,7 @@ impl Run {
         }
         self.reserved = self.reserved.max(other.reserved);
         self.oom_kills = self.oom_kills.max(other.oom_kills);
+        self.last_death = self.last_death.max(other.last_death);
     }
 }
 

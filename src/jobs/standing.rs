@@ -1,14 +1,15 @@
 //! How one resource profile of an application gains a precedent, or is kept from gaining one.
 
-use std::cmp::{Ordering, Reverse};
-
 use jiff::{SignedDuration, Timestamp};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::Precedent;
 use super::name::MAX_NAME_BYTES;
+use super::turns::take_turns;
+use super::{Kill, Precedent};
+use crate::amount::Memory;
 use crate::manifest::crd::DateTime;
+use crate::workload::Amounts;
 
 /// How far `last_seen` may fall behind before it is written again.
 pub(super) const HEARTBEAT: SignedDuration = SignedDuration::from_hours(6);
@@ -43,6 +44,21 @@ pub struct Standing {
     refused: Option<Timestamp>,
     #[serde(skip_serializing_if = "Option::is_none")]
     amounts: Option<Established>,
+    /// The OOM kill for which these executors grow. It holds for as long as the application runs,
+    /// even if it was only probable, or the job's kills no longer have it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub kill: Option<Box<Kill>>,
+    /// How many executors its settings fix, unless it allocates them dynamically.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub fixed: Option<u32>,
+    /// The most executors that it has had at once.
+    pub most: u32,
+    /// The amounts of a changed executor that the cluster rejected. No other change is tried.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub rejected: Option<Box<Amounts>>,
+    /// A grown memory request for which no node was found. Its later executors keep their request.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub unschedulable: Option<Memory>,
 }
 
 /// What the executors asked for and what they were given, before any rescue.
@@ -63,6 +79,11 @@ impl Standing {
 
     pub fn precedent(&self) -> Option<Precedent> {
         self.amounts.as_ref().map(|amounts| amounts.precedent)
+    }
+
+    /// How many executors it may ask for again at any time.
+    pub(super) fn count(&self) -> u32 {
+        self.fixed.unwrap_or(self.most)
     }
 
     /// Whether a verdict like this one has been taken into account.
@@ -98,7 +119,16 @@ impl Standing {
         changed
     }
 
-    fn slipped_in(&self, stored: Timestamp) -> bool {
+    /// Says whether that changes the size that the executors grow to.
+    pub(super) fn add_kill(&mut self, kill: &Kill) -> bool {
+        let size = |kill: &Kill| (kill.declared, kill.limit);
+        let before = self.kill.as_deref().map(size);
+        let own = self.kill.get_or_insert_with(|| Box::new(*kill));
+        own.merge(kill);
+        before != Some(size(own))
+    }
+
+    pub(super) fn slipped_in(&self, stored: Timestamp) -> bool {
         self.refused.is_some_and(|refused| refused <= stored)
             && self.admitted.is_none_or(|admitted| stored < admitted)
     }
@@ -117,17 +147,24 @@ impl Standing {
         self.last_seen = self.last_seen.max(other.last_seen);
         self.admitted = earliest(self.admitted, other.admitted);
         self.refused = earliest(self.refused, other.refused);
+        (self.fixed, self.most) = (self.fixed.max(other.fixed), self.most.max(other.most));
+        self.rejected = self.rejected.take().or_else(|| other.rejected.clone());
+        self.unschedulable = self.unschedulable.max(other.unschedulable);
+        if let Some(kill) = &other.kill {
+            self.add_kill(kill);
+        }
         // One side may have taken a pod's amounts before it heard of the refusal.
         for amounts in [self.amounts.take(), other.amounts.clone()].into_iter().flatten() {
             self.establish(amounts.precedent, amounts.since);
         }
     }
+}
 
-    /// Precedents come before refusals, and then the most recently seen.
-    pub(super) fn by_importance(&self, other: &Self) -> Ordering {
-        let rank = |standing: &Self| Reverse((standing.amounts.is_some(), standing.last_seen));
-        (rank(self), self.subject()).cmp(&(rank(other), other.subject()))
-    }
+/// Precedents come before refusals. Then a size that few have comes before the older ones of a
+/// size that many have, so that one notebook is not crowded out by a job that runs all the time.
+pub(super) fn sort_by_importance(standings: &mut Vec<Standing>) {
+    standings.sort_by(|a, b| (b.last_seen, a.subject()).cmp(&(a.last_seen, b.subject())));
+    take_turns(standings, |standing| (standing.amounts.is_none(), standing.precedent()));
 }
 
 /// Whether an application with no pods, last seen then, can no longer be expected back.

@@ -7,6 +7,7 @@ use serde::de::DeserializeOwned;
 use super::Role;
 use super::capped::Capped;
 use super::lenient::{Nullable, Text};
+use super::placement::Scheduler;
 use crate::amount::{Amount, Memory};
 
 #[derive(Clone, Debug, Default, Deserialize)]
@@ -17,13 +18,20 @@ pub struct Metadata {
     pub namespace: Text,
     pub uid: Text,
     pub resource_version: Text,
-    /// For a pod it passes 1 when its spec changes, as on a resize. Before Kubernetes 1.34 it is 0.
-    pub generation: Nullable<i64>,
     pub creation_timestamp: Text,
     pub deletion_timestamp: Text,
     pub labels: Nullable<Labels>,
     pub annotations: Option<Annotations>,
     pub owner_references: Nullable<Capped<OwnerReference, 1000>>,
+    managed_fields: Nullable<Capped<ManagedFields, 1000>>,
+}
+
+/// Tells that someone has written to an object.
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default)]
+struct ManagedFields {
+    subresource: Text,
+    time: Text,
 }
 
 #[derive(Clone, Debug, Default, Deserialize)]
@@ -52,6 +60,8 @@ pub struct Labels {
     airflow_dag: Text,
     #[serde(rename = "task_id")]
     airflow_task: Text,
+    #[serde(rename = "kueue.x-k8s.io/managed")]
+    kueue_managed: Text,
 }
 
 #[derive(Clone, Debug, Default, Deserialize)]
@@ -67,6 +77,10 @@ pub struct Annotations {
     /// On a pod that was grown after an OOM kill, the memory limit that it would have had.
     #[serde(rename = "sparkfit.dev/rescued")]
     pub rescued: Text,
+    #[serde(rename = "yunikorn.apache.org/task-group-name")]
+    pub task_group: Text,
+    #[serde(rename = "scheduling.k8s.io/group-name")]
+    pod_group: Text,
 }
 
 #[derive(Clone, Debug, Default, Deserialize)]
@@ -150,6 +164,25 @@ impl Metadata {
     /// A rescued pod's memory limit before it was grown. Its author may have written this too.
     pub fn rescued_from(&self) -> Option<Memory> {
         Memory::from_quantity(&self.annotations.as_ref()?.rescued)
+    }
+
+    pub fn scheduler(&self) -> Scheduler {
+        match &self.annotations {
+            _ if &*self.labels.kueue_managed == "true" => Scheduler::Kueue,
+            Some(it) if !it.task_group.is_empty() || !it.pod_group.is_empty() => Scheduler::Gang,
+            _ => Scheduler::Kubernetes,
+        }
+    }
+
+    /// Whether it says that sparkfit changed it as it was created.
+    pub fn was_repaired(&self) -> bool {
+        self.annotations.as_ref().is_some_and(|annotations| !annotations.repaired.is_empty())
+    }
+
+    /// When a pod was last resized, if it ever was.
+    pub fn resized(&self) -> Option<Timestamp> {
+        let resizes = self.managed_fields.iter().filter(|it| &*it.subresource == "resize");
+        resizes.map(|it| it.time.parse().unwrap_or(Timestamp::MAX)).max()
     }
 
     pub fn created(&self) -> Option<Timestamp> {

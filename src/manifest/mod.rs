@@ -7,6 +7,7 @@ pub mod crd;
 pub mod json_limits;
 pub mod lenient;
 mod metadata;
+pub mod placement;
 mod pod;
 pub mod properties;
 mod role;

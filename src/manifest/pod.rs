@@ -6,6 +6,7 @@ use serde::de::IgnoredAny;
 use super::Metadata;
 use super::capped::Capped;
 use super::lenient::{Nullable, Text};
+use super::placement::{IfReadable, NodeSelector, Placement, Tolerations};
 use super::status::PodStatus;
 
 pub type Containers = Capped<Container, 1000>;
@@ -32,6 +33,8 @@ pub struct PodSpec {
     pub priority_class_name: Option<Text>,
     pub active_deadline_seconds: Option<IgnoredAny>,
     pub affinity: Nullable<Affinity>,
+    pub node_selector: IfReadable<NodeSelector>,
+    pub tolerations: IfReadable<Tolerations>,
 }
 
 #[derive(Clone, Debug, Default, Deserialize)]
@@ -52,6 +55,8 @@ pub struct Container {
     pub resources: Option<Resources>,
     pub volume_mounts: Nullable<Vec<Named>>,
     pub restart_policy: Text,
+    pub liveness_probe: Option<IgnoredAny>,
+    pub startup_probe: Option<IgnoredAny>,
 }
 
 #[derive(Clone, Debug, Default, Deserialize)]
@@ -120,6 +125,14 @@ impl PodManifest {
             Some("it has more than the limit of 10,000 volumes")
         } else {
             self.too_large
+        }
+    }
+
+    pub fn placement(&self) -> Placement {
+        Placement {
+            scheduler: self.metadata.scheduler(),
+            node_selector: self.spec.node_selector.or_default(),
+            tolerations: self.spec.tolerations.or_default(),
         }
     }
 

@@ -2,15 +2,17 @@
 
 use jiff::Timestamp;
 use schemars::JsonSchema;
+use serde::de::IgnoredAny;
 use serde::{Deserialize, Serialize};
 
-use super::Resources;
 use super::capped::Capped;
 use super::lenient::{Nullable, Text};
+use super::{Container, PodManifest, Resources};
 use crate::amount::{Amount, Memory};
 
 /// Spark exits with this after an `OutOfMemoryError`.
 const HEAP_EXHAUSTED_CODE: &str = "52";
+const SIGKILL_CODE: &str = "137";
 
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
@@ -28,6 +30,7 @@ struct Condition {
     kind: Text,
     status: Text,
     reason: Text,
+    message: Text,
     last_transition_time: Text,
 }
 
@@ -43,6 +46,7 @@ struct ContainerStatus {
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default)]
 struct State {
+    running: Option<IgnoredAny>,
     terminated: Option<Terminated>,
 }
 
@@ -51,6 +55,7 @@ struct State {
 struct Terminated {
     exit_code: Text,
     reason: Text,
+    started_at: Text,
     finished_at: Text,
 }
 
@@ -58,9 +63,23 @@ struct Terminated {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Death {
     pub cause: Cause,
-    /// The memory limit that it really had, if that is known. A resize takes time to apply.
+    /// The memory limit that its status shows.
     pub limit: Option<Memory>,
+    /// The pod was resized after the container started. A stopped container's status shows the
+    /// new size, whether or not the container ever had it.
+    pub may_predate_resize: bool,
+    pub certainty: Certainty,
     pub at: Option<Timestamp>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Certainty {
+    #[default]
+    Reported,
+    /// It ended by a SIGKILL that nothing else explains. containerd misses some OOM kills.
+    Probable,
+    /// The same, but its JVM is told to kill itself when its heap runs out.
+    MayBeTheHeap,
 }
 
 #[derive(
@@ -92,36 +111,81 @@ impl PodStatus {
         self.has_ended() || self.of(container).is_some_and(|it| it.state.terminated.is_some())
     }
 
-    /// How this container last ran out of memory. A bare exit 137 may be any SIGKILL, and an
-    /// eviction is the node's doing, so neither counts.
-    pub fn death(&self, container: &str) -> Option<Death> {
-        let status = self.of(container)?;
-        let end = status.state.terminated.as_ref().or(status.last_state.terminated.as_ref())?;
-        let cause = match (&*end.reason, &*end.exit_code) {
-            _ if &*self.reason == "Evicted" => return None,
-            // The code is 0 if only a child process was killed.
-            ("OOMKilled", _) => Cause::OomKilled,
-            (_, HEAP_EXHAUSTED_CODE) => Cause::HeapExhausted,
-            _ => return None,
-        };
-        let limit = status.resources.as_ref().and_then(|resources| resources.limit(Memory::KEY));
-        Some(Death {
-            cause,
-            limit: limit.and_then(Memory::from_quantity),
-            at: end.finished_at.parse().ok(),
-        })
+    /// The memory limit that this container is running under, if it runs and the kubelet says.
+    pub fn running_limit(&self, container: &str) -> Option<Memory> {
+        self.of(container).filter(|it| it.state.running.is_some())?.memory_limit()
     }
 
-    /// Since when the scheduler has found no node for it.
-    pub fn unschedulable_since(&self) -> Option<Timestamp> {
-        let stuck = self.conditions.iter().find(|it| {
-            (&*it.kind, &*it.status, &*it.reason) == ("PodScheduled", "False", "Unschedulable")
-        })?;
-        stuck.last_transition_time.parse().ok()
+    /// Since when the scheduler has found no node for it, and why.
+    pub fn unschedulable(&self) -> Option<(Timestamp, &str)> {
+        let stuck =
+            self.condition("PodScheduled", "False").filter(|it| &*it.reason == "Unschedulable")?;
+        Some((stuck.last_transition_time.parse().ok()?, &stuck.message))
+    }
+
+    /// Since when it has been unschedulable, if a lack of memory is among the reasons.
+    pub fn short_of_memory_since(&self) -> Option<Timestamp> {
+        self.unschedulable().filter(|(_, why)| why.contains("Insufficient memory")).map(|it| it.0)
+    }
+
+    /// `Deferred` or `Infeasible`, and the kubelet's reason, while it does not apply a resize.
+    pub fn pending_resize(&self) -> Option<(&str, &str)> {
+        self.condition("PodResizePending", "True").map(|it| (&*it.reason, &*it.message))
+    }
+
+    fn condition(&self, kind: &str, status: &str) -> Option<&Condition> {
+        self.conditions.iter().find(|it| (&*it.kind, &*it.status) == (kind, status))
     }
 
     fn of(&self, container: &str) -> Option<&ContainerStatus> {
         self.container_statuses.iter().find(|status| &*status.name == container)
+    }
+}
+
+impl ContainerStatus {
+    fn memory_limit(&self) -> Option<Memory> {
+        Memory::from_quantity(self.resources.as_ref()?.limit(Memory::KEY)?)
+    }
+}
+
+impl PodManifest {
+    /// How this container last ran out of memory. An eviction is the node's doing, and does not count.
+    pub fn death(&self, container: &Container) -> Option<Death> {
+        let status = self.status.of(&container.name)?;
+        let end = status.state.terminated.as_ref().or(status.last_state.terminated.as_ref())?;
+        let (cause, certainty) = match (&*end.reason, &*end.exit_code) {
+            _ if &*self.status.reason == "Evicted" => return None,
+            // The code is 0 if only a child process was killed.
+            ("OOMKilled", _) => (Cause::OomKilled, Certainty::Reported),
+            (_, HEAP_EXHAUSTED_CODE) => (Cause::HeapExhausted, Certainty::Reported),
+            ("Error", SIGKILL_CODE) if !self.kubelet_may_have_killed(container) => {
+                let mut options =
+                    container.env.iter().map(|var| &var.value).chain(&*container.args);
+                let kills_itself = options.any(|it| it.contains("OnOutOfMemoryError"));
+                (
+                    Cause::OomKilled,
+                    if kills_itself { Certainty::MayBeTheHeap } else { Certainty::Probable },
+                )
+            }
+            _ => return None,
+        };
+        // Both times are whole seconds, and a missing one proves no order.
+        let started: Timestamp = end.started_at.parse().unwrap_or(Timestamp::MIN);
+        Some(Death {
+            cause,
+            certainty,
+            limit: status.memory_limit(),
+            may_predate_resize: self.metadata.resized().is_some_and(|resized| started <= resized),
+            at: end.finished_at.parse().ok(),
+        })
+    }
+
+    /// A pod has a `reason` after an eviction, a missed deadline or a node's shutdown.
+    fn kubelet_may_have_killed(&self, container: &Container) -> bool {
+        !self.metadata.deletion_timestamp.is_empty()
+            || !self.status.reason.is_empty()
+            || self.status.condition("DisruptionTarget", "True").is_some()
+            || container.liveness_probe.or(container.startup_probe).is_some()
     }
 }
 
@@ -131,9 +195,15 @@ mod tests {
 
     use super::*;
 
-    fn cause(status: Value) -> Option<Cause> {
-        let status: PodStatus = serde_json::from_value(status).unwrap();
-        status.death("spark").map(|death| death.cause)
+    fn death(pod: &Value) -> Option<Death> {
+        let mut manifest = json!({"spec": {"containers": [{"name": "spark"}]}});
+        json_patch::merge(&mut manifest, pod);
+        let manifest: PodManifest = serde_json::from_value(manifest).unwrap();
+        manifest.death(&manifest.spec.containers[0])
+    }
+
+    fn cause(status: &Value) -> Option<Cause> {
+        death(&json!({"status": status})).map(|death| death.cause)
     }
 
     fn ended(name: &str, code: i32, reason: &str) -> Value {
@@ -146,7 +216,7 @@ mod tests {
             (ended("spark", 137, "OOMKilled"), Some(Cause::OomKilled)),
             (ended("spark", 0, "OOMKilled"), Some(Cause::OomKilled)),
             (ended("spark", 52, "Error"), Some(Cause::HeapExhausted)),
-            (ended("spark", 137, "Error"), None),
+            (ended("spark", 137, "ContainerStatusUnknown"), None),
             (ended("spark", 143, "Error"), None),
             (ended("sidecar", 137, "OOMKilled"), None),
             (json!({"name": "spark", "state": null, "lastState": {"terminated": {}}}), None),
@@ -155,10 +225,35 @@ mod tests {
                 Some(Cause::OomKilled),
             ),
         ] {
-            assert_eq!(cause(json!({"containerStatuses": [&container]})), expected, "{container}");
+            assert_eq!(cause(&json!({"containerStatuses": [&container]})), expected, "{container}");
         }
         let killed = [ended("spark", 137, "OOMKilled")];
-        assert_eq!(cause(json!({"reason": "Evicted", "containerStatuses": killed})), None);
-        assert_eq!(cause(json!({"phase": "Failed", "containerStatuses": null})), None);
+        assert_eq!(cause(&json!({"reason": "Evicted", "containerStatuses": killed})), None);
+        assert_eq!(cause(&json!({"phase": "Failed", "containerStatuses": null})), None);
+    }
+
+    #[test]
+    fn a_sigkill_is_a_probable_kill_unless_the_kubelet_had_a_reason() {
+        let with = |fields: Value| {
+            let mut pod = json!({"status": {"containerStatuses": [ended("spark", 137, "Error")]}});
+            json_patch::merge(&mut pod, &fields);
+            death(&pod).map(|death| death.certainty)
+        };
+        let container =
+            |field: &str, value| json!({"spec": {"containers": [{"name": "spark", field: value}]}});
+        assert_eq!(with(json!({})), Some(Certainty::Probable));
+        assert_eq!(with(container("readinessProbe", json!({}))), Some(Certainty::Probable));
+        let option =
+            json!([{"name": "SPARK_JAVA_OPT_0", "value": "-XX:OnOutOfMemoryError=kill -9 %p"}]);
+        assert_eq!(with(container("env", option)), Some(Certainty::MayBeTheHeap));
+        for reason in [
+            json!({"metadata": {"deletionTimestamp": "2027-01-01T00:00:00Z"}}),
+            json!({"status": {"reason": "DeadlineExceeded"}}),
+            json!({"status": {"conditions": [{"type": "DisruptionTarget", "status": "True"}]}}),
+            container("livenessProbe", json!({})),
+            container("startupProbe", json!({})),
+        ] {
+            assert_eq!(with(reason.clone()), None, "{reason}");
+        }
     }
 }

@@ -24,6 +24,17 @@ impl Held {
         }
     }
 
+    pub fn times(self, count: u32) -> Self {
+        Self {
+            requests: self.requests.times(count.into()),
+            limits: self.limits.times(count.into()),
+        }
+    }
+
+    pub fn max(self, other: Self) -> Self {
+        Self { requests: self.requests.max(other.requests), limits: self.limits.max(other.limits) }
+    }
+
     pub fn minus(self, other: Self) -> Self {
         Self {
             requests: self.requests.minus(other.requests),

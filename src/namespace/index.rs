@@ -43,7 +43,7 @@ impl Namespaces {
             Fact::Labels(labels) => self.update(name, |it| it.labels = Some(labels.into())),
             Fact::LimitRange(range) => self.update(name, |it| it.limit_ranges.push(*range)),
             Fact::Quota(quota) => self.update(name, |it| it.quotas.push(*quota)),
-            Fact::Node(node) => self.nodes.extend([node]),
+            Fact::Node(node) => self.nodes.add(node),
         }
     }
 

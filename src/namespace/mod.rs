@@ -14,7 +14,7 @@ use k8s_openapi::apimachinery::pkg::api::resource::Quantity;
 pub use self::held::Held;
 pub use self::index::{Fact, Namespaces};
 pub use self::limit_range::LimitRange;
-pub use self::nodes::{Node, Nodes};
+pub use self::nodes::{Host, Node, Nodes};
 pub use self::quota::{Capacity, Quota};
 use crate::amount::{Amount, Memory};
 use crate::workload::{Demand, Measure, Origin, Pair, Pod, Resource, Role};
@@ -103,10 +103,19 @@ impl Namespace {
         charged.filter_map(|quota| quota.left(measure)).min()
     }
 
-    pub fn memory_left(&self, pod: &Pod) -> Pair<Memory> {
-        let [request, limit] = [Measure::Request, Measure::Limit]
-            .map(|side| self.quota_left(pod, side(Resource::Memory)).map(Memory::from_units));
-        Pair { request, limit }
+    /// The same for memory, when the namespace's pods are known to hold at least what is `seen`.
+    pub fn memory_left(&self, pod: &Pod, seen: Held) -> Pair<Memory> {
+        let left = |measure, seen: Memory| {
+            let charged = self.quotas.iter().filter(|quota| quota.applies_to(pod) != Some(false));
+            charged
+                .filter_map(|it| it.left_beside(measure, seen.units()))
+                .min()
+                .map(Memory::from_units)
+        };
+        Pair {
+            request: left(Measure::Request(Resource::Memory), seen.requests),
+            limit: left(Measure::Limit(Resource::Memory), seen.limits),
+        }
     }
 
     /// Whether changing a pod from `before` to `after` breaks a rule, or breaks one further.

@@ -72,8 +72,14 @@ impl Quota {
 
     /// What is not in use, if it limits this measure.
     pub(super) fn left(&self, measure: Measure) -> Option<u64> {
+        self.left_beside(measure, 0)
+    }
+
+    /// Its status and the pods come by different watches, so it may not yet count all that is `seen`.
+    pub(super) fn left_beside(&self, measure: Measure, seen: u64) -> Option<u64> {
         let limit = self.limits.iter().find(|limit| limit.measure == Some(measure))?;
-        Some(limit.most.saturating_sub(limit.used))
+        let used = if self.scopes.is_empty() { limit.used.max(seen) } else { limit.used };
+        Some(limit.most.saturating_sub(used))
     }
 
     /// `None` when a scope turns on something that is not known.

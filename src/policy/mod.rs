@@ -19,6 +19,7 @@ pub use self::lint::Lint;
 use self::replaces::Replacements;
 pub use self::rules::{Mode, Rules};
 use self::scalars::CheckId;
+pub use self::selector::Selector;
 pub use self::spec::{Action, Exemption, PolicySpec, Strategy};
 pub use self::unknown_labels::Undecided;
 

@@ -9,7 +9,7 @@ use crate::namespace::{Labels, NAME_LABEL};
 /// Stands for every value that no selector names. It is not a valid value itself.
 pub(super) const ANY_OTHER: &str = "(any other)";
 
-#[derive(Debug, Default, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields, rename_all = "camelCase")]
 pub struct Selector {
     /// Labels that a namespace must have.
@@ -19,7 +19,7 @@ pub struct Selector {
     match_expressions: Vec<Requirement>,
 }
 
-#[derive(Debug, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 #[schemars(extend("x-kubernetes-validations" = [{
     "rule": "(self.operator in ['In', 'NotIn']) == (has(self.values) && size(self.values) > 0)",
@@ -38,7 +38,7 @@ struct Requirement {
 
 const VALUES_RULE: &str = "must be given for In and NotIn, and only for them";
 
-#[derive(Debug, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
 enum Operator {
     In,
     NotIn,

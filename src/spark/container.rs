@@ -84,12 +84,12 @@ impl<'a> SparkContainer<'a> {
                 .invalid
                 .extend(self.invalid_elsewhere::<Cpu>().chain(self.invalid_elsewhere::<Memory>()));
         }
-        let status = &self.manifest.status;
-        pod.deaths.extend(self.get().and_then(|container| status.death(&container.name)));
+        pod.deaths.extend(self.get().and_then(|container| self.manifest.death(container)));
         let place =
             |name: &str| self.site.pod_field(format!("spec.volumes[{name}].emptyDir.sizeLimit"));
         pod.tmpfs =
             self.get().map_or_else(Vec::new, |container| tmpfs(container, &spec.volumes, place));
+        pod.placement = self.manifest.placement().into();
         let class = spec.priority_class_name.as_deref().map(str::to_owned);
         pod.quota_traits = QuotaTraits {
             terminating: Some(spec.active_deadline_seconds.is_some()),

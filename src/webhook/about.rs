@@ -7,7 +7,11 @@ use jiff::Timestamp;
 use crate::controller::{Case, Controller};
 use crate::decision::{Decision, Phase};
 use crate::entrances::{Object, Review, Subject};
-use crate::jobs::{Identity, JobName, Part, Recalled, gate_application};
+use crate::jobs::{
+    Advice, Attempt, Declared, Identity, JobName, Key, Part, Precedent, Recalled, gate_application,
+};
+use crate::manifest::Metadata;
+use crate::manifest::status::Cause;
 use crate::workload::Role;
 
 /// The application that an object under review belongs to.
@@ -16,8 +20,16 @@ pub struct About<'a> {
     /// What the object itself calls its job.
     job: JobName,
     kind: Kind,
+    metadata: &'a Metadata,
     /// The name or the uid of the pod that will show whether the review was real.
     awaited_pod: Option<&'a str>,
+}
+
+#[derive(Clone, Copy)]
+pub struct Leeway {
+    pub is_dry_run: bool,
+    /// A review waits for an earlier one at most once.
+    pub may_wait: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -56,7 +68,13 @@ impl<'a> About<'a> {
             Object::ConfigMap(_) if subject.driver_pod().is_none() => Some(identity.driver),
             _ => None,
         };
-        Some(Self { identity, job: JobName::of_subject(metadata, subject), kind, awaited_pod })
+        Some(Self {
+            identity,
+            job: JobName::of_subject(metadata, subject),
+            kind,
+            metadata,
+            awaited_pod,
+        })
     }
 
     pub fn recall(&self, controller: Option<&Controller>) -> Recalled {
@@ -65,9 +83,60 @@ impl<'a> About<'a> {
             _ => None,
         };
         match controller {
-            Some(it) => it.table().recall(self.identity, self.job.clone(), profile),
+            Some(it) => it.recall(self.identity, self.job.clone(), profile),
             None => Recalled::nothing(self.job.clone()),
         }
+    }
+
+    /// Holds a change of a pod against what became of the earlier ones, and takes it back if they
+    /// were rejected. An error names the attempt that must be settled first.
+    pub fn follow_up(
+        &self,
+        controller: &Controller,
+        recalled: &Recalled,
+        decision: &mut Decision,
+        Leeway { is_dry_run, may_wait }: Leeway,
+    ) -> Result<(), Key> {
+        let (Some(amounts), pod) = (decision.changed_amounts(), &*self.metadata.name) else {
+            return Ok(());
+        };
+        let (profile, kill) = match self.kind {
+            Kind::Executor { profile } => {
+                match controller.table().advise(self.identity, profile, pod, amounts) {
+                    Advice::Make => return Ok(()),
+                    Advice::FallBack(last_stored) => {
+                        decision.fall_back(last_stored);
+                        return Ok(());
+                    }
+                    Advice::Await(key) if may_wait && !is_dry_run => return Err(key),
+                    Advice::Await(_) | Advice::Try => (Some(profile), None),
+                }
+            }
+            Kind::Driver | Kind::Unidentified if decision.growth.is_some() => {
+                let size = decision.workload.pods.first().and_then(Declared::of);
+                (None, size.and_then(|size| recalled.kills.find(Cause::OomKilled, size)).copied())
+            }
+            _ => return Ok(()),
+        };
+        if let Some(repair) =
+            decision.repairs.last().filter(|_| !is_dry_run && self.identity.is_valid())
+        {
+            let driver = self.metadata.driver().filter(|_| profile.is_some());
+            controller.try_change(Attempt {
+                namespace: self.identity.namespace.into(),
+                application: self.identity.id.into(),
+                job: recalled.job.clone(),
+                driver: driver.map(|(name, uid)| (name.into(), uid.into())),
+                pod: pod.into(),
+                profile,
+                amounts,
+                kill,
+                check: repair.check,
+                changes: decision.describe_repairs(),
+                at: Timestamp::now(),
+            });
+        }
+        Ok(())
     }
 
     pub fn note(
@@ -84,10 +153,21 @@ impl<'a> About<'a> {
             (Kind::Other, _) | (Kind::Executor { .. }, Phase::Validate) => return,
             (_, Phase::Validate) if !found => return,
             (Kind::Executor { profile }, _) => {
-                (self.identity.id.into(), Part::Executor { profile })
+                // On a repeat review, the pod already has our repairs.
+                let asked = self.metadata.asked();
+                let admitted = decision
+                    .precedent()
+                    .map(|it| Precedent { asked: asked.unwrap_or(it.asked), ..it });
+                (self.identity.id.into(), Part::Executor { profile, admitted })
             }
-            (Kind::Gate, Phase::Validate) => (self.identity.id.into(), Part::Gate(None)),
-            (Kind::Gate, _) => (self.identity.id.into(), Part::Gate(decision.precedent())),
+            (Kind::Gate, Phase::Validate) => {
+                (self.identity.id.into(), Part::Gate { forecast: None, fixed: None })
+            }
+            (Kind::Gate, _) => {
+                let fixed =
+                    decision.workload.fixed_executors().map(|it| it.try_into().unwrap_or(u32::MAX));
+                (self.identity.id.into(), Part::Gate { forecast: decision.precedent(), fixed })
+            }
             (Kind::Driver, _) => (self.identity.id.into(), Part::Other),
             (Kind::Unidentified, _) => {
                 let time = Timestamp::now().strftime("%Y%m%dT%H%M%SZ");

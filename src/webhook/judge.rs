@@ -3,11 +3,11 @@
 use jiff::Timestamp;
 
 use super::Admission;
-use super::about::About;
+use super::about::{About, Leeway};
 use crate::decision::rescue::Rescue;
 use crate::decision::{Circumstances, Decision, Phase, judge};
 use crate::entrances::{Review, Subject};
-use crate::jobs::{JobName, Kills};
+use crate::jobs::{JobName, Key};
 use crate::manifest::Metadata;
 
 pub struct Judged<'a> {
@@ -18,20 +18,20 @@ pub struct Judged<'a> {
 }
 
 impl Admission {
+    /// An error names an earlier change whose fate must be known first.
     pub(super) fn judge<'a>(
         &self,
         review: &'a Review,
         subject: &'a Subject,
         phase: Phase,
-    ) -> Judged<'a> {
+        may_wait: bool,
+    ) -> Result<Judged<'a>, Key> {
         let about = About::of(review, subject);
         let recalled = about.as_ref().map(|about| about.recall(self.controller.as_deref()));
         let pod = subject.driver_pod().map(|pod| &*pod.metadata).or(review.object.metadata());
         let rescue = recalled.as_ref().map(|recalled| Rescue {
-            by_default: self.settings.rescue,
-            kills: recalled.kills.as_deref().unwrap_or(Kills::NONE),
-            fleet: recalled.fleet,
             grown_from: pod.and_then(Metadata::rescued_from),
+            ..Rescue::new(self.settings.rescue, recalled)
         });
         let (namespace, policies) =
             (self.facts.namespace(&review.namespace), self.facts.policies());
@@ -48,14 +48,18 @@ impl Admission {
             shows_advice: false,
             ..Circumstances::new(&review.namespace, &namespace, &policies, Timestamp::now())
         };
-        let decision = judge(subject, &circumstances);
+        let mut decision = judge(subject, &circumstances);
 
-        let job = recalled.map(|recalled| recalled.job);
-        if let (Some(controller), Some(about), Some(job)) = (&self.controller, &about, &job)
-            && !review.dry_run
+        if let (Some(controller), Some(about), Some(recalled)) =
+            (&self.controller, &about, &recalled)
         {
-            about.note(controller, job, &review.user, &decision, phase);
+            let leeway = Leeway { is_dry_run: review.dry_run, may_wait };
+            about.follow_up(controller, recalled, &mut decision, leeway)?;
+            if !review.dry_run {
+                about.note(controller, &recalled.job, &review.user, &decision, phase);
+            }
         }
-        Judged { decision, application: about.map_or("", |about| about.identity.id), job }
+        let application = about.map_or("", |about| about.identity.id);
+        Ok(Judged { decision, application, job: recalled.map(|recalled| recalled.job) })
     }
 }

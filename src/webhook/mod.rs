@@ -28,6 +28,7 @@ use crate::controller::{Controller, Recent, Settings};
 use crate::decision::{Decision, Outcome, Phase};
 use crate::entrances::Review;
 use crate::entrances::review::Malformed;
+use crate::jobs::Key;
 use crate::text;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -77,7 +78,8 @@ impl Admission {
     /// wait, for a lane or for a look-up, it keeps only text, and afterwards starts again from that.
     pub async fn answer(self: Arc<Self>, hook: Hook, body: Bytes) -> Result<Vec<u8>, Unanswered> {
         let (started, body_cost) = (Instant::now(), cost::of_json(&body));
-        let mut call = Call { hook, body, body_cost, started, fetched: Fetched::default() };
+        let mut call =
+            Call { hook, body, body_cost, started, fetched: Fetched::default(), has_waited: false };
         // Until it has been parsed, any review may be an executor's.
         let mut lane = Lane::for_executor(body_cost);
         loop {
@@ -88,6 +90,12 @@ impl Admission {
             match step? {
                 Step::Answer(json) => return Ok(json),
                 Step::MoveTo(slower) => lane = slower,
+                Step::Await(attempt) => {
+                    if let Some(controller) = &self.controller {
+                        controller.settle(attempt).await;
+                    }
+                    call.has_waited = true;
+                }
                 Step::LookUp(wanted) => {
                     let lookups = self.lookups.as_ref();
                     call.fetched.add(wanted, lookups, &self.room_for_lookups).await;
@@ -111,7 +119,11 @@ impl Admission {
         };
 
         let phase = if hook == Hook::Mutate { Phase::Mutate } else { Phase::Validate };
-        let judged = subject.as_ref().map(|subject| self.judge(&review, subject, phase));
+        let judge = |subject| self.judge(&review, subject, phase, !call.has_waited);
+        let judged = match subject.as_ref().map(judge).transpose() {
+            Ok(judged) => judged,
+            Err(attempt) => return Ok(Step::Await(attempt)),
+        };
         if let Some(judged) = judged.as_ref().filter(|it| !it.decision.rulings.is_empty()) {
             span(&review).in_scope(|| self.report(&review, judged));
         }
@@ -137,6 +149,7 @@ struct Call {
     body_cost: usize,
     started: Instant,
     fetched: Fetched,
+    has_waited: bool,
 }
 
 impl Call {
@@ -149,6 +162,8 @@ enum Step {
     Answer(Vec<u8>),
     MoveTo(Lane),
     LookUp(Wanted),
+    /// Find out whether an earlier pod that we changed was stored.
+    Await(Key),
 }
 
 /// Puts the review's uid on log lines. Most reviews log nothing, so it is made only where one may.

@@ -5,7 +5,7 @@ use super::{Limit, Pair, Pod, Sourced};
 use crate::amount::{Cores, Cpu, Memory};
 
 /// The size of a Spark container. What it lacks, or what is not known, is left out.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
 #[serde(default, rename_all = "camelCase")]
 pub struct Amounts {
     /// Spark's cores.

@@ -115,6 +115,12 @@ impl Workload {
         of_pods.chain([(None, &self.problems)])
     }
 
+    /// How many executors it runs from start to end, unless that varies.
+    pub fn fixed_executors(&self) -> Option<u64> {
+        self.executor_count()
+            .filter(|&most| self.initial_executors.as_ref().is_none_or(|it| it.value == most))
+    }
+
     /// The most executors that may run at once.
     pub fn executor_count(&self) -> Option<u64> {
         let Some(executor) = self.pod(Role::Executor) else {

@@ -1,5 +1,8 @@
+use std::sync::Arc;
+
 use super::{Allowance, Edit, Offer, Overhead, Place, Problems, Role, Sizing, Source, Sourced};
 use crate::amount::{Amount, Cores, Cpu, Memory};
+use crate::manifest::placement::Placement;
 use crate::manifest::status::Death;
 
 /// One Spark process and its container. What is not known is `None`.
@@ -23,6 +26,7 @@ pub struct Pod {
     pub template_limit: Option<TemplateLimit>,
     pub tmpfs: Vec<Tmpfs>,
     pub quota_traits: QuotaTraits,
+    pub placement: Arc<Placement>,
     /// The `N` of a driver's `local[N]`.
     pub local_threads: Option<Sourced<Cores>>,
     /// What one task takes of an executor's cores. Only settings show it.
@@ -106,6 +110,7 @@ impl Pod {
             template_limit: None,
             tmpfs: Vec::new(),
             quota_traits: QuotaTraits::default(),
+            placement: Arc::default(),
             local_threads: None,
             task_cpus: None,
             min_heap: None,

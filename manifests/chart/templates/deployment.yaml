@@ -47,6 +47,7 @@ spec:
             - --listen={{ $host }}:{{ .Values.port }}
             - --admin-listen={{ $host }}:{{ .Values.adminPort }}
             - --shutdown-delay={{ .Values.shutdownDelaySeconds }}s
+            - {{ printf "--namespace-selector=%s" (include "sparkfit.namespaceSelector" . | fromYaml | toJson) | quote }}
             {{- if $builtIn }}
             - --tls-secret={{ .Release.Namespace }}/{{ include "sparkfit.secretName" . }}
             - --tls-name={{ include "sparkfit.dnsName" . }}

@@ -145,12 +145,20 @@ spec:
                   maxLength: 32
                   type: string
                 peers:
-                  description: The most pods of its kind that the job had at once.
+                  description: >-
+                    The most pods of its kind that the job had at once, in the run in which it last
+                    died.
                   format: int32
                   minimum: 0
                   type: integer
+                probable:
+                  description: "No pod was reported as `OOMKilled`: they only ended with 137."
+                  type: boolean
+                rejected:
+                  description: The cluster rejected a driver that was grown for it, so no other is grown.
+                  type: boolean
                 unschedulable:
-                  description: The smallest grown limit for which no node was found.
+                  description: "Written by 0.2.0: the smallest grown limit for which no node was found."
                   maxLength: 32
                   type: string
               required:
@@ -256,9 +264,86 @@ spec:
                 endsWithDriver:
                   description: That pod is labelled as a driver, so sparkfit will see it end.
                   type: boolean
+                fixed:
+                  description: How many executors its settings fix, unless it allocates them dynamically.
+                  format: int32
+                  minimum: 0
+                  type: integer
+                kill:
+                  description: >-
+                    The OOM kill for which these executors grow. It holds for as long as the
+                    application runs, even if it was only probable, or the job's kills no longer have it.
+                  properties:
+                    at:
+                      description: When the last one died.
+                      format: date-time
+                      type: string
+                    cause:
+                      description: What it died of.
+                      enum:
+                      - oom-killed
+                      - heap-exhausted
+                      type: string
+                    declared:
+                      description: A size of pod, as it is before any rescue.
+                      properties:
+                        heap:
+                          description: Absent if neither the pod nor its settings showed it.
+                          maxLength: 32
+                          type: string
+                        limit:
+                          description: The memory limit.
+                          maxLength: 32
+                          type: string
+                        profile:
+                          description: Spark's id for the executors' resource profile. Absent for the driver.
+                          format: int32
+                          minimum: 0
+                          type: integer
+                      required:
+                      - limit
+                      type: object
+                    limit:
+                      description: The largest memory limit under which one died.
+                      maxLength: 32
+                      type: string
+                    others:
+                      description: The memory limits of the job's other pods, added up.
+                      maxLength: 32
+                      type: string
+                    peers:
+                      description: >-
+                        The most pods of its kind that the job had at once, in the run in which it last
+                        died.
+                      format: int32
+                      minimum: 0
+                      type: integer
+                    probable:
+                      description: "No pod was reported as `OOMKilled`: they only ended with 137."
+                      type: boolean
+                    rejected:
+                      description: The cluster rejected a driver that was grown for it, so no other is grown.
+                      type: boolean
+                    unschedulable:
+                      description: "Written by 0.2.0: the smallest grown limit for which no node was found."
+                      maxLength: 32
+                      type: string
+                  required:
+                  - cause
+                  - declared
+                  - limit
+                  - peers
+                  - others
+                  - at
+                  type: object
                 lastSeen:
                   format: date-time
                   type: string
+                most:
+                  description: The most executors that it has had at once.
+                  format: int32
+                  minimum: 0
+                  type: integer
                 profile:
                   description: Spark's id for the resource profile.
                   format: int32
@@ -270,6 +355,43 @@ spec:
                     that, and before any was admitted, slipped in during an outage and sets no
                     precedent.
                   format: date-time
+                  type: string
+                rejected:
+                  description: >-
+                    The amounts of a changed executor that the cluster rejected. No other change is
+                    tried.
+                  properties:
+                    cores:
+                      description: Spark's cores.
+                      format: uint64
+                      minimum: 0
+                      type: integer
+                    cpuLimit:
+                      description: The CPU limit.
+                      maxLength: 32
+                      type: string
+                    cpuRequest:
+                      description: The CPU request.
+                      maxLength: 32
+                      type: string
+                    heap:
+                      description: The JVM's heap.
+                      maxLength: 32
+                      type: string
+                    memoryLimit:
+                      description: The memory limit.
+                      maxLength: 32
+                      type: string
+                    memoryRequest:
+                      description: The memory request.
+                      maxLength: 32
+                      type: string
+                  type: object
+                unschedulable:
+                  description: >-
+                    A grown memory request for which no node was found. Its later executors keep
+                    their request.
+                  maxLength: 32
                   type: string
               type: object
             maxItems: 100
@@ -289,6 +411,10 @@ spec:
                     type: string
                   maxItems: 32
                   type: array
+                lastDeath:
+                  description: When the last of its pods that was counted ran out of memory.
+                  format: date-time
+                  type: string
                 oomKills:
                   description: How many of its pods were seen to be OOM-killed.
                   format: int32

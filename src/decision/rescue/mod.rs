@@ -14,7 +14,8 @@ use super::trial::Trial;
 use super::{Circumstances, Decision, Phase, Repair, Ruling};
 use crate::checks::{self, Change, Postmortem};
 use crate::entrances::Subject;
-use crate::manifest::status::Cause;
+use crate::manifest::placement::Scheduler;
+use crate::manifest::status::{Cause, Certainty};
 use crate::policy::{Action, Mode};
 use crate::workload::{Fix, Pod, Stage, Workload};
 
@@ -28,7 +29,9 @@ pub fn replacement(declared: &Pod, circumstances: &Circumstances) -> Option<Grow
 pub fn resize(pod: &Pod, declared: &Pod, circumstances: &Circumstances) -> Option<Growth> {
     let rules = circumstances.rules();
     let growth = room(Assessor::new(&rules, circumstances), declared)?.for_survivor(pod);
-    (growth.to > pod.memory.container().limit?).then_some(growth)
+    let is_due =
+        pod.placement.scheduler != Scheduler::Kueue && growth.to > pod.memory.container().limit?;
+    is_due.then_some(growth)
 }
 
 /// Takes back what an earlier review added to a pod, so that growth is never held against its job.
@@ -78,14 +81,17 @@ fn rule_on_death(
     cause: Cause,
 ) -> Option<()> {
     let own = pod.deaths.iter().find(|death| death.cause == cause);
-    let limit = match own {
-        Some(death) => death.limit.or(pod.memory.binding_limit().map(|limit| limit.value)),
-        None => Some(assessor.circumstances.rescue.kill(cause, pod)?.limit),
+    let (limit, certainty) = if let Some(death) = own {
+        (death.limit.or(pod.memory.binding_limit().map(|limit| limit.value)), death.certainty)
+    } else {
+        let kill = assessor.circumstances.rescue.kill(cause, pod)?;
+        (Some(kill.limit), if kill.probable { Certainty::Probable } else { Certainty::Reported })
     };
     let (asked, allows) = (decision.workload.pod(pod.role)?, |fix: &Fix| {
         allows(assessor, subject, decision, pod, fix)
     });
-    let finding = checks::explain(cause, Postmortem { pod, asked, limit, allows: &allows })?;
+    let finding =
+        checks::explain(cause, Postmortem { pod, asked, limit, certainty, allows: &allows })?;
     let assessment = assessor.assess(finding, &decision.workload)?;
 
     let is_immediate = assessor.entrance == Entrance::Pod;
@@ -146,7 +152,13 @@ fn room<'a>(assessor: Assessor<'a>, pod: &'a Pod) -> Option<Room<'a>> {
     let kill = rescue.kill(Cause::OomKilled, pod)?;
     let finding = checks::explain(
         kill.cause,
-        Postmortem { pod, asked: pod, limit: Some(kill.limit), allows: &|_| true },
+        Postmortem {
+            pod,
+            asked: pod,
+            limit: Some(kill.limit),
+            certainty: Certainty::Reported,
+            allows: &|_| true,
+        },
     )?;
     let is_wanted = match assessor.rules.action(&finding) {
         (action, Some(_)) => matches!(action, Action::Enforce | Action::Patch),

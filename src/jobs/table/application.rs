@@ -14,7 +14,7 @@ use crate::jobs::{JobName, Note, Precedent, Reserved, Run, Standing};
 use crate::manifest::{Metadata, PodManifest};
 use crate::namespace::Held;
 use crate::spark::spark_container;
-use crate::workload::Pod;
+use crate::workload::{Amounts, Pod};
 
 const MAX_PROFILES: usize = 32;
 
@@ -42,10 +42,14 @@ pub(super) struct Application {
     pub driver_state: DriverState,
     pub executors: HashMap<PodId, PodRow>,
     pub groups: Vec<Group>,
+    /// A pod of Kubeflow's was stored with a limit other than its request, as `memoryLimit` gives it.
+    pub has_own_limits: bool,
     /// How often its record was written only because it had grown.
     pub growth_writes: u32,
     /// Counted apart from the run's, which may already hold a kill that this replica has yet to see.
     pub oom_kills: u32,
+    /// The deaths until then were counted before this replica knew the application.
+    pub counted_until: Option<Timestamp>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -65,12 +69,21 @@ pub(super) struct PodRow {
     pub profile: Option<u32>,
     /// Spark runs in it or is going to, and it is not being deleted.
     pub is_live: bool,
+    /// A quota counts it, as it does until the whole pod has ended.
+    pub is_charged: bool,
     /// The whole pod's request.
     pub cpu: Cpu,
     pub held: Held,
+    /// The part of that which a rescue added to an executor.
+    pub grown: Held,
     /// The Spark container's memory limit.
     pub limit: Memory,
-    pub unschedulable_since: Option<Timestamp>,
+    /// The limit that it had when it was last seen running.
+    pub ran_at: Option<Memory>,
+    /// It was resized, and no status has shown it running at the new size.
+    pub awaits_resize: bool,
+    /// Since when no node has had the memory for it.
+    pub short_of_memory_since: Option<Timestamp>,
     /// When its Spark container last ran out of memory.
     pub died: Option<Timestamp>,
 }
@@ -78,24 +91,39 @@ pub(super) struct PodRow {
 /// The executors of one resource profile.
 pub(super) struct Group {
     pub profile: u32,
-    /// The most that have been live at once.
-    pub most: u32,
+    /// What one of them holds before any rescue.
+    pub size: Held,
+    /// The amounts of one that was found resized, for want of a precedent.
+    pub resized: Option<Amounts>,
     /// One of them before any rescue. A whole pod is large, so only a job with kills keeps it.
     pub declared: Option<Arc<Pod>>,
 }
 
 impl PodRow {
     pub fn of(manifest: &PodManifest, pod: Option<&Pod>) -> Self {
+        let container = pod.and_then(|pod| manifest.spec.containers.get(pod.container));
         let death = pod.and_then(|pod| pod.deaths.first());
+        let limit = pod.and_then(|pod| pod.memory.container().limit).unwrap_or_default();
+        let ran_at = container.and_then(|it| manifest.status.running_limit(&it.name));
         Self {
             profile: pod.and_then(Pod::executor_profile),
             is_live: spark_container::is_live(manifest),
+            is_charged: !manifest.status.has_ended(),
             cpu: pod.and_then(|pod| pod.cpu.whole_pod().request).unwrap_or_default(),
             held: pod.map(Held::by).unwrap_or_default(),
-            limit: pod.and_then(|pod| pod.memory.container().limit).unwrap_or_default(),
-            unschedulable_since: manifest.status.unschedulable_since(),
+            grown: Held::default(),
+            limit,
+            ran_at,
+            awaits_resize: manifest.metadata.resized().is_some() && ran_at != Some(limit),
+            short_of_memory_since: manifest.status.short_of_memory_since(),
             died: death.map(|death| death.at.unwrap_or_default()),
         }
+    }
+
+    /// With what a later status no longer tells.
+    pub fn after(self, before: Option<Self>) -> Self {
+        let Some(before) = before else { return self };
+        Self { ran_at: self.ran_at.or(before.ran_at), died: self.died.max(before.died), ..self }
     }
 }
 
@@ -106,7 +134,7 @@ impl<'a> Identity<'a> {
     }
 
     /// A mutating webhook sees objects before their names are validated.
-    pub(super) fn is_valid(self) -> bool {
+    pub fn is_valid(self) -> bool {
         let fits = |name: &str| (1..=MAX_NAME_BYTES).contains(&name.len());
         fits(self.namespace) && fits(self.id) && self.driver.len() <= MAX_NAME_BYTES
     }
@@ -126,8 +154,10 @@ impl Application {
             driver_state: DriverState::default(),
             executors: HashMap::new(),
             groups: Vec::new(),
+            has_own_limits: false,
             growth_writes: 0,
             oom_kills: 0,
+            counted_until: None,
         }
     }
 
@@ -147,6 +177,12 @@ impl Application {
 
     pub fn precedent(&self, profile: u32) -> Option<Precedent> {
         self.standing(profile)?.precedent()
+    }
+
+    /// Its precedent. If that was lost, it still keeps what its resized executors have.
+    pub fn entitlement(&self, profile: u32) -> Option<Precedent> {
+        let resized = self.group(profile).and_then(|it| it.resized);
+        self.precedent(profile).or(resized.map(|given| Precedent { asked: given, given }))
     }
 
     /// `None` if it can have no precedent for this profile.
@@ -184,17 +220,30 @@ impl Application {
     }
 
     pub fn live_pods(&self) -> impl Iterator<Item = &PodRow> {
+        self.pods().filter(|row| row.is_live)
+    }
+
+    pub fn pods(&self) -> impl Iterator<Item = &PodRow> {
         let driver =
             if let DriverState::Running(row) = &self.driver_state { Some(row) } else { None };
-        self.executors.values().chain(driver).filter(|row| row.is_live)
+        self.executors.values().chain(driver)
+    }
+
+    pub fn group(&self, profile: u32) -> Option<&Group> {
+        self.groups.iter().find(|group| group.profile == profile)
     }
 
     /// `None` past the limit on profiles.
     pub fn group_mut(&mut self, profile: u32) -> Option<&mut Group> {
-        let is_new = self.groups.iter().all(|group| group.profile != profile);
+        let is_new = self.group(profile).is_none();
         if is_new && self.groups.len() < MAX_PROFILES {
             self.groups.reserve_exact(1);
-            self.groups.push(Group { profile, most: 0, declared: None });
+            self.groups.push(Group {
+                profile,
+                size: Held::default(),
+                resized: None,
+                declared: None,
+            });
         }
         self.groups.iter_mut().find(|group| group.profile == profile)
     }
@@ -206,8 +255,12 @@ impl Application {
             now.executors += u32::from(row.profile.is_some());
             (now.cpu, now.memory) = (now.cpu.plus(row.cpu), now.memory.plus(row.held.requests));
         }
-        for index in 0..self.groups.len() {
-            self.groups[index].most = self.fleet(Some(self.groups[index].profile)).most;
+        for standing in &mut self.standings {
+            let peers = self
+                .executors
+                .values()
+                .filter(|it| it.is_live && it.profile == Some(standing.profile));
+            standing.most = standing.most.max(peers.count().try_into().unwrap_or(u32::MAX));
         }
         let before = self.run.reserved;
         self.run.reserved = before.max(now);

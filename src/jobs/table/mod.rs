@@ -3,6 +3,8 @@
 //! Reviews, pods and stored records go in. Precedents, counts and the updates to write come out.
 
 mod application;
+mod attempts;
+mod deaths;
 mod fleet;
 mod pods;
 mod retention;
@@ -20,7 +22,10 @@ use jiff::Timestamp;
 
 use self::application::Application;
 pub use self::application::Identity;
-pub use self::fleet::{Fleet, Survivors};
+use self::attempts::Attempts;
+pub use self::attempts::{Advice, Attempt};
+pub use self::deaths::Died;
+pub use self::fleet::{Commitments, Fleet, Survivors};
 use self::pods::Driver;
 pub use self::pods::{Placed, PodId, Sighting};
 pub use self::retention::{MAX_RECORDS, MAX_RECORDS_IN_NAMESPACE, Worth};
@@ -44,6 +49,7 @@ pub struct Table {
     executors: HashMap<PodId, Key>,
     /// Admissions whose pods have yet to be seen.
     claims: Bounded<Key, Claim, 4000>,
+    attempts: Bounded<Key, Attempts, 8000>,
     /// The jobs that have kills, by namespace and name.
     killed: HashMap<Key, Killed>,
     /// The applications whose records are behind.

@@ -6,9 +6,9 @@ use std::sync::Arc;
 use jiff::Timestamp;
 
 use super::application::{Application, DriverState, PodRow};
-use super::{Identity, Key, Table};
+use super::deaths::Filed;
+use super::{Died, Identity, Key, Table};
 use crate::jobs::{JobName, Precedent, fingerprint};
-use crate::manifest::status::Cause;
 use crate::manifest::{Metadata, PodManifest};
 use crate::workload::{Pod, Role};
 
@@ -29,10 +29,11 @@ pub struct Sighting<'a> {
 pub struct Placed {
     pub application: Key,
     pub job: JobName,
-    /// For a job with kills, or a pod that has died: the pod as it was before any rescue.
+    /// For a job with kills, or a pod that has died: the pod before any rescue, if that is known.
     pub declared: Option<Arc<Pod>>,
-    /// Its Spark container has run out of memory since the pod was last seen.
-    pub has_just_died: bool,
+    pub died: Option<Died>,
+    /// This is the first status that shows it running at the size of its last resize.
+    pub confirms_resize: bool,
 }
 
 /// A pod that owns executors. In client mode it may start one application after another.
@@ -41,8 +42,8 @@ pub(super) struct Driver {
     pub state: DriverState,
     pub applications: Vec<Key>,
     pub job: Option<JobName>,
-    /// When it last ran out of memory, for as long as the pod is stored.
-    pub died: Option<Timestamp>,
+    /// For as long as the pod is stored.
+    pub row: Option<PodRow>,
 }
 
 impl PodId {
@@ -78,30 +79,51 @@ impl Table {
         self.confirm_claims(identity, metadata, now);
 
         let row = PodRow::of(seen.manifest, seen.pod);
-        let died_before = match metadata.role() {
+        let before = match metadata.role() {
             Some(Role::Driver) => self.saw_driver(identity, seen, row, now),
             Some(Role::Executor) => self.saw_executor(identity, &job, seen, row, now),
             Some(Role::Worker) | None => None,
         };
-        let has_just_died = row.died > died_before;
-        let mut deaths = seen.pod.iter().flat_map(|pod| &pod.deaths);
-        if has_just_died && deaths.any(|death| death.cause == Cause::OomKilled) {
-            self.count_kill(key, seen.in_list, now);
-        }
         if !seen.in_list {
             self.measure(key, now);
         }
 
-        let is_of_interest =
-            has_just_died || self.kills(identity.namespace, job.as_str()).is_some();
-        let declared =
-            seen.pod.filter(|_| is_of_interest).map(|it| self.declare(key, metadata, it));
-        Placed { application: key, job, declared, has_just_died }
+        let (mut declared, mut died) = (None, None);
+        if let Some(pod) = seen.pod {
+            let filed = Filed { application: key, job: &job, metadata, pod };
+            if before.is_none() {
+                self.saw_first(identity, filed);
+            }
+            let death = self.new_death(filed, before);
+            if death.is_some() || self.has_kills(filed) {
+                declared = self.as_declared(filed).map(Arc::new);
+            }
+            died =
+                death.map(|death| self.add_death(filed, death, declared.as_deref(), before, now));
+            if let Some(declared) = &declared {
+                self.note_growth(filed, declared, now);
+            }
+        }
+        let confirms_resize =
+            before.is_some_and(|it| it.awaits_resize) && !row.awaits_resize && row.is_live;
+        Placed { application: key, job, declared, died, confirms_resize }
+    }
+
+    fn saw_first(&mut self, identity: Identity, Filed { application, metadata, pod, .. }: Filed) {
+        if metadata.was_repaired() {
+            self.saw_changed(identity, metadata, pod);
+        }
+        if pod.launched_by_kubeflow && metadata.resized().is_none() {
+            let asked = pod.as_it_was(metadata.asked(), metadata.rescued_from()).memory.container();
+            self.applications
+                .entry(application)
+                .and_modify(|it| it.has_own_limits |= asked.request != asked.limit);
+        }
     }
 
     pub fn pod_gone(&mut self, id: PodId, now: Timestamp) {
         if let Some(driver) = self.drivers.get_mut(&id) {
-            driver.died = None;
+            driver.row = None;
             self.set_driver(id, DriverState::Ended, now);
         }
         self.set_executor(id, None, now);
@@ -132,14 +154,14 @@ impl Table {
         }
     }
 
-    /// Gives the time of the last death that was known of it.
+    /// Gives the row that it had.
     fn saw_driver(
         &mut self,
         identity: Identity,
         seen: &Sighting,
         row: PodRow,
         now: Timestamp,
-    ) -> Option<Timestamp> {
+    ) -> Option<PodRow> {
         let (metadata, id) = (&*seen.manifest.metadata, PodId::of(identity.driver));
         // Its other containers may go on starting applications, so only the pod's end counts.
         let (job, has_ended) = (JobName::of(metadata), seen.manifest.status.has_ended());
@@ -149,10 +171,10 @@ impl Table {
         }
         let driver = self.drivers.entry(id).or_default();
         driver.job = (!job.is_unnamed()).then_some(job);
-        let died_before = mem::replace(&mut driver.died, row.died);
+        let before = driver.row.replace(row.after(driver.row));
         let state = if has_ended { DriverState::Ended } else { DriverState::Running(row) };
         self.set_driver(id, state, now);
-        died_before
+        before
     }
 
     fn set_driver(&mut self, id: PodId, state: DriverState, now: Timestamp) {
@@ -166,7 +188,7 @@ impl Table {
         self.drivers.insert(id, driver);
     }
 
-    /// Gives the time of the last death that was known of it.
+    /// Gives the row that it had.
     fn saw_executor(
         &mut self,
         identity: Identity,
@@ -174,7 +196,7 @@ impl Table {
         seen: &Sighting,
         row: PodRow,
         now: Timestamp,
-    ) -> Option<Timestamp> {
+    ) -> Option<PodRow> {
         let (metadata, key) = (&*seen.manifest.metadata, self.key(identity));
         let id = PodId::of(&metadata.uid);
         // A scheduler's placeholder has an executor's labels, and no Spark.
@@ -185,20 +207,25 @@ impl Table {
         self.open_for_pod(identity, job, metadata, now);
         let before = self.set_executor(id, Some((key, row)), now);
 
-        // A pod that was not seen as it was created may have been resized since. So its amounts
-        // count only for want of any others.
-        let as_created = !seen.in_list && *metadata.generation <= 1;
         let application = self.applications.get_mut(&key)?;
-        application.group_mut(pod.profile);
-        if before.is_none()
-            && row.is_live
-            && let Some(standing) = application.standing_mut(pod.profile)
-            && (as_created || standing.precedent().is_none())
-            && standing.establish(precedent(metadata, pod), metadata.created().unwrap_or(now))
+        if before.is_some() || !row.is_live {
+            return before;
+        }
+        application.group_mut(pod.profile)?.size = row.held;
+        let (standing, stored) =
+            (application.standing_mut(pod.profile)?, metadata.created().unwrap_or(now));
+        if metadata.resized().is_some() {
+            if !standing.slipped_in(stored) {
+                application.group_mut(pod.profile)?.resized = Some(pod.amounts());
+            }
+        // One that came while no replica watched may not have been judged, so its amounts count
+        // only for want of any others.
+        } else if (!seen.in_list || standing.precedent().is_none())
+            && standing.establish(precedent(metadata, pod), stored)
         {
             self.changed(key, now);
         }
-        before?.died
+        None
     }
 
     /// Files an executor under an application, or under none. Gives the row that it had.
@@ -214,7 +241,7 @@ impl Table {
             .and_then(|key| Some((key, self.applications.get_mut(&key)?.executors.remove(&id)?)));
         if let Some((key, row)) = new {
             self.executors.insert(id, key);
-            self.applications.get_mut(&key)?.executors.insert(id, row);
+            self.applications.get_mut(&key)?.executors.insert(id, row.after(old.map(|it| it.1)));
         }
         let (key, row) = old?;
         // After a restart with no executor, only the record would tell of its precedent.
@@ -222,30 +249,6 @@ impl Table {
             self.changed(key, now);
         }
         Some(row)
-    }
-
-    fn count_kill(&mut self, key: Key, in_list: bool, now: Timestamp) {
-        // A pod that died while no replica watched may have been counted before, unless none was.
-        if let Some(application) = self.applications.get_mut(&key)
-            && (!in_list || application.run.oom_kills == 0)
-        {
-            application.oom_kills = application.oom_kills.saturating_add(1);
-            application.run.oom_kills = application.run.oom_kills.max(application.oom_kills);
-            if application.oom_kills == 1 { self.changed(key, now) } else { self.grew(key, now) }
-        }
-    }
-
-    /// The pod as it was before any rescue, so that growth never compounds. A resize leaves no
-    /// annotation, so then the limit that its application was given tells.
-    fn declare(&mut self, key: Key, metadata: &Metadata, pod: &Pod) -> Arc<Pod> {
-        let application = self.applications.get_mut(&key).filter(|_| pod.role == Role::Executor);
-        let precedent = application.as_ref().and_then(|it| it.precedent(pod.profile));
-        let given = precedent.and_then(|precedent| precedent.given.memory_limit);
-        let declared = Arc::new(pod.as_it_was(None, metadata.rescued_from().or(given)));
-        if let Some(group) = application.and_then(|it| it.group_mut(pod.profile)) {
-            group.declared = Some(declared.clone());
-        }
-        declared
     }
 
     fn open_for_pod(&mut self, identity: Identity, job: &JobName, pod: &Metadata, now: Timestamp) {

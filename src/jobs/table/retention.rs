@@ -1,6 +1,6 @@
 //! What is let go, in memory and among the stored records, and in what order.
 
-use std::cmp::Reverse;
+use std::cmp::{self, Reverse};
 use std::collections::HashMap;
 
 use jiff::{SignedDuration, Timestamp};
@@ -9,6 +9,8 @@ use super::application::{Application, DriverState};
 use super::{Key, PodId, RecordUpdate, Revision, Table};
 use crate::jobs::record::has_expired;
 use crate::jobs::standing::has_lapsed;
+use crate::jobs::turns::take_turns;
+use crate::jobs::{Precedent, Standing};
 
 pub const MAX_RECORDS: usize = 5000;
 pub const MAX_RECORDS_IN_NAMESPACE: usize = 1000;
@@ -24,7 +26,7 @@ const KILLED_JOBS: Caps = Caps { in_namespace: MAX_RECORDS_IN_NAMESPACE, in_all:
 const AFTER_END: SignedDuration = SignedDuration::from_mins(10);
 
 /// What would be lost with something. The least is let go first.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Worth {
     History,
     Kills,
@@ -43,10 +45,16 @@ struct Candidate<'a, T> {
     item: T,
     namespace: &'a str,
     worth: Worth,
+    /// For a precedent.
+    size: Option<Precedent>,
     last_seen: Timestamp,
 }
 
 impl Application {
+    fn idle_size(&self) -> Option<Precedent> {
+        self.standings.iter().find_map(Standing::precedent).filter(|_| !self.is_running())
+    }
+
     pub(super) fn worth(&self) -> Worth {
         match (self.is_running(), self.has_precedent()) {
             (true, _) => Worth::Running,
@@ -72,7 +80,8 @@ impl Table {
             } else if is_over {
                 gone.push(item);
             } else {
-                idle.push(Candidate { item, namespace, worth: application.worth(), last_seen });
+                let (worth, size) = (application.worth(), application.idle_size());
+                idle.push(Candidate { item, namespace, worth, size, last_seen });
             }
         }
         gone.extend(IDLE_APPLICATIONS.excess(idle).map(|candidate| candidate.item));
@@ -84,7 +93,9 @@ impl Table {
         }
         self.drivers.retain(|_, driver| {
             let is_running = matches!(driver.state, DriverState::Running(_));
-            is_running || driver.died.is_some() || !driver.applications.is_empty()
+            is_running
+                || driver.row.is_some_and(|it| it.died.is_some())
+                || !driver.applications.is_empty()
         });
 
         self.killed.retain(|_, killed| !has_expired(killed.last_seen, true, now));
@@ -92,6 +103,7 @@ impl Table {
             item,
             namespace: &killed.namespace,
             worth: Worth::Kills,
+            size: None,
             last_seen: killed.last_seen,
         });
         let gone = KILLED_JOBS.excess(killed.collect()).map(|candidate| candidate.item);
@@ -115,21 +127,22 @@ impl Table {
     /// The records to delete: those that have expired, and enough others to make room for new ones.
     /// A running job's record goes only if that is the one way to stay within a cap.
     pub fn surplus_records(&self, now: Timestamp) -> Vec<Revision> {
-        let mut worths: HashMap<Key, Worth> = HashMap::new();
+        let mut worthiest: HashMap<Key, &Application> = HashMap::new();
         for application in self.applications.values() {
             let record = self.record_key(&application.namespace, application.job.as_str());
-            let worth = worths.entry(record).or_insert(Worth::History);
-            *worth = application.worth().max(*worth);
+            let known = worthiest.entry(record).or_insert(application);
+            *known = cmp::max_by_key(*known, application, |it| (it.worth(), it.last_seen));
         }
         let (mut surplus, mut kept) = (Vec::new(), Vec::new());
         for (key, entry) in &self.shelf.entries {
             let least = if entry.has_kills { Worth::Kills } else { Worth::History };
-            let worth = worths.get(key).map_or(least, |&worth| worth.max(least));
+            let worth = worthiest.get(key).map_or(least, |it| it.worth().max(least));
+            let size = worthiest.get(key).and_then(|it| it.idle_size());
             let (item, last_seen) = (&entry.revision, entry.last_seen);
             if worth != Worth::Running && has_expired(last_seen, entry.has_kills, now) {
                 surplus.push(item.clone());
             } else {
-                kept.push(Candidate { item, namespace: &item.namespace, worth, last_seen });
+                kept.push(Candidate { item, namespace: &item.namespace, worth, size, last_seen });
             }
         }
         let caps = |margin| Caps {
@@ -158,9 +171,12 @@ impl Table {
 }
 
 impl Caps {
-    /// Those that do not fit, once the most valuable and then the newest have taken their places.
+    /// Those that do not fit. Among those of the least worth, the first to go is the oldest of the
+    /// commonest size in the fullest namespace.
     fn excess<T>(self, mut all: Vec<Candidate<T>>) -> impl Iterator<Item = Candidate<T>> {
-        all.sort_by_key(|candidate| Reverse((candidate.worth, candidate.last_seen)));
+        all.sort_by_key(|candidate| Reverse(candidate.last_seen));
+        take_turns(&mut all, |it| (Reverse(it.worth), (it.namespace, it.size)));
+        take_turns(&mut all, |it| (Reverse(it.worth), it.namespace));
         let (mut in_all, mut in_namespaces) = (0, HashMap::<&str, usize>::new());
         all.into_iter().filter(move |candidate| {
             let in_namespace = in_namespaces.entry(candidate.namespace).or_default();

@@ -3,12 +3,10 @@
 //! Anyone who reaches the port can send a review, so an admission is only a claim until the watch
 //! or a look-up shows its pod. A refusal and an operator's object have no pod to show.
 
-use std::sync::Arc;
-
 use jiff::Timestamp;
 
 use super::application::{Application, DriverState};
-use super::{Fleet, Identity, Key, Table};
+use super::{Commitments, Fleet, Identity, Key, Table};
 use crate::jobs::record::merge_notes;
 use crate::jobs::{JobName, Kills, Note, Outcome, Precedent, Run};
 use crate::manifest::Metadata;
@@ -17,9 +15,11 @@ use crate::manifest::Metadata;
 pub struct Recalled {
     pub job: JobName,
     pub precedent: Option<Precedent>,
-    pub kills: Option<Arc<Kills>>,
+    pub kills: Kills,
     /// Counted only for a job with kills.
     pub fleet: Fleet,
+    /// Left for the caller to count, since that takes long and matters only under a quota.
+    pub commitments: Commitments,
 }
 
 /// The verdict on one part of an application.
@@ -33,10 +33,17 @@ pub struct Claim {
 
 #[derive(Clone, Copy, Debug)]
 pub enum Part {
-    /// A driver's settings, and what its executors will be if that is certain.
-    Gate(Option<Precedent>),
+    /// A driver's settings.
+    Gate {
+        /// What its executors will be, if that is certain.
+        forecast: Option<Precedent>,
+        /// How many there will be, unless that varies.
+        fixed: Option<u32>,
+    },
     Executor {
         profile: u32,
+        /// A later webhook may change the pod, so the stored one does not tell this.
+        admitted: Option<Precedent>,
     },
     /// Nothing that bears on a precedent, such as a driver's pod or an operator's object.
     Other,
@@ -44,32 +51,49 @@ pub enum Part {
 
 impl Recalled {
     pub fn nothing(job: JobName) -> Self {
-        Self { job, precedent: None, kills: None, fleet: Fleet::default() }
+        Self {
+            job,
+            precedent: None,
+            kills: Kills::default(),
+            fleet: Fleet::default(),
+            commitments: Commitments::default(),
+        }
     }
 }
 
 impl Table {
     /// `own` is the name that the object gives its job, and `profile` an executor's.
-    pub fn recall(&self, identity: Identity, own: JobName, profile: Option<u32>) -> Recalled {
-        let job = self.job_name(identity, own);
-        let precedent = profile
-            .and_then(|profile| self.applications.get(&self.key(identity))?.precedent(profile));
-        let kills = self.kills(identity.namespace, job.as_str());
-        let fleet = kills.as_ref().map(|_| self.fleet(identity, profile)).unwrap_or_default();
-        Recalled { job, precedent, kills, fleet }
+    pub fn recall(
+        &self,
+        identity: Identity,
+        own: JobName,
+        profile: Option<u32>,
+        now: Timestamp,
+    ) -> Recalled {
+        let (job, application) =
+            (self.job_name(identity, own), self.applications.get(&self.key(identity)));
+        let precedent = profile.and_then(|profile| application?.entitlement(profile));
+        let kills = self.kills_in_force(identity.namespace, job.as_str(), application, now);
+        let fleet = if kills.is_empty() { Fleet::default() } else { self.fleet(identity, profile) };
+        Recalled { precedent, kills, fleet, ..Recalled::nothing(job) }
     }
 
-    /// Whether any part of the application is known to have been reviewed.
-    pub fn was_judged(&self, identity: Identity) -> bool {
-        self.applications.get(&self.key(identity)).is_some_and(|it| it.run.verdict.is_some())
+    /// `None` unless some part of the application is known to have been reviewed.
+    pub fn has_finding(&self, identity: Identity, check: &str) -> Option<bool> {
+        let run = &self.applications.get(&self.key(identity))?.run;
+        run.verdict.map(|_| run.checks.contains(check))
     }
 
-    /// Whether this verdict on an executor would add nothing, as for all but an application's first.
-    pub fn knows(&self, identity: Identity, profile: u32, run: &Run) -> bool {
+    /// Whether this verdict would add nothing, as for all but an application's first executor.
+    pub fn knows(&self, identity: Identity, part: Part, run: &Run) -> bool {
+        let Part::Executor { profile, admitted } = part else { return false };
         let is_admitted = run.verdict != Some(Outcome::Refused);
         let covers = |application: &Application| {
             let knows_standing = match application.standing(profile) {
-                Some(standing) => standing.knows(is_admitted),
+                Some(standing) => {
+                    let known = standing.precedent().unwrap_or_default();
+                    standing.knows(is_admitted) && admitted.is_none_or(|it| known.max(it) == known)
+                }
                 None => !application.takes_more_profiles(),
             };
             let known = &application.run;
@@ -87,7 +111,7 @@ impl Table {
     pub fn note(&mut self, identity: Identity, pod: Option<&str>, mut claim: Claim) {
         // A gate's pod was stored before it, so the watch may have shown that already.
         let application = self.applications.get(&self.key(identity));
-        let is_shown = matches!(claim.part, Part::Gate(_))
+        let is_shown = matches!(claim.part, Part::Gate { .. })
             && application.is_some_and(|it| matches!(it.driver_state, DriverState::Running(_)));
         let awaited = pod.filter(|_| !is_shown && claim.run.verdict != Some(Outcome::Refused));
         let Some(pod) = awaited else {
@@ -99,6 +123,11 @@ impl Table {
         if let Some(first) = self.claims.remove(&key)
             && first.run.application == claim.run.application
         {
+            if let (Part::Executor { admitted, .. }, Part::Executor { admitted: earlier, .. }) =
+                (&mut claim.part, first.part)
+            {
+                *admitted = admitted.iter().copied().chain(earlier).reduce(Precedent::max);
+            }
             claim.run.merge(&first.run);
             merge_notes(&mut claim.notes, &first.notes);
         }
@@ -133,23 +162,25 @@ impl Table {
         application.rename(&job);
         application.run.merge(&run);
         merge_notes(&mut application.notes, &notes);
-        match part {
-            Part::Executor { profile } => {
-                if let Some(standing) = application.standing_mut(profile) {
-                    standing.judged(is_admitted, at);
-                }
-            }
-            // Even with no forecast, the standing tells other replicas the name that Spark 3.2's
+        let (profile, precedent, fixed) = match part {
+            Part::Executor { profile, admitted } => (Some(profile), admitted, None),
+            // Even with no forecast, its standing tells other replicas the name that Spark 3.2's
             // pods lack.
-            Part::Gate(forecast) => {
-                match (application.standing_mut(0), forecast) {
-                    (Some(standing), _) if !is_admitted => standing.judged(false, at),
-                    (Some(standing), Some(forecast)) => _ = standing.establish(forecast, at),
-                    _ => {}
-                }
-                self.expect_driver(identity.driver);
+            Part::Gate { forecast, fixed } => (Some(0), forecast, fixed),
+            Part::Other => (None, None, None),
+        };
+        let is_gate = matches!(part, Part::Gate { .. });
+        if let Some(standing) = profile.and_then(|profile| application.standing_mut(profile)) {
+            if !is_gate || !is_admitted {
+                standing.judged(is_admitted, at);
             }
-            Part::Other => {}
+            if let Some(precedent) = precedent.filter(|_| is_admitted) {
+                standing.establish(precedent, at);
+            }
+            standing.fixed = standing.fixed.max(fixed);
+        }
+        if is_gate {
+            self.expect_driver(identity.driver);
         }
         self.changed(self.key(identity), now);
     }

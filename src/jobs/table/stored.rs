@@ -129,6 +129,9 @@ impl Table {
                 application.run.merge(run);
                 if !application.is_running() {
                     application.oom_kills = application.run.oom_kills;
+                    // A run that 0.2.0 stored does not say when its last death was.
+                    let unstated = (run.oom_kills > 0).then_some(record.last_seen);
+                    application.counted_until = run.last_death.or(unstated);
                 }
             }
             if let Some(ours) = application.standing_mut(theirs.profile) {

@@ -1,6 +1,6 @@
 //! The same executors, on a real API server without sparkfit and with it.
 
-mod mutator;
+pub mod mutator;
 
 use fastrand::Rng;
 use serde_json::{Value, json};

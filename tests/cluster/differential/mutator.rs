@@ -1,5 +1,5 @@
 //! Somebody else's mutating webhook. It defaults a missing CPU limit, and like Kubeflow's it
-//! overwrites the memory limit when told to.
+//! overwrites the memory limit when told to, or the CPU request.
 
 use std::net::SocketAddr;
 use std::sync::Arc;
@@ -24,6 +24,7 @@ use crate::harness::Cluster;
 use crate::support::net::Certificate;
 
 pub const MEMORY_LIMIT: &str = "example.test/memory-limit";
+pub const CPU_REQUEST: &str = "example.test/cpu-request";
 /// A namespace's label, whose value is one of [`ORDERS`].
 pub const LABEL: &str = "example.test/mutator";
 /// The API server calls configurations in the order of their names.
@@ -90,15 +91,18 @@ fn configuration(order: &str, address: SocketAddr, ca: &str) -> Value {
 fn answer(review: &[u8]) -> Value {
     let request = &serde_json::from_slice::<Value>(review).unwrap()["request"];
     let pod = &request["object"];
-    let mut limits = pod["spec"]["containers"][0]["resources"]["limits"].clone();
-    if limits["cpu"].is_null() {
-        limits["cpu"] = "2".into();
+    let mut resources = pod["spec"]["containers"][0]["resources"].clone();
+    if resources["limits"]["cpu"].is_null() {
+        resources["limits"]["cpu"] = "2".into();
     }
-    if let Some(memory) = pod["metadata"]["annotations"].get(MEMORY_LIMIT) {
-        limits["memory"] = memory.clone();
+    for (annotation, side, resource) in
+        [(MEMORY_LIMIT, "limits", "memory"), (CPU_REQUEST, "requests", "cpu")]
+    {
+        if let Some(amount) = pod["metadata"]["annotations"].get(annotation) {
+            resources[side][resource] = amount.clone();
+        }
     }
-    let patch =
-        json!([{"op": "add", "path": "/spec/containers/0/resources/limits", "value": limits}]);
+    let patch = json!([{"op": "add", "path": "/spec/containers/0/resources", "value": resources}]);
     let response = json!({"uid": request["uid"], "allowed": true, "patchType": "JSONPatch", "patch": BASE64_STANDARD.encode(patch.to_string())});
     json!({"apiVersion": "admission.k8s.io/v1", "kind": "AdmissionReview", "response": response})
 }

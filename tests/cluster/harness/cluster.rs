@@ -3,6 +3,7 @@
 
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::process::Command;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::{Value, json};
@@ -10,6 +11,7 @@ use tempfile::TempDir;
 
 use super::control_plane::ControlPlane;
 use super::{Api, Refusal, Reply, tools};
+use crate::support::objects::merged;
 use crate::support::{Output, PATIENCE, Process, eventually};
 
 /// etcd and kube-apiserver on loopback, stopped when dropped.
@@ -54,19 +56,51 @@ impl Cluster {
 
     /// Starts the scheduler, and the controllers without which a real node runs no Deployment's pods.
     pub fn start_controllers(&self) -> [Process; 2] {
-        let command = |program| {
-            let mut command = tools::kubernetes(program, self.dir());
-            command.arg("--kubeconfig").arg(&self.kubeconfig);
-            command.args(["--leader-elect=false", "--secure-port=0"]);
-            command
-        };
-        let mut manager = command("kube-controller-manager");
-        manager.arg("--root-ca-file").arg(&self.control_plane.certificate.cert_file).args([
-            "--controllers=deployment,replicaset,root-ca-cert-publisher,nodelifecycle",
-            // A busy emulated node misses heartbeats.
-            "--node-monitor-grace-period=10m",
-        ]);
-        [command("kube-scheduler"), manager].map(|mut command| Process::spawn(&mut command))
+        let names = "deployment,replicaset,root-ca-cert-publisher,nodelifecycle";
+        [self.start_scheduler(), self.start_controller_manager(names)]
+    }
+
+    pub fn start_scheduler(&self) -> Process {
+        Process::spawn(&mut self.component("kube-scheduler"))
+    }
+
+    /// With the controllers in this comma-separated list.
+    pub fn start_controller_manager(&self, controllers: &str) -> Process {
+        let mut manager = self.component("kube-controller-manager");
+        manager.arg("--root-ca-file").arg(&self.control_plane.certificate.cert_file);
+        // A busy emulated node misses heartbeats.
+        manager.args(["--controllers", controllers, "--node-monitor-grace-period=10m"]);
+        Process::spawn(&mut manager)
+    }
+
+    /// A node with no kubelet, to which the scheduler binds pods. It has these other fields.
+    pub fn node(&self, name: &str, cpu: &str, memory: &str, fields: &Value) {
+        let offered = json!({"cpu": cpu, "memory": memory, "pods": "500"});
+        let node = json!({"metadata": {"name": name}, "status": {"allocatable": offered, "capacity": offered}});
+        self.api.create("/api/v1/nodes", &merged(node, fields)).unwrap();
+        // The API server taints a new node as not ready.
+        let taints = json!({"spec": {"taints": fields["spec"]["taints"]}});
+        self.api.patch(&format!("/api/v1/nodes/{name}"), &taints).unwrap();
+    }
+
+    /// Replaces etcd's data with what it held before `changes`, and starts the control plane again.
+    pub fn restore_after(&mut self, changes: impl FnOnce(&Self)) {
+        let [data, backup] = ["etcd", "etcd-backup"].map(|name| self.dir().join(name));
+        self.control_plane.restart(|| {
+            Process::run(Command::new("cp").arg("-r").args([&data, &backup]), "").success();
+        });
+        changes(self);
+        self.control_plane.restart(|| {
+            fs::remove_dir_all(&data).unwrap();
+            fs::rename(&backup, &data).unwrap();
+        });
+    }
+
+    fn component(&self, program: &str) -> Command {
+        let mut command = tools::kubernetes(program, self.dir());
+        command.arg("--kubeconfig").arg(&self.kubeconfig);
+        command.args(["--leader-elect=false", "--secure-port=0"]);
+        command
     }
 
     /// A folder that is removed with the cluster.

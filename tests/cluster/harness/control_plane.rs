@@ -18,13 +18,16 @@ pub struct ControlPlane {
     pub admin_token: String,
     api_server_command: Command,
     api_server: Process,
-    _etcd: Process,
+    etcd_command: Command,
+    etcd_port: u16,
+    etcd: Process,
 }
 
 impl ControlPlane {
     /// Starts both, with their files in `dir`, and waits until the API server is ready.
     pub fn start(dir: &Path) -> Self {
-        let (etcd, etcd_url) = start_etcd(dir);
+        let (mut etcd_command, etcd_port) = etcd_command(dir);
+        let etcd = start_etcd(&mut etcd_command, etcd_port);
         let certificate = Certificate::with_more_names(dir, &[API_SERVICE_ADDRESS]);
         let admin_token = format!("{:032x}", fastrand::u128(..));
         fs::write(dir.join("tokens.csv"), format!("{admin_token},admin,admin,system:masters\n"))
@@ -36,7 +39,7 @@ impl ControlPlane {
             .current_dir(dir)
             // Start-up is mostly allocation, so collecting less often shortens it.
             .env("GOGC", "400")
-            .arg(format!("--etcd-servers={etcd_url}"))
+            .arg(format!("--etcd-servers=http://127.0.0.1:{etcd_port}"))
             .arg(format!("--secure-port={port}"))
             .args([
                 "--bind-address=127.0.0.1",
@@ -60,7 +63,9 @@ impl ControlPlane {
             admin_token,
             api_server: Process::spawn(&mut command),
             api_server_command: command,
-            _etcd: etcd,
+            etcd_command,
+            etcd_port,
+            etcd,
         };
         control_plane.wait_until_ready();
         control_plane
@@ -70,6 +75,16 @@ impl ControlPlane {
         self.api_server.kill();
         self.api_server = Process::spawn(&mut self.api_server_command);
         self.wait_until_ready();
+    }
+
+    /// Stops both while `outage` runs.
+    pub fn restart(&mut self, outage: impl FnOnce()) {
+        self.api_server.kill();
+        self.etcd.signal(Signal::TERM);
+        self.etcd.wait(PATIENCE);
+        outage();
+        self.etcd = start_etcd(&mut self.etcd_command, self.etcd_port);
+        self.restart_api_server();
     }
 
     pub fn freeze_api_server(&mut self) {
@@ -89,10 +104,11 @@ impl ControlPlane {
     }
 }
 
-fn start_etcd(dir: &Path) -> (Process, String) {
+fn etcd_command(dir: &Path) -> (Command, u16) {
     let port = free_port();
     let url = format!("http://127.0.0.1:{port}");
-    let mut etcd = Process::spawn(tools::kubernetes("etcd", dir).current_dir(dir).args([
+    let mut etcd = tools::kubernetes("etcd", dir);
+    etcd.current_dir(dir).args([
         &format!("--listen-client-urls={url}"),
         &format!("--advertise-client-urls={url}"),
         "--listen-peer-urls=http://127.0.0.1:0",
@@ -101,13 +117,18 @@ fn start_etcd(dir: &Path) -> (Process, String) {
         // A lone member still waits for an election before it serves.
         "--heartbeat-interval=10",
         "--election-timeout=100",
-    ]));
+    ]);
+    (etcd, port)
+}
+
+fn start_etcd(command: &mut Command, port: u16) -> Process {
+    let mut etcd = Process::spawn(command);
     // An API server that finds no etcd backs off for a second or more.
     eventually("etcd to listen", PATIENCE, || {
         etcd.assert_running();
         TcpStream::connect((Ipv4Addr::LOCALHOST, port)).ok()
     });
-    (etcd, url)
+    etcd
 }
 
 /// A port below the kernel's ephemeral range, so that no outgoing connection takes it before its

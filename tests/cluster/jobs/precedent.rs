@@ -8,9 +8,10 @@ use sparkfit::entrances::pod::{self, Terms};
 use sparkfit::workload::Amounts;
 
 use super::site::{Application, NAMESPACE, Site};
-use crate::harness::{Release, Spark, pods};
+use crate::differential::mutator;
+use crate::harness::{Release, Spark, pods, records};
 use crate::support::objects::{
-    executor, healthy_executor, limit, merged, patched, throttled_executor,
+    executor, healthy_executor, limit, merged, patched, spark_container, throttled_executor,
 };
 use crate::support::{PATIENCE, assert_contains, eventually};
 
@@ -291,4 +292,64 @@ fn a_real_driver_survives_a_new_bound_and_the_end_of_a_trial() {
         }
     }
     driver.assert_running();
+}
+
+#[test]
+fn what_a_later_webhook_takes_from_a_pod_is_not_held_against_its_next_one() {
+    let site = Site::start(Release::install(&[]));
+    let _webhook = mutator::start(site.cluster());
+    site.label(NAMESPACE, &json!({mutator::LABEL: mutator::ORDERS[1]}));
+    let annotations = json!({"metadata": {"annotations": {mutator::CPU_REQUEST: "100m"}}});
+    let running = site.client_mode(JOB, merged(healthy_executor(), &annotations));
+    eventually("the webhook to lower a request", PATIENCE, || {
+        let stored = site.cluster().api.dry_run(&pods(NAMESPACE), &running.executor).ok()?.body;
+        (spark_container(&stored)["resources"]["requests"]["cpu"] == "100m").then_some(())
+    });
+    site.next_executor(&running).unwrap();
+    site.record(JOB, |it| it["precedents"][0]["amounts"]["given"]["cpuRequest"] == "500m");
+
+    site.set_policy("cap", Some(&json!({"executor": {"maxCores": 1}})));
+    site.settle();
+    site.next_executor(&running).unwrap();
+    assert!(site.ask_each(NAMESPACE, &running.executor).iter().all(|it| it["allowed"] == true));
+}
+
+#[test]
+fn an_idle_notebook_is_not_crowded_out_by_finished_runs_or_by_fuller_namespaces() {
+    let mut site = Site::start(Release::install(&[]));
+    let notebook = site.client_mode(JOB, executor("2", "4g", "2", "6Gi"));
+    site.next_executor(&notebook).unwrap();
+    let record = site.record(JOB, |record| record["precedents"][0]["amounts"].is_object());
+    site.delete_executors();
+    let seen: Timestamp = record["lastSeen"].as_str().unwrap().parse().unwrap();
+    eventually("the notebook to be older", PATIENCE, || {
+        (Timestamp::now() > seen + Duration::from_secs(3)).then_some(())
+    });
+    let mut last = None;
+    for _ in 0..105 {
+        site.next_executor(last.insert(site.client_mode(JOB, healthy_executor()))).unwrap();
+    }
+    site.recorded(&last.unwrap(), "amounts");
+
+    site.restart(|site| {
+        site.delete_executors();
+        let mut precedent = record["precedents"][0].clone();
+        precedent["lastSeen"] = json!(Timestamp::now());
+        for team in (0..6).map(|index| format!("team-{index}")) {
+            site.cluster().namespace(&team);
+            for job in (0..800).map(|index| format!("job-{index}")) {
+                precedent["application"] = job.as_str().into();
+                let fields = json!({"metadata": {"name": job}, "job": job, "lastSeen": Timestamp::now(), "precedents": [precedent]});
+                let kind = json!({"apiVersion": record["apiVersion"], "kind": record["kind"]});
+                site.cluster().api.create(&records(&team), &merged(kind, &fields)).unwrap();
+            }
+        }
+    });
+    eventually("a record to make room", PATIENCE, || {
+        (site.cluster().api.count("/apis/sparkfit.dev/v1alpha1/sparkjobrecords") == 4800)
+            .then_some(())
+    });
+    site.set_policy("cap", Some(&json!({"executor": {"maxCores": 1}})));
+    site.settle();
+    site.next_executor(&notebook).unwrap();
 }

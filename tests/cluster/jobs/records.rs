@@ -5,9 +5,15 @@ use std::time::Duration;
 use jiff::Timestamp;
 use serde_json::{Value, json};
 
-use super::site::{NAMESPACE, Site};
+use super::site::{NAMESPACE, POLICIES, Site};
+use crate::harness::release::DNS_NAME;
 use crate::harness::{Release, pods, records, submission};
-use crate::support::objects::{creation, executor, healthy_executor, merged, throttled_executor};
+use crate::rescue::run::{Run, small};
+use crate::rescue::status;
+use crate::support::objects::{
+    creation, executor, healthy_executor, merged, policy, throttled_executor,
+};
+use crate::support::wire::Connection;
 use crate::support::{PATIENCE, Signal, assert_contains, eventually};
 
 const CRD: &str =
@@ -194,4 +200,51 @@ fn a_review_with_no_pod_behind_it_stores_no_admitted_run_and_no_precedent() {
         site.recorded(&real, "admitted");
     }
     assert_eq!(names(&site), ["a-real", "b-real"]);
+}
+
+#[test]
+fn a_namespace_that_the_hooks_leave_out_gets_no_record_event_or_resize() {
+    let values = "--set=rescue=true,webhooks.excludedNamespaces={named},webhooks.namespaceSelector.matchExpressions[0].key=unwatched,webhooks.namespaceSelector.matchExpressions[0].operator=DoesNotExist";
+    let site = Site::start(Release::install(&[values]));
+    let [named, labelled, watched] =
+        ["named", "labelled", "watched"].map(|job| Run::new(&site, job));
+    site.label("labelled", &json!({"unwatched": "yes"}));
+    site.settle();
+    let survivors = [named, labelled, watched].map(|run| {
+        let [first, survivor] = [(); 2].map(|()| run.start(small()));
+        run.set_status(&first, &status::oom_killed(&first));
+        survivor
+    });
+    watched.resized(&survivors[2], "1664Mi");
+    watched.event_says("Warned", "[oom-killed]");
+    watched.record(|record| record["runs"][0]["oomKills"] == 1);
+    for (run, survivor) in [named, labelled].into_iter().zip(&survivors) {
+        assert_eq!(site.cluster().api.count(&records(run.job)), 0);
+        assert_eq!(site.cluster().events(run.job), [json!(0); 0]);
+        assert_eq!(run.current(survivor)["spec"], survivor["spec"]);
+    }
+}
+
+#[test]
+fn after_etcd_is_restored_verdicts_follow_the_restored_cluster() {
+    let mut site = Site::start(Release::install(&[]));
+    let replicas: Vec<_> = site.replicas.iter().map(|it| it.address).collect();
+    let (job, ca) = (site.client_mode("job", healthy_executor()), site.release.secret("ca.crt"));
+    let review = merged(creation(&job.executor), &json!({"request": {"dryRun": true}}));
+    let all_allow = |allowed: bool| {
+        eventually("both replicas to follow the policies", PATIENCE, || {
+            let mut connections =
+                replicas.iter().map(|it| Connection::open(*it, DNS_NAME, &ca).unwrap());
+            connections.all(|mut it| it.review(&review)["allowed"] == allowed).then_some(())
+        });
+    };
+    let cap = policy("cap", &json!({"executor": {"maxCores": 1}}));
+    site.release.cluster.restore_after(|cluster| {
+        (0..300).for_each(|index| cluster.namespace(&format!("lost-{index}")));
+        cluster.api.create(POLICIES, &cap).unwrap();
+        all_allow(false);
+    });
+    all_allow(true);
+    site.cluster().api.create(POLICIES, &cap).unwrap();
+    all_allow(false);
 }

@@ -35,9 +35,9 @@ fn a_rescue_that_a_crash_cuts_short_is_finished_by_the_other_replica_with_one_re
     let mut acting = take_acting(&mut site);
 
     let run = Run::new(&site, "large");
+    let mut watched = run.cluster.api.watch(&pods(run.job));
     run.set_status(&first, &status::oom_killed(&first));
-    let done = || metric_sum(&acting.metrics(), "sparkfit_rescue_resizes_total", &[]);
-    eventually("the rescue to begin", PATIENCE, || (done() > 0.0).then_some(()));
+    watched.find(|pod| limit(pod, "memory") == "1664Mi").unwrap();
     acting.process.kill();
     assert!(requests(run.cluster, &RESIZES) < SURVIVORS.into(), "it was over before the crash");
 
@@ -92,10 +92,7 @@ fn thirty_kills_at_the_cap_cause_a_few_writes_and_no_list() {
     };
     let before = counts();
     (0..30).for_each(|_| run.kill(&run.start(small())));
-    eventually("all kills to be counted", PATIENCE, || {
-        let record = run.cluster.api.get(&super::record_path(run.job, run.job)).ok()?.body;
-        (record["runs"][0]["oomKills"] == 32).then_some(())
-    });
+    run.record(|record| record["runs"][0]["oomKills"] == 32);
     let [lists, writes] = [0, 1].map(|index| counts()[index] - before[index]);
     assert!(lists == 0.0 && writes <= 6.0, "{lists} lists, {writes} writes");
 }

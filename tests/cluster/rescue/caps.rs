@@ -1,52 +1,59 @@
 //! How far a job may grow.
 
-use jiff::{SignedDuration, Timestamp};
 use serde_json::json;
+use sparkfit::amount::{Amount, Memory};
 
 use super::run::{Run, memory, rescuing, small};
-use super::{record_path, status, wait_for_record};
-use crate::support::objects::policy;
+use super::{record_path, wait_for_record};
+use crate::harness::{pods, submission};
+use crate::support::objects::{merged, policy};
 use crate::support::{PATIENCE, eventually};
 
+/// With the real quota controller, which gives back what a dead pod held.
 #[test]
-fn a_tight_quota_keeps_all_executors() {
+fn growth_leaves_a_shared_quota_to_every_running_application() {
     let site = rescuing();
-    let run = Run::new(&site, "quota");
-    run.cluster.quota(run.job, "memory", &json!({"hard": {"limits.memory": "5000Mi"}}));
-    let [first, survivors @ ..] = [(); 4].map(|()| run.start(small()));
-    // No controller runs here to give back what a dead pod held.
-    let status = format!("/api/v1/namespaces/{}/resourcequotas/memory/status", run.job);
-    run.cluster
-        .api
-        .patch(&status, &json!({"status": {"used": {"limits.memory": "2688Mi"}}}))
-        .unwrap();
-    run.kill(&first);
-    for survivor in survivors {
-        run.resized(&survivor, "1250Mi");
+    let _controller = site.cluster().start_controller_manager("resourcequota");
+    // Ten executors hold 8,960 MiB.
+    for (namespace, hard, grown) in [("full", "8960Mi", "896Mi"), ("roomy", "10560Mi", "1096Mi")] {
+        let first = Run::new(&site, namespace);
+        first.cluster.quota(namespace, "memory", &json!({"hard": {"limits.memory": hard}}));
+        let of_job = |job: &str| {
+            let labels = json!({"sparkfit.dev/job": job});
+            merged(small(), &json!({"metadata": {"labels": labels}}))
+        };
+        let runs = [(first, 4), (first.named("second"), 4), (first.named("healthy"), 2)];
+        let [a, b, neighbour] = runs
+            .map(|(run, count)| (0..count).map(|_| run.start(of_job(run.id))).collect::<Vec<_>>());
+        first.cluster.api.delete(&first.path(&neighbour[0])).unwrap();
+        let quota = format!("/api/v1/namespaces/{namespace}/resourcequotas/memory");
+        let used = |pods: u64| {
+            eventually("the quota to be released", PATIENCE, || {
+                let used =
+                    first.cluster.api.get(&quota).unwrap().body["status"]["used"]["limits.memory"]
+                        .take();
+                (Memory::from_quantity(used.as_str()?)? <= Memory::mib(896 * pods + 800))
+                    .then_some(())
+            });
+        };
+        used(9);
+        first.kill(&a[0]);
+        first.kill(&b[0]);
+        used(7);
+        for (run, _) in runs {
+            run.create(of_job(run.id));
+        }
+        first.event_says("Capped", "quota");
+        let limits = first
+            .cluster
+            .api
+            .list(&pods(namespace))
+            .into_iter()
+            .map(|pod| memory(&pod)[1].to_owned());
+        let largest = limits.max_by_key(|limit| Memory::from_quantity(limit)).unwrap();
+        assert!(Memory::from_quantity(&largest) <= Memory::from_quantity(grown), "{largest}");
+        assert_eq!(largest == "896Mi", namespace == "full");
     }
-    // Had both replicas resized a pod, it would have been charged twice.
-    assert_eq!(
-        run.cluster.api.get(&status).unwrap().body["status"]["used"]["limits.memory"],
-        "3750Mi"
-    );
-    run.gives("1250Mi");
-    run.create(small());
-    run.event_says("Capped", "quota");
-}
-
-#[test]
-fn a_size_that_no_node_takes_is_given_up() {
-    let site = rescuing();
-    let run = Run::new(&site, "stuck");
-    run.kill(&run.start(small()));
-    let grown = run.create(small());
-    assert_eq!(memory(&grown), ["1664Mi"; 2]);
-    run.set_status(
-        &grown,
-        &status::unschedulable(Timestamp::now() - SignedDuration::from_secs(298)),
-    );
-    run.gives("896Mi");
-    run.event_says("Capped", "1664 MiB");
 }
 
 #[test]
@@ -84,14 +91,27 @@ fn a_forged_record_lifts_no_cap_and_a_deleted_one_is_forgotten() {
 }
 
 #[test]
-fn a_node_and_a_bound_on_the_pod_cap_it() {
+fn a_request_fits_a_node_that_takes_the_pod_and_small_system_nodes_cap_nothing() {
     let site = rescuing();
-    let run = Run::new(&site, "leak");
+    let run = Run::new(&site, "nodes");
+    run.cluster.node("system", "2", "800Mi", &json!({}));
+    site.settle();
+    let settings = "spark.executor.memory=32g";
+    let warnings =
+        run.cluster.submit(run.job, &submission("large", None, settings)).unwrap().warnings;
+    let warning = warnings.iter().find(|it| it.contains("[no-node-fits]")).unwrap();
+    assert!(!warning.contains("--executor-memory"), "{warning}");
     run.kill(&run.start(small()));
-    run.kill(&run.start(small()));
-    let node = json!({"metadata": {"name": "only"}, "status": {"allocatable": {"cpu": "4", "memory": "2Gi"}}});
-    run.cluster.api.create("/api/v1/nodes", &node).unwrap();
-    run.gives("2Gi");
+    run.event_says("Warned", "Fix: --conf spark.executor.memoryOverhead=1152m");
+    assert_eq!(memory(&run.create(small())), ["1664Mi"; 2]);
+
+    let taint = json!({"spec": {"taints": [{"key": "gpu", "effect": "NoSchedule"}]}});
+    run.cluster.node("tainted", "8", "64Gi", &taint);
+    run.cluster.node("general", "4", "1500Mi", &json!({}));
+    eventually("the request to fit the node", PATIENCE, || {
+        let pod = run.cluster.api.dry_run(&pods(run.job), &run.labelled(small())).unwrap().body;
+        (memory(&pod) == ["1350Mi", "1664Mi"]).then_some(())
+    });
     site.set_policy("small", Some(&json!({"executor": {"maxMemory": "1500Mi"}})));
     run.gives("1500Mi");
 }

@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use super::run::{Run, guaranteed, memory, rescuing, small};
-use super::{event, status, wait_for_record};
+use super::{event, record_path, status, wait_for_record};
 use crate::harness::{Release, submission};
 use crate::jobs::site::Site;
 use crate::support::objects::executor;
@@ -97,4 +97,53 @@ fn a_killed_driver_starts_its_next_run_grown() {
     assert_eq!(event(run.cluster, run.job, "Warned")["involvedObject"]["name"], "monday");
     run.event_says("Warned", "spark.driver.memoryOverhead=1524m");
     assert_eq!(memory(&submit("tuesday")), ["2424Mi"; 2]);
+}
+
+#[test]
+fn a_wave_of_kills_is_one_step_although_the_later_ones_show_our_resize() {
+    let site = rescuing();
+    let run = Run::new(&site, "wave");
+    let [first, others @ ..] = [(); 4].map(|()| run.start(small()));
+    run.kill(&first);
+    for pod in &others {
+        run.kill(&run.unconfirmed_resize(pod, "1664Mi"));
+    }
+    assert_eq!(memory(&run.create(small())), ["1664Mi"; 2]);
+    wait_for_record(run.cluster, run.job, run.job, "896Mi");
+    let events = run.cluster.events(run.job);
+    assert!(
+        events.iter().all(|it| !it["message"].to_string().contains("of 1664 MiB")),
+        "{events:?}"
+    );
+}
+
+#[test]
+fn a_kill_that_is_reported_as_an_error_is_rescued_in_its_own_run() {
+    let site = rescuing();
+    let run = Run::new(&site, "missed");
+    let [first, survivor] = [(); 2].map(|()| run.start(small()));
+    run.set_status(&first, &status::killed_as_error(&first));
+    run.resized(&survivor, "1664Mi");
+    run.gives("1664Mi");
+    run.event_says("Warned", "probably");
+    assert!(run.named("next").is_giving("896Mi"));
+}
+
+#[test]
+fn survivors_whose_declared_size_was_lost_grow_no_further_than_the_cap() {
+    let mut site = rescuing();
+    let run = Run::new(&site, "lost");
+    let [first, second, third] = [(); 3].map(|()| run.start(small()));
+    run.kill(&first);
+    let [second, third] = [&second, &third].map(|pod| run.resized(pod, "1664Mi"));
+    wait_for_record(run.cluster, run.job, run.job, "896Mi");
+    site.restart(|site| drop(site.cluster().api.delete(&record_path("lost", "lost")).unwrap()));
+
+    let run = Run::new(&site, "lost");
+    run.kill(&second);
+    let replacement = run.start(small());
+    assert_eq!(memory(&replacement), ["896Mi"; 2]);
+    assert_eq!(memory(&run.current(&third)), ["896Mi", "1664Mi"]);
+    run.kill(&third);
+    run.resized(&replacement, "2688Mi");
 }

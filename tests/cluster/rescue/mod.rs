@@ -6,8 +6,10 @@ mod caps;
 mod growth;
 mod node;
 mod real_spark;
-mod run;
-mod status;
+mod rejections;
+pub mod run;
+mod scheduling;
+pub mod status;
 
 use serde_json::Value;
 

@@ -3,6 +3,8 @@
 use std::time::Duration;
 
 use super::node::with_node;
+use super::rejections::{REQUEST_IS_LIMIT, demand};
+use super::run::requests;
 use super::{event, start, wait_for_record};
 use crate::harness::{Cluster, Release, Spark, conf_args};
 use crate::support::{Output, Process, assert_contains, repo_path};
@@ -85,4 +87,27 @@ fn a_job_on_spark_3_5_is_explained_and_rescued() {
 #[test]
 fn a_job_on_spark_4_3_is_explained_and_rescued() {
     is_explained_and_rescued(Spark::V4_3);
+}
+
+#[test]
+fn a_job_on_spark_4_3_finishes_where_its_repaired_executors_are_rejected() {
+    let release = Release::install(&[]);
+    let (cluster, _replicas) = (&release.cluster, start(&release));
+    demand(cluster, "equal", REQUEST_IS_LIMIT);
+    let rejected = || {
+        requests(
+            cluster,
+            &[("resource", "pods"), ("verb", "POST"), ("code", "422"), ("dry_run", "")],
+        )
+    };
+    let settings = &[
+        "--executor-cores=2",
+        "--conf=spark.kubernetes.executor.request.cores=1",
+        "--conf=spark.kubernetes.executor.limit.cores=1",
+    ];
+    assert_eq!(
+        Job { name: "equal", executors: 2, hungry_tasks: 0, settings }.finish(cluster, Spark::V4_3),
+        0
+    );
+    assert!((1.0..=2.0).contains(&rejected()), "{} pods were rejected", rejected());
 }

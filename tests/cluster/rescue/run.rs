@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::{event, status};
+use super::{event, record_path, status};
 use crate::harness::{Cluster, Release, Replica, pods};
 use crate::jobs::site::Site;
 use crate::support::net::metric_sum;
@@ -55,7 +55,8 @@ impl<'a> Run<'a> {
 
     pub fn labelled(self, pod: Value) -> Value {
         let labels = json!({"spark-app-selector": self.id, "spark-app-name": self.job});
-        merged(pod, &json!({"metadata": {"name": null, "generateName": "exec-", "labels": labels}}))
+        let name = format!("exec-{:x}", fastrand::u64(..));
+        merged(pod, &json!({"metadata": {"name": name, "labels": labels}}))
     }
 
     pub fn path(self, pod: &Value) -> String {
@@ -97,14 +98,27 @@ impl<'a> Run<'a> {
         self.cluster.api.get(&self.path(pod)).unwrap().body
     }
 
+    #[track_caller]
+    pub fn unconfirmed_resize(self, pod: &Value, to: &str) -> Value {
+        eventually(&format!("a resize to {to}"), PATIENCE, || {
+            Some(self.current(pod)).filter(|pod| limit(pod, "memory") == to)
+        })
+    }
+
     /// Waits for a resize, and confirms it as a kubelet does.
     #[track_caller]
     pub fn resized(self, pod: &Value, to: &str) -> Value {
-        let pod = eventually(&format!("a resize to {to}"), PATIENCE, || {
-            Some(self.current(pod)).filter(|pod| limit(pod, "memory") == to)
-        });
+        let pod = self.unconfirmed_resize(pod, to);
         self.set_status(&pod, &status::running(&pod));
         pod
+    }
+
+    /// Waits until this holds of the job's record.
+    #[track_caller]
+    pub fn record(self, holds: impl Fn(&Value) -> bool) -> Value {
+        eventually("the job's record", PATIENCE, || {
+            Some(self.cluster.api.get(&record_path(self.job, self.job)).ok()?.body).filter(&holds)
+        })
     }
 
     pub fn is_giving(self, expected: &str) -> bool {

@@ -32,11 +32,6 @@ pub fn failed() -> Value {
     json!({"status": {"phase": "Failed"}})
 }
 
-pub fn unschedulable(since: Timestamp) -> Value {
-    let condition = json!({"type": "PodScheduled", "status": "False", "reason": "Unschedulable", "lastTransitionTime": since});
-    json!({"status": {"conditions": [condition]}})
-}
-
 fn started_at(pod: &Value) -> &Value {
     &pod["metadata"]["creationTimestamp"]
 }

@@ -1,5 +1,7 @@
 //! Jobs' names and records, as far as they show with no cluster.
 
+mod kills;
+pub mod replica;
 mod table;
 
 use expect_test::expect_file;

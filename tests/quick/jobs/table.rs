@@ -1,181 +1,16 @@
 //! The table of applications: precedents, claims, counts and what is written when.
 
-use std::collections::{HashMap, HashSet};
-
 use jiff::Timestamp;
-use serde_json::{Value, json};
+use serde_json::json;
 use sparkfit::amount::Memory;
-use sparkfit::entrances::pod;
 use sparkfit::jobs::{
-    Claim, Declared, Fleet, Identity, JobName, Kill, MAX_RECORDS_IN_NAMESPACE, Outcome, Part,
-    Placed, PodId, Precedent, Record, Revision, Run, Sighting, Stored, Table, record_name,
+    Declared, Fleet, Kill, MAX_RECORDS_IN_NAMESPACE, Outcome, Part, Precedent, Record,
 };
-use sparkfit::manifest::PodManifest;
 use sparkfit::manifest::status::Cause;
 
-const DAY: i64 = 86_400;
-const NAMESPACE: &str = "etl";
-
-/// One replica, and the records that it has written.
-#[derive(Default)]
-struct Replica {
-    table: Table,
-    second: i64,
-    /// The uids that its watch has shown.
-    pods: HashSet<String>,
-    records: HashMap<String, Record>,
-    writes: usize,
-}
-
-fn at(second: i64) -> Timestamp {
-    Timestamp::from_second(second).unwrap()
-}
-
-fn manifest(role: &str, name: &str, container: &Value) -> Value {
-    let labels =
-        json!({"spark-role": role, "spark-app-selector": "spark-1", "spark-app-name": "job"});
-    let metadata = json!({"namespace": NAMESPACE, "name": name, "uid": name, "labels": labels});
-    json!({"metadata": metadata, "spec": {"containers": [container]}})
-}
-
-fn driver(name: &str) -> Value {
-    let env = json!([{"name": "SPARK_DRIVER_BIND_ADDRESS"}]);
-    let resources = json!({"limits": {"cpu": "1", "memory": "1Gi"}});
-    manifest("driver", name, &json!({"args": ["driver"], "env": env, "resources": resources}))
-}
-
-fn executor(name: &str, mib: u64) -> Value {
-    let env = json!([{"name": "SPARK_EXECUTOR_MEMORY", "value": "1g"}]);
-    let resources = json!({"limits": {"cpu": "2", "memory": format!("{mib}Mi")}});
-    manifest("executor", name, &json!({"env": env, "resources": resources}))
-}
-
-fn with(mut pod: Value, metadata: &Value) -> Value {
-    json_patch::merge(&mut pod["metadata"], metadata);
-    pod
-}
-
-fn owned_by(driver: &str, pod: Value) -> Value {
-    with(pod, &json!({"ownerReferences": [{"kind": "Pod", "name": driver, "uid": driver}]}))
-}
-
-fn of_job(job: &str, pod: Value) -> Value {
-    with(
-        pod,
-        &json!({"labels": {"spark-app-selector": format!("id-{job}"), "spark-app-name": job}}),
-    )
-}
-
-fn killed(mut pod: Value) -> Value {
-    let end = json!({"terminated": {"exitCode": 137, "reason": "OOMKilled", "finishedAt": at(1)}});
-    pod["status"] = json!({"containerStatuses": [{"name": "", "state": end}]});
-    pod
-}
-
-fn parsed(pod: &Value) -> PodManifest {
-    serde_json::from_value(pod.clone()).unwrap()
-}
-
-impl Replica {
-    fn see(&mut self, pod: &Value, in_list: bool) -> Placed {
-        let manifest = parsed(pod);
-        self.pods.insert(manifest.metadata.uid.to_string());
-        let pod = pod::read_without_scripts(&manifest);
-        self.table
-            .saw(&Sighting { manifest: &manifest, pod: pod.as_ref(), in_list }, at(self.second))
-    }
-
-    fn store(&mut self, pod: &Value) -> Placed {
-        self.see(pod, false)
-    }
-
-    fn delete(&mut self, pod: &Value) {
-        self.table.pod_gone(PodId::of(&parsed(pod).metadata.uid), at(self.second));
-    }
-
-    fn list(&mut self, pods: &[Value]) {
-        let before = std::mem::take(&mut self.pods);
-        for pod in pods {
-            self.see(pod, true);
-        }
-        for uid in before.difference(&self.pods) {
-            self.table.pod_gone(PodId::of(uid), at(self.second));
-        }
-        self.table.pods_listed(at(self.second), at(self.second));
-    }
-
-    fn judge(&mut self, pod: &Value, part: Part, verdict: Outcome) {
-        let PodManifest { metadata, .. } = &parsed(pod);
-        let identity = Identity::of(NAMESPACE, metadata);
-        let run = Run { verdict: Some(verdict), ..Run::new(identity.id, at(self.second)) };
-        let is_executor = matches!(part, Part::Executor { .. });
-        if !is_executor || !self.table.knows(identity, 0, &run) {
-            let claim = Claim { job: JobName::of(metadata), part, run, notes: Vec::new() };
-            self.table.note(identity, is_executor.then_some(&*metadata.name), claim);
-        }
-    }
-
-    fn review(&mut self, executor: &Value, verdict: Outcome) {
-        self.judge(executor, Part::Executor { profile: 0 }, verdict);
-    }
-
-    fn fleet(&self) -> Fleet {
-        let PodManifest { metadata, .. } = &parsed(&owned_by("d", executor("", 1)));
-        self.table.fleet(Identity::of(NAMESPACE, metadata), Some(0))
-    }
-
-    fn precedent(&self, executor: &Value) -> Option<Precedent> {
-        let PodManifest { metadata, .. } = &parsed(executor);
-        let identity = Identity::of(NAMESPACE, metadata);
-        self.table.recall(identity, JobName::of(metadata), Some(metadata.profile())).precedent
-    }
-
-    /// The memory limit that the precedent was given, in MiB.
-    fn given(&self, executor: &Value) -> Option<u64> {
-        self.precedent(executor)?.given.memory_limit.map(Memory::whole_mib)
-    }
-
-    /// Lets time pass, and does what the writer would.
-    fn pass(&mut self, seconds: i64) {
-        self.second += seconds;
-        let now = at(self.second);
-        for change in self.table.take_updates(now) {
-            let old = self.records.get(&change.record.job);
-            let new = change.applied_to(old, now);
-            if old != Some(&new) && self.table.has_room(&change) {
-                self.writes += 1;
-                self.table.stored(&stored(&new), now);
-                self.records.insert(new.job.clone(), new);
-            }
-        }
-        self.table.sweep(now);
-        for revision in self.table.surplus_records(now) {
-            self.table.record_gone(NAMESPACE, &revision.name);
-            self.records.remove(&*revision.name);
-        }
-    }
-
-    /// Starts afresh from the records, and then from these pods.
-    fn restart(&mut self, pods: &[Value]) {
-        self.pass(5);
-        self.crash(pods);
-    }
-
-    /// The same, with no time for what is yet to be written.
-    fn crash(&mut self, pods: &[Value]) {
-        self.table = Table::default();
-        for record in self.records.values() {
-            self.table.stored(&stored(record), at(self.second));
-        }
-        self.list(pods);
-    }
-}
-
-fn stored(record: &Record) -> Stored {
-    let name = record_name(&record.job).into();
-    let revision = Revision { namespace: NAMESPACE.into(), name, ..Revision::default() };
-    Stored { revision, created: record.last_seen, record: Ok(record.clone()) }
-}
+use super::replica::{
+    DAY, NAMESPACE, Replica, at, driver, executor, killed, of_job, owned_by, resized, stored, with,
+};
 
 #[test]
 fn a_stored_executor_sets_a_precedent_for_its_own_application_and_profile() {
@@ -207,7 +42,7 @@ fn annotations_tell_what_was_asked_and_never_raise_what_was_given() {
 
 #[test]
 fn a_resize_leaves_the_precedent_alone() {
-    let (mut replica, resized) = (Replica::default(), executor("1", 4096));
+    let (mut replica, resized) = (Replica::default(), resized(executor("1", 4096)));
     replica.store(&executor("1", 2048));
     replica.store(&resized);
     assert_eq!(replica.given(&resized), Some(2048));
@@ -261,7 +96,7 @@ fn only_an_admitted_and_certain_forecast_sets_a_precedent() {
         (None, Outcome::Admitted, None),
     ] {
         let mut replica = Replica::default();
-        replica.judge(&driver("d"), Part::Gate(forecast), verdict);
+        replica.judge(&driver("d"), Part::Gate { forecast, fixed: None }, verdict);
         replica.restart(&[driver("d")]);
         assert_eq!(replica.precedent(&owned_by("d", executor("1", 1))), expected);
     }
@@ -403,7 +238,11 @@ fn running_jobs_lose_their_records_only_past_the_cap() {
 #[test]
 fn executors_that_outgrow_their_forecast_and_are_refused_gain_nothing_from_an_outage() {
     let (mut replica, pod) = (Replica::default(), owned_by("d", executor("1", 9000)));
-    replica.judge(&driver("d"), Part::Gate(Some(Precedent::default())), Outcome::Admitted);
+    replica.judge(
+        &driver("d"),
+        Part::Gate { forecast: Some(Precedent::default()), fixed: None },
+        Outcome::Admitted,
+    );
     replica.review(&pod, Outcome::Refused);
     replica.restart(&[driver("d")]);
     replica.store(&pod);
@@ -415,7 +254,7 @@ fn each_oom_kill_counts_once_however_often_it_is_seen() {
     let mut replica = Replica::default();
     for name in ["1", "2"] {
         replica.store(&executor(name, 2048));
-        let seen = [(); 3].map(|()| replica.store(&killed(executor(name, 2048))).has_just_died);
+        let seen = [(); 3].map(|()| replica.store(&killed(executor(name, 2048))).died.is_some());
         assert_eq!(seen, [true, false, false]);
         replica.restart(&[]);
     }
@@ -442,7 +281,7 @@ fn no_record_holds_a_kill_without_the_size_that_its_survivors_had() {
     replica.table.add_kills(NAMESPACE, "job", &kill.into(), at(0));
     replica.pass(0);
 
-    let resized = executor("1", 4096);
+    let resized = resized(executor("1", 4096));
     replica.crash(std::slice::from_ref(&resized));
     assert!(replica.table.kills(NAMESPACE, "job").is_some());
     assert_eq!(replica.given(&resized), Some(2048));
@@ -465,8 +304,8 @@ fn an_admission_is_stored_only_once_its_own_pod_has_been_seen() {
 fn the_counts_follow_resizes_ends_deletions_and_relists_and_keep_their_peak() {
     let (mut replica, pod) = (Replica::default(), |name, mib| owned_by("d", executor(name, mib)));
     let counts = |replica: &Replica| {
-        let Fleet { live, most, held, others } = replica.fleet();
-        (live, most, held.limits.whole_mib(), others.whole_mib())
+        let Fleet { live, most, others, .. } = replica.fleet();
+        (live, most, others.whole_mib())
     };
     let another = of_job("another", executor("x", 100));
     replica.list(&[
@@ -480,10 +319,10 @@ fn the_counts_follow_resizes_ends_deletions_and_relists_and_keep_their_peak() {
     replica.store(&pod("b", 150));
     replica.store(&killed(pod("c", 100)));
     replica.store(&with(pod("e", 100), &json!({"deletionTimestamp": at(9)})));
-    assert_eq!(counts(&replica), (2, 4, 250, 1024));
+    assert_eq!(counts(&replica), (2, 4, 1024));
     replica.pass(5);
     assert_eq!(replica.records["job"].runs[0].reserved.executors, 4);
 
-    replica.list(&[pod("a", 100)]);
-    assert_eq!(counts(&replica), (1, 4, 100, 0));
+    replica.list(&[driver("d"), pod("a", 100)]);
+    assert_eq!(counts(&replica), (1, 4, 1024));
 }

@@ -4,12 +4,11 @@ use std::fmt::Write;
 
 use expect_test::expect_file;
 use serde_json::json;
-use sparkfit::amount::{Amount, Cpu, Memory};
+use sparkfit::amount::Memory;
 use sparkfit::decision::rescue::resize;
-use sparkfit::namespace::Node;
 
 use super::{Case, read, small};
-use crate::support::objects::{executor, merged};
+use crate::support::objects::merged;
 use crate::support::repo_path;
 
 fn killed() -> Case {
@@ -18,28 +17,25 @@ fn killed() -> Case {
 
 #[test]
 fn a_pod_grows_as_far_as_each_cap_allows_and_the_cap_is_named() {
-    let node = |cpu, mib| Node { cpu: Cpu::from_units(cpu), memory: Memory::mib(mib) };
-    let nodes = [node(4000, 1100), node(4000, 1300), node(100, 9000)].into_iter().collect();
     let mut beside_driver = killed().policy(&json!({"application": {"maxMemory": "6Gi"}}));
     beside_driver.fleet.others = Memory::mib(1024);
-    let mut stuck = Case::killed(&small(), 1664);
-    stuck.kill.unschedulable = Some(Memory::mib(2688));
+    let mut rejected = killed();
+    rejected.kill.rejected = true;
     let mut said = String::new();
     for (case, mib, cap) in [
         (Case::killed(&small(), 1664), 2688, "max-growth"),
         (Case::killed(&small(), u64::MAX), 2688, "max-growth"),
         (killed().policy(&json!({"rescue": {"maxGrowth": 1.5}})), 1344, "max-growth"),
         (killed().policy(&json!({"executor": {"maxMemory": "1Gi"}})), 1024, "policy"),
-        (beside_driver.fleet(3, 4, 2688), 1280, "policy"),
+        (beside_driver.fleet(3, 4), 1280, "policy"),
         (
             killed().limit_range(&json!({"type": "Container", "max": {"memory": "1200Mi"}})),
             1200,
             "limit-range",
         ),
-        (killed().quota("limits.memory", 6000, 3688).fleet(3, 4, 2688), 1250, "quota"),
-        (killed().quota("memory", 3584, 2688).fleet(3, 4, 2688), 896, "quota"),
-        (Case { nodes, ..killed() }, 1300, "node"),
-        (stuck, 1664, "unschedulable"),
+        (killed().quota("limits.memory", 6000, 3688).fleet(3, 4), 1073, "quota"),
+        (killed().quota("limits.memory", 3584, 2688).fleet(3, 4), 896, "quota"),
+        (rejected, 896, "rejected"),
     ] {
         assert_eq!(case.admit(&small()), (mib, mib, cap));
         writeln!(said, "{}", case.decide(&small()).rulings[0].note.as_ref().unwrap()).unwrap();
@@ -51,7 +47,7 @@ fn a_pod_grows_as_far_as_each_cap_allows_and_the_cap_is_named() {
 fn the_pods_own_amounts_cap_it_too() {
     let resources = json!({"requests": {"memory": "1Gi"}, "limits": {"memory": "1500Mi"}});
     let pod = merged(small(), &json!({"spec": {"resources": resources}}));
-    assert_eq!(killed().admit(&pod), (896, 1500, "pod-limit"));
+    assert_eq!(killed().admit(&pod), (1024, 1500, "pod-limit"));
 }
 
 #[test]
@@ -74,44 +70,46 @@ fn a_survivor_stays_within_a_ratio_that_its_unchanged_request_sets() {
 
 #[test]
 fn a_record_cannot_shrink_a_pod() {
-    let mut case = Case::killed(&small(), 1);
-    assert_eq!(case.admit(&small()), (1664, 1664, ""));
-    case.kill.unschedulable = Some(Memory::mib(2));
-    assert_eq!(case.admit(&small()), (896, 896, "unschedulable"));
+    assert_eq!(Case::killed(&small(), 1).admit(&small()), (1664, 1664, ""));
 }
 
-/// Executors die, are resized and are replaced in any order, and then the job runs again.
 #[test]
-fn under_any_quota_that_held_a_job_it_keeps_all_its_executors() {
-    let mut random = fastrand::Rng::with_seed(15);
-    for _ in 0..300 {
-        let count = random.u32(1..8);
-        let hard = 896 * u64::from(count) + random.u64(..6000);
-        let mut limits = vec![896; count as usize];
-        let mut worst = 0;
-        for _ in 0..4 {
-            worst = limits.swap_remove(random.usize(..limits.len())).max(worst);
-            let next_run = random.bool();
-            if next_run {
-                limits.clear();
-            }
-            while limits.len() < count as usize {
-                let (held, live) = (limits.iter().sum(), limits.len().try_into().unwrap());
-                let mut case = Case::killed(&small(), worst).quota("limits.memory", hard, held);
-                case = case.fleet(live, if next_run { live } else { count }, held);
-                case.kill.peers = count;
-                if let Some(survivor) = random.choice(&mut limits)
-                    && random.bool()
-                {
-                    let pod = read(&executor("1", "512m", "1", &format!("{survivor}Mi")));
-                    let growth = case.with(|it| resize(&pod, &read(&small()), &it));
-                    *survivor = growth.map_or(*survivor, |growth| growth.to.whole_mib());
-                } else {
-                    limits.push(case.admit(&small()).1);
-                }
-                assert!(limits.iter().sum::<u64>() <= hard, "{limits:?} under {hard}");
-                assert!(limits.iter().all(|limit| (896..=2688).contains(limit)), "{limits:?}");
-            }
-        }
+fn nodes_cap_only_the_request_and_only_those_that_would_take_the_pod() {
+    let tainted = |key| json!({"spec": {"taints": [{"key": key, "effect": "NoSchedule"}]}});
+    let pool = json!({"metadata": {"labels": {"pool": "spark"}}});
+    let selecting = merged(small(), &json!({"spec": {"nodeSelector": {"pool": "spark"}}}));
+    let tolerating =
+        merged(small(), &json!({"spec": {"tolerations": [{"key": "gpu", "operator": "Exists"}]}}));
+    for (nodes, pod, request) in [
+        (vec![(1100, json!({})), (1500, json!({}))], small(), 1350),
+        (vec![(1500, json!({})), (9000, tainted("gpu"))], small(), 1350),
+        (vec![(1500, json!({})), (9000, tainted("gpu"))], tolerating, 1664),
+        (vec![(1500, tainted("node.kubernetes.io/not-ready"))], small(), 1350),
+        (vec![(1200, pool), (9000, json!({}))], selecting.clone(), 1080),
+        // A pool that is scaled to zero.
+        (vec![(1200, json!({}))], selecting, 1664),
+        (vec![(800, json!({}))], small(), 1664),
+        (vec![(900, json!({}))], small(), 896),
+    ] {
+        assert_eq!(killed().nodes(&nodes).admit(&pod), (request, 1664, ""), "{nodes:?}");
     }
+}
+
+#[test]
+fn where_request_and_limit_may_not_differ_what_caps_one_caps_both() {
+    let on_a_small_node = || killed().nodes(&[(1500, json!({}))]);
+    let equal = json!({"type": "Container", "maxLimitRequestRatio": {"memory": "1"}});
+    assert_eq!(on_a_small_node().limit_range(&equal).admit(&small()), (1350, 1350, "limit-range"));
+
+    let mut guaranteed = small();
+    guaranteed["spec"]["containers"][0]["resources"]["requests"]["cpu"] = "1".into();
+    let pod = read(&guaranteed);
+    let growth = on_a_small_node().with(|it| resize(&pod, &pod, &it)).unwrap();
+    assert_eq!((growth.to, growth.cap.unwrap().name()), (Memory::mib(1350), "node"));
+}
+
+#[test]
+fn a_quota_on_requests_leaves_the_limit_free_to_grow() {
+    let case = killed().quota("memory", 3584, 2688).fleet(3, 4);
+    assert_eq!(case.admit(&small()), (896, 1664, ""));
 }

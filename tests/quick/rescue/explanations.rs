@@ -75,7 +75,7 @@ fn other_ends_are_not_explained() {
     let evicted =
         merged(ended(small(), 137, "OOMKilled"), &json!({"status": {"reason": "Evicted"}}));
     for pod in
-        [ended(small(), 137, "Error"), evicted, merged(small(), &json!({"status": {"phase": 7}}))]
+        [ended(small(), 1, "Error"), evicted, merged(small(), &json!({"status": {"phase": 7}}))]
     {
         assert_eq!(check(&[pod], &json!({})), [""; 0]);
     }

@@ -4,6 +4,7 @@
 mod caps;
 mod explanations;
 mod growth;
+mod quotas;
 
 use jiff::Timestamp;
 use k8s_openapi::api::core::v1 as core;
@@ -13,13 +14,13 @@ use sparkfit::decision::rescue::Rescue;
 use sparkfit::decision::{Circumstances, Decision, judge};
 use sparkfit::entrances::Subject;
 use sparkfit::entrances::pod::{self, Terms};
-use sparkfit::jobs::{Declared, Fleet, Kill};
+use sparkfit::jobs::{Commitments, Declared, Fleet, Kill};
 use sparkfit::manifest::status::Cause;
-use sparkfit::namespace::{Held, LimitRange, Namespace, Nodes, Quota};
+use sparkfit::namespace::{Held, Host, LimitRange, Namespace, Nodes, Quota};
 use sparkfit::policy::{Mode, Policies, Policy};
 use sparkfit::workload::Pod;
 
-use crate::support::objects::{executor, policy};
+use crate::support::objects::{executor, merged, policy};
 
 /// A 512m heap in 896 MiB, as Spark sizes it.
 fn small() -> Value {
@@ -34,6 +35,7 @@ fn read(manifest: &Value) -> Pod {
 struct Case {
     kill: Kill,
     fleet: Fleet,
+    commitments: Commitments,
     grown_from: Option<Memory>,
     by_default: bool,
     mode: Mode,
@@ -49,6 +51,7 @@ impl Case {
         Self {
             kill: Kill::new(Cause::OomKilled, declared, Memory::mib(mib), Timestamp::UNIX_EPOCH),
             fleet: Fleet::default(),
+            commitments: Commitments::default(),
             grown_from: None,
             by_default: true,
             mode: Mode::Enforce,
@@ -77,19 +80,30 @@ impl Case {
         self
     }
 
-    /// The application has had `most` executors, of which `live` hold `held` MiB.
-    fn fleet(mut self, live: u32, most: u32, held: u64) -> Self {
-        let held = Held { requests: Memory::mib(held), limits: Memory::mib(held) };
-        self.fleet = Fleet { live, most, held, others: self.fleet.others };
+    /// The application has had `most` executors of 896 MiB, and has `live`.
+    fn fleet(mut self, live: u32, most: u32) -> Self {
+        let each = Held { requests: Memory::mib(896), limits: Memory::mib(896) };
+        self.fleet = Fleet { live, most, ..self.fleet };
+        self.commitments.missing = each.times(most - live);
         self
     }
 
+    /// Each has 4 CPUs, this many MiB, and these other fields.
+    fn nodes(self, nodes: &[(u64, Value)]) -> Self {
+        let host = |(mib, fields): &(u64, Value)| {
+            let status =
+                json!({"status": {"allocatable": {"cpu": "4", "memory": format!("{mib}Mi")}}});
+            Host::of(&serde_json::from_value(merged(status, fields)).unwrap()).unwrap().into()
+        };
+        Self { nodes: nodes.iter().map(host).collect(), ..self }
+    }
+
     fn with<T>(&self, act: impl FnOnce(Circumstances) -> T) -> T {
-        let Self { by_default, fleet, grown_from, mode, .. } = *self;
+        let Self { by_default, fleet, commitments, grown_from, mode, .. } = *self;
         act(Circumstances {
             nodes: &self.nodes,
             mode,
-            rescue: Rescue { by_default, kills: &self.kill.into(), fleet, grown_from },
+            rescue: Rescue { by_default, kills: &self.kill.into(), fleet, commitments, grown_from },
             shows_advice: false,
             ..Circumstances::new("default", &self.namespace, &self.policies, Timestamp::UNIX_EPOCH)
         })
