@@ -18,6 +18,8 @@ use crate::support::{PATIENCE, Process, eventually};
 const ADDRESS: &str = "192.0.2.15";
 const SHELL_PORT: u16 = 2222;
 const RELAY_PORT: u16 = 9443;
+/// Protections that cost much under emulation, in a guest that runs only these tests.
+const QUICK_KERNEL: &str = "mitigations=off tsc=reliable init_on_alloc=0 audit=0 lsm=capability";
 
 pub struct Guest {
     /// Ports of the guest's loopback that lead to the same ports of the host's, for a Spark driver.
@@ -59,7 +61,7 @@ impl Guest {
         let kubeconfig =
             kubeconfig.replace(&cluster.api.url, &format!("https://{API_SERVICE_ADDRESS}"));
         guest.feed("cat >/etc/kubeconfig", kubeconfig.as_bytes());
-        guest.sh("systemd-run --unit=kubelet kubelet --config=/etc/kubelet.yaml --kubeconfig=/etc/kubeconfig");
+        guest.sh("systemctl start kubelet");
         guest
     }
 
@@ -134,7 +136,7 @@ fn qemu(cluster: &Cluster, inward: &[(SocketAddr, u16)], outward: &[(u16, u16)])
         ])
         .args(["-L", &file("root/usr/share/seabios"), "-L", &file("root/usr/share/qemu")])
         .args(["-kernel", &file("root/vmlinuz"), "-initrd", &file("root/initrd.img"), "-append"])
-        .arg("root=/dev/vda rw console=ttyS0 quiet net.ifnames=0 mitigations=off tsc=reliable")
+        .arg(format!("root=/dev/vda rw console=ttyS0 quiet net.ifnames=0 {QUICK_KERNEL}"))
         .args(["-drive", &format!("file={},format=raw,if=virtio,snapshot=on", disk.display())])
         .args(["-device", "virtio-rng-pci", "-device", "virtio-net-pci,netdev=net,romfile="])
         .args(["-netdev", &network.join(",")]);

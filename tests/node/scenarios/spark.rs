@@ -73,6 +73,8 @@ fn run(job: &Job, spark: Spark) -> (Output, usize) {
         ("spark.driver.host", "127.0.0.1"),
         ("spark.driver.port", &guest.host_ports[0].to_string()),
         ("spark.driver.blockManager.port", &guest.host_ports[1].to_string()),
+        // On the node's network, a fixed port would leave room for only one executor.
+        ("spark.blockManager.port", "0"),
         ("spark.port.maxRetries", "0"),
         ("spark.ui.enabled", "false"),
         ("spark.scheduler.minRegisteredResourcesRatio", "1"),

@@ -4,4 +4,4 @@ cgroupDriver: systemd
 # The API server must never dial the guest, so there is nothing to dial.
 enableServer: false
 # A full emptyDir is otherwise noticed only after a minute or two.
-volumeStatsAggPeriod: 5s
+volumeStatsAggPeriod: 10s
