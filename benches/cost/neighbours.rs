@@ -77,7 +77,10 @@ fn on_a_real_api_server() {
             "drivers with a tangled script of 15 kB",
             crowd(scripted_driver(&script(TANGLED, 15_000))),
         ),
-        ("drivers with eight of 119 kB", crowd(with_long_scripts(scripted_driver("true")))),
+        (
+            "drivers with eight of 119 kB",
+            Reviews(8, creation(&with_long_scripts(scripted_driver("true")))),
+        ),
         ("executors with eight of 119 kB", crowd(with_long_scripts(healthy_executor()))),
         ("executors whose variables expand", crowd(expanding_executor())),
         ("executors with many faults", crowd(faulty_executor(24))),

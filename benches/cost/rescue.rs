@@ -13,7 +13,7 @@ const SURVIVORS: usize = 1000;
 
 pub fn run() {
     let release = Release::install(&["--set=rescue=true"]);
-    let replicas: [Replica; 2] = release.start();
+    let _replicas: [Replica; 2] = release.start();
     release.wait_until_called();
     let (cluster, path) = (&release.cluster, pods("default"));
     let start = |index| {
@@ -26,11 +26,10 @@ pub fn run() {
 
     let started = Instant::now();
     cluster.api.patch(&format!("{path}/large-0/status"), &status::oom_killed(&victim)).unwrap();
-    let resized = |replica: &Replica| {
-        metric_sum(&replica.metrics(), "sparkfit_rescue_resizes_total", &[("result", "resized")])
-    };
     eventually("the resizes", PATIENCE, || {
-        (replicas.iter().map(resized).sum::<f64>() >= SURVIVORS as f64).then_some(())
+        let labels = [("subresource", "resize"), ("code", "200"), ("dry_run", "")];
+        let resized = metric_sum(&cluster.api.metrics(), "apiserver_request_total", &labels);
+        (resized >= SURVIVORS as f64).then_some(())
     });
     let took = started.elapsed();
 

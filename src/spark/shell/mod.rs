@@ -21,6 +21,10 @@ const MAX_BYTES: usize = 128 << 10;
 const MAX_DEPTH: usize = 200;
 /// Setting up the parser takes about as long as handling this many bytes.
 const START_COST: usize = 64;
+/// The charge for the hundred steps that the parser takes between two reports of progress.
+const REPORT_COST: usize = 1200;
+/// On ambiguous input such as `a|a|a|...` each step takes memory: about 25 MiB for this many reports.
+const MAX_REPORTS: usize = 1000;
 
 /// Why a script was not read.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -93,22 +97,28 @@ pub struct Budget {
     left: usize,
     /// How many more bytes of script will add to it.
     earning: usize,
+    reports_left: usize,
 }
 
 impl Default for Budget {
     fn default() -> Self {
-        Self { left: 48 << 10, earning: MAX_BYTES }
+        Self { left: 48 << 10, earning: MAX_BYTES, reports_left: MAX_REPORTS }
     }
 }
 
 impl Budget {
     /// With this, the parser is never started.
-    pub const NONE: Self = Self { left: 0, earning: 0 };
+    pub const NONE: Self = Self { left: 0, earning: 0, reports_left: 0 };
 
     pub fn allow_for(&mut self, script_bytes: usize) {
         let bytes = script_bytes.min(self.earning);
         self.earning -= bytes;
         self.left += 32 * bytes;
+    }
+
+    fn spend_report(&mut self) -> Result<(), Unread> {
+        self.reports_left = self.reports_left.checked_sub(1).ok_or(Unread::TooMuchWork)?;
+        self.spend(REPORT_COST)
     }
 
     pub fn spend(&mut self, bytes: usize) -> Result<(), Unread> {

@@ -9,28 +9,23 @@ use super::{Budget, Unread};
 
 /// The lexer is handed this much at a time, so that what it reads again and again is counted.
 const CHUNK_BYTES: usize = 128;
-/// The charge for the hundred steps that the parser takes between two reports of progress.
-const PROGRESS_COST: usize = 1200;
-/// On ambiguous input such as `a|a|a|...` each step takes memory: about 25 MiB for this many reports.
-const MAX_REPORTS: usize = 1000;
 
 pub fn parse(text: &str, budget: &mut Budget) -> Result<Tree, Unread> {
     let bytes = masked(text);
     let budget = RefCell::new(budget);
     let outcome = RefCell::new(Ok(()));
-    let spend = |cost| {
+    let charge = |spend: fn(&mut Budget) -> Result<(), Unread>| {
         let mut outcome = outcome.borrow_mut();
-        *outcome = outcome.and_then(|()| budget.borrow_mut().spend(cost));
+        *outcome = outcome.and_then(|()| spend(&mut budget.borrow_mut()));
         outcome.is_ok()
     };
     let mut read = |at: usize, _| {
         let rest = bytes.get(at..).unwrap_or_default();
-        if spend(CHUNK_BYTES / 4) { &rest[..rest.len().min(CHUNK_BYTES)] } else { &[] }
+        let is_paid = charge(|budget| budget.spend(CHUNK_BYTES / 4));
+        if is_paid { &rest[..rest.len().min(CHUNK_BYTES)] } else { &[] }
     };
-    let mut reports = 0;
     let mut progress = |_: &_| {
-        reports += 1;
-        if reports <= MAX_REPORTS && spend(PROGRESS_COST) {
+        if charge(Budget::spend_report) {
             ControlFlow::Continue(())
         } else {
             ControlFlow::Break(())

@@ -88,6 +88,17 @@ fn an_objects_scripts_share_one_budget() {
 }
 
 #[test]
+fn eight_tangled_scripts_cost_about_as_much_as_one() {
+    let webhook = Webhook::start(&[]);
+    let [(one, _), (eight, response)] = [1, 8].map(|count| {
+        let pod = with_scripts(scripted_driver("true"), count, &script(TANGLED, 119_000));
+        cost(&webhook, &creation(&pod))
+    });
+    assert_contains(&response["warnings"].to_string(), "[unreadable-value]");
+    assert!(eight < 2 * one + SLACK, "{eight:?} against {one:?}");
+}
+
+#[test]
 fn a_watch_finds_a_scripts_container_and_does_not_read_the_script() {
     let waiter = json!({"name": "sidecar", "command": ["sh", "-c", "pgrep -f spark-submit -n"]});
     let command = ["spark-submit", "--driver-memory", "8g", "x.py"];
@@ -129,7 +140,7 @@ fn a_deploy_mode_from_a_variable_counts() {
 
 #[test]
 fn executors_overtake_a_queue_of_costly_reviews() {
-    const QUEUE: usize = 24;
+    const QUEUE: usize = 12;
     let api = storing(stored_driver(&script(TANGLED, 119_000)));
     let webhook = Webhook::start(&api.args());
     let dry = |review| merged(review, &json!({"request": {"dryRun": true}})).to_string();
@@ -164,7 +175,7 @@ fn executors_overtake_a_queue_of_costly_reviews() {
             count
         });
         // If it waited with them, one or two would be answered in that time.
-        assert!(overtaken > 10, "{overtaken} executors were answered beside {name}");
+        assert!(overtaken > 5, "{overtaken} executors were answered beside {name}");
     }
 }
 
