@@ -197,7 +197,7 @@ impl Controller {
     ) -> T {
         let (namespace, policies) = (self.facts.namespace(&topic.namespace), self.facts.policies());
         decide(&Circumstances {
-            job: Some(&topic.job),
+            job: Some(recalled.job.spelled()),
             nodes: &self.facts.nodes(),
             mode: self.settings.mode,
             rescue: Rescue::new(self.settings.rescue, recalled),

@@ -37,7 +37,14 @@ impl Controller {
             return;
         }
         let notes = rulings.iter().map(|ruling| note(decision, ruling, &run)).collect();
-        self.table_mut().note(identity, pod, Claim { job: job.clone(), part, run, notes });
+        let worst =
+            rulings.iter().min_by_key(|ruling| Outcome::graver(Some(ruling.outcome), ruling.would));
+        let fix = worst.zip(decision.whole_fix()).map(|(ruling, remedy)| Note {
+            fix: remedy.fix().unwrap_or_default(),
+            fix_note: remedy.note().or(remedy.conflict()).unwrap_or_default(),
+            ..note(decision, ruling, &run)
+        });
+        self.table_mut().note(identity, pod, Claim { job: job.clone(), part, run, notes, fix });
     }
 }
 
@@ -49,6 +56,8 @@ fn note(decision: &Decision, ruling: &Ruling, run: &Run) -> Note {
         would: ruling.would.map(Outcome::as_recorded),
         check: ruling.finding.check.id.into(),
         application: run.application.clone(),
+        driver: String::new(),
+        fix_note: ruling.fix_note.clone().unwrap_or_default(),
         message: sentences.into_iter().flatten().map(String::as_str).collect::<Vec<_>>().join(" "),
         fix: decision.fixes(ruling).into_iter().next().unwrap_or_default(),
     }

@@ -36,6 +36,8 @@ pub struct Decision {
     pub rulings: Vec<Ruling>,
     /// For a refusal or a repair: the one change that makes the job pass.
     pub remedy: Option<Remedy>,
+    /// The same for what would be refused or repaired, but for `warn` or a doubt.
+    held_back: Option<Remedy>,
     /// What must be changed in the object under review.
     pub repairs: Vec<Repair>,
     /// How those repairs rescue the pod, or why they do not.
@@ -80,6 +82,7 @@ impl Decision {
             version: None,
             rulings,
             remedy: None,
+            held_back: None,
             repairs: if assessor.repairs_at_once() { repairs } else { Vec::new() },
             growth: None,
             executors_get,
@@ -106,6 +109,17 @@ impl Decision {
     /// The refusal or the repair that `warn` is holding back.
     pub fn would(&self) -> Option<Outcome> {
         self.rulings.iter().filter_map(|ruling| ruling.would).min()
+    }
+
+    /// The one change that mends the gravest findings, whether they are enforced or held back.
+    pub fn whole_fix(&self) -> Option<&Remedy> {
+        let is_held_back = !self.refuses() && self.would() == Some(Outcome::Refused);
+        let [first, second] = if is_held_back {
+            [&self.held_back, &self.remedy]
+        } else {
+            [&self.remedy, &self.held_back]
+        };
+        first.as_ref().or(second.as_ref())
     }
 
     /// What admitting this executor, or this forecast of executors, promises their application.

@@ -11,6 +11,7 @@ pub const RECORD: Kind =
 pub fn definition() -> Value {
     RECORD.definition::<Record>(&[
         Column::new("Last run", "date", ".runs[0].started"),
+        Column::new("End", "string", ".runs[0].end"),
         Column::new("Verdict", "string", ".runs[0].verdict"),
         Column::new("Would", "string", ".runs[0].would"),
         Column::new("Check", "string", ".runs[0].checks[0]"),

@@ -2,25 +2,36 @@
 
 mod bounded;
 mod crd;
+mod days;
+mod hours;
 mod kills;
 mod name;
+mod note;
 mod outcome;
 mod precedent;
 mod record;
+mod run;
+mod stamps;
 mod standing;
 mod table;
 mod turns;
+mod usage;
 
 pub use self::bounded::Bounded;
 pub use self::crd::{RECORD, definition};
+pub use self::days::{Day, Earlier, MAX_DAYS, Tally, start_of_day};
+pub use self::hours::Hours;
 pub use self::kills::{Declared, Kill, Kills, next_limit};
-pub use self::name::{JobName, fingerprint, gate_application, record_name};
+pub use self::name::{JobName, fingerprint, gate_application, record_name, without_stamps};
+pub use self::note::Note;
 pub use self::outcome::Outcome;
 pub use self::precedent::Precedent;
-pub use self::record::{Note, Record, Reserved, Run};
+pub use self::record::{Named, Record};
+pub use self::run::{End, Reserved, Run};
 pub use self::standing::Standing;
 pub use self::table::{
     Advice, Attempt, Claim, Commitments, Died, Fleet, Identity, Key, MAX_RECORDS,
     MAX_RECORDS_IN_NAMESPACE, Part, Placed, PodId, Recalled, RecordUpdate, Revision, Sighting,
     Stored, Survivors, Table, Worth,
 };
+pub use self::usage::{Peaks, Usage};

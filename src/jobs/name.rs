@@ -5,9 +5,10 @@ use std::fmt;
 
 use compact_str::{CompactString, format_compact};
 
-use crate::entrances::Subject;
-use crate::manifest::Metadata;
-use crate::spark::Settings;
+use super::{Named, Record, stamps};
+use crate::entrances::{Object, Subject};
+use crate::manifest::{Metadata, PodManifest};
+use crate::spark::{Settings, spark_container};
 use crate::workload::Role;
 
 pub(super) const MAX_NAME_BYTES: usize = 253;
@@ -20,6 +21,8 @@ const DEFAULT_NAMES: [&str; 5] =
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct JobName {
     text: CompactString,
+    /// With the date or the id of this run, if it has one.
+    spelled: CompactString,
     source: Source,
     /// From the same source, a driver's name comes first.
     from_executor: bool,
@@ -31,8 +34,12 @@ enum Source {
     Label,
     Schedule,
     AirflowTask,
+    ConnectServer,
     OperatorApplication,
     SparkName,
+    /// The main class or file. This and the next are guesses, for a job with a tool's default name.
+    Program,
+    DriverPod,
     ApplicationId,
 }
 
@@ -41,8 +48,22 @@ impl JobName {
     pub fn of(metadata: &Metadata) -> Self {
         let from_executor = metadata.role() == Some(Role::Executor);
         let labelled = Self::from_labels(|key| metadata.labels.naming(key));
-        let name = labelled.unwrap_or_else(|| Self::unnamed(metadata.application()));
+        let guessed = || Self::of_driver_pod(metadata).filter(|_| has_default_name(metadata));
+        let name =
+            labelled.or_else(guessed).unwrap_or_else(|| Self::unnamed(metadata.application()));
         Self { from_executor, ..name }
+    }
+
+    /// The same, but a driver's arguments count too.
+    pub fn of_pod(pod: &PodManifest) -> Self {
+        let program = has_default_name(&pod.metadata).then(|| Self::of_program(pod)).flatten();
+        program.into_iter().fold(Self::of(&pod.metadata), Self::or)
+    }
+
+    /// `None` for an object that could not be read at all.
+    pub fn of_object(object: &Object, subject: &Subject) -> Option<Self> {
+        let name = Self::of_subject(object.metadata()?, subject);
+        Some(if let Object::Pod(pod) = object { name.or(Self::of_pod(pod)) } else { name })
     }
 
     /// The name of the job that an object with this metadata belongs to, or will start.
@@ -50,7 +71,13 @@ impl JobName {
         let (own, submission) = match subject {
             Subject::Gate(submission) => {
                 let id = gate_application(subject).unwrap_or(metadata.application());
-                let driver = subject.driver_pod().map(|driver| Self::of(&driver.metadata));
+                // Spark 3.2 gives its pods no label with the name.
+                let stated = submission.settings.text("spark.app.name").map(as_label);
+                let is_default = stated.is_some_and(|name| DEFAULT_NAMES.contains(&&*name));
+                let driver = subject.driver_pod().map(|driver| {
+                    let program = Self::of_program(driver).filter(|_| is_default);
+                    program.into_iter().fold(Self::of_pod(driver), Self::or)
+                });
                 (driver.unwrap_or_else(|| Self::unnamed(id)), submission)
             }
             Subject::Application { submission, .. } => (Self::of_application(metadata), submission),
@@ -84,9 +111,14 @@ impl JobName {
     }
 
     /// The name under which an application is recorded. Any better label replaces it.
-    pub(super) fn recorded(job: &str, application: &str) -> Self {
-        let source = if job == application { Source::ApplicationId } else { Source::SparkName };
-        Self { from_executor: true, ..Self::new(job, source) }
+    pub(super) fn recorded(record: &Record, application: &str) -> Self {
+        let source = match record.named {
+            _ if record.job == application => Source::ApplicationId,
+            Some(Named::ByGuess) => Source::Program,
+            _ => Source::SparkName,
+        };
+        let (text, spelled) = (record.current_job().into(), record.job.as_str().into());
+        Self { text, spelled, source, from_executor: source != Source::Program }
     }
 
     /// The better of the two, and this one if neither is.
@@ -106,8 +138,38 @@ impl JobName {
         &self.text
     }
 
-    fn new(text: &str, source: Source) -> Self {
-        Self { text: cut(text, MAX_NAME_BYTES).into(), source, from_executor: false }
+    /// As this run spells it. An exemption may name either form.
+    pub fn spelled(&self) -> &str {
+        &self.spelled
+    }
+
+    pub fn named(&self) -> Option<Named> {
+        match self.source {
+            Source::Label | Source::ApplicationId => Some(Named::Exactly),
+            Source::Program | Source::DriverPod => Some(Named::ByGuess),
+            _ => None,
+        }
+    }
+
+    fn new(spelled: &str, source: Source) -> Self {
+        let spelled = cut(spelled, MAX_NAME_BYTES);
+        let is_exact = matches!(source, Source::Label | Source::ApplicationId);
+        let text = if is_exact { spelled } else { without_stamps(spelled) };
+        Self { text: text.into(), spelled: spelled.into(), source, from_executor: false }
+    }
+
+    /// As Spark names a job that is submitted with no name.
+    fn of_program(driver: &PodManifest) -> Option<Self> {
+        let name = as_label(spark_container::program(driver)?.name);
+        (!name.is_empty()).then(|| Self::new(&name, Source::Program))
+    }
+
+    fn of_driver_pod(metadata: &Metadata) -> Option<Self> {
+        let (pod, _) = metadata.driver()?;
+        // Spark names a pod for its job, so that would tell nothing.
+        let is_sparks =
+            DEFAULT_NAMES.iter().any(|name| pod.starts_with(name)) && pod.ends_with("-driver");
+        (!pod.is_empty() && !is_sparks).then(|| Self::new(pod, Source::DriverPod))
     }
 
     fn from_labels<'a>(label: impl Fn(&str) -> Option<&'a str>) -> Option<Self> {
@@ -120,6 +182,7 @@ impl JobName {
         named("sparkfit.dev/job", Source::Label)
             .or_else(|| named("sparkoperator.k8s.io/scheduled-app-name", Source::Schedule))
             .or_else(task)
+            .or_else(|| named("sparkoperator.k8s.io/connect-name", Source::ConnectServer))
             .or_else(|| named("sparkoperator.k8s.io/app-name", Source::OperatorApplication))
             .or_else(|| named("spark.operator/spark-app-name", Source::OperatorApplication))
             .or_else(|| Self::spark_name(label("spark-app-name")?))
@@ -135,6 +198,15 @@ impl fmt::Display for JobName {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(&crate::text::printable(&self.text))
     }
+}
+
+/// The name without the dates, times and ids at its ends, unless that would name no job.
+pub fn without_stamps(name: &str) -> &str {
+    stamps::strip(name).filter(|rest| !DEFAULT_NAMES.contains(rest)).unwrap_or(name)
+}
+
+fn has_default_name(pod: &Metadata) -> bool {
+    DEFAULT_NAMES.contains(&&*pod.labels.spark_app_name)
 }
 
 /// Spark's id for the application at the gate. Its settings tell, if its pod could not be read.

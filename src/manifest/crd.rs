@@ -125,8 +125,8 @@ fn make_structural(schema: &mut Schema) {
     if let Some(Value::Array(values)) = schema.get_mut("enum") {
         values.retain(|value| !value.is_null());
     }
-    if schema.get("format") == Some(&json!("uint32")) {
-        schema.insert("format".into(), json!("int32"));
+    if let Some(Value::String(format)) = schema.get_mut("format") {
+        *format = format.replace("uint", "int");
     }
     if let Some(Value::String(description)) = schema.get_mut("description") {
         *description = description.split_whitespace().collect::<Vec<_>>().join(" ");

@@ -54,6 +54,8 @@ pub struct Labels {
     kubeflow_schedule: Text,
     #[serde(rename = "sparkoperator.k8s.io/app-name")]
     kubeflow_application: Text,
+    #[serde(rename = "sparkoperator.k8s.io/connect-name")]
+    kubeflow_connect_server: Text,
     #[serde(rename = "spark.operator/spark-app-name")]
     apache_application: Text,
     #[serde(rename = "dag_id")]
@@ -98,6 +100,7 @@ impl Labels {
             "sparkfit.dev/job" => &self.job,
             "sparkoperator.k8s.io/scheduled-app-name" => &self.kubeflow_schedule,
             "sparkoperator.k8s.io/app-name" => &self.kubeflow_application,
+            "sparkoperator.k8s.io/connect-name" => &self.kubeflow_connect_server,
             "spark.operator/spark-app-name" => &self.apache_application,
             "dag_id" => &self.airflow_dag,
             "task_id" => &self.airflow_task,

@@ -7,6 +7,7 @@ use super::scalars::CheckId;
 use super::{Action, Exemption, Policies, Policy, Strategy};
 use crate::amount::Ratio;
 use crate::checks::{Check, CoresPerCpu, Finding, Severity, StatedBound};
+use crate::jobs::without_stamps;
 use crate::namespace::Labels;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -88,7 +89,7 @@ impl<'a> Rules<'a> {
             || self.policies().any(|policy| policy.spec.action == Some(Action::Warn))
     }
 
-    /// With the exemptions of this job too.
+    /// With the exemptions of this job too, by its name as spelled or without a date.
     pub fn for_job(self, job: Option<&'a str>) -> Self {
         Self { job, ..self }
     }
@@ -149,7 +150,9 @@ impl<'a> Rules<'a> {
             .flat_map(|policy| policy.spec.exemptions.iter().map(|it| (&**policy, it)));
         all.filter(move |(_, exemption)| {
             exemption.namespace == self.namespace
-                && exemption.job.as_deref().is_none_or(|job| Some(job) == self.job)
+                && exemption.job.as_deref().is_none_or(|job| {
+                    self.job.is_some_and(|it| it == job || without_stamps(it) == job)
+                })
                 && exemption.checks.contains(&check)
         })
     }

@@ -1,12 +1,20 @@
 //! Which of a pod's containers runs Spark. Nothing here parses a script.
 
-use super::keys;
 use super::launcher::Purpose;
+use super::{Language, keys};
 use crate::manifest::{Container, PodManifest, Role};
 
 const BIND_ADDRESS_VAR: &str = "SPARK_DRIVER_BIND_ADDRESS";
 
 pub const PYSPARK_ARGS_VAR: &str = "PYSPARK_SUBMIT_ARGS";
+
+/// What a driver in cluster mode runs.
+pub struct Program<'a> {
+    /// Its main class, or the name of its main file.
+    pub name: &'a str,
+    /// `None` for a server, whose clients may use any.
+    pub language: Option<Language>,
+}
 
 /// The index of the Spark container, if this is a driver or an executor and has one.
 pub fn find(manifest: &PodManifest) -> Option<(Role, usize)> {
@@ -25,6 +33,20 @@ pub fn find(manifest: &PodManifest) -> Option<(Role, usize)> {
 /// The container that [`find`] finds.
 pub fn of(manifest: &PodManifest) -> Option<&Container> {
     find(manifest).map(|(_, index)| &manifest.spec.containers[index])
+}
+
+/// Spark ends a driver's arguments with `--class CLASS FILE` and the job's own.
+pub fn program(driver: &PodManifest) -> Option<Program<'_>> {
+    let args = &of(driver).filter(|it| is_cluster_mode(it))?.args;
+    let mut words = args.iter().map(|word| &**word).skip_while(|&word| word != "--class").skip(1);
+    let (class, file) = (words.next()?, words.next().and_then(|path| path.rsplit('/').next()));
+    let (name, language) = match class {
+        "org.apache.spark.deploy.PythonRunner" => (file?, Some(Language::Python)),
+        "org.apache.spark.deploy.RRunner" => (file?, Some(Language::R)),
+        _ if class.ends_with("SparkConnectServer") => (class, None),
+        _ => (class, Some(Language::Jvm)),
+    };
+    Some(Program { name, language })
 }
 
 /// The containers that may run a driver, whatever the pod's labels say. The likeliest is first.

@@ -2,6 +2,9 @@
 
 use std::sync::Arc;
 
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
 use super::container::{Site, SparkContainer};
 use super::{Operator, Settings, Versions, keys};
 use crate::amount::{Cpu, Memory};
@@ -27,7 +30,8 @@ pub struct Submission {
     pub problems: Problems,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
 pub enum Language {
     #[default]
     Jvm,

@@ -70,7 +70,7 @@ impl<'a> About<'a> {
         };
         Some(Self {
             identity,
-            job: JobName::of_subject(metadata, subject),
+            job: JobName::of_object(&review.object, subject)?,
             kind,
             metadata,
             awaited_pod,

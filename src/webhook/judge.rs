@@ -37,7 +37,7 @@ impl Admission {
             (self.facts.namespace(&review.namespace), self.facts.policies());
         let circumstances = Circumstances {
             nodes: &self.facts.nodes(),
-            job: recalled.as_ref().map(|recalled| recalled.job.as_str()),
+            job: recalled.as_ref().map(|recalled| recalled.job.spelled()),
             mode: self.settings.mode,
             phase,
             precedent: recalled.as_ref().and_then(|recalled| recalled.precedent),

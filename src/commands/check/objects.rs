@@ -45,8 +45,7 @@ impl StatedObject {
         // These look-ups never wait.
         let subjects = Subject::all_in(&self.object, others).now_or_never().unwrap_or_default();
         let candidate = |subject: Subject| {
-            let job =
-                self.object.metadata().map(|metadata| JobName::of_subject(metadata, &subject));
+            let job = JobName::of_object(&self.object, &subject);
             let namespace = subject.target_namespace().unwrap_or(&self.namespace).to_owned();
             Candidate::new(provenance.clone(), &namespace, job, subject)
         };

@@ -158,7 +158,7 @@ impl Surroundings {
             namespace.apply_defaults(pod);
         }
 
-        let job = job.as_ref().map(JobName::as_str);
+        let job = job.as_ref().map(JobName::spelled);
         let question =
             Question { subject: &subject, namespace: name, job, now: self.now, shows_advice };
         let mut decision =

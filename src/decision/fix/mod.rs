@@ -37,7 +37,7 @@ pub(super) fn prescribe(assessor: Assessor, subject: &Subject, decision: &mut De
     let search = Search::new(assessor, subject, decision);
     let mut fixes: Vec<Option<Vec<Fix>>> = vec![None; all.len()];
     let remedy = together(&search, &gravest, Goal::Pass, &mut fixes);
-    together(&search, &softened, Goal::Clear, &mut fixes);
+    let held_back = together(&search, &softened, Goal::Clear, &mut fixes);
     for index in all {
         if fixes[index].is_none() {
             alone(&search, index, &mut fixes);
@@ -49,15 +49,20 @@ pub(super) fn prescribe(assessor: Assessor, subject: &Subject, decision: &mut De
     let in_flags = matches!(subject, Subject::Gate(_) | Subject::Pod(_));
     let spelled = |fix: Fix| if in_flags { fix.into_iter().map(as_flag).collect() } else { fix };
     let note = |fix: &Fix| note::on(&Search::new(assessor, subject, decision), fix, spelled);
-    let remedy = remedy.map(|remedy| match remedy {
-        Remedy::Fix { edits, advice, or, .. } => {
-            Remedy::Fix { note: note(&edits), edits: spelled(edits), advice, or: or.map(spelled) }
-        }
-        conflict @ Remedy::Conflict(_) => conflict,
+    let [remedy, held_back] = [remedy, held_back].map(|remedy| {
+        remedy.map(|remedy| match remedy {
+            Remedy::Fix { edits, advice, or, .. } => Remedy::Fix {
+                note: note(&edits),
+                edits: spelled(edits),
+                advice,
+                or: or.map(spelled),
+            },
+            conflict @ Remedy::Conflict(_) => conflict,
+        })
     });
     let first = |at: usize| fixes[at].as_ref()?.first().filter(|_| !gravest.contains(&at));
     let notes: Vec<_> = (0..fixes.len()).map(|at| first(at).and_then(note)).collect();
-    decision.remedy = remedy;
+    (decision.remedy, decision.held_back) = (remedy, held_back);
     for ((ruling, fixes), note) in decision.rulings.iter_mut().zip(fixes).zip(notes) {
         ruling.finding.fixes = fixes.into_iter().flatten().map(spelled).collect();
         ruling.fix_note = note;

@@ -30,14 +30,13 @@ pub struct Identity<'a> {
 
 pub(super) struct Application {
     pub namespace: CompactString,
-    pub driver: CompactString,
-    pub driver_name: CompactString,
     pub job: JobName,
     pub run: Run,
     /// One for each resource profile.
     pub standings: Vec<Standing>,
     /// Those that have yet to be written.
     pub notes: Vec<Note>,
+    pub fix: Option<Box<Note>>,
     pub last_seen: Timestamp,
     pub driver_state: DriverState,
     pub executors: HashMap<PodId, PodRow>,
@@ -144,12 +143,11 @@ impl Application {
     pub fn new(identity: Identity, job: JobName, seen: Timestamp) -> Self {
         Self {
             namespace: identity.namespace.into(),
-            driver: identity.driver.into(),
-            driver_name: CompactString::default(),
             job,
-            run: Run::new(identity.id, seen),
+            run: Run { driver: identity.driver.into(), ..Run::new(identity.id, seen) },
             standings: Vec::new(),
             notes: Vec::new(),
+            fix: None,
             last_seen: seen,
             driver_state: DriverState::default(),
             executors: HashMap::new(),
@@ -188,7 +186,8 @@ impl Application {
     /// `None` if it can have no precedent for this profile.
     pub fn standing_mut(&mut self, profile: u32) -> Option<&mut Standing> {
         if self.standing(profile).is_none() && self.takes_more_profiles() {
-            let new = Standing::new(&self.run.application, &self.driver, profile, self.last_seen);
+            let new =
+                Standing::new(&self.run.application, &self.run.driver, profile, self.last_seen);
             self.standings.reserve_exact(1);
             self.standings.push(new);
         }

@@ -120,8 +120,8 @@ impl Table {
                 namespace: application.namespace.to_string(),
                 application: application.run.application.clone(),
                 job: application.job.clone(),
-                driver_name: application.driver_name.to_string(),
-                driver_uid: application.driver.to_string(),
+                driver_name: application.run.driver_name.clone(),
+                driver_uid: application.run.driver.clone(),
             })
         });
         of_groups.collect()

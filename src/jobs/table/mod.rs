@@ -117,7 +117,8 @@ impl Table {
             None => self.drivers.get(&PodId::of(identity.driver)).and_then(|it| it.job.as_ref()),
         };
         match known {
-            Some(known) if !own.beats(known) => known.clone(),
+            // A record does not tell how this run spells its name.
+            Some(known) if !own.beats(known) && own.as_str() != known.as_str() => known.clone(),
             _ => own,
         }
     }

@@ -75,7 +75,8 @@ impl Table {
     pub fn saw(&mut self, seen: &Sighting, now: Timestamp) -> Placed {
         let metadata = &*seen.manifest.metadata;
         let identity = Identity::of(&metadata.namespace, metadata);
-        let (key, job) = (self.key(identity), self.job_name(identity, JobName::of(metadata)));
+        let (key, job) =
+            (self.key(identity), self.job_name(identity, JobName::of_pod(seen.manifest)));
         self.confirm_claims(identity, metadata, now);
 
         let row = PodRow::of(seen.manifest, seen.pod);
@@ -134,7 +135,7 @@ impl Table {
         let never_came = self.applications.values().filter(|application| {
             application.driver_state == DriverState::Expected && application.last_seen < began
         });
-        for driver in never_came.map(|it| PodId::of(&it.driver)).collect::<Vec<_>>() {
+        for driver in never_came.map(|it| PodId::of(&it.run.driver)).collect::<Vec<_>>() {
             self.set_driver(driver, DriverState::Ended, now);
         }
         for key in self.applications.keys().copied().collect::<Vec<_>>() {
@@ -164,7 +165,7 @@ impl Table {
     ) -> Option<PodRow> {
         let (metadata, id) = (&*seen.manifest.metadata, PodId::of(identity.driver));
         // Its other containers may go on starting applications, so only the pod's end counts.
-        let (job, has_ended) = (JobName::of(metadata), seen.manifest.status.has_ended());
+        let (job, has_ended) = (JobName::of_pod(seen.manifest), seen.manifest.status.has_ended());
         // In client mode, only its executors tell the application's id.
         if !has_ended && metadata.has_application_id() && identity.is_valid() {
             self.open_for_pod(identity, &job, metadata, now);
@@ -256,7 +257,7 @@ impl Table {
         let is_new = !self.applications.contains_key(&key);
         let application = self.open(identity, job, now);
         application.run.started = application.run.started.min(pod.created().unwrap_or(now));
-        application.driver_name = pod.driver().map_or("", |(name, _)| name).into();
+        application.run.driver_name = pod.driver().map_or("", |(name, _)| name).into();
         if application.rename(job) || is_new || application.is_stale(now) {
             self.changed(key, now);
         }

@@ -164,7 +164,7 @@ impl Table {
         for id in application.executors.keys() {
             self.executors.remove(id);
         }
-        if let Some(driver) = self.drivers.get_mut(&PodId::of(&application.driver)) {
+        if let Some(driver) = self.drivers.get_mut(&PodId::of(&application.run.driver)) {
             driver.applications.retain(|&owned| owned != key);
         }
     }

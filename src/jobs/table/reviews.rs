@@ -7,7 +7,7 @@ use jiff::Timestamp;
 
 use super::application::{Application, DriverState};
 use super::{Commitments, Fleet, Identity, Key, Table};
-use crate::jobs::record::merge_notes;
+use crate::jobs::note::{merge_fix, merge_notes};
 use crate::jobs::{JobName, Kills, Note, Outcome, Precedent, Run};
 use crate::manifest::Metadata;
 
@@ -29,6 +29,8 @@ pub struct Claim {
     /// It starts at the time of the review.
     pub run: Run,
     pub notes: Vec<Note>,
+    /// The one fix for all that was refused or repaired, or would have been.
+    pub fix: Option<Note>,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -130,6 +132,7 @@ impl Table {
             }
             claim.run.merge(&first.run);
             merge_notes(&mut claim.notes, &first.notes);
+            merge_fix(&mut claim.fix, first.fix.as_ref());
         }
         self.claims.insert(key, claim);
     }
@@ -156,12 +159,20 @@ impl Table {
         if !identity.is_valid() {
             return;
         }
-        let Claim { job, part, run, notes } = claim;
+        let Claim { job, part, mut run, mut notes, mut fix } = claim;
+        for note in notes.iter_mut().chain(&mut fix) {
+            note.driver = identity.driver.into();
+        }
         let (at, is_admitted) = (run.started, run.verdict != Some(Outcome::Refused));
+        // Unless pods come, this is all that there will be of it.
+        run.ended = (!is_admitted).then_some(at);
         let application = self.open(identity, &job, at);
         application.rename(&job);
         application.run.merge(&run);
         merge_notes(&mut application.notes, &notes);
+        if let Some(fix) = fix {
+            application.fix.get_or_insert_with(|| fix.clone().into()).merge(&fix);
+        }
         let (profile, precedent, fixed) = match part {
             Part::Executor { profile, admitted } => (Some(profile), admitted, None),
             // Even with no forecast, its standing tells other replicas the name that Spark 3.2's

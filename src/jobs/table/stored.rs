@@ -120,7 +120,7 @@ impl Table {
             {
                 continue;
             }
-            let job = JobName::recorded(&record.job, identity.id);
+            let job = JobName::recorded(record, identity.id);
             let last_seen = theirs.last_seen.min(now);
             let application = self.open(identity, &job, last_seen);
             application.rename(&job);

@@ -18,6 +18,8 @@ const JITTER_MILLIS: u64 = 1000;
 /// How long an application must have stopped growing. It doubles with each write for growth.
 const SETTLING_SECONDS: i64 = 3;
 const MAX_DOUBLINGS: u32 = 8;
+/// Of one job, while the API server takes no writes.
+const MAX_WAITING_RUNS: usize = 500;
 
 #[derive(Clone, Copy)]
 pub(super) struct Due {
@@ -38,6 +40,7 @@ pub struct RecordUpdate {
 impl RecordUpdate {
     pub fn merge(&mut self, other: Self) {
         self.record.merge(&other.record);
+        self.record.runs.truncate(MAX_WAITING_RUNS);
         self.worth = self.worth.max(other.worth);
         self.ended.extend(other.ended);
     }
@@ -52,7 +55,11 @@ impl RecordUpdate {
                     && !has_lapsed(standing.last_seen, now)
             });
             record.merge(&known);
+            if !known.earlier.is_empty() {
+                record.earlier = known.earlier;
+            }
         }
+        record.trim_runs();
         record
     }
 }
@@ -139,11 +146,14 @@ impl Application {
             (standing.ends_with_driver, standing.last_seen) = (ends_with_driver, last_seen);
             standing
         });
-        let ended = (self.driver_state == DriverState::Ended).then(|| self.driver.clone());
+        let ended =
+            (self.driver_state == DriverState::Ended).then(|| self.run.driver.as_str().into());
         RecordUpdate {
             namespace: self.namespace.clone(),
             record: Record {
                 runs: vec![self.run.clone()],
+                named: self.job.named(),
+                fix: self.fix.take().map(|fix| *fix),
                 findings: mem::take(&mut self.notes),
                 precedents: precedents.collect(),
                 ..Record::new(self.job.as_str(), last_seen)

@@ -114,7 +114,8 @@ impl Replica {
         let run = Run { verdict: Some(verdict), ..Run::new(identity.id, at(self.second)) };
         let is_executor = matches!(part, Part::Executor { .. });
         if !self.table.knows(identity, part, &run) {
-            let claim = Claim { job: JobName::of(metadata), part, run, notes: Vec::new() };
+            let claim =
+                Claim { job: JobName::of(metadata), part, run, notes: Vec::new(), fix: None };
             self.table.note(identity, is_executor.then_some(&*metadata.name), claim);
         }
     }
