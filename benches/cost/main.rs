@@ -31,7 +31,8 @@ use std::time::Instant;
 use std::{array, env, thread};
 
 const PARTS: &[(&str, fn())] = &[
-    ("neighbours", neighbours::run),
+    ("neighbours", neighbours::on_a_real_api_server),
+    ("throttled", neighbours::on_a_throttled_api_server),
     ("opa", opa::run),
     ("memory", memory::run),
     ("api-server", api_server::run),

@@ -39,18 +39,12 @@ enum Neighbour<'a> {
 enum Store<'a> {
     Real(&'a Cluster),
     /// The events of a stand-in's watch.
-    StandIn(mpsc::Sender<Value>),
+    StandIn(mpsc::SyncSender<Value>),
 }
 
-pub fn run() {
-    println!(
-        "| Beside | Their rate, /s | A healthy executor's p99, ms | A kill's p99, ms | Peak memory, MiB |\n|---|--:|--:|--:|--:|"
-    );
-    on_a_real_api_server();
-    on_a_throttled_api_server();
-}
+const HEADING: &str = "| Beside | Their rate, /s | A healthy executor's p99, ms | A kill's p99, ms | Peak memory, MiB |\n|---|--:|--:|--:|--:|";
 
-fn on_a_real_api_server() {
+pub fn on_a_real_api_server() {
     use Neighbour::{Repeats, Reviews};
     let release = Release::install(&["--set=rescue=true"]);
     let cluster = &release.cluster;
@@ -83,9 +77,10 @@ fn on_a_real_api_server() {
         ),
         ("executors with eight of 119 kB", crowd(with_long_scripts(healthy_executor()))),
         ("executors whose variables expand", crowd(expanding_executor())),
-        ("executors with many faults", crowd(faulty_executor(24))),
+        ("executors with many faults", crowd(faulty_executor(9))),
         ("the same with 900 sidecars and volumes", crowd(faulty_executor(900))),
     ];
+    println!("{HEADING}");
     let store = Store::Real(cluster);
     for (name, neighbour) in &neighbours {
         measure(name, &Webhook::start(&args), &store, neighbour);
@@ -114,20 +109,17 @@ fn repairs() -> Neighbour<'static> {
 }
 
 /// It holds too many records of one namespace, and answers every change to a record with 429.
-fn on_a_throttled_api_server() {
+pub fn on_a_throttled_api_server() {
     let record =
         |index| merged(memory::record(index), &json!({"metadata": {"namespace": "default"}}));
     let records: Vec<Value> = (0..900).map(record).collect();
-    let (events, next_event) = mpsc::channel();
+    let (events, next_event) = mpsc::sync_channel(0);
     let next_event = Mutex::new(next_event);
     let api = ApiServer::start(move |request| {
         if request.lists("sparkjobrecords") {
             Answer::list(&records, "")
         } else if request.watches("pods") {
-            let pod = next_event.lock().unwrap().recv();
-            pod.map_or(Answer::Usual, |pod: Value| {
-                Answer::Json(200, json!({"type": "MODIFIED", "object": pod}))
-            })
+            next_event.lock().unwrap().recv().map_or(Answer::Usual, Answer::Modified)
         } else if request.method == "GET" || request.target.contains("/leases") {
             Answer::Usual
         } else {
@@ -136,6 +128,7 @@ fn on_a_throttled_api_server() {
     });
     let webhook = Webhook::start(&[&["--rescue"][..], &api.args()].concat());
     let name = "repairs, with 900 records and every write answered 429";
+    println!("{HEADING}");
     measure(name, &webhook, &Store::StandIn(events), &repairs());
     eventually("a throttled write", PATIENCE, || {
         api.seen(|it| it.method != "GET" && it.target.contains("/sparkjobrecords")).pop()
@@ -174,7 +167,7 @@ fn measure(name: &str, webhook: &Webhook, store: &Store, neighbour: &Neighbour) 
     static NEXT_JOB: AtomicUsize = AtomicUsize::new(0);
     let connect =
         || Connection::open(webhook.address, "localhost", &webhook.certificate.pem).unwrap();
-    let jobs = (0..KILLS).map(|_| format!("job-{}", NEXT_JOB.fetch_add(1, Ordering::Relaxed)));
+    let jobs = (0..KILLS).map(|_| format!("killed-{}", NEXT_JOB.fetch_add(1, Ordering::Relaxed)));
     let victims: Vec<_> = jobs.map(|job| (store.create(executor(&job, 0)), job)).collect();
 
     let (is_over, done, started) = (AtomicBool::new(false), AtomicUsize::new(0), Instant::now());

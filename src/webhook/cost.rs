@@ -12,8 +12,9 @@ pub const YAML_BYTE: usize = 16;
 /// A byte of a JVM's options that a reference brings in.
 const OPTIONS_BYTE: usize = 8;
 const SCRIPT_BYTE: usize = 256;
-/// A container or an `emptyDir`. Each trial of a fix goes through all of them.
-const PART: usize = 2048;
+/// Each trial of a fix goes through all the containers, and all the volumes that are held in memory.
+const CONTAINER: usize = 4096;
+const TMPFS: usize = 8192;
 /// Finding a reference's variable counts as bringing in this many bytes.
 const REFERENCE_BYTES: usize = 64;
 
@@ -34,11 +35,12 @@ pub fn beyond_text(object: &Object) -> usize {
 
 fn of_pod(pod: &PodManifest) -> usize {
     let spec = &pod.spec;
-    let empty_dirs = spec.volumes.iter().filter(|volume| volume.empty_dir.is_some()).count();
-    let parts = spec.containers.len() + spec.init_containers.len() + empty_dirs;
+    let empty_dirs = spec.volumes.iter().filter_map(|volume| volume.empty_dir.as_ref());
+    let parts = CONTAINER * (spec.containers.len() + spec.init_containers.len())
+        + TMPFS * empty_dirs.filter(|dir| &*dir.medium == "Memory").count();
     let is_executor = pod.metadata.role() == Some(Role::Executor);
     let containers = spec.containers.iter().map(|it| of_container(it, is_executor));
-    containers.fold(PART * parts, usize::saturating_add)
+    containers.fold(parts, usize::saturating_add)
 }
 
 fn of_container(container: &Container, is_executor: bool) -> usize {

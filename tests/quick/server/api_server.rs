@@ -20,6 +20,9 @@ pub struct Request {
 
 pub enum Answer {
     Json(u16, Value),
+    /// A watch that reports a change to this object, and ends.
+    #[allow(dead_code, reason = "the benchmark uses it")]
+    Modified(Value),
     /// Keeps the connection open until the client closes it.
     Silence,
     /// An empty list, a quiet watch, 404 for an object, and success for a write.
@@ -132,8 +135,11 @@ fn serve(mut tcp: &TcpStream, answer: &dyn Fn(&Request) -> Answer) -> io::Result
         Answer::Usual => Answer::failure(404),
         other => other,
     };
-    let Answer::Json(code, body) = answer else {
-        return io::copy(&mut input, &mut io::sink()).map(drop);
+    let (code, body) = match answer {
+        Answer::Json(code, body) => (code, body.to_string()),
+        // An API server writes the type first, and the client relies on that.
+        Answer::Modified(object) => (200, format!(r#"{{"type":"MODIFIED","object":{object}}}"#)),
+        _ => return io::copy(&mut input, &mut io::sink()).map(drop),
     };
     tcp.write_all(format!("HTTP/1.1 {code} -\r\nConnection: close\r\n\r\n{body}\n").as_bytes())
 }
