@@ -10,6 +10,7 @@ mod postmortem;
 pub use self::bounds::{Bound, CoresPerCpu, StatedBound};
 pub use self::change::Change;
 pub use self::finding::{Doubt, Finding, Harm, Key, Repairs, Topic};
+pub use self::oversized::oversized;
 pub use self::postmortem::Postmortem;
 use crate::jobs::{Declared, Kills};
 use crate::manifest::status::Cause;
@@ -50,6 +51,7 @@ checks! {
     unbounded_executors,
     executor_sizing,
     idle_cpu,
+    oversized,
 }
 
 #[derive(Debug)]
@@ -73,6 +75,8 @@ enum Run {
     Whole(fn(&Workload, Context) -> Vec<Finding>),
     /// Explains a death. Only [`explain`] runs it.
     Death(Cause, fn(Postmortem) -> Finding),
+    /// It needs more than a workload, and has a function of its own.
+    Elsewhere,
 }
 
 /// All that a check may know beside the workload.
@@ -105,7 +109,7 @@ pub fn run(workload: &Workload, context: Context, wanted: impl Fn(&Check) -> boo
                 findings.extend(workload.pods.iter().filter_map(|pod| run(pod, context)));
             }
             Run::Whole(run) => findings.extend(run(workload, context)),
-            Run::Death(..) => {}
+            Run::Death(..) | Run::Elsewhere => {}
         }
     }
     findings

@@ -11,8 +11,9 @@ use kube::Client;
 
 use crate::cluster::client;
 use crate::cluster::survey::Survey;
-use crate::decision::{self, Circumstances, Decision};
+use crate::decision::{self, Circumstances, Decision, Oversized};
 use crate::entrances::Subject;
+use crate::jobs::Record;
 use crate::namespace::Namespace;
 use crate::policy::Undecided;
 
@@ -71,6 +72,23 @@ impl Question<'_> {
         };
         survey.policies.judge_in(name, &survey.namespaces.get(name), within, verdict)
     }
+}
+
+/// The smaller size that a job's record allows. There is none if that depends on unknown labels.
+pub fn oversized(
+    survey: &Survey,
+    name: &str,
+    record: &Record,
+    subject: Option<&Subject>,
+    now: Timestamp,
+) -> Option<Oversized> {
+    let (nodes, job) = (survey.namespaces.nodes(), Some(&*record.job));
+    let within = |namespace: &Namespace| {
+        let circumstances = Circumstances::new(name, namespace, &survey.policies, now);
+        decision::oversized(record, subject, &Circumstances { nodes, job, ..circumstances })
+    };
+    let fix = |it: &Option<Oversized>| it.as_ref().map(|it| it.ruling.finding.fixes.clone());
+    survey.policies.judge_in(name, &survey.namespaces.get(name), within, fix).ok()?
 }
 
 /// On standard error, if that is a terminal.

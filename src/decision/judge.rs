@@ -3,9 +3,10 @@
 use super::assessor::{Assessor, Entrance};
 use super::repair::repair;
 use super::trial::Trial;
-use super::{Circumstances, Decision, Outcome, Ruling, fix, precedent, rescue};
+use super::{Circumstances, Decision, Outcome, Oversized, Ruling, fix, precedent, rescue};
 use crate::checks::{Finding, Key, Topic};
-use crate::entrances::Subject;
+use crate::entrances::{Subject, pod};
+use crate::jobs::{Measured, Record};
 use crate::policy::{Action, Mode};
 use crate::spark::Submission;
 use crate::workload::{Pod, Problems, Role, Stage, Workload};
@@ -29,6 +30,20 @@ pub fn judge(subject: &Subject, circumstances: &Circumstances) -> Decision {
         }
     }
     decision
+}
+
+/// The smaller size that a job's measured use allows. Its fix is in the terms of `subject`, or with
+/// none in those of spark-submit.
+pub fn oversized(
+    record: &Record,
+    subject: Option<&Subject>,
+    circumstances: &Circumstances,
+) -> Option<Oversized> {
+    let measured = Measured::of(record, circumstances.now)?;
+    let recorded = Subject::Pod(pod::executor_of_size(measured.size).into());
+    let subject = subject.unwrap_or(&recorded);
+    let decision = of_subject(Assessor::new(&circumstances.rules(), circumstances), subject);
+    fix::oversized::advise(measured, subject, &decision, circumstances)
 }
 
 fn of_subject(assessor: Assessor, subject: &Subject) -> Decision {

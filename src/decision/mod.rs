@@ -16,7 +16,8 @@ mod trial;
 
 use self::assessor::{Assessment, Entrance};
 pub use self::circumstances::{Circumstances, Phase};
-pub use self::judge::judge;
+pub use self::fix::oversized::Oversized;
+pub use self::judge::{judge, oversized};
 pub use self::remedy::Remedy;
 pub use self::ruling::Ruling;
 pub use self::trial::Repair;

@@ -2,7 +2,7 @@
 
 use super::command::{self, Launched, Started};
 use super::worker;
-use crate::amount::Memory;
+use crate::amount::{Amount, Memory};
 use crate::manifest::{Container, PodManifest};
 use crate::spark::container::{Site, SparkContainer};
 use crate::spark::driver::{self, Driver};
@@ -12,7 +12,7 @@ use crate::spark::settings::Read;
 use crate::spark::spark_container::{self, is_cluster_mode};
 use crate::spark::{Version, executor, keys, values};
 use crate::workload::{
-    Carrier, Limit, Origin, Overhead, Place, Pod, Role, Sizing, Source, Stage, Unreadable,
+    Amounts, Carrier, Limit, Origin, Overhead, Place, Pod, Role, Sizing, Source, Stage, Unreadable,
 };
 
 /// The `spark-role` of the pod that Kubeflow's operator makes for a `SparkConnect`.
@@ -44,6 +44,28 @@ pub fn read_without_scripts(manifest: &PodManifest) -> Option<Pod> {
         })
     });
     with_labels(pod, manifest.metadata.role()?, manifest, &Site::Pod)
+}
+
+/// An executor of which only the size is remembered.
+pub fn executor_of_size(size: Amounts) -> Pod {
+    let (keys, mut pod) = (keys::of(Role::Executor), Pod::new(Role::Executor, Stage::Actual));
+    let setting = |key| Origin::at(Place::conf(key));
+    let field = |path: &'static str| Origin::at(Place::Field(path.into()));
+    pod.cores = size.cores.map(|cores| setting(keys.cores).of(cores));
+    pod.heap = size.heap.map(|heap| setting(keys.memory).of(heap));
+    pod.cpu.request = size.cpu_request.map(|cpu| setting(keys.cpu_request).of(cpu));
+    pod.cpu.limit = size.cpu_limit.map_or(Limit::Absent(Place::conf(keys.cpu_limit)), |cpu| {
+        Limit::Set(setting(keys.cpu_limit).of(cpu))
+    });
+    pod.memory.request = size.memory_request.map(|it| field(Memory::REQUEST_FIELD).of(it));
+    if let Some(limit) = size.memory_limit {
+        pod.memory.limit = Limit::Set(field(Memory::LIMIT_FIELD).of(limit));
+    }
+    use_spark_terms(&mut pod);
+    if let Some(sizing) = &mut pod.sizing {
+        (sizing.heap, sizing.sets_limit) = (size.heap, size.memory_request == size.memory_limit);
+    }
+    pod
 }
 
 pub(super) fn read_at(manifest: &PodManifest, site: &Site, terms: Terms) -> Option<Pod> {

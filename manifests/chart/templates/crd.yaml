@@ -111,8 +111,8 @@ spec:
                     heap-over-limit, memory-over-limit, heap-over-template-limit, heap-too-small, never-fits,
                     pod-out-of-bounds, application-too-large, oom-killed, heap-exhausted, quota-shortfall,
                     no-node-fits, thin-headroom, tmpfs-over-headroom, ignored-setting,
-                    unreadable-value, unbounded-executors, executor-sizing, idle-cpu
-                  messageExpression: "'%s is not a check'.format([self.filter(id, !(id in ['invalid-value', 'cores-over-limit', 'request-over-limit', 'cores-over-fractional-limit', 'cpu-limit-missing', 'local-threads-over-limit', 'heap-over-limit', 'memory-over-limit', 'heap-over-template-limit', 'heap-too-small', 'never-fits', 'pod-out-of-bounds', 'application-too-large', 'oom-killed', 'heap-exhausted', 'quota-shortfall', 'no-node-fits', 'thin-headroom', 'tmpfs-over-headroom', 'ignored-setting', 'unreadable-value', 'unbounded-executors', 'executor-sizing', 'idle-cpu']))[0]])"
+                    unreadable-value, unbounded-executors, executor-sizing, idle-cpu, oversized
+                  messageExpression: "'%s is not a check'.format([self.filter(id, !(id in ['invalid-value', 'cores-over-limit', 'request-over-limit', 'cores-over-fractional-limit', 'cpu-limit-missing', 'local-threads-over-limit', 'heap-over-limit', 'memory-over-limit', 'heap-over-template-limit', 'heap-too-small', 'never-fits', 'pod-out-of-bounds', 'application-too-large', 'oom-killed', 'heap-exhausted', 'quota-shortfall', 'no-node-fits', 'thin-headroom', 'tmpfs-over-headroom', 'ignored-setting', 'unreadable-value', 'unbounded-executors', 'executor-sizing', 'idle-cpu', 'oversized']))[0]])"
                   rule: >-
                     self.all(id, id in ['invalid-value', 'cores-over-limit', 'request-over-limit',
                     'cores-over-fractional-limit', 'cpu-limit-missing', 'local-threads-over-limit',
@@ -120,7 +120,7 @@ spec:
                     'heap-too-small', 'never-fits', 'pod-out-of-bounds', 'application-too-large', 'oom-killed',
                     'heap-exhausted', 'quota-shortfall', 'no-node-fits', 'thin-headroom',
                     'tmpfs-over-headroom', 'ignored-setting', 'unreadable-value', 'unbounded-executors',
-                    'executor-sizing', 'idle-cpu'])
+                    'executor-sizing', 'idle-cpu', 'oversized'])
               driver:
                 description: Bounds on the driver pod.
                 properties:
@@ -221,6 +221,7 @@ spec:
                         - unbounded-executors
                         - executor-sizing
                         - idle-cpu
+                        - oversized
                         type: string
                       minItems: 1
                       type: array

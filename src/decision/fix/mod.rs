@@ -2,6 +2,7 @@
 //! that clears all of its causes together.
 
 mod note;
+pub(super) mod oversized;
 mod plan;
 mod safety;
 mod search;
@@ -44,10 +45,7 @@ pub(super) fn prescribe(assessor: Assessor, subject: &Subject, decision: &mut De
         }
     }
 
-    // A pod or a ConfigMap does not show whether the job used a flag. A flag works either way, since
-    // it beats `--conf`.
-    let in_flags = matches!(subject, Subject::Gate(_) | Subject::Pod(_));
-    let spelled = |fix: Fix| if in_flags { fix.into_iter().map(as_flag).collect() } else { fix };
+    let spelled = spelled_for(subject);
     let note = |fix: &Fix| note::on(&Search::new(assessor, subject, decision), fix, spelled);
     let [remedy, held_back] = [remedy, held_back].map(|remedy| {
         remedy.map(|remedy| match remedy {
@@ -140,6 +138,13 @@ fn part_for(finding: &Finding, steps: &[Step], all: &[&Finding]) -> Fix {
         .iter()
         .filter(|step| is_for(finding, step) || !all.iter().any(|other| is_for(other, step)));
     part.map(|step| step.edit.clone()).collect()
+}
+
+/// A pod or a ConfigMap does not show whether the job used a flag. A flag works either way, since it
+/// beats `--conf`.
+fn spelled_for(subject: &Subject) -> impl Fn(Fix) -> Fix + Copy {
+    let in_flags = matches!(subject, Subject::Gate(_) | Subject::Pod(_));
+    move |fix| if in_flags { fix.into_iter().map(as_flag).collect() } else { fix }
 }
 
 fn as_flag(edit: Edit) -> Edit {

@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 
 use super::{Audit, Entry, Source};
-use crate::report::terminal::{BOLD, DIM, style, write_finding};
+use crate::report::terminal::{BOLD, DIM, align, style, write_finding};
 use crate::text::{self, counted};
 
 pub fn write(out: &mut dyn Write, audit: &Audit) -> io::Result<()> {
@@ -85,23 +85,4 @@ fn write_summary(out: &mut dyn Write, audit: &Audit) -> io::Result<()> {
     let total = audit.total();
     write!(out, ": {} would be refused, {} repaired", total.refused, total.repaired)?;
     writeln!(out, "{}", if audit.errors.is_empty() { "." } else { ", of what could be read." })
-}
-
-/// The header and the rows as lines. The first `names` columns are set left, and the rest right.
-fn align<const N: usize>(
-    header: [&str; N],
-    rows: impl Iterator<Item = [String; N]>,
-    names: usize,
-) -> (String, Vec<String>) {
-    let (header, rows) = (header.map(String::from), rows.collect::<Vec<_>>());
-    let widths: [usize; N] = std::array::from_fn(|column| {
-        rows.iter().chain([&header]).map(|row| row[column].chars().count()).fold(0, usize::max)
-    });
-    let line = |row: &[String; N]| {
-        let cells = row.iter().zip(widths).enumerate().map(|(column, (cell, width))| {
-            if column < names { format!("{cell:width$}") } else { format!("{cell:>width$}") }
-        });
-        cells.collect::<Vec<_>>().join("  ")
-    };
-    (line(&header), rows.iter().map(line).collect())
 }

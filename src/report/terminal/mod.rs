@@ -1,6 +1,7 @@
 //! Text for a terminal.
 
 mod bars;
+mod table;
 mod workload;
 
 use std::collections::BTreeMap;
@@ -8,6 +9,7 @@ use std::io::{self, Write};
 
 use anstyle::{AnsiColor, Style};
 
+pub(super) use self::table::align;
 use super::{Finding, Judged, Report};
 use crate::decision::Outcome;
 use crate::text::{self, fix_line};

@@ -15,6 +15,13 @@ use crate::support::repo_path;
 
 const PROMPT: &str = "$ sparkfit check ";
 
+/// Those that no file can raise have tests of their own.
+const NEED_A_CLUSTER: &[&str] = &["oversized"];
+
+fn ids() -> impl Iterator<Item = &'static str> {
+    checks::ALL.iter().map(|check| check.id).filter(|id| !NEED_A_CLUSTER.contains(id))
+}
+
 fn commands(id: &str) -> Vec<String> {
     let text = fs::read_to_string(repo_path(&format!("tests/fixtures/checks/{id}.txt"))).expect(id);
     text.lines().filter_map(|line| line.strip_prefix(PROMPT)).map(String::from).collect()
@@ -43,7 +50,7 @@ fn fixes(finding: &Value) -> Vec<&str> {
 #[test]
 fn every_check_says_what_its_fixture_shows() {
     let folder = folder_of_inputs();
-    for id in checks::ALL.iter().map(|check| check.id) {
+    for id in ids() {
         let mut text = String::new();
         for command in commands(id) {
             writeln!(text, "{PROMPT}{command}").unwrap();
@@ -66,7 +73,7 @@ fn every_check_says_what_its_fixture_shows() {
 fn each_fix_clears_its_finding() {
     // These are about a pod that has died, and their fixes are for the job's next run.
     let is_of_the_past = |id: &&str| ["oom-killed", "heap-exhausted"].contains(id);
-    for id in checks::ALL.iter().map(|check| check.id).filter(|id| !is_of_the_past(id)) {
+    for id in ids().filter(|id| !is_of_the_past(id)) {
         for command in commands(id) {
             let before = findings(&folder_of_inputs(), &command, id);
             for (finding, fix) in before

@@ -4,3 +4,4 @@ mod deaths;
 mod examples;
 mod generated;
 pub mod jobs;
+mod oversized;
