@@ -18,6 +18,9 @@ failClosed: false
 # Give more memory to the pods of a job that was OOM-killed. It also lets sparkfit resize pods.
 rescue: false
 
+# How often to read what Spark's pods use from the metrics API, if the cluster has one. 0 is never.
+usageIntervalSeconds: 30
+
 # Let every authenticated user read the SparkResourcePolicies, as `sparkfit check --cluster` needs.
 policiesReadableByAll: false
 

@@ -11,6 +11,7 @@ mod raw;
 mod reads;
 pub mod records;
 pub mod survey;
+pub mod usage;
 mod watch;
 
 pub use self::facts::Facts;
@@ -20,6 +21,9 @@ pub use self::pages::list;
 pub use self::raw::Raw;
 pub use self::reads::Reads;
 pub use self::watch::{Update, WATCH_SECONDS, Watch};
+
+/// The label selector for drivers and executors.
+pub const SPARK_PODS: &str = "spark-role in (driver,executor)";
 
 /// Something that runs for as long as the server does.
 pub type Task = futures::future::BoxFuture<'static, std::convert::Infallible>;

@@ -3,6 +3,7 @@
 use std::convert::Infallible;
 use std::path::PathBuf;
 use std::process::ExitCode;
+use std::time::Duration;
 
 use prometheus_client::registry::Registry;
 use tokio::runtime::Builder;
@@ -37,6 +38,10 @@ pub struct Options {
     #[arg(long)]
     rescue: bool,
 
+    /// How often to read what Spark's pods use from the metrics API, or 0 for never
+    #[arg(long, value_name = "DURATION", default_value = "30s", value_parser = usage_interval)]
+    usage_interval: Duration,
+
     /// Keep records, write Events and resize only in namespaces that match this label selector,
     /// in JSON: that of the webhook configurations [default: all]
     #[arg(long, value_name = "JSON", value_parser = selector)]
@@ -64,6 +69,16 @@ impl From<Mode> for policy::Mode {
     }
 }
 
+fn usage_interval(text: &str) -> Result<Duration, String> {
+    let interval = if text == "0" {
+        Duration::ZERO
+    } else {
+        server::duration(text).map_err(|it| it.to_string())?
+    };
+    let is_allowed = interval.is_zero() || (1..=3600).contains(&interval.as_secs());
+    is_allowed.then_some(interval).ok_or_else(|| "expected 0, or from 1s to 1h".into())
+}
+
 fn selector(json: &str) -> serde_json::Result<policy::Selector> {
     serde_json::from_str(json)
 }
@@ -87,13 +102,22 @@ pub fn run(options: Options) -> ExitCode {
 }
 
 async fn serve(options: Options, log: &Log) -> anyhow::Result<()> {
-    let Options { kubeconfig, policy, mode, fail_closed, rescue, namespace_selector, server } =
-        options;
+    let Options {
+        kubeconfig,
+        policy,
+        mode,
+        fail_closed,
+        rescue,
+        usage_interval,
+        namespace_selector,
+        server,
+    } = options;
     let policies = Drafts::read(policy.as_slice())?.policies();
     let client = client::for_server(kubeconfig.as_deref()).await?;
     let mut registry = Registry::default();
     let metrics = registry.sub_registry_with_prefix("sparkfit");
-    let settings = Settings { mode: mode.into(), fail_closed, rescue };
+    let usage_interval = Some(usage_interval).filter(|it| !it.is_zero());
+    let settings = Settings { mode: mode.into(), fail_closed, rescue, usage_interval };
     log.register(metrics);
     let (facts, reads) = (Facts::new(policies, client.is_some()), Reads::register(metrics));
 

@@ -15,11 +15,13 @@ mod rejections;
 mod resizes;
 mod statuses;
 mod unschedulable;
+mod usage;
 mod verdicts;
 mod watches;
 
 use std::convert::Infallible;
 use std::panic::resume_unwind;
+use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, PoisonError, RwLock, RwLockReadGuard, RwLockWriteGuard};
 use std::time::Duration;
 
@@ -56,6 +58,8 @@ pub struct Settings {
     pub fail_closed: bool,
     /// Jobs are rescued unless a policy says otherwise.
     pub rescue: bool,
+    /// How often the metrics API is read, if at all.
+    pub usage_interval: Option<Duration>,
 }
 
 pub struct Controller {
@@ -71,6 +75,8 @@ pub struct Controller {
     pub events: Events,
     backlog: Mutex<Backlog>,
     resize_pace: Mutex<Interval>,
+    /// The metrics API has not failed since it last answered, so a failure is news.
+    is_measuring: AtomicBool,
     metrics: Metrics,
 }
 
@@ -83,6 +89,7 @@ enum Work {
     WriteRecords,
     /// Lets go of what is old, in memory.
     Sweep,
+    MeasureUsage(Duration),
     DeleteRecords,
     WriteStatuses,
     Resize(Key),
@@ -112,6 +119,7 @@ impl Controller {
             events,
             backlog: Mutex::default(),
             resize_pace: resizes::pace().into(),
+            is_measuring: true.into(),
             metrics: Metrics::register(registry),
         });
         let tasks: [Task; 6] = [
@@ -127,7 +135,8 @@ impl Controller {
 
     /// Lets another replica act, and writes what would otherwise be lost with this process.
     pub async fn finish(&self) {
-        let _ = tokio::join!(self.lease.hand_over(), timeout(FLUSH_DEADLINE, self.flush_records()));
+        let flush = self.flush_records(self.lease.is_held());
+        let _ = tokio::join!(self.lease.hand_over(), timeout(FLUSH_DEADLINE, flush));
     }
 
     pub fn table(&self) -> RwLockReadGuard<'_, Table> {
@@ -171,6 +180,9 @@ impl Controller {
         self.reads.listed("namespaces").await;
         self.queue.add(Work::WriteRecords);
         self.queue.add(Work::Sweep);
+        if let Some(interval) = self.settings.usage_interval {
+            self.queue.add(Work::MeasureUsage(interval));
+        }
         self.queue.run(requests, |work| self.perform(work)).await
     }
 
@@ -181,6 +193,7 @@ impl Controller {
             Work::GiveBack(pod) => self.give_back(&pod).await,
             Work::WriteRecords => self.write_records().await,
             Work::Sweep => self.sweep(),
+            Work::MeasureUsage(interval) => self.measure_usage(interval).await,
             _ if !self.lease.is_held() => Next::Done,
             Work::DeleteRecords => self.delete_records().await,
             Work::WriteStatuses => self.write_statuses().await,

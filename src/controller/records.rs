@@ -7,14 +7,14 @@ use std::time::Duration;
 
 use compact_str::CompactString;
 use futures::{StreamExt, TryStreamExt, stream};
-use jiff::Timestamp;
+use jiff::{SignedDuration, Timestamp};
 use tokio::time::{Instant, sleep};
 use tracing::warn;
 
 use super::queue::Next;
 use super::{Controller, REQUEST_DEADLINE, Work, this_second};
 use crate::cluster::{Failure, is_name, records, within};
-use crate::jobs::{RecordUpdate, Revision, Table};
+use crate::jobs::{CHECKPOINT_PERIOD, RecordUpdate, Revision, Table};
 use crate::text;
 
 const WRITE_PERIOD: Duration = Duration::from_millis(250);
@@ -61,16 +61,32 @@ impl Controller {
         Next::After(self.write_batch(&mut backlog).await)
     }
 
-    pub(super) async fn flush_records(&self) {
+    /// Hours and use come last, since there may be time for only some.
+    pub(super) async fn flush_records(&self, was_acting: bool) {
         let mut backlog = self.backlog.lock().await;
-        self.gather(&mut backlog, Timestamp::MAX);
+        self.drain(&mut backlog).await;
+        if was_acting {
+            self.table_mut().checkpoint(SignedDuration::ZERO, this_second());
+            self.drain(&mut backlog).await;
+        }
+    }
+
+    async fn drain(&self, backlog: &mut Backlog) {
+        self.gather(backlog, Timestamp::MAX);
         while !backlog.waiting.is_empty() {
-            sleep(self.write_batch(&mut backlog).await.min(WRITE_PERIOD)).await;
+            sleep(self.write_batch(backlog).await.min(WRITE_PERIOD)).await;
         }
     }
 
     pub(super) fn sweep(&self) -> Next {
-        self.table_mut().sweep(this_second());
+        let now = this_second();
+        self.table_mut().sweep(now);
+        let elapsed = self.metrics.time_since_last_count(now);
+        if self.lease.is_held() {
+            self.table_mut().checkpoint(CHECKPOINT_PERIOD, now);
+            let requested = self.table().requested_for(elapsed);
+            self.metrics.requested.add(requested.into_iter().filter(|it| self.is_in_scope(&it.0)));
+        }
         self.queue.add(Work::DeleteRecords);
         Next::After(SWEEP_PERIOD)
     }

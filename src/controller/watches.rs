@@ -12,7 +12,7 @@ use kube::api::ApiResource;
 use tracing::warn;
 
 use super::{Controller, Dead, Work, this_second};
-use crate::cluster::{Raw, Task, Update, Watch, records};
+use crate::cluster::{Raw, SPARK_PODS, Task, Update, Watch, records};
 use crate::entrances::pod;
 use crate::jobs::{PodId, RECORD, Revision, Sighting};
 use crate::manifest::PodManifest;
@@ -26,8 +26,7 @@ impl Controller {
     pub(super) fn watch_pods(self: Arc<Self>) -> Task {
         let reads = self.reads.clone();
         let api = Api::<Raw>::all_with(self.client.clone(), &ApiResource::erase::<core::Pod>(&()));
-        let watch =
-            Watch { labels: Some("spark-role in (driver,executor)"), ..Watch::all(PODS, api) };
+        let watch = Watch { labels: Some(SPARK_PODS), ..Watch::all(PODS, api) };
         let observe = move |update| match update {
             Update::Stored { object, in_list } => self.see_pod(&object, in_list),
             Update::Gone(id) => self.table_mut().pod_gone(id, this_second()),

@@ -74,7 +74,7 @@ pub struct Run {
     /// Some of its pods were grown after a kill.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub rescued: bool,
-    /// When the last of its pods that was counted ran out of memory or was evicted.
+    /// When the last of its pods that was counted ran out of memory.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     #[schemars(with = "Option<DateTime>")]
     pub last_death: Option<Timestamp>,

@@ -71,6 +71,7 @@ impl Peaks {
         Self {
             samples: self.samples.saturating_add(later.samples),
             seconds: self.seconds.saturating_add(later.seconds),
+            cpu: self.cpu.max(later.cpu),
             ..self.max(later)
         }
     }
@@ -81,7 +82,7 @@ impl Peaks {
             samples: self.samples.max(other.samples),
             seconds: self.seconds.max(other.seconds),
             memory: self.memory.max(other.memory),
-            cpu: self.cpu.max(other.cpu),
+            cpu: (self.samples, self.cpu).max((other.samples, other.cpu)).1,
         }
     }
 }

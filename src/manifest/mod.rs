@@ -11,6 +11,7 @@ pub mod placement;
 mod pod;
 pub mod properties;
 mod role;
+pub mod sample;
 pub mod status;
 pub mod yaml;
 

@@ -30,6 +30,7 @@ pub struct PodSpec {
     pub init_containers: Nullable<Containers>,
     pub volumes: Nullable<Capped<Volume, 10_000>>,
     pub resources: Option<Resources>,
+    pub node_name: Text,
     pub priority_class_name: Option<Text>,
     pub active_deadline_seconds: Option<IgnoredAny>,
     pub affinity: Nullable<Affinity>,

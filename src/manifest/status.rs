@@ -19,6 +19,7 @@ const SIGKILL_CODE: &str = "137";
 pub struct PodStatus {
     pub phase: Text,
     reason: Text,
+    start_time: Text,
     conditions: Nullable<Capped<Condition, 1000>>,
     container_statuses: Nullable<Capped<ContainerStatus, 1000>>,
 }
@@ -106,6 +107,16 @@ impl PodStatus {
         matches!(&*self.phase, "Succeeded" | "Failed")
     }
 
+    pub fn is_evicted(&self) -> bool {
+        &*self.reason == "Evicted"
+    }
+
+    /// When this container ended, if that is stated, and whether it ended well.
+    pub fn exit(&self, container: &str) -> Option<(Option<Timestamp>, bool)> {
+        let end = self.of(container)?.state.terminated.as_ref()?;
+        Some((end.finished_at.parse().ok(), &*end.exit_code == "0"))
+    }
+
     /// Whether this container has ended. With a sidecar, the pod goes on running.
     pub fn has_stopped(&self, container: &str) -> bool {
         self.has_ended() || self.of(container).is_some_and(|it| it.state.terminated.is_some())
@@ -149,12 +160,27 @@ impl ContainerStatus {
 }
 
 impl PodManifest {
+    /// Since when it has held a node's CPU and memory.
+    pub fn scheduled(&self) -> Option<Timestamp> {
+        let status = &self.status;
+        let bound = status.condition("PodScheduled", "True");
+        let has_run =
+            !matches!(&*status.phase, "" | "Pending") || !status.container_statuses.is_empty();
+        let stated = bound
+            .and_then(|it| it.last_transition_time.parse().ok())
+            .or(status.start_time.parse().ok());
+        stated.or(self
+            .metadata
+            .created()
+            .filter(|_| bound.is_some() || has_run || !self.spec.node_name.is_empty()))
+    }
+
     /// How this container last ran out of memory. An eviction is the node's doing, and does not count.
     pub fn death(&self, container: &Container) -> Option<Death> {
         let status = self.status.of(&container.name)?;
         let end = status.state.terminated.as_ref().or(status.last_state.terminated.as_ref())?;
         let (cause, certainty) = match (&*end.reason, &*end.exit_code) {
-            _ if &*self.status.reason == "Evicted" => return None,
+            _ if self.status.is_evicted() => return None,
             // The code is 0 if only a child process was killed.
             ("OOMKilled", _) => (Cause::OomKilled, Certainty::Reported),
             (_, HEAP_EXHAUSTED_CODE) => (Cause::HeapExhausted, Certainty::Reported),

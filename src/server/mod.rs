@@ -56,7 +56,7 @@ pub struct Options {
     tls: tls::Options,
 }
 
-fn duration(text: &str) -> Result<Duration, jiff::Error> {
+pub fn duration(text: &str) -> Result<Duration, jiff::Error> {
     text.parse::<SignedDuration>()?.try_into()
 }
 

@@ -48,6 +48,7 @@ spec:
             - --admin-listen={{ $host }}:{{ .Values.adminPort }}
             - --shutdown-delay={{ .Values.shutdownDelaySeconds }}s
             - {{ printf "--namespace-selector=%s" (include "sparkfit.namespaceSelector" . | fromYaml | toJson) | quote }}
+            - --usage-interval={{ .Values.usageIntervalSeconds }}s
             {{- if $builtIn }}
             - --tls-secret={{ .Release.Namespace }}/{{ include "sparkfit.secretName" . }}
             - --tls-name={{ include "sparkfit.dnsName" . }}

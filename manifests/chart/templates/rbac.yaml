@@ -24,6 +24,11 @@ rules:
     resources: [pods/resize]
     verbs: [patch]
   {{- end }}
+  {{- if .Values.usageIntervalSeconds }}
+  - apiGroups: [metrics.k8s.io]
+    resources: [pods]
+    verbs: [list]
+  {{- end }}
   - apiGroups: [""]
     resources: [events]
     verbs: [create]

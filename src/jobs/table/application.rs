@@ -7,13 +7,15 @@ use compact_str::CompactString;
 use jiff::Timestamp;
 
 use super::PodId;
-use crate::amount::{Amount, Cpu, Memory};
+use super::billing::Meter;
+use super::row::PodRow;
+use super::samples::Measured;
+use crate::amount::Amount;
 use crate::jobs::name::MAX_NAME_BYTES;
 use crate::jobs::standing::HEARTBEAT;
 use crate::jobs::{JobName, Note, Precedent, Reserved, Run, Standing};
-use crate::manifest::{Metadata, PodManifest};
+use crate::manifest::Metadata;
 use crate::namespace::Held;
-use crate::spark::spark_container;
 use crate::workload::{Amounts, Pod};
 
 const MAX_PROFILES: usize = 32;
@@ -45,10 +47,19 @@ pub(super) struct Application {
     pub has_own_limits: bool,
     /// How often its record was written only because it had grown.
     pub growth_writes: u32,
-    /// Counted apart from the run's, which may already hold a kill that this replica has yet to see.
-    pub oom_kills: u32,
+    /// Counted apart from the run's, which may already hold one that this replica has yet to see.
+    pub losses: Losses,
+    pub meter: Meter,
+    pub measured: Option<Box<Measured>>,
     /// The deaths until then were counted before this replica knew the application.
     pub counted_until: Option<Timestamp>,
+}
+
+#[derive(Clone, Copy, Default)]
+pub(super) struct Losses {
+    pub oom_kills: u32,
+    pub heap_failures: u32,
+    pub evictions: u32,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -62,31 +73,6 @@ pub(super) enum DriverState {
     Ended,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) struct PodRow {
-    /// `None` for a driver.
-    pub profile: Option<u32>,
-    /// Spark runs in it or is going to, and it is not being deleted.
-    pub is_live: bool,
-    /// A quota counts it, as it does until the whole pod has ended.
-    pub is_charged: bool,
-    /// The whole pod's request.
-    pub cpu: Cpu,
-    pub held: Held,
-    /// The part of that which a rescue added to an executor.
-    pub grown: Held,
-    /// The Spark container's memory limit.
-    pub limit: Memory,
-    /// The limit that it had when it was last seen running.
-    pub ran_at: Option<Memory>,
-    /// It was resized, and no status has shown it running at the new size.
-    pub awaits_resize: bool,
-    /// Since when no node has had the memory for it.
-    pub short_of_memory_since: Option<Timestamp>,
-    /// When its Spark container last ran out of memory.
-    pub died: Option<Timestamp>,
-}
-
 /// The executors of one resource profile.
 pub(super) struct Group {
     pub profile: u32,
@@ -96,34 +82,6 @@ pub(super) struct Group {
     pub resized: Option<Amounts>,
     /// One of them before any rescue. A whole pod is large, so only a job with kills keeps it.
     pub declared: Option<Arc<Pod>>,
-}
-
-impl PodRow {
-    pub fn of(manifest: &PodManifest, pod: Option<&Pod>) -> Self {
-        let container = pod.and_then(|pod| manifest.spec.containers.get(pod.container));
-        let death = pod.and_then(|pod| pod.deaths.first());
-        let limit = pod.and_then(|pod| pod.memory.container().limit).unwrap_or_default();
-        let ran_at = container.and_then(|it| manifest.status.running_limit(&it.name));
-        Self {
-            profile: pod.and_then(Pod::executor_profile),
-            is_live: spark_container::is_live(manifest),
-            is_charged: !manifest.status.has_ended(),
-            cpu: pod.and_then(|pod| pod.cpu.whole_pod().request).unwrap_or_default(),
-            held: pod.map(Held::by).unwrap_or_default(),
-            grown: Held::default(),
-            limit,
-            ran_at,
-            awaits_resize: manifest.metadata.resized().is_some() && ran_at != Some(limit),
-            short_of_memory_since: manifest.status.short_of_memory_since(),
-            died: death.map(|death| death.at.unwrap_or_default()),
-        }
-    }
-
-    /// With what a later status no longer tells.
-    pub fn after(self, before: Option<Self>) -> Self {
-        let Some(before) = before else { return self };
-        Self { ran_at: self.ran_at.or(before.ran_at), died: self.died.max(before.died), ..self }
-    }
 }
 
 impl<'a> Identity<'a> {
@@ -154,7 +112,9 @@ impl Application {
             groups: Vec::new(),
             has_own_limits: false,
             growth_writes: 0,
-            oom_kills: 0,
+            losses: Losses::default(),
+            meter: Meter::default(),
+            measured: None,
             counted_until: None,
         }
     }
@@ -212,6 +172,14 @@ impl Application {
 
     pub fn has_executors(&self) -> bool {
         self.executors.values().any(|row| row.is_live)
+    }
+
+    pub fn count(&mut self, loss: fn(&mut Losses) -> &mut u32) {
+        *loss(&mut self.losses) = loss(&mut self.losses).saturating_add(1);
+        let (run, own) = (&mut self.run, self.losses);
+        run.oom_kills = run.oom_kills.max(own.oom_kills);
+        run.heap_failures = run.heap_failures.max(own.heap_failures);
+        run.evictions = run.evictions.max(own.evictions);
     }
 
     pub fn is_stale(&self, now: Timestamp) -> bool {

@@ -4,7 +4,8 @@ use std::sync::Arc;
 
 use jiff::Timestamp;
 
-use super::application::{Application, PodRow};
+use super::application::Application;
+use super::row::PodRow;
 use super::{Key, PodId, Table};
 use crate::jobs::{Declared, JobName, Kill, Kills};
 use crate::manifest::Metadata;
@@ -74,6 +75,8 @@ impl Table {
     ) -> Option<()> {
         let kills = self.kills(&filed.metadata.namespace, filed.job.as_str());
         let application = self.applications.get_mut(&filed.application)?;
+        application.run.rescued |=
+            filed.pod.memory.container().limit > declared.memory.container().limit;
         let group = application.group_mut(filed.pod.executor_profile()?)?;
         (group.size, group.declared) = (Held::by(declared), Some(declared.clone()));
         let row = application.executors.get_mut(&PodId::of(&filed.metadata.uid))?;
@@ -135,20 +138,27 @@ impl Table {
         Died { death, kill, is_new_size }
     }
 
+    pub(super) fn count_eviction(&mut self, key: Key, now: Timestamp) {
+        let Some(application) = self.applications.get_mut(&key) else { return };
+        application.count(|it| &mut it.evictions);
+        if application.run.evictions == 1 { self.changed(key, now) } else { self.grew(key, now) }
+    }
+
     fn count_death(&mut self, key: Key, death: Death, kill: Option<Kill>, now: Timestamp) {
         let Some(application) = self.applications.get_mut(&key) else { return };
         let mut is_urgent = application.run.last_death.is_none();
         application.run.last_death =
             application.run.last_death.max(Some(death.at.unwrap_or_default()));
         if death.cause == Cause::OomKilled {
-            application.oom_kills = application.oom_kills.saturating_add(1);
-            application.run.oom_kills = application.run.oom_kills.max(application.oom_kills);
+            application.count(|it| &mut it.oom_kills);
             if let Some(kill) = kill
                 && let Some(standing) =
                     kill.declared.profile.and_then(|it| application.standing_mut(it))
             {
                 is_urgent |= standing.add_kill(&kill);
             }
+        } else {
+            application.count(|it| &mut it.heap_failures);
         }
         if is_urgent { self.changed(key, now) } else { self.grew(key, now) }
     }

@@ -4,7 +4,8 @@ use std::sync::Arc;
 
 use jiff::{SignedDuration, Timestamp};
 
-use super::application::{Application, DriverState, PodRow};
+use super::application::{Application, DriverState};
+use super::row::PodRow;
 use super::{Identity, Key, PodId, Table};
 use crate::amount::{Amount, Memory};
 use crate::jobs::{JobName, Standing};

@@ -4,11 +4,14 @@
 
 mod application;
 mod attempts;
+mod billing;
 mod deaths;
 mod fleet;
 mod pods;
 mod retention;
 mod reviews;
+mod row;
+mod samples;
 mod stored;
 mod updates;
 
@@ -24,12 +27,14 @@ use self::application::Application;
 pub use self::application::Identity;
 use self::attempts::Attempts;
 pub use self::attempts::{Advice, Attempt};
+pub use self::billing::CHECKPOINT_PERIOD;
 pub use self::deaths::Died;
 pub use self::fleet::{Commitments, Fleet, Survivors};
 use self::pods::Driver;
 pub use self::pods::{Placed, PodId, Sighting};
 pub use self::retention::{MAX_RECORDS, MAX_RECORDS_IN_NAMESPACE, Worth};
 pub use self::reviews::{Claim, Part, Recalled};
+pub use self::samples::Round;
 use self::stored::Shelf;
 pub use self::stored::{Revision, Stored};
 use self::updates::Due;
@@ -129,7 +134,7 @@ impl Table {
         self.applications.entry(key).or_insert_with(|| {
             let mut application = Application::new(identity, job.clone(), seen);
             if !identity.driver.is_empty() {
-                self.drivers.entry(driver).or_default().adopt(key, &mut application);
+                self.drivers.entry(driver).or_default().adopt(key, &mut application, seen);
             }
             application
         })

@@ -5,11 +5,14 @@ use std::sync::Arc;
 
 use jiff::Timestamp;
 
-use super::application::{Application, DriverState, PodRow};
+use super::application::{Application, DriverState};
 use super::deaths::Filed;
+use super::retention::AFTER_END;
+use super::row::PodRow;
 use super::{Died, Identity, Key, Table};
-use crate::jobs::{JobName, Precedent, fingerprint};
+use crate::jobs::{End, JobName, Precedent, fingerprint};
 use crate::manifest::{Metadata, PodManifest};
+use crate::spark::spark_container;
 use crate::workload::{Pod, Role};
 
 /// Stands for a pod's uid.
@@ -44,6 +47,8 @@ pub(super) struct Driver {
     pub job: Option<JobName>,
     /// For as long as the pod is stored.
     pub row: Option<PodRow>,
+    /// When and how its Spark ended. With a sidecar, its pod goes on.
+    end: Option<(Timestamp, End)>,
 }
 
 impl PodId {
@@ -53,20 +58,34 @@ impl PodId {
 }
 
 impl Driver {
-    pub fn adopt(&mut self, key: Key, application: &mut Application) {
+    pub fn adopt(&mut self, key: Key, application: &mut Application, now: Timestamp) {
+        application.meter.pays_for_driver = self.applications.is_empty();
         self.applications.push(key);
-        self.inform(application);
+        self.inform(application, now);
     }
 
     /// Says whether that changes the application's record.
-    fn inform(&self, application: &mut Application) -> bool {
+    fn inform(&self, application: &mut Application, now: Timestamp) -> bool {
         let moved = self.job.as_ref().is_some_and(|job| application.rename(job));
         let before = mem::replace(&mut application.driver_state, self.state);
+        if let Some(row) = self.row {
+            // At the size that it had until now.
+            let billed = if let DriverState::Running(old) = before {
+                PodRow { ended: row.ended, ..old }
+            } else {
+                row
+            };
+            application.meter.bill_driver(billed, now);
+        }
+        let has_ended = self.end.is_some_and(|(at, end)| application.end(at, end));
         if self.state == DriverState::Ended {
             application.standings = Vec::new();
-            return before != DriverState::Ended;
+            if before != DriverState::Ended && self.row.is_some() {
+                application.settle(self.row.and_then(|row| row.ended).unwrap_or(now));
+            }
+            return has_ended || before != DriverState::Ended;
         }
-        moved || (before == DriverState::Unwatched && self.state != before)
+        has_ended || moved || (before == DriverState::Unwatched && self.state != before)
     }
 }
 
@@ -79,7 +98,7 @@ impl Table {
             (self.key(identity), self.job_name(identity, JobName::of_pod(seen.manifest)));
         self.confirm_claims(identity, metadata, now);
 
-        let row = PodRow::of(seen.manifest, seen.pod);
+        let row = PodRow::of(seen.manifest, seen.pod, now);
         let before = match metadata.role() {
             Some(Role::Driver) => self.saw_driver(identity, seen, row, now),
             Some(Role::Executor) => self.saw_executor(identity, &job, seen, row, now),
@@ -87,6 +106,9 @@ impl Table {
         };
         if !seen.in_list {
             self.measure(key, now);
+        }
+        if row.is_evicted && before.is_some_and(|it| !it.is_evicted) {
+            self.count_eviction(key, now);
         }
 
         let (mut declared, mut died) = (None, None);
@@ -124,19 +146,32 @@ impl Table {
 
     pub fn pod_gone(&mut self, id: PodId, now: Timestamp) {
         if let Some(driver) = self.drivers.get_mut(&id) {
-            driver.row = None;
+            driver.end.get_or_insert((now, End::Unknown));
             self.set_driver(id, DriverState::Ended, now);
+            self.drivers.entry(id).and_modify(|driver| driver.row = None);
         }
         self.set_executor(id, None, now);
     }
 
     /// A list of all pods, which began at that time, has ended.
     pub fn pods_listed(&mut self, began: Timestamp, now: Timestamp) {
-        let never_came = self.applications.values().filter(|application| {
-            application.driver_state == DriverState::Expected && application.last_seen < began
-        });
-        for driver in never_came.map(|it| PodId::of(&it.run.driver)).collect::<Vec<_>>() {
-            self.set_driver(driver, DriverState::Ended, now);
+        let is_missing = |it: &&Application| it.last_seen < began && !it.is_running();
+        let missing = self.applications.iter().filter(|it| is_missing(&it.1)).map(|it| *it.0);
+        for key in missing.collect::<Vec<_>>() {
+            let Some(application) = self.applications.get_mut(&key) else { continue };
+            let (driver, never_came) = (
+                PodId::of(&application.run.driver),
+                application.driver_state == DriverState::Expected,
+            );
+            // It ended while no replica watched.
+            if application.run.is_open()
+                && application.end(application.run.last_seen(), End::Unknown)
+            {
+                self.changed(key, now);
+            }
+            if never_came {
+                self.set_driver(driver, DriverState::Ended, now);
+            }
         }
         for key in self.applications.keys().copied().collect::<Vec<_>>() {
             self.measure(key, now);
@@ -144,13 +179,13 @@ impl Table {
     }
 
     /// A look-up or a record says that this pod is labelled as a driver.
-    pub(super) fn expect_driver(&mut self, uid: &str) {
+    pub(super) fn expect_driver(&mut self, uid: &str, now: Timestamp) {
         if let Some(driver) = self.drivers.get_mut(&PodId::of(uid))
             && driver.state == DriverState::Unwatched
         {
             driver.state = DriverState::Expected;
             for key in &driver.applications {
-                self.applications.entry(*key).and_modify(|owned| _ = driver.inform(owned));
+                self.applications.entry(*key).and_modify(|owned| _ = driver.inform(owned, now));
             }
         }
     }
@@ -167,10 +202,13 @@ impl Table {
         // Its other containers may go on starting applications, so only the pod's end counts.
         let (job, has_ended) = (JobName::of_pod(seen.manifest), seen.manifest.status.has_ended());
         // In client mode, only its executors tell the application's id.
-        if !has_ended && metadata.has_application_id() && identity.is_valid() {
-            self.open_for_pod(identity, &job, metadata, now);
+        let is_news = row.ended.is_none_or(|ended| self.is_unrecorded(identity, &job, ended, now));
+        if is_news && metadata.has_application_id() && identity.is_valid() {
+            let language = spark_container::program(seen.manifest).and_then(|it| it.language);
+            self.open_for_pod(identity, &job, seen.manifest, now).run.language = language;
         }
         let driver = self.drivers.entry(id).or_default();
+        driver.end = driver.end.or_else(|| end_of(seen.manifest, now));
         driver.job = (!job.is_unnamed()).then_some(job);
         let before = driver.row.replace(row.after(driver.row));
         let state = if has_ended { DriverState::Ended } else { DriverState::Running(row) };
@@ -178,11 +216,26 @@ impl Table {
         before
     }
 
+    /// Whether a run that is first seen when it has ended may be missing from its job's record.
+    /// Completed drivers stay for months, and must not bring back a record that was deleted.
+    fn is_unrecorded(
+        &self,
+        identity: Identity,
+        job: &JobName,
+        ended: Timestamp,
+        now: Timestamp,
+    ) -> bool {
+        match self.shelf.entries.get(&self.record_key(identity.namespace, job.as_str())) {
+            Some(record) => ended > record.last_seen,
+            None => now.duration_since(ended) < AFTER_END,
+        }
+    }
+
     fn set_driver(&mut self, id: PodId, state: DriverState, now: Timestamp) {
         let Some(mut driver) = self.drivers.remove(&id) else { return };
         driver.state = state;
         for &owned in &driver.applications {
-            if self.applications.get_mut(&owned).is_some_and(|it| driver.inform(it)) {
+            if self.applications.get_mut(&owned).is_some_and(|it| driver.inform(it, now)) {
                 self.changed(owned, now);
             }
         }
@@ -205,7 +258,7 @@ impl Table {
         if !row.is_live && row.died.is_none() && !self.executors.contains_key(&id) {
             return None;
         }
-        self.open_for_pod(identity, job, metadata, now);
+        self.open_for_pod(identity, job, seen.manifest, now);
         let before = self.set_executor(id, Some((key, row)), now);
 
         let application = self.applications.get_mut(&key)?;
@@ -236,37 +289,72 @@ impl Table {
         new: Option<(Key, PodRow)>,
         now: Timestamp,
     ) -> Option<PodRow> {
-        let old = self
-            .executors
-            .remove(&id)
-            .and_then(|key| Some((key, self.applications.get_mut(&key)?.executors.remove(&id)?)));
+        let old = self.executors.remove(&id).and_then(|key| {
+            let application = self.applications.get_mut(&key)?;
+            let mut row = application.executors.remove(&id)?;
+            application.meter.bill(&mut row, new.and_then(|it| it.1.ended).unwrap_or(now));
+            Some((key, row))
+        });
+        let before = old.map(|it| it.1);
         if let Some((key, row)) = new {
             self.executors.insert(id, key);
-            self.applications.get_mut(&key)?.executors.insert(id, row.after(old.map(|it| it.1)));
+            self.applications.get_mut(&key)?.executors.insert(id, row.after(before));
         }
-        let (key, row) = old?;
-        // After a restart with no executor, only the record would tell of its precedent.
-        if row.is_live && !self.applications[&key].has_executors() && !self.is_recorded(key) {
+        let (key, row) = new.or(old)?;
+        let state = |row: PodRow| (row.is_live, row.is_charged);
+        let [was, is] = [before, new.map(|it| it.1)].map(|row| row.map(state));
+        if was != is && self.applications.get_mut(&key)?.follow_executors(row.ended.unwrap_or(now))
+        {
             self.changed(key, now);
         }
-        Some(row)
+        // After a restart with no executor, only the record would tell of its precedent.
+        if before?.is_live && !self.applications[&key].has_executors() && !self.is_recorded(key) {
+            self.changed(key, now);
+        }
+        before
     }
 
-    fn open_for_pod(&mut self, identity: Identity, job: &JobName, pod: &Metadata, now: Timestamp) {
+    fn open_for_pod(
+        &mut self,
+        identity: Identity,
+        job: &JobName,
+        pod: &PodManifest,
+        now: Timestamp,
+    ) -> &mut Application {
         let key = self.key(identity);
-        let is_new = !self.applications.contains_key(&key);
         let application = self.open(identity, job, now);
-        application.run.started = application.run.started.min(pod.created().unwrap_or(now));
-        application.run.driver_name = pod.driver().map_or("", |(name, _)| name).into();
-        if application.rename(job) || is_new || application.is_stale(now) {
+        let is_first = application.run.followed.is_none();
+        application
+            .begin(pod.metadata.created().into_iter().chain(pod.scheduled()).min().unwrap_or(now));
+        pod.metadata
+            .driver()
+            .map_or("", |(name, _)| name)
+            .clone_into(&mut application.run.driver_name);
+        if application.rename(job) || is_first || application.is_stale(now) {
             self.changed(key, now);
         }
+        self.open(identity, job, now)
     }
 
     fn measure(&mut self, key: Key, now: Timestamp) {
         if self.applications.get_mut(&key).is_some_and(Application::measure) {
             self.grew(key, now);
         }
+    }
+}
+
+/// When and how a driver's Spark ended. In client mode its container may be started again.
+fn end_of(driver: &PodManifest, now: Timestamp) -> Option<(Timestamp, End)> {
+    let (status, container) = (&driver.status, spark_container::of(driver));
+    let is_final = status.has_ended() || container.is_some_and(spark_container::is_cluster_mode);
+    let exit = container.filter(|_| is_final).and_then(|it| status.exit(&it.name));
+    let at = exit.and_then(|(at, _)| at).map_or(now, |at| at.min(now));
+    let went_well =
+        exit.map(|it| it.1).or(status.has_ended().then(|| &*status.phase == "Succeeded"));
+    match went_well {
+        _ if status.is_evicted() => Some((at, End::Failed)),
+        _ if !driver.metadata.deletion_timestamp.is_empty() => Some((at, End::Stopped)),
+        went_well => went_well.map(|well| (at, if well { End::Succeeded } else { End::Failed })),
     }
 }
 

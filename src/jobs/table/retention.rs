@@ -23,12 +23,14 @@ const KILLED_JOBS: Caps = Caps { in_namespace: MAX_RECORDS_IN_NAMESPACE, in_all:
 
 /// An application that has ended is kept this long, so that a late pod or an old copy of its
 /// record does not bring its precedent back.
-const AFTER_END: SignedDuration = SignedDuration::from_mins(10);
+pub(super) const AFTER_END: SignedDuration = SignedDuration::from_mins(10);
 
 /// What would be lost with something. The least is let go first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Worth {
     History,
+    /// Or one that `warn` held back. An audit that missed it would give a false all-clear.
+    Refusal,
     Kills,
     /// It has no pod now, and may scale up from zero.
     Precedent,
@@ -59,6 +61,7 @@ impl Application {
         match (self.is_running(), self.has_precedent()) {
             (true, _) => Worth::Running,
             (false, true) => Worth::Precedent,
+            (false, false) if self.run.holds_refusal() => Worth::Refusal,
             (false, false) => Worth::History,
         }
     }
@@ -135,7 +138,11 @@ impl Table {
         }
         let (mut surplus, mut kept) = (Vec::new(), Vec::new());
         for (key, entry) in &self.shelf.entries {
-            let least = if entry.has_kills { Worth::Kills } else { Worth::History };
+            let least = match (entry.has_kills, entry.holds_refusal) {
+                (true, _) => Worth::Kills,
+                (false, true) => Worth::Refusal,
+                (false, false) => Worth::History,
+            };
             let worth = worthiest.get(key).map_or(least, |it| it.worth().max(least));
             let size = worthiest.get(key).and_then(|it| it.idle_size());
             let (item, last_seen) = (&entry.revision, entry.last_seen);

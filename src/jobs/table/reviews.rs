@@ -164,9 +164,9 @@ impl Table {
             note.driver = identity.driver.into();
         }
         let (at, is_admitted) = (run.started, run.verdict != Some(Outcome::Refused));
-        // Unless pods come, this is all that there will be of it.
-        run.ended = (!is_admitted).then_some(at);
         let application = self.open(identity, &job, at);
+        // Unless pods come, this is all that there will be of it.
+        run.ended = (!is_admitted && application.run.followed.is_none()).then_some(at);
         application.rename(&job);
         application.run.merge(&run);
         merge_notes(&mut application.notes, &notes);
@@ -191,7 +191,7 @@ impl Table {
             standing.fixed = standing.fixed.max(fixed);
         }
         if is_gate {
-            self.expect_driver(identity.driver);
+            self.expect_driver(identity.driver, now);
         }
         self.changed(self.key(identity), now);
     }

@@ -5,9 +5,10 @@ use std::collections::HashMap;
 use compact_str::CompactString;
 use jiff::Timestamp;
 
+use super::application::Losses;
 use super::{Identity, Key, Table};
 use crate::jobs::standing::has_lapsed;
-use crate::jobs::{JobName, Record, record_name};
+use crate::jobs::{JobName, Record, Run, record_name};
 
 /// A record as the API server has it.
 #[derive(Clone, Debug)]
@@ -39,7 +40,9 @@ pub(super) struct Summary {
     pub revision: Revision,
     pub last_seen: Timestamp,
     pub has_kills: bool,
+    pub holds_refusal: bool,
     job: CompactString,
+    current_job: CompactString,
     /// Those whose precedents it holds.
     applications: Vec<Key>,
 }
@@ -81,15 +84,21 @@ impl Table {
         let record = record.as_ref().unwrap_or(&damaged);
         // A date in the future would keep it for ever.
         let last_seen = record.last_seen.min(now);
-        self.merge_kills(&revision.namespace, &record.job, &record.kills, last_seen);
+        // 0.2.0 did not say whether a date in a name was the job's own choice, so both may be meant.
+        for job in [&record.job, record.current_job()] {
+            self.merge_kills(&revision.namespace, job, &record.kills, last_seen);
+        }
         let entry = Summary {
             revision: revision.clone(),
             last_seen,
             has_kills: !record.kills.is_empty(),
+            holds_refusal: record.holds_refusal(),
             job: record.job.as_str().into(),
+            current_job: record.current_job().into(),
             applications: self.merge_precedents(&revision.namespace, record, now),
         };
         self.shelf.insert(key, entry);
+        self.merge_runs(&revision.namespace, record, now);
     }
 
     pub fn record_gone(&mut self, namespace: &str, name: &str) {
@@ -125,24 +134,50 @@ impl Table {
             let application = self.open(identity, &job, last_seen);
             application.rename(&job);
             application.last_seen = application.last_seen.max(last_seen);
-            if let Some(run) = record.runs.iter().find(|run| run.application == identity.id) {
-                application.run.merge(run);
-                if !application.is_running() {
-                    application.oom_kills = application.run.oom_kills;
-                    // A run that 0.2.0 stored does not say when its last death was.
-                    let unstated = (run.oom_kills > 0).then_some(record.last_seen);
-                    application.counted_until = run.last_death.or(unstated);
-                }
-            }
             if let Some(ours) = application.standing_mut(theirs.profile) {
                 ours.merge(theirs);
             }
             if theirs.ends_with_driver {
-                self.expect_driver(identity.driver);
+                self.expect_driver(identity.driver, now);
             }
             keys.push(self.key(identity));
         }
         keys
+    }
+
+    /// An open run is followed from here on, so that it is closed even if its pods have all gone.
+    fn merge_runs(&mut self, namespace: &str, record: &Record, now: Timestamp) {
+        for run in &record.runs {
+            // In a run that 0.2.0 stored, only the precedent names the driver.
+            let precedent = record.precedents.iter().find(|it| it.application == run.application);
+            let driver = precedent
+                .filter(|_| run.driver.is_empty() && run.ended.is_none())
+                .map_or(&run.driver, |it| &it.driver);
+            let identity = Identity { namespace, id: &run.application, driver };
+            let is_known = self.applications.contains_key(&self.key(identity));
+            if !(is_known || run.is_open() && identity.is_valid()) {
+                continue;
+            }
+            let application = self.open(
+                identity,
+                &JobName::recorded(record, identity.id),
+                record.last_seen.min(now),
+            );
+            let is_another = run.driver.is_empty()
+                && application.run.verdict.is_some()
+                && !application.run.is_same_as(run);
+            if is_another {
+                continue;
+            }
+            application.adopt(run);
+            if !application.is_running() {
+                let Run { oom_kills, heap_failures, evictions, .. } = application.run;
+                application.losses = Losses { oom_kills, heap_failures, evictions };
+                // A run that 0.2.0 stored does not say when its last death was.
+                let unstated = (run.oom_kills > 0).then_some(record.last_seen);
+                application.counted_until = run.last_death.or(unstated);
+            }
+        }
     }
 
     /// An application that is running keeps its precedents, whatever happens to its record.
@@ -151,6 +186,13 @@ impl Table {
             return;
         };
         self.killed.remove(&self.key((&*entry.revision.namespace, &*entry.job)));
+        if entry.has_kills && entry.current_job != entry.job {
+            let job = (&*entry.revision.namespace, &*entry.current_job);
+            let mut others = self.shelf.entries.values().filter(|it| it.has_kills);
+            if !others.any(|it| (&*it.revision.namespace, &*it.current_job) == job) {
+                self.killed.remove(&self.key(job));
+            }
+        }
         for key in entry.applications {
             if self.applications.get(&key).is_some_and(|application| !application.is_running()) {
                 self.close(key);

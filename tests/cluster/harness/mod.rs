@@ -3,6 +3,7 @@
 pub mod api;
 mod cluster;
 mod control_plane;
+mod metrics_api;
 mod operators;
 mod registration;
 pub mod release;

@@ -5,3 +5,4 @@ mod records;
 mod scale;
 pub mod site;
 mod upgrade;
+mod usage;

@@ -39,8 +39,10 @@ fn a_record_answers_what_happened_to_a_job() {
         record["runs"][0]["reserved"]["executors"] == 2
             && record["runs"][0]["verdict"] == "repaired"
     });
+    let (run, driver) = (&record["runs"][0], &nightly.executor["metadata"]["ownerReferences"][0]);
     let expected = json!([{
-        "application": nightly.id, "started": record["runs"][0]["started"], "user": "admin",
+        "application": nightly.id, "started": run["started"], "followed": run["followed"], "user": "admin",
+        "driver": driver["uid"], "driverName": driver["name"],
         "verdict": "repaired", "checks": ["cores-over-limit"], "oomKills": 0,
         "reserved": {"executors": 2, "cpu": "2", "memory": "5504Mi"},
     }]);

@@ -1,7 +1,10 @@
 //! Jobs' names and records, as far as they show with no cluster.
 
 mod kills;
+mod names;
+mod records;
 pub mod replica;
+mod runs;
 mod table;
 
 use expect_test::expect_file;
