@@ -17,10 +17,10 @@ const MAX_DEPTH: usize = 64;
 const MAX_TEMPLATE_BYTES: usize = 1 << 20;
 /// Templates are read inside a review, so they get far less room than files do.
 const MAX_TEMPLATE_NODES: usize = 50_000;
-/// A node can take 340 bytes of memory.
-const MAX_FILE_NODES: usize = 1_000_000;
+/// A node can take 550 bytes of memory.
+const MAX_FILE_NODES: usize = 800_000;
 const MAX_FILE_SCALAR_BYTES: usize = 32 << 20;
-const TOO_MANY_NODES: &str = "it holds more than the limit of 1 million keys and values";
+const TOO_MANY_NODES: &str = "it holds more than the limit of 800,000 keys and values";
 /// The parser keeps a copy of whatever has an anchor.
 const MAX_ANCHORED_NODES: usize = 200_000;
 const MAX_EXPANSION: usize = 32;

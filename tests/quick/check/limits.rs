@@ -15,7 +15,7 @@ fn a_file_past_a_limit_is_refused_with_that_limit() {
     let settings =
         |count| (0..count).map(|n| format!("spark.executor.k{n}=1\n")).collect::<Vec<_>>().concat();
     for (name, text, limit) in [
-        ("a.json", format!("[{}1]", "1,".repeat(1_000_000)), "1 million keys and values"),
+        ("a.json", format!("[{}1]", "1,".repeat(1_000_000)), "800,000 keys and values"),
         (
             "a.json",
             format!(r#"{{"kind": "Pod", "a": [{}1]}}"#, "1,".repeat(100_000)),
@@ -45,7 +45,7 @@ fn the_texts_in_a_file_share_its_limit_on_values() {
     let list = format!("[{}1]", "1,".repeat(600_000));
     let mut reader = sparkfit::manifest::yaml::Reader::default();
     assert!(reader.items(&list).is_ok());
-    assert_contains(&reader.items(&list).err().unwrap().cause, "1 million");
+    assert_contains(&reader.items(&list).err().unwrap().cause, "800,000");
 }
 
 #[test]
