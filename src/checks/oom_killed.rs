@@ -24,8 +24,7 @@ pub static CHECK: Check =
 fn run(death: Postmortem) -> Finding {
     let Postmortem { pod, asked, .. } = death;
     let Some((limit, stated)) = death.limit.zip(pod.memory.binding_limit()) else {
-        let message =
-            format!("{} with no memory limit, so its node ran out.", subject(death));
+        let message = format!("{} with no memory limit, so its node ran out.", subject(death));
         return CHECK.finding(pod.role, message).advise("request all the memory that it uses");
     };
     let heap = pod.heap.as_ref().map(|heap| heap.value);
@@ -76,7 +75,9 @@ fn message(death: Postmortem, limit: Memory, stated: Memory) -> String {
         ),
     };
     if death.certainty == Certainty::MayBeTheHeap {
-        return format!("{message} Its JVM has an OnOutOfMemoryError option, so a full heap may also be the cause.");
+        return format!(
+            "{message} Its JVM has an OnOutOfMemoryError option, so a full heap may also be the cause."
+        );
     }
     message
 }

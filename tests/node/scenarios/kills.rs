@@ -7,8 +7,8 @@ use std::time::Duration;
 use serde_json::json;
 
 use crate::lab::{Lab, Shape, limit_mib};
-use crate::support::assert_contains;
 use crate::support::objects::policy;
+use crate::support::{PATIENCE, assert_contains, eventually};
 
 pub fn a_wave_is_one_step(lab: &mut Lab) {
     let job = lab.with_sparkfit("rescue=true").job("wave");
@@ -54,12 +54,19 @@ pub fn twenty_in_a_row_are_each_one_step(lab: &mut Lab) {
     let lab = lab.with_sparkfit("rescue=true");
     let names = ["a", "b", "c", "d", "e"].map(|letter| format!("row-{letter}"));
     let selector = json!({"key": "kubernetes.io/metadata.name", "operator": "In", "values": names});
-    let spec =
-        json!({"namespaceSelector": {"matchExpressions": [selector]}, "rescue": {"maxGrowth": 20}});
+    let spec = json!({
+        "namespaceSelector": {"matchExpressions": [selector]},
+        "rescue": {"maxGrowth": 20},
+        // Pods this small die quickly, and would be repaired for having no room for a JVM.
+        "checks": {"heap-over-limit": "warn"},
+    });
     lab.cluster().kubectl_apply(&policy("row", &spec)).success();
 
     for name in &names {
         let job = lab.job(name);
+        eventually("the policy to apply", PATIENCE, || {
+            (job.new_limit(SHAPE) == SHAPE.limit_mib).then_some(())
+        });
         let executors = job.start::<4>(SHAPE);
         for (turn, &[size, next]) in SIZES.array_windows().enumerate() {
             executors[turn].run_out_of_memory();
