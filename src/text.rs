@@ -70,6 +70,11 @@ pub fn fix_line(alternatives: &[String]) -> Option<String> {
     (!alternatives.is_empty()).then(|| format!("Fix: {}", alternatives.join(", or ")))
 }
 
+/// What policies add to a refusal.
+pub fn help_lines(help: &[String]) -> impl Iterator<Item = String> {
+    help.iter().map(|line| format!("Help: {line}"))
+}
+
 /// `1 executor`, `3 executors`.
 pub fn counted(count: u64, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })

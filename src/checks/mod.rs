@@ -2,12 +2,14 @@
 //! section of docs/checks.md. What a finding leads to is for a policy to say.
 
 mod bounds;
+mod census;
 mod change;
 mod finding;
 mod memory_fit;
 mod postmortem;
 
 pub use self::bounds::{Bound, CoresPerCpu, StatedBound};
+pub use self::census::{Census, Minimum, Running};
 pub use self::change::Change;
 pub use self::finding::{Doubt, Finding, Harm, Key, Repairs, Topic};
 pub use self::oversized::oversized;
@@ -16,6 +18,10 @@ use crate::jobs::{Declared, Kills};
 use crate::manifest::status::Cause;
 use crate::namespace::{Namespace, Nodes};
 use crate::workload::{Pod, Workload};
+
+pub static EVICTED: &Check = &evicted::CHECK;
+pub static STUCK_PENDING: &Check = &stuck_pending::CHECK;
+pub static QUOTA_FULL: &Check = &quota_full::CHECK;
 
 macro_rules! checks {
     ($($file:ident,)*) => {
@@ -42,8 +48,12 @@ checks! {
     application_too_large,
     oom_killed,
     heap_exhausted,
+    evicted,
+    stuck_pending,
+    quota_full,
     quota_shortfall,
     no_node_fits,
+    gang_too_small,
     thin_headroom,
     tmpfs_over_headroom,
     ignored_setting,
@@ -77,6 +87,16 @@ enum Run {
     Death(Cause, fn(Postmortem) -> Finding),
     /// It needs more than a workload, and has a function of its own.
     Elsewhere,
+    /// No policy makes more of it than a warning, and it never speaks against another's fix.
+    OnlyWarns(fn(&Workload) -> Vec<Finding>),
+    /// The same, on an application among its namespace's pods. Only [`run_on_running`] runs it.
+    Running(fn(Running) -> Option<Finding>),
+}
+
+impl Check {
+    pub fn only_warns(&self) -> bool {
+        matches!(self.run, Run::OnlyWarns(_) | Run::Running(_))
+    }
 }
 
 /// All that a check may know beside the workload.
@@ -109,10 +129,19 @@ pub fn run(workload: &Workload, context: Context, wanted: impl Fn(&Check) -> boo
                 findings.extend(workload.pods.iter().filter_map(|pod| run(pod, context)));
             }
             Run::Whole(run) => findings.extend(run(workload, context)),
-            Run::Death(..) | Run::Elsewhere => {}
+            Run::OnlyWarns(run) => findings.extend(run(workload)),
+            Run::Death(..) | Run::Running(_) | Run::Elsewhere => {}
         }
     }
     findings
+}
+
+/// What keeps a running application waiting.
+pub fn run_on_running(running: Running) -> impl Iterator<Item = Finding> {
+    ALL.iter().filter_map(move |check| match check.run {
+        Run::Running(run) => run(running),
+        _ => None,
+    })
 }
 
 /// The finding for a death of this cause.

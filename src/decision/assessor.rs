@@ -90,6 +90,7 @@ impl Assessment<'_> {
     pub fn is_worse_than<'f>(&self, earlier: impl Iterator<Item = &'f Finding>) -> bool {
         self.action != Action::Advise
             && self.exemption.is_none()
+            && !self.finding.check.only_warns()
             && (self.finding.topic != Topic::Nodes || self.blocks())
             && self.finding.is_new_or_worse(earlier)
     }

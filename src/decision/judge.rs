@@ -4,7 +4,7 @@ use super::assessor::{Assessor, Entrance};
 use super::repair::repair;
 use super::trial::Trial;
 use super::{Circumstances, Decision, Outcome, Oversized, Ruling, fix, precedent, rescue};
-use crate::checks::{Finding, Key, Topic};
+use crate::checks::{self, Census, Finding, Key, Running, Topic};
 use crate::entrances::{Subject, pod};
 use crate::jobs::{Measured, Record};
 use crate::policy::{Action, Mode};
@@ -16,6 +16,9 @@ pub fn judge(subject: &Subject, circumstances: &Circumstances) -> Decision {
     let assessor = Assessor::new(&rules, circumstances);
     let mut decision = of_subject(assessor, subject);
     fix::prescribe(assessor, subject, &mut decision);
+    if decision.refuses() {
+        decision.help = rules.help();
+    }
 
     let is_softened =
         |ruling: &Ruling| ruling.action == Action::Warn && ruling.outcome == Outcome::Warned;
@@ -44,6 +47,20 @@ pub fn oversized(
     let subject = subject.unwrap_or(&recorded);
     let decision = of_subject(Assessor::new(&circumstances.rules(), circumstances), subject);
     fix::oversized::advise(measured, subject, &decision, circumstances)
+}
+
+/// What keeps the application of this id waiting, among its namespace's live pods.
+pub fn judge_running(
+    census: &Census,
+    application: &str,
+    circumstances: &Circumstances,
+) -> Decision {
+    let (rules, workload) = (circumstances.rules(), Workload::default());
+    let assessor = Assessor::new(&rules, circumstances);
+    let &Circumstances { namespace, now, .. } = circumstances;
+    let findings = checks::run_on_running(Running { census, application, namespace, now });
+    let found = findings.filter_map(|finding| assessor.assess(finding, &workload)).collect();
+    Decision::new(Trial { assessor, workload, found, repairs: Vec::new() }, None)
 }
 
 fn of_subject(assessor: Assessor, subject: &Subject) -> Decision {

@@ -17,7 +17,7 @@ mod trial;
 use self::assessor::{Assessment, Entrance};
 pub use self::circumstances::{Circumstances, Phase};
 pub use self::fix::oversized::Oversized;
-pub use self::judge::{judge, oversized};
+pub use self::judge::{judge, judge_running, oversized};
 pub use self::remedy::Remedy;
 pub use self::ruling::Ruling;
 pub use self::trial::Repair;
@@ -39,6 +39,8 @@ pub struct Decision {
     pub remedy: Option<Remedy>,
     /// The same for what would be refused or repaired, but for `warn` or a doubt.
     held_back: Option<Remedy>,
+    /// For a refusal: what the namespace's policies add to it, a line each.
+    pub help: Vec<String>,
     /// What must be changed in the object under review.
     pub repairs: Vec<Repair>,
     /// How those repairs rescue the pod, or why they do not.
@@ -84,6 +86,7 @@ impl Decision {
             rulings,
             remedy: None,
             held_back: None,
+            help: Vec::new(),
             repairs: if assessor.repairs_at_once() { repairs } else { Vec::new() },
             growth: None,
             executors_get,

@@ -16,7 +16,7 @@ impl Decision {
                 let _ = writeln!(text, "{label}{}", line(&cause));
             }
         }
-        for line in self.remedy.iter().flat_map(Remedy::lines) {
+        for line in self.remedy.iter().flat_map(Remedy::lines).chain(text::help_lines(&self.help)) {
             let _ = writeln!(text, "{line}");
         }
         text
@@ -35,7 +35,11 @@ impl Decision {
     /// Some rulings on one line, each with its note, and then their fixes.
     pub fn explain<'a>(&self, rulings: impl IntoIterator<Item = &'a Ruling>) -> String {
         let (mut sentences, mut ways_out) = (Vec::new(), Vec::new());
+        let mut help = Vec::new();
         for ruling in rulings {
+            if ruling.refuses() {
+                help = text::help_lines(&self.help).collect();
+            }
             sentences.extend([ruling.statement()].into_iter().chain(ruling.note.clone()));
             match &self.remedy {
                 Some(remedy) if ruling.refuses() => ways_out.push(remedy.lines().join(" ")),
@@ -46,7 +50,7 @@ impl Decision {
             }
         }
         ways_out.dedup();
-        [sentences, ways_out].concat().join(" ")
+        [sentences, ways_out, help].concat().join(" ")
     }
 
     /// The rulings with this outcome, grouped by the value at fault.

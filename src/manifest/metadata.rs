@@ -7,7 +7,7 @@ use serde::de::DeserializeOwned;
 use super::Role;
 use super::capped::Capped;
 use super::lenient::{Nullable, Text};
-use super::placement::Scheduler;
+use super::placement::{IfReadable, Scheduler};
 use crate::amount::{Amount, Memory};
 
 #[derive(Clone, Debug, Default, Deserialize)]
@@ -81,6 +81,9 @@ pub struct Annotations {
     pub rescued: Text,
     #[serde(rename = "yunikorn.apache.org/task-group-name")]
     pub task_group: Text,
+    /// The placeholders that YuniKorn makes for the application, as JSON.
+    #[serde(rename = "yunikorn.apache.org/task-groups")]
+    pub task_groups: IfReadable<Text>,
     #[serde(rename = "scheduling.k8s.io/group-name")]
     pod_group: Text,
 }

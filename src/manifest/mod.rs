@@ -4,6 +4,7 @@
 mod capped;
 mod config_map;
 pub mod crd;
+pub mod eviction;
 pub mod json_limits;
 pub mod lenient;
 mod metadata;
@@ -18,7 +19,7 @@ pub mod yaml;
 pub use self::config_map::{ConfigMapData, ConfigMapManifest};
 pub use self::metadata::{Metadata, OwnerReference};
 pub use self::pod::{
-    Container, Containers, EnvVar, Named, PodManifest, PodSpec, ResourceFieldRef, Resources,
-    TOO_MANY_CONTAINERS, Volume,
+    Container, Containers, EnvVar, Named, PodManifest, PodSpec, Quantities, ResourceFieldRef,
+    Resources, TOO_MANY_CONTAINERS, Volume,
 };
 pub use self::role::Role;

@@ -16,6 +16,11 @@ pub enum IfReadable<T> {
     Other(IgnoredAny),
 }
 
+pub const TASK_GROUP: &str = "yunikorn.apache.org/task-group-name";
+pub const TASK_GROUPS: &str = "yunikorn.apache.org/task-groups";
+/// Far above any real list of task groups. A longer one is not judged.
+const MAX_TASK_GROUPS_BYTES: usize = 32 << 10;
+
 pub type NodeSelector = BTreeMap<String, Text>;
 pub type Tolerations = Capped<Toleration, 1000>;
 
@@ -33,6 +38,9 @@ pub struct Placement {
     pub scheduler: Scheduler,
     pub node_selector: NodeSelector,
     pub tolerations: Tolerations,
+    /// The name of its YuniKorn task group, and the JSON that declares all of them. Mostly empty.
+    pub task_group: Text,
+    pub task_groups: Text,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -52,12 +60,26 @@ impl<T> Default for IfReadable<T> {
 }
 
 impl<T: Clone + Default> IfReadable<T> {
+    pub fn read(&self) -> Option<&T> {
+        if let Self::Read(value) = self { Some(value) } else { None }
+    }
+
     pub fn or_default(&self) -> T {
-        if let Self::Read(value) = self { value.clone() } else { T::default() }
+        self.read().cloned().unwrap_or_default()
     }
 }
 
 impl Placement {
+    /// Takes the values of YuniKorn's two annotations, where they are not empty.
+    pub fn join_gang(&mut self, task_group: &str, task_groups: &str) {
+        if !task_group.is_empty() {
+            self.task_group = task_group.into();
+        }
+        if (1..=MAX_TASK_GROUPS_BYTES).contains(&task_groups.len()) {
+            self.task_groups = task_groups.into();
+        }
+    }
+
     pub fn tolerates(&self, key: &str, value: &str, effect: &str) -> bool {
         self.tolerations.iter().any(|it| {
             (it.key.is_empty() || &*it.key == key)

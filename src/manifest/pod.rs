@@ -5,6 +5,7 @@ use serde::de::IgnoredAny;
 
 use super::Metadata;
 use super::capped::Capped;
+use super::eviction::DISK;
 use super::lenient::{Nullable, Text};
 use super::placement::{IfReadable, NodeSelector, Placement, Tolerations};
 use super::status::PodStatus;
@@ -72,6 +73,8 @@ pub struct Resources {
 pub struct Quantities {
     cpu: Option<Text>,
     memory: Option<Text>,
+    #[serde(rename = "ephemeral-storage")]
+    disk: IfReadable<Option<Text>>,
 }
 
 #[derive(Clone, Debug, Default, Deserialize)]
@@ -130,11 +133,17 @@ impl PodManifest {
     }
 
     pub fn placement(&self) -> Placement {
-        Placement {
+        let mut placement = Placement {
             scheduler: self.metadata.scheduler(),
             node_selector: self.spec.node_selector.or_default(),
             tolerations: self.spec.tolerations.or_default(),
+            ..Placement::default()
+        };
+        if let Some(annotations) = &self.metadata.annotations {
+            let groups = annotations.task_groups.read().map_or("", |json| json);
+            placement.join_gang(&annotations.task_group, groups);
         }
+        placement
     }
 
     pub fn container_named(&self, name: &str) -> Option<usize> {
@@ -165,10 +174,11 @@ impl Resources {
 }
 
 impl Quantities {
-    fn get(&self, key: &str) -> Option<&str> {
+    pub fn get(&self, key: &str) -> Option<&str> {
         match key {
             "cpu" => self.cpu.as_deref(),
             "memory" => self.memory.as_deref(),
+            DISK => self.disk.read()?.as_deref(),
             _ => None,
         }
     }

@@ -20,6 +20,7 @@ pub struct PodStatus {
     pub phase: Text,
     reason: Text,
     start_time: Text,
+    message: Text,
     conditions: Nullable<Capped<Condition, 1000>>,
     container_statuses: Nullable<Capped<ContainerStatus, 1000>>,
 }
@@ -125,6 +126,11 @@ impl PodStatus {
     /// The memory limit that this container is running under, if it runs and the kubelet says.
     pub fn running_limit(&self, container: &str) -> Option<Memory> {
         self.of(container).filter(|it| it.state.running.is_some())?.memory_limit()
+    }
+
+    /// The kubelet's reason, if it evicted the pod.
+    pub fn eviction_message(&self) -> Option<&str> {
+        self.is_evicted().then_some(&self.message)
     }
 
     /// Since when the scheduler has found no node for it, and why.

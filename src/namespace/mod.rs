@@ -15,7 +15,7 @@ pub use self::held::Held;
 pub use self::index::{Fact, Namespaces};
 pub use self::limit_range::LimitRange;
 pub use self::nodes::{Host, Node, Nodes};
-pub use self::quota::{Capacity, Quota};
+pub use self::quota::{Capacity, Charge, Quota};
 use crate::amount::{Amount, Memory};
 use crate::workload::{Demand, Measure, Origin, Pair, Pod, Resource, Role};
 
@@ -95,6 +95,11 @@ impl Namespace {
     pub fn capacity(&self, driver: Option<&Pod>, executor: &Pod) -> Option<Capacity> {
         let of_each = self.quotas.iter().filter_map(|quota| quota.capacity(driver, executor));
         of_each.min_by_key(|capacity| capacity.executors)
+    }
+
+    /// The hard limits to which this pod is sure to be charged.
+    pub fn charges(&self, pod: &Pod) -> impl Iterator<Item = Charge<'_>> {
+        self.quotas.iter().flat_map(|quota| quota.charges(pod))
     }
 
     /// The least that is left of the quotas on this measure to which this pod might be charged.

@@ -31,6 +31,52 @@ pub struct Capacity {
     pub rule: String,
 }
 
+/// One hard limit of a quota to which some pod would be charged. Amounts are in the limit's units.
+#[derive(Clone, Copy)]
+pub struct Charge<'a> {
+    quota: &'a Quota,
+    limit: HardLimit,
+    /// That pod's.
+    share: u64,
+}
+
+impl Charge<'_> {
+    /// What any pod takes of it.
+    pub fn of(self, pod: &Pod) -> u64 {
+        let share = self.limit.share_of(pod).filter(|_| self.quota.applies_to(pod) == Some(true));
+        share.unwrap_or_default()
+    }
+
+    pub fn used(self) -> u64 {
+        self.limit.used
+    }
+
+    pub fn left(self) -> u64 {
+        self.limit.most.saturating_sub(self.limit.used)
+    }
+
+    /// For how many more such pods.
+    pub fn room(self) -> u64 {
+        self.left().checked_div(self.share).unwrap_or(u64::MAX)
+    }
+
+    pub fn rule(self) -> String {
+        self.quota.rule(self.limit)
+    }
+
+    pub fn show(self, amount: u64) -> String {
+        self.limit
+            .measure
+            .map_or_else(|| text::counted(amount, "pod"), |it| it.resource().show(amount))
+    }
+
+    /// Such as `ResourceQuota team to CPU requests of 8 CPUs`, which would leave this much `more`.
+    pub fn raised_for(self, more: u64) -> String {
+        let raised = HardLimit { most: self.limit.used.saturating_add(more), ..self.limit };
+        format!("{} to {}", self.quota.title, raised.describe())
+    }
+}
+
 impl Quota {
     /// A quota in a cluster, which applies only once its controller has written `status.hard`.
     pub fn enforced(object: &core::ResourceQuota) -> Self {
@@ -139,6 +185,11 @@ impl Quota {
         });
         let (executors, limit) = of_each.min_by_key(|&(executors, _)| executors)?;
         Some(Capacity { executors, rule: self.rule(limit) })
+    }
+
+    pub(super) fn charges(&self, pod: &Pod) -> impl Iterator<Item = Charge<'_>> {
+        let limits = self.limits.iter().filter(|_| self.applies_to(pod) == Some(true));
+        limits.filter_map(|&limit| Some(Charge { quota: self, limit, share: limit.share_of(pod)? }))
     }
 
     fn rule(&self, limit: HardLimit) -> String {

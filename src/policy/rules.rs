@@ -9,6 +9,7 @@ use crate::amount::Ratio;
 use crate::checks::{Check, CoresPerCpu, Finding, Severity, StatedBound};
 use crate::jobs::without_stamps;
 use crate::namespace::Labels;
+use crate::text;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Mode {
@@ -119,7 +120,7 @@ impl<'a> Rules<'a> {
             None => self.policies().find(|policy| says(policy).is_some()),
         };
         let action = policy.and_then(says).unwrap_or(finding.default.into());
-        let capped = self.mode == Mode::Warn && action.blocks();
+        let capped = (self.mode == Mode::Warn || finding.check.only_warns()) && action.blocks();
         (if capped { Action::Warn } else { action }, policy)
     }
 
@@ -161,6 +162,18 @@ impl<'a> Rules<'a> {
     pub fn max_growth(&self) -> Ratio {
         let stated = self.policies().find_map(|policy| policy.spec.rescue.max_growth);
         stated.unwrap_or_default().0
+    }
+
+    /// The `help` of each policy, as printable lines.
+    pub fn help(&self) -> Vec<String> {
+        let mut lines: Vec<String> = Vec::new();
+        for help in self.policies().filter_map(|policy| policy.spec.help.as_deref()) {
+            let line = text::printable(help.trim()).into_owned();
+            if !line.is_empty() && !lines.contains(&line) {
+                lines.push(line);
+            }
+        }
+        lines
     }
 
     pub fn strategy(&self) -> Strategy {

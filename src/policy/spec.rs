@@ -14,6 +14,8 @@ use crate::manifest::crd::DateTime;
 use crate::text;
 use crate::workload::Role;
 
+const MAX_HELP_CHARS: usize = 300;
+
 /// Rules for the CPU and memory of Spark pods. Every policy that matches a namespace applies there.
 #[derive(Debug, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields, rename_all = "camelCase")]
@@ -51,6 +53,9 @@ pub struct PolicySpec {
     /// Checks that are lifted in single namespaces or for single jobs, whichever policy raised them.
     #[schemars(length(max = 1000))]
     pub exemptions: Vec<Exemption>,
+    /// A line of text, such as where to ask. It ends each refusal in the namespaces that this policy selects.
+    #[schemars(length(max = MAX_HELP_CHARS))]
+    pub help: Option<String>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, JsonSchema)]
@@ -203,6 +208,9 @@ impl PolicySpec {
             if let Some((field, _)) = empty.into_iter().find(|&(_, empty)| empty) {
                 return Err(format!("spec.exemptions[{index}].{field}: must not be empty"));
             }
+        }
+        if self.help.as_ref().is_some_and(|help| help.chars().count() > MAX_HELP_CHARS) {
+            return Err(format!("spec.help: must not be longer than {MAX_HELP_CHARS} characters"));
         }
         self.namespace_selector.validate()
     }

@@ -59,6 +59,7 @@ fn result(judged: &Judged) -> Value {
         "or": judged.remedy.as_ref().and_then(Remedy::or),
         "fixNote": judged.remedy.as_ref().and_then(Remedy::note),
         "noSafeFix": judged.remedy.as_ref().and_then(Remedy::conflict),
+        "help": judged.help,
     })
 }
 

@@ -48,6 +48,7 @@ pub struct Judged {
     /// The gravest first.
     pub findings: Vec<Finding>,
     pub remedy: Option<Remedy>,
+    pub help: Vec<String>,
 }
 
 /// Something that mentions Spark, and that got no verdict.
@@ -131,6 +132,7 @@ impl Judged {
             workload: Some(Box::new(decision.workload)),
             findings,
             remedy: decision.remedy,
+            help: decision.help,
         }
     }
 

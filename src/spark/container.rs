@@ -85,6 +85,7 @@ impl<'a> SparkContainer<'a> {
                 .extend(self.invalid_elsewhere::<Cpu>().chain(self.invalid_elsewhere::<Memory>()));
         }
         pod.deaths.extend(self.get().and_then(|container| self.manifest.death(container)));
+        pod.eviction = self.get().and_then(|it| self.manifest.eviction(it)).map(Box::new);
         let place =
             |name: &str| self.site.pod_field(format!("spec.volumes[{name}].emptyDir.sizeLimit"));
         pod.tmpfs =

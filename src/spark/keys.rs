@@ -20,6 +20,7 @@ pub struct RoleKeys {
     pub env_prefix: &'static str,
     pub secret_env_prefix: &'static str,
     pub volume_prefix: &'static str,
+    pub annotation_prefix: &'static str,
 }
 
 macro_rules! role_keys {
@@ -41,6 +42,7 @@ macro_rules! role_keys {
             env_prefix: $env_prefix,
             secret_env_prefix: concat!("spark.kubernetes.", $role, ".secretKeyRef."),
             volume_prefix: concat!("spark.kubernetes.", $role, ".volumes."),
+            annotation_prefix: concat!("spark.kubernetes.", $role, ".annotation."),
         }
     };
 }
@@ -76,6 +78,7 @@ pub const DYNAMIC_MAX: &str = "spark.dynamicAllocation.maxExecutors";
 pub const DYNAMIC_MIN: &str = "spark.dynamicAllocation.minExecutors";
 pub const DYNAMIC_INITIAL: &str = "spark.dynamicAllocation.initialExecutors";
 pub const STREAMING_DYNAMIC_ENABLED: &str = "spark.streaming.dynamicAllocation.enabled";
+pub const STREAMING_DYNAMIC_MIN: &str = "spark.streaming.dynamicAllocation.minExecutors";
 pub const STREAMING_DYNAMIC_MAX: &str = "spark.streaming.dynamicAllocation.maxExecutors";
 
 /// Kubeflow's operator puts this label on the executors of each job that it submits.

@@ -2,6 +2,7 @@ use std::sync::Arc;
 
 use super::{Allowance, Edit, Offer, Overhead, Place, Problems, Role, Sizing, Source, Sourced};
 use crate::amount::{Amount, Cores, Cpu, Memory};
+use crate::manifest::eviction::Eviction;
 use crate::manifest::placement::Placement;
 use crate::manifest::status::Death;
 
@@ -38,6 +39,7 @@ pub struct Pod {
     pub computed_from: Vec<ResourceField>,
     /// How Spark containers of this job and role have died.
     pub deaths: Vec<Death>,
+    pub eviction: Option<Box<Eviction>>,
     /// An executor's resource profile. The default one is 0.
     pub profile: u32,
     /// An operator's own webhook may yet replace the memory limit.
@@ -116,6 +118,7 @@ impl Pod {
             min_heap: None,
             computed_from: Vec::new(),
             deaths: Vec::new(),
+            eviction: None,
             profile: 0,
             memory_limit_in_doubt: false,
             hands_off: false,

@@ -19,4 +19,5 @@ mod policies;
 mod rescue;
 mod server;
 mod spark;
+mod troubles;
 mod yaml;

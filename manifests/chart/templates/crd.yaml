@@ -109,18 +109,19 @@ spec:
                     the check ids are invalid-value, cores-over-limit, request-over-limit,
                     cores-over-fractional-limit, cpu-limit-missing, local-threads-over-limit,
                     heap-over-limit, memory-over-limit, heap-over-template-limit, heap-too-small, never-fits,
-                    pod-out-of-bounds, application-too-large, oom-killed, heap-exhausted, quota-shortfall,
-                    no-node-fits, thin-headroom, tmpfs-over-headroom, ignored-setting,
-                    unreadable-value, unbounded-executors, executor-sizing, idle-cpu, oversized
-                  messageExpression: "'%s is not a check'.format([self.filter(id, !(id in ['invalid-value', 'cores-over-limit', 'request-over-limit', 'cores-over-fractional-limit', 'cpu-limit-missing', 'local-threads-over-limit', 'heap-over-limit', 'memory-over-limit', 'heap-over-template-limit', 'heap-too-small', 'never-fits', 'pod-out-of-bounds', 'application-too-large', 'oom-killed', 'heap-exhausted', 'quota-shortfall', 'no-node-fits', 'thin-headroom', 'tmpfs-over-headroom', 'ignored-setting', 'unreadable-value', 'unbounded-executors', 'executor-sizing', 'idle-cpu', 'oversized']))[0]])"
+                    pod-out-of-bounds, application-too-large, oom-killed, heap-exhausted, evicted,
+                    stuck-pending, quota-full, quota-shortfall, no-node-fits, gang-too-small, thin-headroom,
+                    tmpfs-over-headroom, ignored-setting, unreadable-value, unbounded-executors,
+                    executor-sizing, idle-cpu, oversized
+                  messageExpression: "'%s is not a check'.format([self.filter(id, !(id in ['invalid-value', 'cores-over-limit', 'request-over-limit', 'cores-over-fractional-limit', 'cpu-limit-missing', 'local-threads-over-limit', 'heap-over-limit', 'memory-over-limit', 'heap-over-template-limit', 'heap-too-small', 'never-fits', 'pod-out-of-bounds', 'application-too-large', 'oom-killed', 'heap-exhausted', 'evicted', 'stuck-pending', 'quota-full', 'quota-shortfall', 'no-node-fits', 'gang-too-small', 'thin-headroom', 'tmpfs-over-headroom', 'ignored-setting', 'unreadable-value', 'unbounded-executors', 'executor-sizing', 'idle-cpu', 'oversized']))[0]])"
                   rule: >-
                     self.all(id, id in ['invalid-value', 'cores-over-limit', 'request-over-limit',
                     'cores-over-fractional-limit', 'cpu-limit-missing', 'local-threads-over-limit',
                     'heap-over-limit', 'memory-over-limit', 'heap-over-template-limit',
                     'heap-too-small', 'never-fits', 'pod-out-of-bounds', 'application-too-large', 'oom-killed',
-                    'heap-exhausted', 'quota-shortfall', 'no-node-fits', 'thin-headroom',
-                    'tmpfs-over-headroom', 'ignored-setting', 'unreadable-value', 'unbounded-executors',
-                    'executor-sizing', 'idle-cpu', 'oversized'])
+                    'heap-exhausted', 'evicted', 'stuck-pending', 'quota-full', 'quota-shortfall',
+                    'no-node-fits', 'gang-too-small', 'thin-headroom', 'tmpfs-over-headroom',
+                    'ignored-setting', 'unreadable-value', 'unbounded-executors', 'executor-sizing', 'idle-cpu', 'oversized'])
               driver:
                 description: Bounds on the driver pod.
                 properties:
@@ -212,8 +213,12 @@ spec:
                         - application-too-large
                         - oom-killed
                         - heap-exhausted
+                        - evicted
+                        - stuck-pending
+                        - quota-full
                         - quota-shortfall
                         - no-node-fits
+                        - gang-too-small
                         - thin-headroom
                         - tmpfs-over-headroom
                         - ignored-setting
@@ -249,6 +254,12 @@ spec:
                   type: object
                 maxItems: 1000
                 type: array
+              help:
+                description: >-
+                  A line of text, such as where to ask. It ends each refusal in the namespaces
+                  that this policy selects.
+                maxLength: 300
+                type: string
               maxCoresPerCpu:
                 description: How many of Spark's cores may share one CPU of the limit. The default is 1.
                 exclusiveMinimum: true

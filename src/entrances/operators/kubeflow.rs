@@ -11,6 +11,7 @@ use serde_json::Value;
 use super::fields::{Fields, Schema, Type, map_entry};
 use crate::amount::Memory;
 use crate::manifest::lenient::{Nullable, Text};
+use crate::manifest::placement::{TASK_GROUP, TASK_GROUPS};
 use crate::manifest::{Container, Containers, TOO_MANY_CONTAINERS};
 use crate::spark::submission::OperatorAdditions;
 use crate::spark::{Launch, Operator, Settings, Submission, keys, values};
@@ -119,6 +120,21 @@ fn copy_settings(fields: &mut Fields, settings: &mut Settings) {
         // Variables that cannot be read are reported, and leave the settings as they are.
         let _ = fields.copy_map(&format!("{role}.envVars"), keys::of(role).env_prefix, settings);
         settings.set(keys::of(role).template_container, container);
+        copy_gang(fields, settings, role);
+    }
+}
+
+/// With `batchScheduler: yunikorn`, the operator writes these annotations itself.
+fn copy_gang(fields: &mut Fields, settings: &mut Settings, role: Role) {
+    let scheduler = fields.known::<Value>("batchScheduler");
+    let stated = fields.known::<Value>(&format!("{role}.annotations")).unwrap_or_default();
+    for name in [TASK_GROUP, TASK_GROUPS] {
+        let key = [keys::of(role).annotation_prefix, name].concat();
+        if let Some(value) = stated[name].as_str()
+            && scheduler.as_ref().is_none_or(|it| it != "yunikorn")
+        {
+            settings.set(&key, value);
+        }
     }
 }
 

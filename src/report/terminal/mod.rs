@@ -112,7 +112,7 @@ fn write_result(out: &mut dyn Write, judged: &Judged, in_full: bool) -> io::Resu
             writeln!(out, "{BOLD}{line}{BOLD:#}")?;
         }
     }
-    Ok(())
+    text::help_lines(&judged.help).try_for_each(|line| writeln!(out, "{line}"))
 }
 
 /// The colour of an outcome, or with `None` of being admitted.

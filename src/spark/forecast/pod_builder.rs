@@ -1,8 +1,9 @@
 //! What surrounds Spark's own sizing: the template before it, and an operator and the namespace after.
 
-use std::sync::LazyLock;
+use std::sync::{Arc, LazyLock};
 
 use crate::amount::{Amount, Cpu};
+use crate::manifest::placement::{TASK_GROUP, TASK_GROUPS};
 use crate::manifest::{EnvVar, PodManifest};
 use crate::namespace::Namespace;
 use crate::spark::container::{self, Site, SparkContainer};
@@ -152,6 +153,7 @@ impl<'a> PodBuilder<'a> {
             return self.name_spark_volumes(pod);
         }
         self.add_spark_volumes(pod);
+        self.add_gang(pod);
         match self.additions() {
             Some(added) => add(pod, added),
             None => pod.memory_limit_in_doubt = self.submission.settings.has(keys::KUBEFLOW_LABEL),
@@ -162,6 +164,13 @@ impl<'a> PodBuilder<'a> {
 
     fn additions(&self) -> Option<&'a OperatorAdditions> {
         self.submission.inputs(self.role).additions.as_deref()
+    }
+
+    fn add_gang(&self, pod: &mut Pod) {
+        let (settings, prefix) = (&self.submission.settings, keys::of(self.role).annotation_prefix);
+        let [group, groups] = [TASK_GROUP, TASK_GROUPS]
+            .map(|name| settings.text(&[prefix, name].concat()).unwrap_or_default());
+        Arc::make_mut(&mut pod.placement).join_gang(group, groups);
     }
 
     fn add_spark_volumes(&self, pod: &mut Pod) {

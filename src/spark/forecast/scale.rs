@@ -2,12 +2,26 @@
 
 use super::Forecast;
 use crate::spark::settings::Read;
-use crate::spark::{Master, keys, values};
+use crate::spark::{Master, Submission, keys, values};
 use crate::workload::{Origin, Problems, Scale, Source, Sourced};
 
 const DEFAULT_INSTANCES: u64 = 2;
 
 type Count = Option<Sourced<u64>>;
+
+impl Submission {
+    /// The executors that a driver on Kubernetes keeps asking for, even with no task to run.
+    pub fn min_executors(&self) -> Count {
+        let (key, default) = if self.settings.is_on(keys::DYNAMIC_ENABLED) {
+            (keys::DYNAMIC_MIN, 0)
+        } else if self.settings.is_on(keys::STREAMING_DYNAMIC_ENABLED) {
+            (keys::STREAMING_DYNAMIC_MIN, 1)
+        } else {
+            (keys::INSTANCES, DEFAULT_INSTANCES)
+        };
+        self.settings.read_or(key, default, &mut Problems::default(), values::count)
+    }
+}
 
 impl Forecast<'_> {
     pub(super) fn scale(self, problems: &mut Problems) -> (Scale, Count) {

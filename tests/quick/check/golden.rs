@@ -16,7 +16,7 @@ use crate::support::repo_path;
 const PROMPT: &str = "$ sparkfit check ";
 
 /// Those that no file can raise have tests of their own.
-const NEED_A_CLUSTER: &[&str] = &["oversized"];
+const NEED_A_CLUSTER: &[&str] = &["oversized", "stuck-pending", "quota-full"];
 
 fn ids() -> impl Iterator<Item = &'static str> {
     checks::ALL.iter().map(|check| check.id).filter(|id| !NEED_A_CLUSTER.contains(id))
@@ -72,7 +72,7 @@ fn every_check_says_what_its_fixture_shows() {
 #[test]
 fn each_fix_clears_its_finding() {
     // These are about a pod that has died, and their fixes are for the job's next run.
-    let is_of_the_past = |id: &&str| ["oom-killed", "heap-exhausted"].contains(id);
+    let is_of_the_past = |id: &&str| ["oom-killed", "heap-exhausted", "evicted"].contains(id);
     for id in ids().filter(|id| !is_of_the_past(id)) {
         for command in commands(id) {
             let before = findings(&folder_of_inputs(), &command, id);
@@ -80,7 +80,7 @@ fn each_fix_clears_its_finding() {
                 .iter()
                 .flat_map(|finding| fixes(finding).into_iter().map(move |fix| (finding, fix)))
             {
-                if ["add a node ", "keep the files on disk"]
+                if ["add a node ", "keep the files on disk", "give task group "]
                     .iter()
                     .any(|words| fix.starts_with(words))
                 {

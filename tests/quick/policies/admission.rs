@@ -40,6 +40,34 @@ fn each_action_does_what_it_says() {
 }
 
 #[test]
+fn the_help_of_each_matching_policy_ends_a_refusal_as_one_printable_line() {
+    let elsewhere = json!({"matchLabels": {"kubernetes.io/metadata.name": "elsewhere"}});
+    let policies = [
+        policy("all", &json!({"help": "Ask in #spark.\n"})),
+        policy("team", &json!({"priority": 1, "help": "See\u{1b}[2J\nthe wiki"})),
+        policy("other", &json!({"namespaceSelector": elsewhere, "help": "Not here"})),
+    ];
+    let ending = "Help: See\\u{1b}[2J\\nthe wiki\nHelp: Ask in #spark.\n";
+    let webhook = Webhook::with_policies(&policies, &[]);
+    let refusal = webhook.create(&oversized_driver())["status"]["message"].take();
+    assert!(refusal.as_str().unwrap().ends_with(ending), "{refusal}");
+    assert!(!webhook.create(&throttled_executor()).to_string().contains("Help"));
+
+    let folder = crate::check::Folder::with(&[]);
+    folder.write(
+        "policies.json",
+        json!({"apiVersion": "v1", "kind": "List", "items": policies}).to_string(),
+    );
+    folder.write("pod.json", oversized_driver().to_string());
+    let checked = folder.check("--namespace etl --policy policies.json pod.json");
+    assert_contains(&checked.stdout, ending);
+
+    folder.write("long.json", policy("long", &json!({"help": "x".repeat(301)})).to_string());
+    let errors = folder.check("--policy long.json pod.json").stderr;
+    assert_contains(&errors, "spec.help: must not be longer than 300");
+}
+
+#[test]
 fn warn_mode_caps_every_action() {
     let strict = policy("strict", &json!({"action": "deny", "executor": {"maxCores": 1}}));
     let webhook = Webhook::with_policies(&[strict], &["--mode", "warn"]);

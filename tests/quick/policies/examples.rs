@@ -68,7 +68,9 @@ fn sizing_guidance_warns_outside_its_range() {
 #[test]
 fn strict_denies_every_mistake_that_would_be_a_warning() {
     let no_mistakes = ["unreadable-value", "no-node-fits", "oom-killed", "heap-exhausted"];
-    for check in checks::ALL.iter().filter(|check| check.default == Severity::Warn) {
+    for check in
+        checks::ALL.iter().filter(|check| check.default == Severity::Warn && !check.only_warns())
+    {
         let denied = text("strict").contains(&format!("{}: deny", check.id));
         assert_ne!(denied, no_mistakes.contains(&check.id), "{}", check.id);
     }
