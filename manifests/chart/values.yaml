@@ -18,6 +18,10 @@ failClosed: false
 # Give more memory to the pods of a job that was OOM-killed. It also lets sparkfit resize pods.
 rescue: false
 
+# Keep a client-mode application, such as a notebook, within its policy's `application` bounds: an
+# executor past them waits behind a scheduling gate. It also lets sparkfit lift that gate.
+holdExecutors: false
+
 # How often to read what Spark's pods use from the metrics API, if the cluster has one. 0 is never.
 usageIntervalSeconds: 30
 

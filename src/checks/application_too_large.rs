@@ -1,5 +1,6 @@
 //! The driver plus the most executors that the job may run are over a policy's `application` bounds.
-//! Dynamic allocation with no maximum is over any of them.
+//! Dynamic allocation with no maximum is over any of them. In client mode there are no settings to
+//! read, so the live executors are counted, and a breach only warns unless executors are held.
 //!
 //! - Example: 3 executors of 4 cores and a driver of 1 are 13, under `application.maxCores: 12`.
 //! - Fix: `spark.executor.instances=2`, or set `spark.dynamicAllocation.maxExecutors`.
@@ -7,7 +8,7 @@
 use super::{Bound, Check, Context, Doubt, Finding, Run, Severity, StatedBound, Topic};
 use crate::amount::{Amount, Cores, Cpu, Memory};
 use crate::text::counted;
-use crate::workload::{Counted, Demand, Measure, Pod, Resource, Role, Scale, Total, Workload};
+use crate::workload::{Counted, Crowd, Demand, Edit, Headcount, Measure, Place, Pod, Resource, Role, Scale, Total, Workload};
 
 pub static CHECK: Check =
     Check { id: "application-too-large", default: Severity::Enforce, run: Run::Whole(run) };
@@ -35,6 +36,62 @@ fn run(job: &Workload, context: Context) -> Vec<Finding> {
         }));
     }
     findings
+}
+
+/// Each bound on the whole application, with a finding to ask the policies about.
+pub fn application_caps<'a>(bounds: &'a [StatedBound]) -> impl Iterator<Item = (&'a StatedBound<'a>, Headcount, Finding)> {
+    bounds.iter().filter(|stated| stated.role.is_none()).map(|stated| {
+        let (none, value) = (Headcount::unbounded(), stated.value);
+        let cap = match stated.bound {
+            Bound::MaxCores => Headcount { cpu: Cores(value).cpu(), ..none },
+            Bound::MaxMemory => Headcount { memory: Memory::from_units(value), ..none },
+            _ => Headcount { executors: value, ..none },
+        };
+        let finding = CHECK.finding(None, String::new()).about(Topic::Bound(stated.bound));
+        (stated, cap, Finding { policy: Some(stated.rank), ..finding })
+    })
+}
+
+/// The bounds that a client-mode application is over, the tightest first. One fix clears them all.
+pub fn over_cap(crowd: Crowd, bounds: &[StatedBound]) -> Vec<Finding> {
+    let wanted = crowd.live.plus(crowd.held);
+    let mut broken: Vec<_> = application_caps(bounds).filter(|(_, cap, _)| !wanted.is_within(*cap)).collect();
+    broken.sort_by_key(|(_, cap, _)| cap.holds(crowd.largest));
+    let fit = broken.first().map_or(0, |(_, cap, _)| cap.holds(crowd.largest));
+    let findings = broken.into_iter().map(|(&StatedBound { policy, bound, .. }, cap, finding)| {
+        let (total, most) = match bound {
+            Bound::MaxCores => (format!(" with {} cores", wanted.cpu.decimal()), cores(cap.cpu)),
+            Bound::MaxMemory => (format!(" with {}", wanted.memory), cap.memory.to_string()),
+            _ => (String::new(), cap.executors.to_string()),
+        };
+        let message = format!(
+            "the application has asked for {}{total}, and policy {policy} allows at most {most} (application.{bound}).{}",
+            counted(wanted.executors, "executor"),
+            waiting(crowd).map(|it| format!(" It has {it}.")).unwrap_or_default(),
+        );
+        capped_at(Finding { message, ..finding }, fit)
+    });
+    findings.collect()
+}
+
+/// For a reader who may not read the policies, but sees that executors are held.
+pub fn held_at_cap(crowd: Crowd) -> Option<Finding> {
+    let message = format!("the application is at a policy's cap on its size: it has {}.", waiting(crowd)?);
+    Some(capped_at(CHECK.finding(None, message), crowd.live.executors))
+}
+
+fn waiting(Crowd { live, held, .. }: Crowd) -> Option<String> {
+    let running = counted(live.executors, "executor");
+    (held.executors > 0).then(|| format!("{running} running, and {} held until there is room under the cap", held.executors))
+}
+
+/// Its pods do not show whether it allocates executors dynamically.
+fn capped_at(finding: Finding, executors: u64) -> Finding {
+    if executors == 0 {
+        return finding.advise("ask for smaller executors, since not one of these fits");
+    }
+    let set = |key| [Edit { place: Place::conf(key), value: Some(executors.to_string()) }];
+    finding.fix(set("spark.dynamicAllocation.maxExecutors")).fix(set("spark.executor.instances"))
 }
 
 fn broken(job: &Workload, stated: &StatedBound) -> Option<Finding> {

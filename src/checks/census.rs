@@ -9,9 +9,9 @@ use crate::entrances::{Subject, pod};
 use crate::jobs::JobName;
 use crate::manifest::PodManifest;
 use crate::namespace::Namespace;
-use crate::spark::{Settings, Submission};
+use crate::spark::{Settings, Submission, spark_container};
 use crate::text;
-use crate::workload::{Pod, Role, Sourced};
+use crate::workload::{Crowd, Headcount, Pod, Role, Sourced};
 
 #[derive(Default)]
 pub struct Census {
@@ -39,12 +39,14 @@ pub(super) struct Members {
     /// One executor of each size, and how many there are.
     pub executors: Vec<(Pod, u64)>,
     pub unscheduled: Option<Unscheduled>,
+    crowd: Crowd,
 }
 
 pub(super) struct Driver {
     pub pod: Pod,
     is_running: bool,
     has_id: bool,
+    is_in_cluster_mode: bool,
     /// `None` if its settings were not read.
     minimum: Option<Minimum>,
 }
@@ -113,6 +115,7 @@ impl Census {
                 pod,
                 is_running: &*status.phase == "Running" && !has_stopped && !is_leaving,
                 has_id: metadata.has_application_id(),
+                is_in_cluster_mode: container.is_some_and(spark_container::is_cluster_mode),
                 minimum: subject.and_then(Minimum::of),
             });
             return;
@@ -121,12 +124,23 @@ impl Census {
             members.owner = Some(owner.name.to_string());
             self.owners.insert(owner.name.to_string());
         }
+        if spark_container::is_live(manifest) {
+            let declared = pod.as_it_was(None, metadata.rescued_from());
+            members.crowd.add(Headcount::of(declared.amounts()), manifest.is_held());
+        }
         members.add_executor(pod);
     }
 
     /// Their ids.
     pub fn applications(&self) -> impl Iterator<Item = &str> {
         self.applications.keys().map(String::as_str)
+    }
+
+    /// The executors of an application that passed no submit gate.
+    pub fn crowd(&self, id: &str) -> Option<Crowd> {
+        let is_gated =
+            |it: &&Members| it.driver.as_ref().is_some_and(|driver| driver.is_in_cluster_mode);
+        self.get(id).filter(|members| !is_gated(members)).map(|members| members.crowd)
     }
 
     pub(super) fn get(&self, id: &str) -> Option<&Members> {
@@ -172,6 +186,7 @@ impl Members {
             owner: None,
             executors: Vec::new(),
             unscheduled: None,
+            crowd: Crowd::default(),
         }
     }
 

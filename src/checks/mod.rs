@@ -8,6 +8,7 @@ mod finding;
 mod memory_fit;
 mod postmortem;
 
+pub use self::application_too_large::{application_caps, held_at_cap, over_cap};
 pub use self::bounds::{Bound, CoresPerCpu, StatedBound};
 pub use self::census::{Census, Minimum, Running};
 pub use self::change::Change;
@@ -21,6 +22,7 @@ use crate::workload::{Pod, Workload};
 
 pub static EVICTED: &Check = &evicted::CHECK;
 pub static STUCK_PENDING: &Check = &stuck_pending::CHECK;
+pub static APPLICATION_TOO_LARGE: &Check = &application_too_large::CHECK;
 pub static QUOTA_FULL: &Check = &quota_full::CHECK;
 
 macro_rules! checks {

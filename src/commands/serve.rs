@@ -38,6 +38,10 @@ pub struct Options {
     #[arg(long)]
     rescue: bool,
 
+    /// Hold a client-mode application's executors behind a scheduling gate at its policy's cap
+    #[arg(long)]
+    hold_executors: bool,
+
     /// How often to read what Spark's pods use from the metrics API, or 0 for never
     #[arg(long, value_name = "DURATION", default_value = "30s", value_parser = usage_interval)]
     usage_interval: Duration,
@@ -108,6 +112,7 @@ async fn serve(options: Options, log: &Log) -> anyhow::Result<()> {
         mode,
         fail_closed,
         rescue,
+        hold_executors,
         usage_interval,
         namespace_selector,
         server,
@@ -117,7 +122,8 @@ async fn serve(options: Options, log: &Log) -> anyhow::Result<()> {
     let mut registry = Registry::default();
     let metrics = registry.sub_registry_with_prefix("sparkfit");
     let usage_interval = Some(usage_interval).filter(|it| !it.is_zero());
-    let settings = Settings { mode: mode.into(), fail_closed, rescue, usage_interval };
+    let settings =
+        Settings { mode: mode.into(), fail_closed, rescue, hold_executors, usage_interval };
     log.register(metrics);
     let (facts, reads) = (Facts::new(policies, client.is_some()), Reads::register(metrics));
 

@@ -8,6 +8,7 @@ mod deaths;
 mod events;
 mod lease;
 mod metrics;
+mod notebooks;
 mod queue;
 mod recent;
 mod records;
@@ -58,6 +59,8 @@ pub struct Settings {
     pub fail_closed: bool,
     /// Jobs are rescued unless a policy says otherwise.
     pub rescue: bool,
+    /// Executors past the cap of an application in client mode get a scheduling gate.
+    pub hold_executors: bool,
     /// How often the metrics API is read, if at all.
     pub usage_interval: Option<Duration>,
 }
@@ -93,6 +96,7 @@ enum Work {
     DeleteRecords,
     WriteStatuses,
     Resize(Key),
+    KeepCap(Key),
 }
 
 impl Controller {
@@ -160,7 +164,7 @@ impl Controller {
         self.facts.namespace(namespace).labels.as_ref().is_none_or(|it| self.scope.matches(it))
     }
 
-    fn table_mut(&self) -> RwLockWriteGuard<'_, Table> {
+    pub fn table_mut(&self) -> RwLockWriteGuard<'_, Table> {
         self.table.write().unwrap_or_else(PoisonError::into_inner)
     }
 
@@ -170,8 +174,20 @@ impl Controller {
             for work in resizes.chain([Work::WriteStatuses, Work::DeleteRecords]) {
                 self.queue.add(work);
             }
+            self.keep_all_caps();
+            // By then the last replica to act has written what it measured.
+            if let Some(interval) = self.settings.usage_interval {
+                self.queue.add_after(FLUSH_DEADLINE, Work::MeasureUsage(interval));
+            }
         };
         self.lease.contend(&self.reads, catch_up).await
+    }
+
+    fn keep_all_caps(&self) {
+        let notebooks = self.table().notebooks();
+        for application in notebooks {
+            self.queue.add(Work::KeepCap(application));
+        }
     }
 
     async fn work(self: Arc<Self>, requests: Requests<Work>) -> Infallible {
@@ -180,9 +196,6 @@ impl Controller {
         self.reads.listed("namespaces").await;
         self.queue.add(Work::WriteRecords);
         self.queue.add(Work::Sweep);
-        if let Some(interval) = self.settings.usage_interval {
-            self.queue.add(Work::MeasureUsage(interval));
-        }
         self.queue.run(requests, |work| self.perform(work)).await
     }
 
@@ -193,10 +206,11 @@ impl Controller {
             Work::GiveBack(pod) => self.give_back(&pod).await,
             Work::WriteRecords => self.write_records().await,
             Work::Sweep => self.sweep(),
-            Work::MeasureUsage(interval) => self.measure_usage(interval).await,
             _ if !self.lease.is_held() => Next::Done,
+            Work::MeasureUsage(interval) => self.measure_usage(interval).await,
             Work::DeleteRecords => self.delete_records().await,
             Work::WriteStatuses => self.write_statuses().await,
+            Work::KeepCap(application) => self.keep_cap(application).await,
             Work::Resize(application) => self.resize(application).await,
         }
     }

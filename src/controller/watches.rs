@@ -11,7 +11,7 @@ use kube::Api;
 use kube::api::ApiResource;
 use tracing::warn;
 
-use super::{Controller, Dead, Work, this_second};
+use super::{Controller, Dead, Work, notebooks, this_second};
 use crate::cluster::{Raw, SPARK_PODS, Task, Update, Watch, records};
 use crate::entrances::pod;
 use crate::jobs::{PodId, RECORD, Revision, Sighting};
@@ -49,6 +49,9 @@ impl Controller {
         let pod = pod::read_without_scripts(&manifest);
         let sighting = Sighting { manifest: &manifest, pod: pod.as_ref(), in_list };
         let placed = self.table_mut().saw(&sighting, this_second());
+        if placed.is_new_in_notebook {
+            self.queue.add_after(notebooks::PERIOD, Work::KeepCap(placed.application));
+        }
         if let (Some(declared), Some(pod)) = (&placed.declared, &pod) {
             self.queue.add(Work::Resize(placed.application));
             self.follow_resize(&manifest, &placed);
@@ -86,6 +89,7 @@ impl Controller {
         let mut policies = self.facts.stored_policies();
         while policies.changed().await.is_ok() {
             self.queue.add(Work::WriteStatuses);
+            self.keep_all_caps();
         }
         pending().await
     }

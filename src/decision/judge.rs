@@ -3,7 +3,9 @@
 use super::assessor::{Assessor, Entrance};
 use super::repair::repair;
 use super::trial::Trial;
-use super::{Circumstances, Decision, Outcome, Oversized, Ruling, fix, precedent, rescue};
+use super::{
+    Circumstances, Decision, Outcome, Oversized, Ruling, fix, judge_crowd, precedent, rescue,
+};
 use crate::checks::{self, Census, Finding, Key, Running, Topic};
 use crate::entrances::{Subject, pod};
 use crate::jobs::{Measured, Record};
@@ -60,7 +62,12 @@ pub fn judge_running(
     let &Circumstances { namespace, now, .. } = circumstances;
     let findings = checks::run_on_running(Running { census, application, namespace, now });
     let found = findings.filter_map(|finding| assessor.assess(finding, &workload)).collect();
-    Decision::new(Trial { assessor, workload, found, repairs: Vec::new() }, None)
+    let mut decision =
+        Decision::new(Trial { assessor, workload, found, repairs: Vec::new() }, None);
+    if let Some(crowd) = census.crowd(application) {
+        decision.rulings.extend(judge_crowd(crowd, circumstances).rulings);
+    }
+    decision
 }
 
 fn of_subject(assessor: Assessor, subject: &Subject) -> Decision {

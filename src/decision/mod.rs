@@ -6,6 +6,7 @@ mod fallback;
 mod fix;
 mod growth;
 mod judge;
+mod notebook;
 mod precedent;
 mod refusal;
 mod remedy;
@@ -18,6 +19,7 @@ use self::assessor::{Assessment, Entrance};
 pub use self::circumstances::{Circumstances, Phase};
 pub use self::fix::oversized::Oversized;
 pub use self::judge::{judge, judge_running, oversized};
+pub use self::notebook::{enforced_cap, judge_crowd};
 pub use self::remedy::Remedy;
 pub use self::ruling::Ruling;
 pub use self::trial::Repair;
@@ -45,6 +47,8 @@ pub struct Decision {
     pub repairs: Vec<Repair>,
     /// How those repairs rescue the pod, or why they do not.
     pub growth: Option<growth::Growth>,
+    /// The executor must wait behind a scheduling gate until its application has room for it.
+    pub is_held: bool,
     /// What executors have after all repairs, now and later, if that was judged with certainty.
     executors_get: Option<Amounts>,
 }
@@ -89,6 +93,7 @@ impl Decision {
             help: Vec::new(),
             repairs: if assessor.repairs_at_once() { repairs } else { Vec::new() },
             growth: None,
+            is_held: false,
             executors_get,
         }
     }

@@ -32,8 +32,8 @@ pub use self::record::{Named, Record};
 pub use self::run::{End, Reserved, Run};
 pub use self::standing::Standing;
 pub use self::table::{
-    Advice, Attempt, CHECKPOINT_PERIOD, Claim, Commitments, Died, Fleet, Identity, Key,
-    MAX_RECORDS, MAX_RECORDS_IN_NAMESPACE, Part, Placed, PodId, Recalled, RecordUpdate, Revision,
-    Round, Sighting, Stored, Survivors, Table, Worth,
+    Advice, Attempt, CHECKPOINT_PERIOD, Claim, Commitments, Died, Fleet, HeldPod, Identity, Key,
+    MAX_RECORDS, MAX_RECORDS_IN_NAMESPACE, Notebook, Part, Placed, PodId, Recalled, RecordUpdate,
+    Revision, Round, Sighting, Stored, Survivors, Table, Worth,
 };
 pub use self::usage::{Peaks, Usage};

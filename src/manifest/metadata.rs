@@ -41,6 +41,7 @@ pub struct Labels {
     pub spark_app_selector: Text,
     pub spark_app_name: Text,
     pub spark_version: Option<Text>,
+    spark_exec_id: Text,
     pub spark_exec_resourceprofile_id: Option<Text>,
     #[serde(rename = "app.kubernetes.io/managed-by")]
     managed_by: Text,
@@ -159,6 +160,11 @@ impl Metadata {
     pub fn profile(&self) -> u32 {
         let id = self.labels.spark_exec_resourceprofile_id.as_ref();
         id.map_or(0, |id| id.parse().unwrap_or(i32::MAX.cast_unsigned()))
+    }
+
+    /// Spark numbers an application's executors from 1, in the order in which it asks for them.
+    pub fn executor_number(&self) -> Option<u32> {
+        self.labels.spark_exec_id.parse().ok()
     }
 
     /// What a repaired executor asked for. Its author may have written this too.

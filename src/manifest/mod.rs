@@ -19,7 +19,7 @@ pub mod yaml;
 pub use self::config_map::{ConfigMapData, ConfigMapManifest};
 pub use self::metadata::{Metadata, OwnerReference};
 pub use self::pod::{
-    Container, Containers, EnvVar, Named, PodManifest, PodSpec, Quantities, ResourceFieldRef,
-    Resources, TOO_MANY_CONTAINERS, Volume,
+    CAP_GATE, Container, Containers, EnvVar, Named, PodManifest, PodSpec, Quantities,
+    ResourceFieldRef, Resources, TOO_MANY_CONTAINERS, Volume,
 };
 pub use self::role::Role;

@@ -32,6 +32,7 @@ pub struct PodSpec {
     pub volumes: Nullable<Capped<Volume, 10_000>>,
     pub resources: Option<Resources>,
     pub node_name: Text,
+    pub scheduling_gates: Option<Capped<Named, 1000>>,
     pub priority_class_name: Option<Text>,
     pub active_deadline_seconds: Option<IgnoredAny>,
     pub affinity: Nullable<Affinity>,
@@ -120,7 +121,18 @@ pub struct Named {
     pub name: Text,
 }
 
+/// The scheduling gate on an executor that is past its application's cap.
+pub const CAP_GATE: &str = "sparkfit.dev/application-cap";
+
 impl PodManifest {
+    pub fn is_held(&self) -> bool {
+        self.spec
+            .scheduling_gates
+            .iter()
+            .flat_map(|gates| gates.iter())
+            .any(|gate| &*gate.name == CAP_GATE)
+    }
+
     /// The limit for which a part of it was not read. It completes "... was not read: ".
     pub fn exceeded_limit(&self) -> Option<&'static str> {
         if self.spec.containers.is_cut() || self.spec.init_containers.is_cut() {

@@ -5,14 +5,15 @@ use std::borrow::Cow;
 use jiff::Timestamp;
 
 use crate::controller::{Case, Controller};
-use crate::decision::{Decision, Phase};
+use crate::decision::{Circumstances, Decision, Phase, enforced_cap};
 use crate::entrances::{Object, Review, Subject};
 use crate::jobs::{
     Advice, Attempt, Declared, Identity, JobName, Key, Part, Precedent, Recalled, gate_application,
 };
 use crate::manifest::Metadata;
+use crate::manifest::placement::Scheduler;
 use crate::manifest::status::Cause;
-use crate::workload::Role;
+use crate::workload::{Headcount, Role};
 
 /// The application that an object under review belongs to.
 pub struct About<'a> {
@@ -137,6 +138,31 @@ impl<'a> About<'a> {
             });
         }
         Ok(())
+    }
+
+    /// Whether this is an executor past the cap of an application that passed no submit gate.
+    pub fn must_hold(
+        &self,
+        controller: &Controller,
+        review: &Review,
+        decision: &Decision,
+        circumstances: &Circumstances,
+    ) -> Option<bool> {
+        let (Kind::Executor { .. }, Object::Pod(pod)) = (self.kind, &review.object) else {
+            return None;
+        };
+        // A gang needs all of its pods, Kueue has a gate of its own, and a bound pod can have none.
+        let can_wait =
+            pod.metadata.scheduler() == Scheduler::Kubernetes && pod.spec.node_name.is_empty();
+        let is_new = circumstances.phase == Phase::Mutate && !review.is_update && !pod.is_held();
+        let cap = (can_wait && is_new && self.identity.is_valid())
+            .then(|| enforced_cap(circumstances))??;
+        let (size, now) = (Headcount::of(decision.precedent()?.given), circumstances.now);
+        Some(if review.dry_run {
+            controller.table().would_hold(self.identity, self.metadata, size, cap, now)
+        } else {
+            controller.table_mut().must_hold(self.identity, self.metadata, size, cap, now)
+        })
     }
 
     pub fn note(

@@ -55,6 +55,8 @@ impl Admission {
         {
             let leeway = Leeway { is_dry_run: review.dry_run, may_wait };
             about.follow_up(controller, recalled, &mut decision, leeway)?;
+            decision.is_held = self.settings.hold_executors
+                && about.must_hold(controller, review, &decision, &circumstances) == Some(true);
             if !review.dry_run {
                 about.note(controller, &recalled.job, &review.user, &decision, phase);
             }

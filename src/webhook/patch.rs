@@ -11,7 +11,9 @@ use crate::amount::Amount;
 use crate::checks::Change;
 use crate::decision::{Decision, Repair};
 use crate::entrances::Object;
-use crate::manifest::{ConfigMapManifest, Container, EnvVar, Metadata, PodManifest, properties};
+use crate::manifest::{
+    CAP_GATE, ConfigMapManifest, Container, EnvVar, Metadata, PodManifest, properties,
+};
 use crate::workload::{Amounts, Carrier, Edit, Place, Pod, Role};
 
 const REPAIRED: &str = "sparkfit.dev/repaired";
@@ -20,7 +22,20 @@ const RESCUED: &str = "sparkfit.dev/rescued";
 /// An earlier account of repairs is kept unless it is longer than any of ours.
 const MAX_EARLIER_ACCOUNT_BYTES: usize = 2048;
 
-pub fn for_repairs(object: &Object, decision: &Decision) -> Option<Patch> {
+pub fn of(object: &Object, decision: &Decision) -> Option<Patch> {
+    let mut operations = for_repairs(object, decision).unwrap_or_default();
+    if let (Object::Pod(pod), true) = (object, decision.is_held) {
+        let (gates, gate) =
+            (PointerBuf::from_tokens(["spec", "schedulingGates"]), json!({"name": CAP_GATE}));
+        operations.push(match pod.spec.scheduling_gates {
+            Some(_) => add(gates.with_trailing_token("-"), gate),
+            None => add(gates, json!([gate])),
+        });
+    }
+    (!operations.is_empty()).then_some(Patch(operations))
+}
+
+fn for_repairs(object: &Object, decision: &Decision) -> Option<Vec<PatchOperation>> {
     if decision.repairs.is_empty() {
         return None;
     }
@@ -45,7 +60,7 @@ pub fn for_repairs(object: &Object, decision: &Decision) -> Option<Patch> {
         annotations.push((RESCUED, growth.from.to_quantity()));
     }
     operations.extend(annotate(metadata, annotations));
-    Some(Patch(operations))
+    Some(operations)
 }
 
 fn on_pod(manifest: &PodManifest, repairs: &[(&Repair, &Pod)]) -> Option<Vec<PatchOperation>> {

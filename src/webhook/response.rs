@@ -55,7 +55,7 @@ pub fn write(review: &Review, decision: Option<&Decision>) -> Vec<u8> {
             response.status = Some(Status { code: 400, message: decision.refusal() });
         } else {
             response.warnings = with(Outcome::is_reported).map(warning).collect();
-            response.patch = patch::for_repairs(&review.object, decision)
+            response.patch = patch::of(&review.object, decision)
                 .map(|patch| BASE64_STANDARD.encode(to_json(&patch)));
             response.patch_type = response.patch.is_some().then_some("JSONPatch");
         }

@@ -17,6 +17,7 @@ mod jobs;
 mod launch;
 mod monitoring;
 mod namespaces;
+mod notebooks;
 mod oracle;
 mod pods;
 mod policies;

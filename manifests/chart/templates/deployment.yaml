@@ -67,6 +67,9 @@ spec:
             {{- if .Values.rescue }}
             - --rescue
             {{- end }}
+            {{- if .Values.holdExecutors }}
+            - --hold-executors
+            {{- end }}
             {{- range .Values.extraArgs }}
             - {{ quote . }}
             {{- end }}

@@ -6,10 +6,10 @@ use std::sync::Arc;
 use compact_str::CompactString;
 use jiff::Timestamp;
 
-use super::PodId;
 use super::billing::Meter;
 use super::row::PodRow;
 use super::samples::Measured;
+use super::{HeldPod, PodId};
 use crate::amount::Amount;
 use crate::jobs::name::MAX_NAME_BYTES;
 use crate::jobs::standing::HEARTBEAT;
@@ -42,6 +42,9 @@ pub(super) struct Application {
     pub last_seen: Timestamp,
     pub driver_state: DriverState,
     pub executors: HashMap<PodId, PodRow>,
+    pub held: HashMap<PodId, HeldPod>,
+    /// Of the executors that it has had.
+    pub highest_number: u32,
     pub groups: Vec<Group>,
     /// A pod of Kubeflow's was stored with a limit other than its request, as `memoryLimit` gives it.
     pub has_own_limits: bool,
@@ -109,6 +112,8 @@ impl Application {
             last_seen: seen,
             driver_state: DriverState::default(),
             executors: HashMap::new(),
+            held: HashMap::new(),
+            highest_number: 0,
             groups: Vec::new(),
             has_own_limits: false,
             growth_writes: 0,
@@ -171,7 +176,7 @@ impl Application {
     }
 
     pub fn has_executors(&self) -> bool {
-        self.executors.values().any(|row| row.is_live)
+        self.executors.values().any(|row| row.is_live || row.is_held)
     }
 
     pub fn count(&mut self, loss: fn(&mut Losses) -> &mut u32) {

@@ -7,6 +7,7 @@ mod attempts;
 mod billing;
 mod deaths;
 mod fleet;
+mod holding;
 mod pods;
 mod retention;
 mod reviews;
@@ -30,6 +31,8 @@ pub use self::attempts::{Advice, Attempt};
 pub use self::billing::CHECKPOINT_PERIOD;
 pub use self::deaths::Died;
 pub use self::fleet::{Commitments, Fleet, Survivors};
+use self::holding::Arrivals;
+pub use self::holding::{HeldPod, Notebook};
 use self::pods::Driver;
 pub use self::pods::{Placed, PodId, Sighting};
 pub use self::retention::{MAX_RECORDS, MAX_RECORDS_IN_NAMESPACE, Worth};
@@ -55,6 +58,7 @@ pub struct Table {
     /// Admissions whose pods have yet to be seen.
     claims: Bounded<Key, Claim, 4000>,
     attempts: Bounded<Key, Attempts, 8000>,
+    arrivals: Bounded<Key, Arrivals, 4000>,
     /// The jobs that have kills, by namespace and name.
     killed: HashMap<Key, Killed>,
     /// The applications whose records are behind.

@@ -37,6 +37,8 @@ pub struct Placed {
     pub died: Option<Died>,
     /// This is the first status that shows it running at the size of its last resize.
     pub confirms_resize: bool,
+    /// It is a new executor of an application in client mode.
+    pub is_new_in_notebook: bool,
 }
 
 /// A pod that owns executors. In client mode it may start one application after another.
@@ -129,7 +131,9 @@ impl Table {
         }
         let confirms_resize =
             before.is_some_and(|it| it.awaits_resize) && !row.awaits_resize && row.is_live;
-        Placed { application: key, job, declared, died, confirms_resize }
+        let is_new_in_notebook =
+            before.is_none() && self.applications.get(&key).is_some_and(Application::is_notebook);
+        Placed { application: key, job, declared, died, confirms_resize, is_new_in_notebook }
     }
 
     fn saw_first(&mut self, identity: Identity, Filed { application, metadata, pod, .. }: Filed) {
@@ -255,14 +259,15 @@ impl Table {
         let id = PodId::of(&metadata.uid);
         // A scheduler's placeholder has an executor's labels, and no Spark.
         let pod = seen.pod.filter(|_| identity.is_valid())?;
-        if !row.is_live && row.died.is_none() && !self.executors.contains_key(&id) {
+        if !row.is_live && !row.is_held && row.died.is_none() && !self.executors.contains_key(&id) {
             return None;
         }
         self.open_for_pod(identity, job, seen.manifest, now);
+        self.saw_gate(key, seen.manifest, &row, now);
         let before = self.set_executor(id, Some((key, row)), now);
 
         let application = self.applications.get_mut(&key)?;
-        if before.is_some() || !row.is_live {
+        if before.is_some_and(|it| !it.is_held) || !row.is_live {
             return before;
         }
         application.group_mut(pod.profile)?.size = row.held;
@@ -279,7 +284,7 @@ impl Table {
         {
             self.changed(key, now);
         }
-        None
+        before
     }
 
     /// Files an executor under an application, or under none. Gives the row that it had.
@@ -292,6 +297,9 @@ impl Table {
         let old = self.executors.remove(&id).and_then(|key| {
             let application = self.applications.get_mut(&key)?;
             let mut row = application.executors.remove(&id)?;
+            if new.is_none() {
+                application.held.remove(&id);
+            }
             application.meter.bill(&mut row, new.and_then(|it| it.1.ended).unwrap_or(now));
             Some((key, row))
         });

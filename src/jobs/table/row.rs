@@ -7,17 +7,23 @@ use crate::jobs::fingerprint;
 use crate::manifest::PodManifest;
 use crate::namespace::Held;
 use crate::spark::spark_container;
-use crate::workload::Pod;
+use crate::workload::{Headcount, Pod};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) struct NameHash(u64);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[expect(clippy::struct_excessive_bools, reason = "each is independent of the others")]
 pub(super) struct PodRow {
     /// `None` for a driver.
     pub profile: Option<u32>,
     /// Spark runs in it or is going to, and it is not being deleted.
     pub is_live: bool,
+    /// It would be live, but for our scheduling gate.
+    pub is_held: bool,
+    pub is_in_cluster_mode: bool,
+    /// What it counts for under a policy's `application` bounds.
+    pub size: Headcount,
     /// A quota counts it, as it does until the whole pod has ended.
     pub is_charged: bool,
     /// The whole pod's request.
@@ -60,12 +66,17 @@ impl PodRow {
         let limit = pod.and_then(|pod| pod.memory.container().limit).unwrap_or_default();
         let ran_at = container.and_then(|it| manifest.status.running_limit(&it.name));
         let (metadata, name) = (&manifest.metadata, container.map_or("", |it| &it.name));
+        let is_wanted = spark_container::is_live(manifest);
+        let is_held = is_wanted && manifest.is_held();
         // A node's clock may be ahead.
         let finished =
             manifest.status.exit(name).and_then(|(at, _)| at).map_or(now, |at| at.min(now));
         Self {
             profile: pod.and_then(Pod::executor_profile),
-            is_live: spark_container::is_live(manifest),
+            is_live: is_wanted && !is_held,
+            is_held,
+            is_in_cluster_mode: container.is_some_and(spark_container::is_cluster_mode),
+            size: Headcount::of(pod.map(Pod::amounts).unwrap_or_default()),
             is_charged: !manifest.status.has_ended(),
             cpu: pod.and_then(|pod| pod.cpu.whole_pod().request).unwrap_or_default(),
             held: pod.map(Held::by).unwrap_or_default(),

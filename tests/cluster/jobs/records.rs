@@ -222,7 +222,7 @@ fn a_namespace_that_the_hooks_leave_out_gets_no_record_event_or_resize() {
     watched.record(|record| record["runs"][0]["oomKills"] == 1);
     for (run, survivor) in [named, labelled].into_iter().zip(&survivors) {
         assert_eq!(site.cluster().api.count(&records(run.job)), 0);
-        assert_eq!(site.cluster().events(run.job), [json!(0); 0]);
+        assert_eq!(site.cluster().events(run.job), [] as [Value; 0]);
         assert_eq!(run.current(survivor)["spec"], survivor["spec"]);
     }
 }

@@ -4,7 +4,7 @@
 mod acting;
 mod caps;
 mod growth;
-mod node;
+pub mod node;
 mod real_spark;
 mod rejections;
 pub mod run;

@@ -87,12 +87,15 @@ impl Node<'_> {
             self.containers.remove(name);
             let _ = api.delete(&format!("{path}?gracePeriodSeconds=0"));
         } else if pod["spec"]["nodeName"].is_null() {
-            let binding = json!({"metadata": {"name": name}, "target": {"name": "stand-in"}});
-            if api.create(&format!("{path}/binding"), &binding).is_ok() {
-                report(status::running(pod));
-                let container = Container::Running { session: self.start(pod), limit: wanted };
-                self.containers.insert(name.into(), container);
+            // Where there are Node objects, a real scheduler runs.
+            if api.count("/api/v1/nodes") == 0 {
+                let binding = json!({"metadata": {"name": name}, "target": {"name": "stand-in"}});
+                let _ = api.create(&format!("{path}/binding"), &binding);
             }
+        } else if pod["status"]["phase"] == "Pending" {
+            report(status::running(pod));
+            let container = Container::Running { session: self.start(pod), limit: wanted };
+            self.containers.insert(name.into(), container);
         } else if let Some(container) = self.containers.get_mut(name) {
             match container {
                 Container::Running { session, limit } => {

@@ -96,7 +96,7 @@ fn a_dry_run_a_pod_that_is_soon_deleted_and_a_blind_watch_are_no_rejections() {
     demand(control.cluster, control.job, REQUEST_IS_LIMIT);
     ask(control, &throttled());
     eventually("the Event", PATIENCE, || rejections(control).pop());
-    assert_eq!(rejections(run), [json!(0); 0]);
+    assert_eq!(rejections(run), [] as [Value; 0]);
 }
 
 #[test]

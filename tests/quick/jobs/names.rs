@@ -102,8 +102,7 @@ fn under_a_tools_default_a_job_is_named_for_its_program_or_its_drivers_pod() {
 
 #[test]
 fn an_exemption_matches_either_form() {
-    let exempt =
-        |job: &str| json!({"namespace": "default", "job": job, "reason": "a trial", "checks": ["cores-over-limit"]});
+    let exempt = |job: &str| json!({"namespace": "default", "job": job, "reason": "a trial", "checks": ["cores-over-limit"]});
     let exemptions = json!({"exemptions": [exempt("clicks"), exempt("views-2027-01-02")]});
     let webhook = Webhook::with_policies(&[policy("rules", &exemptions)], &[]);
     for (job, is_exempt) in
