@@ -167,18 +167,20 @@ spec:
                     the check ids are invalid-value, cores-over-limit, request-over-limit,
                     cores-over-fractional-limit, cpu-limit-missing, local-threads-over-limit,
                     heap-over-limit, memory-over-limit, heap-over-template-limit, heap-too-small, never-fits,
-                    pod-out-of-bounds, application-too-large, oom-killed, heap-exhausted, quota-shortfall,
-                    no-node-fits, thin-headroom, tmpfs-over-headroom, ignored-setting,
-                    unreadable-value, unbounded-executors, executor-sizing, idle-cpu
-                  messageExpression: "'%s is not a check'.format([self.filter(id, !(id in ['invalid-value', 'cores-over-limit', 'request-over-limit', 'cores-over-fractional-limit', 'cpu-limit-missing', 'local-threads-over-limit', 'heap-over-limit', 'memory-over-limit', 'heap-over-template-limit', 'heap-too-small', 'never-fits', 'pod-out-of-bounds', 'application-too-large', 'oom-killed', 'heap-exhausted', 'quota-shortfall', 'no-node-fits', 'thin-headroom', 'tmpfs-over-headroom', 'ignored-setting', 'unreadable-value', 'unbounded-executors', 'executor-sizing', 'idle-cpu']))[0]])"
+                    pod-out-of-bounds, application-too-large, oom-killed, heap-exhausted, evicted,
+                    stuck-pending, quota-full, quota-shortfall, no-node-fits, gang-too-small, thin-headroom,
+                    tmpfs-over-headroom, ignored-setting, unreadable-value, unbounded-executors,
+                    executor-sizing, idle-cpu, oversized
+                  messageExpression: "'%s is not a check'.format([self.filter(id, !(id in ['invalid-value', 'cores-over-limit', 'request-over-limit', 'cores-over-fractional-limit', 'cpu-limit-missing', 'local-threads-over-limit', 'heap-over-limit', 'memory-over-limit', 'heap-over-template-limit', 'heap-too-small', 'never-fits', 'pod-out-of-bounds', 'application-too-large', 'oom-killed', 'heap-exhausted', 'evicted', 'stuck-pending', 'quota-full', 'quota-shortfall', 'no-node-fits', 'gang-too-small', 'thin-headroom', 'tmpfs-over-headroom', 'ignored-setting', 'unreadable-value', 'unbounded-executors', 'executor-sizing', 'idle-cpu', 'oversized']))[0]])"
                   rule: >-
                     self.all(id, id in ['invalid-value', 'cores-over-limit', 'request-over-limit',
                     'cores-over-fractional-limit', 'cpu-limit-missing', 'local-threads-over-limit',
                     'heap-over-limit', 'memory-over-limit', 'heap-over-template-limit',
                     'heap-too-small', 'never-fits', 'pod-out-of-bounds', 'application-too-large', 'oom-killed',
-                    'heap-exhausted', 'quota-shortfall', 'no-node-fits', 'thin-headroom',
-                    'tmpfs-over-headroom', 'ignored-setting', 'unreadable-value', 'unbounded-executors',
-                    'executor-sizing', 'idle-cpu'])
+                    'heap-exhausted', 'evicted', 'stuck-pending', 'quota-full', 'quota-shortfall',
+                    'no-node-fits', 'gang-too-small', 'thin-headroom', 'tmpfs-over-headroom',
+                    'ignored-setting', 'unreadable-value', 'unbounded-executors', 'executor-sizing', 'idle-cpu',
+                    'oversized'])
               driver:
                 description: Bounds on the driver pod.
                 properties:
@@ -270,8 +272,12 @@ spec:
                         - application-too-large
                         - oom-killed
                         - heap-exhausted
+                        - evicted
+                        - stuck-pending
+                        - quota-full
                         - quota-shortfall
                         - no-node-fits
+                        - gang-too-small
                         - thin-headroom
                         - tmpfs-over-headroom
                         - ignored-setting
@@ -279,6 +285,7 @@ spec:
                         - unbounded-executors
                         - executor-sizing
                         - idle-cpu
+                        - oversized
                         type: string
                       minItems: 1
                       type: array
@@ -306,6 +313,12 @@ spec:
                   type: object
                 maxItems: 1000
                 type: array
+              help:
+                description: >-
+                  A line of text, such as where to ask. It ends each refusal in the namespaces
+                  that this policy selects.
+                maxLength: 300
+                type: string
               maxCoresPerCpu:
                 description: How many of Spark's cores may share one CPU of the limit. The default is 1.
                 exclusiveMinimum: true
@@ -472,6 +485,9 @@ spec:
     - jsonPath: .runs[0].started
       name: Last run
       type: date
+    - jsonPath: .runs[0].end
+      name: End
+      type: string
     - jsonPath: .runs[0].verdict
       name: Verdict
       type: string
@@ -506,6 +522,117 @@ spec:
       openAPIV3Schema:
         description: What sparkfit remembers of one Spark job. Deleting it makes sparkfit forget.
         properties:
+          earlier:
+            description: The runs that are no longer listed.
+            properties:
+              days:
+                description: By the day on which they ended, in UTC, the newest first.
+                items:
+                  description: What some runs add up to.
+                  properties:
+                    evictions:
+                      format: int32
+                      minimum: 0
+                      type: integer
+                    failed:
+                      format: int32
+                      minimum: 0
+                      type: integer
+                    first:
+                      description: When the first of them ended.
+                      format: date-time
+                      type: string
+                    heapFailures:
+                      format: int32
+                      minimum: 0
+                      type: integer
+                    last:
+                      description: When the last of them ended.
+                      format: date-time
+                      type: string
+                    measured:
+                      description: The part of that during which use was measured.
+                      properties:
+                        mibSeconds:
+                          format: int64
+                          minimum: 0
+                          type: integer
+                        millicoreSeconds:
+                          format: int64
+                          minimum: 0
+                          type: integer
+                      type: object
+                    oomKills:
+                      format: int32
+                      minimum: 0
+                      type: integer
+                    refused:
+                      format: int32
+                      minimum: 0
+                      type: integer
+                    requested:
+                      description: CPU and memory, each multiplied by time.
+                      properties:
+                        mibSeconds:
+                          format: int64
+                          minimum: 0
+                          type: integer
+                        millicoreSeconds:
+                          format: int64
+                          minimum: 0
+                          type: integer
+                      type: object
+                    rescued:
+                      format: int32
+                      minimum: 0
+                      type: integer
+                    runs:
+                      format: int32
+                      minimum: 0
+                      type: integer
+                    used:
+                      description: CPU and memory, each multiplied by time.
+                      properties:
+                        mibSeconds:
+                          format: int64
+                          minimum: 0
+                          type: integer
+                        millicoreSeconds:
+                          format: int64
+                          minimum: 0
+                          type: integer
+                      type: object
+                  required:
+                  - first
+                  - last
+                  type: object
+                maxItems: 15
+                type: array
+              marks:
+                description: The later ones that have been added too.
+                items:
+                  properties:
+                    ended:
+                      format: date-time
+                      type: string
+                    run:
+                      description: >-
+                        A hash of its id and its driver's uid, of 53 bits, which any reader of JSON
+                        keeps exact.
+                      format: int64
+                      minimum: 0
+                      type: integer
+                  required:
+                  - ended
+                  - run
+                  type: object
+                maxItems: 200
+                type: array
+              watermark:
+                description: Every run that had ended by then has been added.
+                format: date-time
+                type: string
+            type: object
           findings:
             description: The last thing that each check said, the newest first.
             items:
@@ -521,7 +648,15 @@ spec:
                 check:
                   maxLength: 253
                   type: string
+                driver:
+                  description: The uid of that run's driver pod.
+                  maxLength: 253
+                  type: string
                 fix:
+                  maxLength: 1024
+                  type: string
+                fixNote:
+                  description: What the fix does not show by itself, or why there is none.
                   maxLength: 1024
                   type: string
                 message:
@@ -550,6 +685,56 @@ spec:
               type: object
             maxItems: 32
             type: array
+          fix:
+            description: >-
+              The gravest finding on the last run that was refused or repaired, or would have
+              been. Its fix clears the others too.
+            properties:
+              application:
+                description: The run that it was said of.
+                maxLength: 253
+                type: string
+              at:
+                format: date-time
+                type: string
+              check:
+                maxLength: 253
+                type: string
+              driver:
+                description: The uid of that run's driver pod.
+                maxLength: 253
+                type: string
+              fix:
+                maxLength: 1024
+                type: string
+              fixNote:
+                description: What the fix does not show by itself, or why there is none.
+                maxLength: 1024
+                type: string
+              message:
+                maxLength: 1024
+                type: string
+              verdict:
+                enum:
+                - admitted
+                - warned
+                - repaired
+                - refused
+                type: string
+              would:
+                description: What would have come of it without `warn`.
+                enum:
+                - admitted
+                - warned
+                - repaired
+                - refused
+                type: string
+            required:
+            - at
+            - verdict
+            - check
+            - message
+            type: object
           job:
             description: The job's name.
             maxLength: 253
@@ -626,6 +811,12 @@ spec:
             description: When the job was last seen. While it runs, this may be 6 hours behind.
             format: date-time
             type: string
+          named:
+            description: "`exactly` if a date or an id in the name is part of it, and `byGuess` if the job has none of its own."
+            enum:
+            - exactly
+            - byGuess
+            type: string
           precedents:
             description: >-
               What the executors of applications that may still run were given, or that they
@@ -645,7 +836,7 @@ spec:
                       properties:
                         cores:
                           description: Spark's cores.
-                          format: uint64
+                          format: int64
                           minimum: 0
                           type: integer
                         cpuLimit:
@@ -674,7 +865,7 @@ spec:
                       properties:
                         cores:
                           description: Spark's cores.
-                          format: uint64
+                          format: int64
                           minimum: 0
                           type: integer
                         cpuLimit:
@@ -814,7 +1005,7 @@ spec:
                   properties:
                     cores:
                       description: Spark's cores.
-                      format: uint64
+                      format: int64
                       minimum: 0
                       type: integer
                     cpuLimit:
@@ -862,8 +1053,51 @@ spec:
                     type: string
                   maxItems: 32
                   type: array
+                driver:
+                  description: >-
+                    The uid of the pod that owns its executors. An id may be used again, with
+                    another driver.
+                  maxLength: 253
+                  type: string
+                driverName:
+                  description: That pod's name.
+                  maxLength: 253
+                  type: string
+                end:
+                  description: "How it ended: `stopped` if its driver was deleted, and `unknown` if no driver was seen to end."
+                  enum:
+                  - unknown
+                  - stopped
+                  - succeeded
+                  - failed
+                  type: string
+                ended:
+                  description: When it ended, or was last refused if it never had a pod.
+                  format: date-time
+                  type: string
+                evictions:
+                  description: How many were evicted.
+                  format: int32
+                  minimum: 0
+                  type: integer
+                followed:
+                  description: Until when its pods were followed. Absent if it has had none.
+                  format: date-time
+                  type: string
+                heapFailures:
+                  description: How many ran out of heap.
+                  format: int32
+                  minimum: 0
+                  type: integer
+                language:
+                  description: Known only in cluster mode.
+                  enum:
+                  - jvm
+                  - python
+                  - r
+                  type: string
                 lastDeath:
-                  description: When the last of its pods that was counted ran out of memory.
+                  description: When the last of its pods that was counted ran out of memory or was evicted.
                   format: date-time
                   type: string
                 oomKills:
@@ -871,6 +1105,21 @@ spec:
                   format: int32
                   minimum: 0
                   type: integer
+                requested:
+                  description: What its scheduled pods requested.
+                  properties:
+                    mibSeconds:
+                      format: int64
+                      minimum: 0
+                      type: integer
+                    millicoreSeconds:
+                      format: int64
+                      minimum: 0
+                      type: integer
+                  type: object
+                rescued:
+                  description: Some of its pods were grown after a kill.
+                  type: boolean
                 reserved:
                   description: The most that its pods requested at one time.
                   properties:
@@ -889,6 +1138,140 @@ spec:
                   description: When it was first seen.
                   format: date-time
                   type: string
+                usage:
+                  description: What its pods used, as far as they were measured.
+                  properties:
+                    driver:
+                      description: Of the Spark containers of one role.
+                      properties:
+                        cpu:
+                          description: The 90th percentile of their CPU use.
+                          maxLength: 32
+                          type: string
+                        memory:
+                          description: The highest working set.
+                          maxLength: 32
+                          type: string
+                        samples:
+                          description: How many times they were measured, together.
+                          format: int32
+                          minimum: 0
+                          type: integer
+                        seconds:
+                          description: How long they were measured for.
+                          format: int32
+                          minimum: 0
+                          type: integer
+                        size:
+                          description: The size that was declared for them.
+                          properties:
+                            cores:
+                              description: Spark's cores.
+                              format: int64
+                              minimum: 0
+                              type: integer
+                            cpuLimit:
+                              description: The CPU limit.
+                              maxLength: 32
+                              type: string
+                            cpuRequest:
+                              description: The CPU request.
+                              maxLength: 32
+                              type: string
+                            heap:
+                              description: The JVM's heap.
+                              maxLength: 32
+                              type: string
+                            memoryLimit:
+                              description: The memory limit.
+                              maxLength: 32
+                              type: string
+                            memoryRequest:
+                              description: The memory request.
+                              maxLength: 32
+                              type: string
+                          type: object
+                      type: object
+                    executor:
+                      description: Those of the default resource profile.
+                      properties:
+                        cpu:
+                          description: The 90th percentile of their CPU use.
+                          maxLength: 32
+                          type: string
+                        memory:
+                          description: The highest working set.
+                          maxLength: 32
+                          type: string
+                        samples:
+                          description: How many times they were measured, together.
+                          format: int32
+                          minimum: 0
+                          type: integer
+                        seconds:
+                          description: How long they were measured for.
+                          format: int32
+                          minimum: 0
+                          type: integer
+                        size:
+                          description: The size that was declared for them.
+                          properties:
+                            cores:
+                              description: Spark's cores.
+                              format: int64
+                              minimum: 0
+                              type: integer
+                            cpuLimit:
+                              description: The CPU limit.
+                              maxLength: 32
+                              type: string
+                            cpuRequest:
+                              description: The CPU request.
+                              maxLength: 32
+                              type: string
+                            heap:
+                              description: The JVM's heap.
+                              maxLength: 32
+                              type: string
+                            memoryLimit:
+                              description: The memory limit.
+                              maxLength: 32
+                              type: string
+                            memoryRequest:
+                              description: The memory request.
+                              maxLength: 32
+                              type: string
+                          type: object
+                      type: object
+                    requested:
+                      description: What the same pods requested over the same time.
+                      properties:
+                        mibSeconds:
+                          format: int64
+                          minimum: 0
+                          type: integer
+                        millicoreSeconds:
+                          format: int64
+                          minimum: 0
+                          type: integer
+                      type: object
+                    until:
+                      description: When the last sample was taken.
+                      format: date-time
+                      type: string
+                    used:
+                      description: CPU and memory, each multiplied by time.
+                      properties:
+                        mibSeconds:
+                          format: int64
+                          minimum: 0
+                          type: integer
+                        millicoreSeconds:
+                          format: int64
+                          minimum: 0
+                          type: integer
+                      type: object
+                  type: object
                 user:
                   description: Who submitted it.
                   maxLength: 253
@@ -940,6 +1323,9 @@ rules:
   - apiGroups: [""]
     resources: [pods, limitranges, resourcequotas, namespaces, nodes]
     verbs: [list, watch]
+  - apiGroups: [metrics.k8s.io]
+    resources: [pods]
+    verbs: [list]
   - apiGroups: [""]
     resources: [events]
     verbs: [create]
@@ -1151,6 +1537,7 @@ spec:
             - --admin-listen=0.0.0.0:8080
             - --shutdown-delay=5s
             - "--namespace-selector={\"matchExpressions\":[{\"key\":\"kubernetes.io/metadata.name\",\"operator\":\"NotIn\",\"values\":[\"kube-system\",\"sparkfit\"]}]}"
+            - --usage-interval=30s
             - --tls-secret=sparkfit/sparkfit-certificates
             - --tls-name=sparkfit.sparkfit.svc
             - --tls-lifetime=2160h

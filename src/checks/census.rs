@@ -19,6 +19,8 @@ pub struct Census {
     applications: BTreeMap<String, Members>,
     /// The names of the pods that own an application filed under another name.
     owners: BTreeSet<String>,
+    /// The applications with neither a driver nor an owner.
+    unowned: BTreeSet<String>,
 }
 
 /// One application of a census.
@@ -51,12 +53,13 @@ pub(super) struct Driver {
     minimum: Option<Minimum>,
 }
 
-/// The pod that has waited longest for a node, and how many wait.
+/// The pod that has waited longest for a node, and how many wait. One that is only queued comes last.
 pub(super) struct Unscheduled {
     pub pod: Pod,
     pub since: Timestamp,
     pub reason: String,
     pub count: u64,
+    pub is_queued: bool,
 }
 
 /// The executors that a driver keeps asking for, even when it has no task to run.
@@ -92,13 +95,17 @@ impl Minimum {
 impl Census {
     /// `subject` is a driver's, with its settings. Without it, Spark's defaults count.
     pub fn add(&mut self, manifest: &PodManifest, subject: Option<&Subject>) {
+        let job = match subject {
+            Some(subject) => JobName::of_subject(&manifest.metadata, subject),
+            None => JobName::of_pod(manifest),
+        };
+        self.add_as(manifest, job, subject.and_then(Minimum::of));
+    }
+
+    pub fn add_as(&mut self, manifest: &PodManifest, job: JobName, minimum: Option<Minimum>) {
         let (metadata, status) = (&*manifest.metadata, &*manifest.status);
         let Some(pod) = pod::read_without_scripts(manifest).filter(|_| !status.has_ended()) else {
             return;
-        };
-        let job = match subject {
-            Some(subject) => JobName::of_subject(metadata, subject),
-            None => JobName::of_pod(manifest),
         };
         let id = metadata.application();
         let members = self.applications.entry(id.into()).or_insert_with(|| Members::new(&job));
@@ -106,7 +113,7 @@ impl Census {
 
         let is_leaving = !metadata.deletion_timestamp.is_empty();
         if let Some((since, reason)) = status.unschedulable().filter(|_| !is_leaving) {
-            members.add_unscheduled(&pod, since, reason);
+            members.add_unscheduled(&pod, since, reason, status.is_queued());
         }
         if pod.role == Role::Driver {
             let container = manifest.spec.containers.get(pod.container);
@@ -116,8 +123,9 @@ impl Census {
                 is_running: &*status.phase == "Running" && !has_stopped && !is_leaving,
                 has_id: metadata.has_application_id(),
                 is_in_cluster_mode: container.is_some_and(spark_container::is_cluster_mode),
-                minimum: subject.and_then(Minimum::of),
+                minimum,
             });
+            self.unowned.remove(id);
             return;
         }
         if let Some(owner) = metadata.owner_pod().filter(|owner| &*owner.name != id) {
@@ -127,6 +135,11 @@ impl Census {
         if spark_container::is_live(manifest) {
             let declared = pod.as_it_was(None, metadata.rescued_from());
             members.crowd.add(Headcount::of(declared.amounts()), manifest.is_held());
+        }
+        if members.driver.is_none() && members.owner.is_none() {
+            self.unowned.insert(id.into());
+        } else {
+            self.unowned.remove(id);
         }
         members.add_executor(pod);
     }
@@ -154,12 +167,11 @@ impl Census {
     /// The running driver that asks for this application's executors, if all of them can be told.
     pub(super) fn running_driver(&self, id: &str) -> Option<&Driver> {
         let members = self.get(id)?;
-        let is_unowned = |it: &Members| it.driver.is_none() && it.owner.is_none();
         let driver = match &members.driver {
             None => self.get(members.owner.as_ref()?)?.driver.as_ref()?,
             Some(driver) if driver.has_id || !members.executors.is_empty() => driver,
             // Its executors are filed under their own id, or may be.
-            Some(_) if self.owners.contains(id) || self.applications.values().any(is_unowned) => {
+            Some(_) if self.owners.contains(id) || !self.unowned.is_empty() => {
                 return None;
             }
             Some(driver) => driver,
@@ -207,15 +219,19 @@ impl Members {
         }
     }
 
-    fn add_unscheduled(&mut self, pod: &Pod, since: Timestamp, reason: &str) {
+    fn add_unscheduled(&mut self, pod: &Pod, since: Timestamp, reason: &str, is_queued: bool) {
         let count = self.unscheduled.as_ref().map_or(0, |it| it.count) + 1;
         match &mut self.unscheduled {
-            Some(oldest) if oldest.since <= since => oldest.count = count,
+            Some(oldest) if (oldest.is_queued, oldest.since) <= (is_queued, since) => {
+                oldest.count = count;
+            }
             slot => {
-                // The rest tells why no other pod was preempted for it.
-                let reason = reason.split_once(" preemption: ").map_or(reason, |it| it.0);
+                // The rest tells why the scheduler could not make room for it.
+                let ends = [" no new claims to deallocate", " preemption: "];
+                let end = ends.into_iter().filter_map(|words| reason.find(words)).min();
+                let reason = &reason[..end.unwrap_or(reason.len())];
                 let reason = text::sentence(reason).into();
-                *slot = Some(Unscheduled { pod: pod.clone(), since, reason, count });
+                *slot = Some(Unscheduled { pod: pod.clone(), since, reason, count, is_queued });
             }
         }
     }

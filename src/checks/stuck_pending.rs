@@ -17,12 +17,8 @@ use crate::workload::{Pod, Role};
 pub static CHECK: Check =
     Check { id: "stuck-pending", default: Severity::Warn, run: Run::Running(run) };
 
-/// Volcano's words for a group that has not had its turn.
-const QUEUED: [&str; 4] =
-    ["pod group is not ready", "job is not ready", "queue resource quota insufficient", "overused"];
-
 fn run(running: Running) -> Option<Finding> {
-    let Unscheduled { pod, since, reason, count } =
+    let Unscheduled { pod, since, reason, count, is_queued } =
         running.census.get(running.application)?.unscheduled.as_ref()?;
     let who = match (pod.role, count) {
         (Role::Driver, _) => "the driver has".into(),
@@ -33,8 +29,7 @@ fn run(running: Running) -> Option<Finding> {
     let says =
         if reason.is_empty() { String::new() } else { format!(" The scheduler says: {reason}") };
 
-    // Once it has tried the nodes, it says "0/3 nodes are unavailable".
-    if QUEUED.iter().any(|words| reason.contains(words)) && !reason.contains("nodes are ") {
+    if *is_queued {
         let message = format!("{who} waited in Volcano's queue for {time}.{says}");
         let finding = CHECK.finding(pod.role, message).advise("wait for its turn");
         return Some(Finding { default: Severity::Advise, ..finding });

@@ -134,7 +134,8 @@ impl Events {
             writer.dropped.inc();
             return writer.posted.forget(id);
         };
-        let message = format!("Job {}: {}", text::name(&topic.job), message());
+        let message =
+            format!("Job {}: {} More: {}", text::name(&topic.job), message(), topic.why());
         let letter = Letter { topic: topic.clone(), check, reason, message };
         let _ = self.outbox.unbounded_send((letter, place));
     }
@@ -161,6 +162,17 @@ impl Topic {
     /// For a stored pod.
     pub fn of(pod: &Metadata, job: &JobName) -> Self {
         Self::new(&pod.namespace, pod.application(), job.as_str(), pod.driver())
+    }
+
+    /// A command to paste. Without a name it lists the namespace's jobs that are in trouble.
+    fn why(&self) -> String {
+        let Self { job, namespace, .. } = self;
+        let can_be_typed =
+            !job.is_empty() && !job.starts_with('-') && text::printable(job) == **job;
+        match shlex::try_quote(job).ok().filter(|_| can_be_typed) {
+            Some(job) => format!("sparkfit why {job} -n {namespace}"),
+            None => format!("sparkfit why -n {namespace}"),
+        }
     }
 
     /// The same on every replica and in every build. It tells reasons apart, so that a warning
@@ -286,6 +298,23 @@ impl Letter {
             first_timestamp: now.clone(),
             last_timestamp: now,
             ..Event::default()
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_why_command_is_safe_to_paste() {
+        for (job, command) in [
+            ("dag_1.load-2", "sparkfit why dag_1.load-2 -n etl"),
+            ("a; $(b)", "sparkfit why 'a; $(b)' -n etl"),
+            ("a\nb", "sparkfit why -n etl"),
+            ("--kubeconfig=x", "sparkfit why -n etl"),
+        ] {
+            assert_eq!(Topic::new("etl", "id", job, None).why(), command);
         }
     }
 }

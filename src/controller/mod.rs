@@ -15,6 +15,7 @@ mod records;
 mod rejections;
 mod resizes;
 mod statuses;
+mod troubles;
 mod unschedulable;
 mod usage;
 mod verdicts;
@@ -40,12 +41,13 @@ use self::metrics::Metrics;
 use self::queue::{Next, Queue, Requests};
 pub use self::recent::Recent;
 use self::records::Backlog;
+use self::troubles::{Evicted, Troubles};
 use self::unschedulable::Unplaced;
 pub use self::verdicts::Case;
 use crate::cluster::{Facts, Reads, Task};
 use crate::decision::Circumstances;
 use crate::decision::rescue::Rescue;
-use crate::jobs::{Identity, JobName, Key, Recalled, Table};
+use crate::jobs::{Identity, JobName, Key, PodId, Recalled, Table};
 use crate::policy::{Mode, Selector};
 
 const REQUEST_DEADLINE: Duration = Duration::from_secs(10);
@@ -80,6 +82,7 @@ pub struct Controller {
     resize_pace: Mutex<Interval>,
     /// The metrics API has not failed since it last answered, so a failure is news.
     is_measuring: AtomicBool,
+    troubles: Troubles,
     metrics: Metrics,
 }
 
@@ -89,6 +92,11 @@ enum Work {
     /// Finds out what became of a changed pod.
     FollowUp(Key),
     GiveBack(Arc<Unplaced>),
+    ExplainEviction(Arc<Evicted>),
+    /// Looks whether a pod has waited long enough for a node, or a driver for executors.
+    TimeWait(PodId),
+    /// Those of one namespace.
+    JudgeWaits(Arc<str>),
     WriteRecords,
     /// Lets go of what is old, in memory.
     Sweep,
@@ -124,6 +132,7 @@ impl Controller {
             backlog: Mutex::default(),
             resize_pace: resizes::pace().into(),
             is_measuring: true.into(),
+            troubles: Troubles::new(),
             metrics: Metrics::register(registry),
         });
         let tasks: [Task; 6] = [
@@ -204,11 +213,14 @@ impl Controller {
             Work::Explain(dead) => self.explain(&dead).await,
             Work::FollowUp(attempt) => self.follow_up(attempt).await,
             Work::GiveBack(pod) => self.give_back(&pod).await,
+            Work::ExplainEviction(pod) => self.explain_eviction(&pod),
+            Work::TimeWait(pod) => self.time_wait(pod).await,
             Work::WriteRecords => self.write_records().await,
             Work::Sweep => self.sweep(),
             _ if !self.lease.is_held() => Next::Done,
             Work::MeasureUsage(interval) => self.measure_usage(interval).await,
             Work::DeleteRecords => self.delete_records().await,
+            Work::JudgeWaits(namespace) => self.judge_waits(&namespace).await,
             Work::WriteStatuses => self.write_statuses().await,
             Work::KeepCap(application) => self.keep_cap(application).await,
             Work::Resize(application) => self.resize(application).await,

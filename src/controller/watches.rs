@@ -29,7 +29,10 @@ impl Controller {
         let watch = Watch { labels: Some(SPARK_PODS), ..Watch::all(PODS, api) };
         let observe = move |update| match update {
             Update::Stored { object, in_list } => self.see_pod(&object, in_list),
-            Update::Gone(id) => self.table_mut().pod_gone(id, this_second()),
+            Update::Gone(id) => {
+                self.table_mut().pod_gone(id, this_second());
+                self.troubles.forget(id);
+            }
             Update::ListEnded { began } => {
                 let began = Timestamp::constant(began.as_second(), 0);
                 self.table_mut().pods_listed(began, this_second());
@@ -56,6 +59,9 @@ impl Controller {
             self.queue.add(Work::Resize(placed.application));
             self.follow_resize(&manifest, &placed);
             self.time_scheduling(&manifest, pod, declared, &placed.job);
+        }
+        if let Some(pod) = &pod {
+            self.look_for_trouble(&manifest, pod, &placed, in_list);
         }
         if let (Some(died), Some(pod)) = (placed.died, pod) {
             let declared = placed.declared.as_deref().cloned().unwrap_or(pod);

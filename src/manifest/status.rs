@@ -2,10 +2,10 @@
 
 use jiff::Timestamp;
 use schemars::JsonSchema;
-use serde::de::IgnoredAny;
 use serde::{Deserialize, Serialize};
 
 use super::capped::Capped;
+use super::eviction::DISK;
 use super::lenient::{Nullable, Text};
 use super::{Container, PodManifest, Resources};
 use crate::amount::{Amount, Memory};
@@ -13,6 +13,9 @@ use crate::amount::{Amount, Memory};
 /// Spark exits with this after an `OutOfMemoryError`.
 const HEAP_EXHAUSTED_CODE: &str = "52";
 const SIGKILL_CODE: &str = "137";
+/// Volcano's words for a group that has not had its turn.
+const QUEUED: [&str; 4] =
+    ["pod group is not ready", "job is not ready", "queue resource quota insufficient", "overused"];
 
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
@@ -48,8 +51,14 @@ struct ContainerStatus {
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default)]
 struct State {
-    running: Option<IgnoredAny>,
+    running: Option<Running>,
     terminated: Option<Terminated>,
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct Running {
+    started_at: Text,
 }
 
 #[derive(Clone, Debug, Default, Deserialize)]
@@ -128,6 +137,10 @@ impl PodStatus {
         self.of(container).filter(|it| it.state.running.is_some())?.memory_limit()
     }
 
+    pub fn running_since(&self, container: &str) -> Option<Timestamp> {
+        self.of(container)?.state.running.as_ref()?.started_at.parse().ok()
+    }
+
     /// The kubelet's reason, if it evicted the pod.
     pub fn eviction_message(&self) -> Option<&str> {
         self.is_evicted().then_some(&self.message)
@@ -138,6 +151,14 @@ impl PodStatus {
         let stuck =
             self.condition("PodScheduled", "False").filter(|it| &*it.reason == "Unschedulable")?;
         Some((stuck.last_transition_time.parse().ok()?, &stuck.message))
+    }
+
+    /// Whether it is unschedulable only because Volcano queues it. Once that has tried the nodes, it
+    /// says "0/3 nodes are unavailable".
+    pub fn is_queued(&self) -> bool {
+        self.unschedulable().is_some_and(|(_, why)| {
+            QUEUED.iter().any(|words| why.contains(words)) && !why.contains("nodes are ")
+        })
     }
 
     /// Since when it has been unschedulable, if a lack of memory is among the reasons.
@@ -218,6 +239,18 @@ impl PodManifest {
             || !self.status.reason.is_empty()
             || self.status.condition("DisruptionTarget", "True").is_some()
             || container.liveness_probe.or(container.startup_probe).is_some()
+            || self.may_be_evicted_for_disk()
+    }
+
+    /// An eviction for a disk limit sets no condition, and its reason comes only with the pod's last
+    /// phase, which may be a moment after its containers' ends.
+    fn may_be_evicted_for_disk(&self) -> bool {
+        let mut resources = self.spec.containers.iter().filter_map(|it| it.resources.as_ref());
+        let mut volumes = self.spec.volumes.iter().filter_map(|it| it.empty_dir.as_ref());
+        &*self.status.phase == "Running"
+            && self.status.container_statuses.iter().all(|it| it.state.terminated.is_some())
+            && (resources.any(|it| it.limit(DISK).is_some())
+                || volumes.any(|it| !it.size_limit.is_empty()))
     }
 }
 
@@ -278,7 +311,11 @@ mod tests {
         let option =
             json!([{"name": "SPARK_JAVA_OPT_0", "value": "-XX:OnOutOfMemoryError=kill -9 %p"}]);
         assert_eq!(with(container("env", option)), Some(Certainty::MayBeTheHeap));
+        let disk = container("resources", json!({"limits": {"ephemeral-storage": "1Gi"}}));
+        let in_phase = |phase| json!({"spec": disk["spec"], "status": {"phase": phase}});
+        assert_eq!(with(in_phase("Failed")), Some(Certainty::Probable));
         for reason in [
+            in_phase("Running"),
             json!({"metadata": {"deletionTimestamp": "2027-01-01T00:00:00Z"}}),
             json!({"status": {"reason": "DeadlineExceeded"}}),
             json!({"status": {"conditions": [{"type": "DisruptionTarget", "status": "True"}]}}),

@@ -121,7 +121,8 @@ spec:
                     'heap-too-small', 'never-fits', 'pod-out-of-bounds', 'application-too-large', 'oom-killed',
                     'heap-exhausted', 'evicted', 'stuck-pending', 'quota-full', 'quota-shortfall',
                     'no-node-fits', 'gang-too-small', 'thin-headroom', 'tmpfs-over-headroom',
-                    'ignored-setting', 'unreadable-value', 'unbounded-executors', 'executor-sizing', 'idle-cpu', 'oversized'])
+                    'ignored-setting', 'unreadable-value', 'unbounded-executors', 'executor-sizing', 'idle-cpu',
+                    'oversized'])
               driver:
                 description: Bounds on the driver pod.
                 properties:

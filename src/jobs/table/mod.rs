@@ -8,6 +8,7 @@ mod billing;
 mod deaths;
 mod fleet;
 mod holding;
+mod owned;
 mod pods;
 mod retention;
 mod reviews;

@@ -10,6 +10,7 @@ mod rejections;
 pub mod run;
 mod scheduling;
 pub mod status;
+mod troubles;
 
 use serde_json::Value;
 

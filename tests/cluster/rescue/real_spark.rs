@@ -61,6 +61,7 @@ fn is_explained_and_rescued(spark: Spark) {
     assert!(!output.status.success() && kills >= 3, "{kills} kills, {}", output.stderr);
     let event = event(cluster, explained.name, "Warned");
     let (_, fix) = event["message"].as_str().unwrap().split_once("Fix: ").unwrap();
+    let (fix, _) = fix.split_once(" More: sparkfit why ").unwrap();
     let settings: Vec<_> = fix.split_whitespace().collect();
     assert_eq!(Job { settings: &settings, ..explained }.finish(cluster, spark), 0);
 

@@ -9,7 +9,7 @@ use crate::support::objects::merged;
 use crate::support::{PATIENCE, eventually};
 
 /// Waits until the scheduler finds no node for this reason, and then makes that this long ago.
-fn wait(run: Run, pod: &Value, reason: &str, seconds: i64) {
+pub fn wait(run: Run, pod: &Value, reason: &str, seconds: i64) {
     eventually("the pod to be unschedulable", PATIENCE, || {
         run.current(pod)["status"]["conditions"][0]["message"]
             .as_str()?

@@ -4,7 +4,8 @@ use crate::lab::{Lab, Shape, limit_mib};
 use crate::support::{PATIENCE, assert_contains, eventually};
 
 pub fn a_full_disk_is_no_kill(lab: &mut Lab) {
-    let job = lab.with_sparkfit("rescue=true").job("disk");
+    let lab = lab.with_sparkfit("rescue=true");
+    let job = lab.job("disk");
     let [victim, survivor] = job.start(Shape::BURSTABLE);
     victim.tell("head -c 16M /dev/zero >/scratch/spill");
     let pod = eventually("an eviction", PATIENCE, || {
@@ -17,4 +18,12 @@ pub fn a_full_disk_is_no_kill(lab: &mut Lab) {
     assert_eq!(job.new_limit(Shape::BURSTABLE), 192);
     assert_eq!(limit_mib(&survivor.pod()), Some(192));
     assert_eq!(job.kill_events(), []);
+
+    let event = eventually("an Event about the eviction", PATIENCE, || {
+        let events = lab.cluster().events("disk");
+        let mut messages = events.iter().filter_map(|event| event["message"].as_str());
+        messages.find(|message| message.contains("[evicted]")).map(String::from)
+    });
+    assert_contains(&event, "its emptyDir volume scratch outgrew its sizeLimit");
+    assert_contains(&event, "sparkfit why disk -n disk");
 }

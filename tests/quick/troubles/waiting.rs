@@ -81,7 +81,7 @@ impl Scene {
 
 #[test]
 fn unschedulable_pods_are_counted_from_the_longest_wait() {
-    let reason = "0/3 nodes are available: 1 node(s) had untolerated taint {a: b}, 2 Insufficient memory. preemption: 0/3 nodes are available: 3 No preemption victims found for incoming pod.";
+    let reason = "0/3 nodes are available: 1 node(s) had untolerated taint {a: b}, 2 Insufficient memory. no new claims to deallocate, preemption: 0/3 nodes are available: 3 No preemption victims found for incoming pod.";
     let pods =
         [500, 180, 400].map(|second| unscheduled(worker("a"), "Unschedulable", reason, second));
     let leaving = merged(pods[0].clone(), &json!({"metadata": {"deletionTimestamp": NOW}}));
