@@ -71,12 +71,12 @@ fn a_kill_is_never_blamed_on_the_limit_for_certain() {
 }
 
 #[test]
-fn other_ends_are_not_explained() {
+fn other_ends_are_no_kills() {
     let evicted =
         merged(ended(small(), 137, "OOMKilled"), &json!({"status": {"reason": "Evicted"}}));
-    for pod in
-        [ended(small(), 1, "Error"), evicted, merged(small(), &json!({"status": {"phase": 7}}))]
-    {
+    let [finding] = &check(&[evicted], &json!({}))[..] else { panic!("one finding") };
+    assert!(finding.starts_with("evicted "), "{finding}");
+    for pod in [ended(small(), 1, "Error"), merged(small(), &json!({"status": {"phase": 7}}))] {
         assert_eq!(check(&[pod], &json!({})), [""; 0]);
     }
 }
