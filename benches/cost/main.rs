@@ -25,6 +25,7 @@ mod memory;
 mod neighbours;
 mod opa;
 mod rescue;
+mod why;
 
 use std::ops::Range;
 use std::time::Instant;
@@ -38,6 +39,7 @@ const PARTS: &[(&str, fn())] = &[
     ("api-server", api_server::run),
     ("rescue", rescue::run),
     ("check", check::run),
+    ("why", why::run),
 ];
 
 fn main() {

@@ -1,6 +1,9 @@
 //! The jobs' records on the API server.
 
-use futures::{Stream, TryStreamExt};
+use std::collections::BTreeMap;
+use std::pin::pin;
+
+use futures::{Stream, TryFutureExt, TryStreamExt};
 use jiff::Timestamp;
 use kube::api::{
     ApiResource, DeleteParams, DynamicObject, GroupVersionKind, ListParams, PostParams,
@@ -11,7 +14,7 @@ use kube::{Api, Client, Resource};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::{Raw, Watch, pages};
+use super::{Raw, Watch, has_code, pages};
 use crate::jobs::{RECORD, Record, RecordUpdate, Revision, Stored, record_name};
 use crate::manifest::crd::{GROUP, VERSION};
 use crate::manifest::lenient::without_values;
@@ -31,6 +34,36 @@ fn path(namespace: Option<&str>) -> String {
 /// The records of one namespace, or of all. Without their CRD, the error is a 404.
 pub fn list(client: &Client, namespace: Option<&str>) -> impl Stream<Item = kube::Result<Stored>> {
     pages::list(client, path(namespace), ListParams::default()).map_ok(|raw| stored(&raw))
+}
+
+/// One record for each job of a namespace, and the number of damaged ones. The records that 0.2.0
+/// kept for each date are merged into their job's.
+pub async fn by_job(
+    client: &Client,
+    namespace: &str,
+) -> kube::Result<(BTreeMap<String, Record>, u64)> {
+    let (mut jobs, mut damaged) = (BTreeMap::<String, Record>::new(), 0);
+    let mut all = pin!(list(client, Some(namespace)));
+    let why_not = async |error| {
+        // Listing a kind that is not installed may be forbidden too. That should be a 404.
+        let group = client.list_api_group_resources(&resource().api_version).await;
+        Err(group.err().filter(|absent| has_code(absent, 404)).unwrap_or(error))
+    };
+    while let Some(stored) = all.try_next().or_else(why_not).await? {
+        let Ok(mut record) = stored.record else {
+            damaged += 1;
+            continue;
+        };
+        record.job = record.current_job().into();
+        if let Some(other) = jobs.remove(&record.job) {
+            record.merge(&other);
+            if record.earlier.is_empty() {
+                record.earlier = other.earlier;
+            }
+        }
+        jobs.insert(record.job.clone(), record);
+    }
+    Ok((jobs, damaged))
 }
 
 pub fn watch(client: &Client) -> Watch<Raw> {

@@ -6,6 +6,7 @@ mod file;
 mod policies;
 mod serve;
 mod setup;
+mod why;
 
 use std::process::ExitCode;
 
@@ -32,6 +33,9 @@ enum Command {
     /// Judge the Spark applications that are running in a cluster, changing nothing
     #[command(after_help = EXIT_STATUS)]
     Audit(audit::Options),
+    /// Say what happened to a job and how to fix it, or list the jobs that are in trouble
+    #[command(after_help = "Exits 0 whenever it could answer, and 2 otherwise.")]
+    Why(why::Options),
     /// Print a completion script for a shell
     Completions { shell: Shell },
 }
@@ -47,6 +51,7 @@ pub fn run() -> ExitCode {
         Command::Serve(options) => return serve::run(*options),
         Command::Check(options) => check::run(&options),
         Command::Audit(options) => audit::run(&options),
+        Command::Why(options) => why::run(&options),
         Command::Completions { shell } => completions(shell),
     };
     let failed = |error: anyhow::Error| {

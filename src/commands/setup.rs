@@ -1,4 +1,4 @@
-//! What `check` and `audit` share: the way to a cluster, how a job is judged, and progress.
+//! What `check`, `audit` and `why` share: the way to a cluster, how a job is judged, and progress.
 
 use std::fmt::Display;
 use std::path::PathBuf;
@@ -11,6 +11,7 @@ use kube::Client;
 
 use crate::cluster::client;
 use crate::cluster::survey::Survey;
+use crate::decision::rescue::Rescue;
 use crate::decision::{self, Circumstances, Decision, Oversized};
 use crate::entrances::Subject;
 use crate::jobs::Record;
@@ -64,11 +65,22 @@ impl Question<'_> {
         survey: &Survey,
         verdict: impl Fn(&Decision) -> V,
     ) -> Result<Decision, Undecided> {
+        self.judge_knowing(Rescue::default(), survey, verdict)
+    }
+
+    /// The same, with what is known of the job's kills and its other pods.
+    pub fn judge_knowing<V: PartialEq>(
+        &self,
+        rescue: Rescue,
+        survey: &Survey,
+        verdict: impl Fn(&Decision) -> V,
+    ) -> Result<Decision, Undecided> {
         let Self { subject, namespace: name, job, now, shows_advice } = *self;
         let nodes = survey.namespaces.nodes();
         let within = |namespace: &Namespace| {
             let circumstances = Circumstances::new(name, namespace, &survey.policies, now);
-            decision::judge(subject, &Circumstances { nodes, job, shows_advice, ..circumstances })
+            let circumstances = Circumstances { nodes, job, rescue, shows_advice, ..circumstances };
+            decision::judge(subject, &circumstances)
         };
         survey.policies.judge_in(name, &survey.namespaces.get(name), within, verdict)
     }

@@ -24,7 +24,9 @@ pub use self::days::{Day, Earlier, MAX_DAYS, Tally, start_of_day};
 pub use self::hours::Hours;
 pub use self::kills::{Declared, Kill, Kills, next_limit};
 pub use self::measured::Measured;
-pub use self::name::{JobName, fingerprint, gate_application, record_name, without_stamps};
+pub use self::name::{
+    JobName, as_label, fingerprint, gate_application, record_name, without_stamps,
+};
 pub use self::note::Note;
 pub use self::outcome::Outcome;
 pub use self::precedent::Precedent;
@@ -34,6 +36,6 @@ pub use self::standing::Standing;
 pub use self::table::{
     Advice, Attempt, CHECKPOINT_PERIOD, Claim, Commitments, Died, Fleet, HeldPod, Identity, Key,
     MAX_RECORDS, MAX_RECORDS_IN_NAMESPACE, Notebook, Part, Placed, PodId, Recalled, RecordUpdate,
-    Revision, Round, Sighting, Stored, Survivors, Table, Worth,
+    Revision, Round, Sighting, Stored, Survivors, Table, Worth, end_of,
 };
 pub use self::usage::{Peaks, Usage};

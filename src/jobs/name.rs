@@ -105,6 +105,14 @@ impl JobName {
             .reduce(Self::or)
     }
 
+    /// The same for a command. With no name or a tool's default, its `main` class or file names it.
+    pub fn of_command(settings: &Settings, main: Option<&str>) -> Option<Self> {
+        let stated = settings.text("spark.app.name").map(as_label);
+        let is_nameless = stated.is_none_or(|name| DEFAULT_NAMES.contains(&&*name));
+        let main = main.filter(|main| is_nameless && !main.contains('$')).and_then(Self::of_main);
+        Self::of_settings(settings).into_iter().chain(main).reduce(Self::or)
+    }
+
     /// An application that has no name is a job of its own.
     pub fn unnamed(application: &str) -> Self {
         Self::new(application, Source::ApplicationId)
@@ -160,7 +168,11 @@ impl JobName {
 
     /// As Spark names a job that is submitted with no name.
     fn of_program(driver: &PodManifest) -> Option<Self> {
-        let name = as_label(spark_container::program(driver)?.name);
+        Self::of_main(spark_container::program(driver)?.name)
+    }
+
+    fn of_main(class_or_file: &str) -> Option<Self> {
+        let name = as_label(class_or_file);
         (!name.is_empty()).then(|| Self::new(&name, Source::Program))
     }
 
@@ -217,7 +229,7 @@ pub fn gate_application(subject: &Subject) -> Option<&str> {
 }
 
 /// `spark.app.name` as Spark writes it into the label `spark-app-name`.
-fn as_label(name: &str) -> String {
+pub fn as_label(name: &str) -> String {
     let mut label = String::new();
     for c in name.trim().chars().flat_map(char::to_lowercase) {
         if c.is_ascii_alphanumeric() {

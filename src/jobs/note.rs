@@ -11,6 +11,7 @@ use super::record::merge_by;
 use super::run::MAX_CHECKS;
 use super::{Outcome, Run};
 use crate::manifest::crd::DateTime;
+use crate::manifest::status::Cause;
 
 const MAX_TEXT_BYTES: usize = 1024;
 
@@ -51,11 +52,14 @@ impl Note {
     }
 
     /// Keeps the later run's. Of one run, the refusal of its settings says more than the repair of
-    /// a pod that followed.
+    /// a pod that followed. But a death that needs another fix shows that the first was not enough.
     pub(super) fn merge(&mut self, other: &Self) {
         let one_run = (&self.application, &self.driver) == (&other.application, &other.driver);
-        let gravity =
-            |it: &Self| one_run.then(|| Reverse(Outcome::graver(it.would, Some(it.verdict))));
+        let died_again = [&*self, other].iter().all(|it| it.check == Cause::OomKilled.check())
+            && self.fix != other.fix;
+        let gravity = |it: &Self| {
+            (one_run && !died_again).then(|| Reverse(Outcome::graver(it.would, Some(it.verdict))))
+        };
         if (gravity(other), other) > (gravity(self), &*self) {
             self.clone_from(other);
         }

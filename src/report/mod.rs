@@ -5,6 +5,7 @@ mod json;
 mod model;
 mod sarif;
 mod terminal;
+pub mod why;
 
 use std::io::{self, BufWriter, Write};
 use std::process::ExitCode;

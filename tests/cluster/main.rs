@@ -22,3 +22,4 @@ mod oracle;
 mod pods;
 mod policies;
 mod rescue;
+mod why;

@@ -106,6 +106,12 @@ impl Candidate {
         candidate
     }
 
+    /// For a command with this main class or file, which may name its job.
+    pub fn running(mut self, main: Option<&str>) -> Self {
+        self.job = self.subject.settings().and_then(|it| JobName::of_command(&it.settings, main));
+        self
+    }
+
     pub fn is_unreadable(&self) -> bool {
         matches!(self.subject, Subject::Unreadable(_))
     }

@@ -29,7 +29,7 @@ pub fn from_command(
     let program = Program::at(program)
         .filter(|program| program.submits())
         .context("the command after the -- must start with spark-submit")?;
-    let command = Command::parse(program, args);
+    let mut command = Command::parse(program, args);
     if let Some(error) = command.error {
         bail!(error);
     }
@@ -53,12 +53,13 @@ pub fn from_command(
     for path in &command.properties_files {
         settings.overlay(read_settings(Path::new(path))?);
     }
+    let main = command.main.take();
     let mut submission = of_command(command, settings, options, &mut notes)?;
     for error in read_templates(&mut submission, |path| Ok(path.into())) {
         report.add_error(&error);
     }
     let provenance = Provenance { source: program.name().into(), ..Provenance::default() };
-    Ok(Candidate::of_submission(provenance, submission, notes))
+    Ok(Candidate::of_submission(provenance, submission, notes).running(main.as_deref()))
 }
 
 /// A script runs on some other machine, whose defaults and files may not be here.
@@ -97,11 +98,12 @@ pub fn from_script(
     command.partial = !unread.is_empty();
 
     let mut notes = Vec::new();
+    let main = command.main.take();
     let mut submission = of_command(command, settings, options, &mut notes)?;
     submission.settings.has_unseen_defaults = true;
     submission.problems.unreadable.extend(unread);
     read_templates(&mut submission, |path| near(folder, path));
-    Ok(Candidate::of_submission(provenance, submission, notes))
+    Ok(Candidate::of_submission(provenance, submission, notes).running(main.as_deref()))
 }
 
 /// A settings file is often written on one machine for another, so its templates may be absent.

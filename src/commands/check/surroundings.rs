@@ -8,12 +8,13 @@ use kube::Client;
 
 use super::candidate::{Candidate, merge_unrendered};
 use super::options::Options;
-use crate::cluster::{self, survey::Survey};
+use crate::cluster::{self, cause, has_code, records, survey::Survey};
 use crate::commands::policies::Drafts;
-use crate::commands::setup::Question;
+use crate::commands::setup::{self, Question};
 use crate::decision::Decision;
+use crate::decision::rescue::Rescue;
 use crate::entrances::Subject;
-use crate::jobs::JobName;
+use crate::jobs::{JobName, Record};
 use crate::namespace::{Fact, Namespaces};
 use crate::policy::{Lint, Policies};
 use crate::report::{Judged, Location, Report};
@@ -36,6 +37,8 @@ pub struct Surroundings {
     has_cluster: bool,
     /// Why the cluster did not give each of these namespaces.
     unread: BTreeMap<String, String>,
+    /// By namespace and job.
+    records: BTreeMap<String, BTreeMap<String, Record>>,
     /// For the jobs that state no namespace.
     default_namespace: String,
     now: Timestamp,
@@ -81,6 +84,7 @@ impl Surroundings {
             },
             has_cluster: options.cluster,
             unread: BTreeMap::new(),
+            records: BTreeMap::new(),
             default_namespace: given.clone().unwrap_or_else(|| "default".into()),
             now: Timestamp::now(),
         };
@@ -109,7 +113,13 @@ impl Surroundings {
         let mut stored = None;
         for name in names {
             match read(client, name, &self.survey.policies, &mut stored).await {
-                Ok(()) => {}
+                Ok(()) => match records::by_job(client, name).await {
+                    Ok((jobs, _)) => drop(self.records.insert(name.into(), jobs)),
+                    Err(error) if has_code(&error, 404) => {}
+                    Err(error) => {
+                        report.notes.push(format!("Judged without past kills: {}", cause(&error)));
+                    }
+                },
                 Err(error) if candidates.is_empty() => report.add_error(&error),
                 Err(error) => drop(self.unread.insert(name.into(), format!("{error:#}"))),
             }
@@ -158,17 +168,26 @@ impl Surroundings {
             namespace.apply_defaults(pod);
         }
 
+        let record = job.as_ref().and_then(|job| self.records.get(name)?.get(job.as_str()));
+        let kills =
+            record.map(|it| it.kills.in_force([].into_iter(), self.now)).unwrap_or_default();
+        let rescue = Rescue { kills: &kills, ..Rescue::default() };
         let job = job.as_ref().map(JobName::spelled);
         let question =
             Question { subject: &subject, namespace: name, job, now: self.now, shows_advice };
-        let mut decision =
-            question.judge(&self.survey, Decision::verdict).map_err(|undecided| {
+        let mut decision = question
+            .judge_knowing(rescue, &self.survey, Decision::verdict)
+            .map_err(|undecided| {
                 provenance.error(format_args!(
                 "{undecided}. Add the Namespace to the files (kubectl get namespace {} -o yaml){}",
                 text::name(name),
                 if self.has_cluster { "" } else { ", or use --cluster" },
             ))
             })?;
+        if let Some(record) = record.filter(|_| shows_advice && !decision.intervenes()) {
+            let advice = setup::oversized(&self.survey, name, record, Some(&subject), self.now);
+            decision.rulings.extend(advice.map(|it| it.ruling));
+        }
         if provenance.rendering.is_template {
             merge_unrendered(&mut decision);
         }

@@ -35,7 +35,7 @@ pub use self::fleet::{Commitments, Fleet, Survivors};
 use self::holding::Arrivals;
 pub use self::holding::{HeldPod, Notebook};
 use self::pods::Driver;
-pub use self::pods::{Placed, PodId, Sighting};
+pub use self::pods::{Placed, PodId, Sighting, end_of};
 pub use self::retention::{MAX_RECORDS, MAX_RECORDS_IN_NAMESPACE, Worth};
 pub use self::reviews::{Claim, Part, Recalled};
 pub use self::samples::Round;

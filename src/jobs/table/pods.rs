@@ -352,7 +352,7 @@ impl Table {
 }
 
 /// When and how a driver's Spark ended. In client mode its container may be started again.
-fn end_of(driver: &PodManifest, now: Timestamp) -> Option<(Timestamp, End)> {
+pub fn end_of(driver: &PodManifest, now: Timestamp) -> Option<(Timestamp, End)> {
     let (status, container) = (&driver.status, spark_container::of(driver));
     let is_final = status.has_ended() || container.is_some_and(spark_container::is_cluster_mode);
     let exit = container.filter(|_| is_final).and_then(|it| status.exit(&it.name));

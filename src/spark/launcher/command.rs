@@ -49,6 +49,8 @@ pub struct Command {
     /// Whether `spark-defaults.conf` lies beneath those files.
     pub loads_defaults: bool,
     pub language: Language,
+    /// Its main class, or else the name of its main file.
+    pub main: Option<String>,
     /// Some of its options are unknown, so a setting that is not here may still be set.
     pub partial: bool,
     /// Why the launcher would reject it. What came before the fault is still read.
@@ -103,7 +105,8 @@ impl Command {
             match flag {
                 "--conf" | "-c" => self.set(value()?)?,
                 "--class" => {
-                    let class = Program::of_class(value()?).filter(|class| class.submits());
+                    let class = self.main.insert(value()?.into());
+                    let class = Program::of_class(class).filter(|class| class.submits());
                     self.program = class.unwrap_or(self.program);
                 }
                 "--properties-file" => {
@@ -127,6 +130,7 @@ impl Command {
                 _ => {
                     // The rest belongs to the application.
                     self.language = Language::of_file(arg).unwrap_or(self.language);
+                    self.main.get_or_insert_with(|| super::base_name(arg).into());
                     self.note_if_mistyped(arg, next);
                     break;
                 }

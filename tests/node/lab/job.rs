@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use super::{Lab, Puppet, Shape, container_status, limit_mib};
 use crate::harness::pods;
 use crate::support::objects::merged;
-use crate::support::{PATIENCE, eventually};
+use crate::support::{PATIENCE, Process, eventually, sparkfit};
 
 /// Dropping it deletes its pods, and shows them and their Events if the test is failing.
 pub struct Job<'a> {
@@ -76,6 +76,20 @@ impl Job<'_> {
         eventually(&format!("an Event with the reason {reason}"), PATIENCE, || {
             self.kill_events().into_iter().find(|event| event.0 == reason).map(|event| event.1)
         })
+    }
+
+    /// Waits until `sparkfit why` says all of these of the job, in under 25 lines.
+    #[track_caller]
+    pub fn why_says(&self, words: &[&str]) {
+        let mut why = sparkfit();
+        why.env("KUBECONFIG", &self.lab.cluster().kubeconfig);
+        why.args(["why", &self.name, "-n", &self.name]);
+        let text = eventually(&format!("why to say {words:?}"), PATIENCE, || {
+            Some(Process::run(&mut why, "").success())
+                .filter(|text| words.iter().all(|word| text.contains(word)))
+        });
+        let rows: usize = text.lines().map(|line| line.chars().count().div_ceil(100).max(1)).sum();
+        assert!(rows < 25, "{text}");
     }
 
     fn print_state(&self) {

@@ -15,6 +15,7 @@ pub fn a_full_disk_is_no_kill(lab: &mut Lab) {
     assert_eq!(victim.ended()["exitCode"], 137);
 
     job.wait_until_seen();
+    job.why_says(&["disk is running after 1 eviction", "[evicted]", "scratch", "Fix: "]);
     assert_eq!(job.new_limit(Shape::BURSTABLE), 192);
     assert_eq!(limit_mib(&survivor.pod()), Some(192));
     assert_eq!(job.kill_events(), []);

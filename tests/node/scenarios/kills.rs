@@ -27,6 +27,7 @@ pub fn a_wave_is_one_step(lab: &mut Lab) {
     assert_eq!(survivor.resized_from(192), 448);
     assert_eq!(limit_mib(&survivor.pod()), Some(448));
     assert_contains(&job.event("Warned"), "limit of 192 MiB");
+    job.why_says(&["wave was rescued after", "[oom-killed]", "to make the size permanent"]);
     let events = job.kill_events();
     assert!(events.iter().all(|(_, message)| !message.contains("limit of 448")), "{events:?}");
 }
