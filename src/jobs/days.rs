@@ -136,7 +136,8 @@ impl Tally {
         Self {
             runs: (!run.is_prelude()).into(),
             failed: (run.end == Some(End::Failed) && !is_refused).into(),
-            refused: is_refused.into(),
+            // Those that `warn` let through count too.
+            refused: (run.holds_refusal() && !run.is_prelude()).into(),
             rescued: run.rescued.into(),
             oom_kills: run.oom_kills,
             heap_failures: run.heap_failures,

@@ -20,8 +20,6 @@ use crate::manifest::crd::DateTime;
 pub const MAX_RUNS: usize = 20;
 pub const MAX_PRECEDENTS: usize = 100;
 
-const LIFETIME: SignedDuration = SignedDuration::from_hours(14 * 24);
-
 /// What sparkfit remembers of one Spark job. Deleting it makes sparkfit forget.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
@@ -68,6 +66,8 @@ pub enum Named {
 }
 
 impl Record {
+    pub const LIFETIME: SignedDuration = SignedDuration::from_hours(14 * 24);
+
     pub fn new(job: &str, last_seen: Timestamp) -> Self {
         Self { job: job.into(), last_seen, ..Self::default() }
     }
@@ -92,7 +92,21 @@ impl Record {
 
     /// Whether its last run was refused, or would have been but for `warn`.
     pub fn holds_refusal(&self) -> bool {
-        self.runs.first().is_some_and(Run::holds_refusal)
+        self.last_judged().is_some_and(Run::holds_refusal)
+    }
+
+    /// The entry whose verdict stands for the job. A client's pod is judged just before its run,
+    /// whose own verdict is only that on its executors.
+    pub fn last_judged(&self) -> Option<&Run> {
+        let mut judged = self.runs.iter().filter(|run| run.verdict.is_some());
+        let last = judged.next()?;
+        let is_graver = |before: &&Run| {
+            before.is_prelude()
+                && before.holds_refusal()
+                && !last.is_prelude()
+                && !last.holds_refusal()
+        };
+        judged.next().filter(is_graver).or(Some(last))
     }
 
     /// Keeps the newest runs, and adds the others to their days. One that is still open is written
@@ -138,7 +152,7 @@ impl Record {
 
 /// Whether what is known of a job that was last seen then has outlived its use.
 pub(super) fn has_expired(last_seen: Timestamp, has_kills: bool, now: Timestamp) -> bool {
-    now.duration_since(last_seen) > if has_kills { KILL_LIFETIME } else { LIFETIME }
+    now.duration_since(last_seen) > if has_kills { KILL_LIFETIME } else { Record::LIFETIME }
 }
 
 pub(super) fn merge_by<T: Clone>(

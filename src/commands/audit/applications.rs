@@ -1,16 +1,17 @@
 //! Spark's pods, by application. A thousand executors with one fault are one finding.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::pin::pin;
 
 use anyhow::anyhow;
 use futures::TryStreamExt;
+use jiff::Timestamp;
 use kube::Client;
 use kube::api::ListParams;
 
-use super::auditor::{Auditor, Found};
+use super::auditor::{Auditor, findings};
 use super::show_progress;
-use crate::checks::Key;
+use crate::checks::{Census, Key};
 use crate::cluster::{self, PatientLookup, cause};
 use crate::decision::{Decision, Outcome};
 use crate::entrances::pod::{self, Terms};
@@ -18,66 +19,115 @@ use crate::entrances::{Subject, gate};
 use crate::jobs::JobName;
 use crate::manifest::PodManifest;
 use crate::manifest::status::Cause;
-use crate::report::audit::{self, Entry, Reserved, Source, is_about_a_death};
-use crate::report::{Finding, Location};
+use crate::report::Finding;
+use crate::report::audit::{self, Fix, Reserved, Sight, Source, is_about_a_run};
+use crate::spark::spark_container;
 use crate::workload::Role;
 
 /// Drivers whose settings are being read at one time.
 const CONCURRENT_READS: usize = 8;
 
+#[derive(Default)]
+struct Applications {
+    /// By namespace and id.
+    all: BTreeMap<(String, String), Application>,
+    /// By namespace.
+    censuses: HashMap<String, Census>,
+    /// The job of each driver pod, by its uid.
+    drivers: HashMap<String, JobName>,
+    /// When the newest driver of each job was created, by namespace and job.
+    newest: HashMap<(String, String), Option<Timestamp>>,
+}
+
 struct Application {
     job: JobName,
     seen: audit::Application,
+    reserved: Reserved,
     /// What its submission would meet today.
-    of_settings: Found,
-    of_pods: Found,
+    of_settings: Vec<Finding>,
+    settings_fix: Option<Fix>,
+    of_pods: Vec<Finding>,
+    /// One for each pod that brought a new refusal or repair.
+    pod_fixes: Vec<Option<Fix>>,
     /// The findings in `of_pods`, and their excess.
     said: HashSet<(Key, u64)>,
 }
 
-pub async fn audit(client: &Client, auditor: &mut Auditor<'_>) -> anyhow::Result<Vec<Entry>> {
-    let mut applications: BTreeMap<(String, String), Application> = BTreeMap::new();
-    let mut count = 0;
+pub async fn audit(client: &Client, auditor: &mut Auditor<'_>) -> anyhow::Result<()> {
+    let (mut applications, mut count) = (Applications::default(), 0);
     // Drivers come first, since they name the job, and an exemption may be for that name.
-    for role in [Role::Driver, Role::Executor] {
-        let selector = ListParams::default()
-            .labels(&format!("spark-role={role}"))
-            .fields("status.phase!=Succeeded");
+    for selector in [
+        ListParams::default().labels("spark-role=driver"),
+        ListParams::default().labels("spark-role=executor").fields("status.phase!=Succeeded"),
+    ] {
         let pods = cluster::list(client, cluster::path(auditor.only, "pods"), selector);
         let read = pods.map_ok(async |pod: PodManifest| Ok((subject(client, &pod).await, pod)));
         let mut read = pin!(read.try_buffered(CONCURRENT_READS));
         while let Some((subject, pod)) =
             read.try_next().await.map_err(|error| anyhow!("cannot list pods: {}", cause(&error)))?
         {
-            let Some(subject) = subject else { continue };
-            let key = (pod.metadata.namespace.to_string(), pod.metadata.application().to_owned());
-            let job = JobName::of_subject(&pod.metadata, &subject);
-            let application = applications.entry(key).or_insert_with(|| Application::new(&job));
-            application.job = application.job.clone().or(job);
-            let (namespace, job) = (&pod.metadata.namespace, application.job.clone());
-            if let Some(decision) = auditor.judge(namespace, job.as_str(), &subject) {
-                application.add(&pod, role, decision);
-            }
-            if let Some(subject) = as_asked(&pod, subject)
-                && let Some(decision) = auditor.judge(namespace, job.as_str(), &subject)
-            {
-                application.add_findings(&decision);
-            }
+            applications.add(&pod, subject, auditor);
             count += 1;
             if count % 100 == 1 {
                 show_progress(format_args!("Judging pod {count}..."));
             }
         }
     }
-    let telling = applications.into_iter().filter(|(_, it)| it.has_news());
-    Ok(telling.map(|((namespace, id), it)| it.into_entry(&namespace, id, auditor)).collect())
+    for ((namespace, id), mut application) in applications.all {
+        if let Some(census) = applications.censuses.get(&namespace) {
+            let waits = auditor.judge_running(&namespace, application.job.spelled(), census, &id);
+            application.add_findings(&waits);
+        }
+        let job = application.job.as_str().to_owned();
+        let newest = applications.newest.get(&(namespace.clone(), job.clone()));
+        if application.has_news(newest.copied().flatten()) {
+            auditor.job(&namespace, &job).sights.push(application.into_sight(id));
+        }
+    }
+    Ok(())
+}
+
+impl Applications {
+    fn add(&mut self, pod: &PodManifest, subject: Option<Subject>, auditor: &mut Auditor) {
+        let (metadata, namespace) = (&pod.metadata, &*pod.metadata.namespace);
+        let Some(role) = metadata.role() else { return };
+        let of_subject = subject.iter().map(|subject| JobName::of_subject(metadata, subject));
+        let of_driver = metadata.driver().and_then(|(_, uid)| self.drivers.get(uid)).cloned();
+        let job = of_subject.chain(of_driver).fold(JobName::of_pod(pod), JobName::or);
+        if role == Role::Driver {
+            let newest = self.newest.entry((namespace.into(), job.as_str().into())).or_default();
+            *newest = metadata.created().max(*newest);
+            if metadata.has_application_id() || job.as_str() != metadata.application() {
+                self.drivers.insert(metadata.uid.to_string(), job.clone());
+            }
+        }
+
+        let of_driver = subject.as_ref().filter(|_| role == Role::Driver);
+        self.censuses.entry(namespace.into()).or_default().add(pod, of_driver);
+
+        let Some(subject) = subject else { return };
+        let key = (namespace.into(), metadata.application().into());
+        let application = self.all.entry(key).or_insert_with(|| Application::new(&job));
+        application.job = application.job.clone().or(job);
+        let job = application.job.clone();
+        if let Some(decision) = auditor.judge(namespace, job.spelled(), &subject) {
+            application.add(pod, role, decision);
+        }
+        if let Some(subject) = as_asked(pod, subject)
+            && let Some(decision) = auditor.judge(namespace, job.spelled(), &subject)
+        {
+            application.add_findings(&decision);
+        }
+    }
 }
 
 /// A pod that has ended can only tell how it died, which needs no settings.
 async fn subject(client: &Client, manifest: &PodManifest) -> Option<Subject> {
     if manifest.status.has_ended() {
         let pod = pod::read(manifest, Terms::Submitter)?;
-        return (!pod.deaths.is_empty()).then(|| Subject::Pod(pod.into()));
+        let has_died = &*manifest.status.phase == "Failed"
+            && (!pod.deaths.is_empty() || pod.eviction.is_some());
+        return has_died.then(|| Subject::Pod(pod.into()));
     }
     let lookup = PatientLookup { client, namespace: &manifest.metadata.namespace };
     gate::of_stored_pod(manifest, &lookup).await
@@ -98,44 +148,60 @@ impl Application {
         Self {
             job: job.clone(),
             seen: audit::Application::default(),
-            of_settings: Found::default(),
-            of_pods: Found::default(),
+            reserved: Reserved::default(),
+            of_settings: Vec::new(),
+            settings_fix: None,
+            of_pods: Vec::new(),
+            pod_fixes: Vec::new(),
             said: HashSet::new(),
         }
     }
 
     fn add(&mut self, pod: &PodManifest, role: Role, mut decision: Decision) {
-        let mut deaths = decision.workload.pod(role).into_iter().flat_map(|pod| &pod.deaths);
-        self.seen.oom_kills += u64::from(deaths.any(|death| death.cause == Cause::OomKilled));
+        let deaths = decision.workload.pod(role).map_or(&[][..], |pod| &pod.deaths);
+        self.seen.oom_kills += u64::from(deaths.iter().any(|it| it.cause == Cause::OomKilled));
+        self.seen.heap_failures +=
+            u64::from(deaths.iter().any(|it| it.cause == Cause::HeapExhausted));
+        self.seen.evictions += u64::from(pod.status.is_evicted());
+        // With a sidecar, the pod of a dead driver goes on running.
+        let has_died =
+            pod.status.has_ended() || (!deaths.is_empty() && !spark_container::is_live(pod));
+        self.seen.driver_failed |= role == Role::Driver && has_died;
+        self.seen.started = self.seen.started.into_iter().chain(pod.metadata.created()).min();
         if self.seen.name.is_empty() {
             self.seen.name = pod.metadata.labels.spark_app_name.to_string();
         }
         if pod.status.has_ended() {
-            decision.rulings.retain(|it| is_about_a_death(it.finding.check.id));
+            decision.rulings.retain(|it| is_about_a_run(it.finding.check.id));
         } else {
             self.count(pod, role, &decision);
         }
 
         if decision.workload.whole {
-            self.of_settings = Found::from(&decision);
+            self.of_settings = findings(&decision).collect();
+            self.settings_fix = decision.whole_fix().map(Fix::from);
         } else {
             self.add_findings(&decision);
         }
     }
 
     fn add_findings(&mut self, decision: &Decision) {
-        for ruling in &decision.rulings {
+        let mut needs_fix = false;
+        for (ruling, finding) in decision.rulings.iter().zip(findings(decision)) {
             if self.said.insert((ruling.finding.key(), ruling.finding.excess)) {
-                self.of_pods.findings.push(Finding::new(ruling, &Location::default()));
+                needs_fix |= is_at_fault(&finding);
+                self.of_pods.push(finding);
             }
         }
-        self.of_pods.would = self.of_pods.would.into_iter().chain(decision.would()).min();
+        if needs_fix {
+            self.pod_fixes.push(decision.whole_fix().map(Fix::from));
+        }
     }
 
     fn count(&mut self, manifest: &PodManifest, role: Role, decision: &Decision) {
         self.seen.pods += 1;
         if let Some(pod) = decision.workload.pod(role) {
-            self.of_pods.reserved = self.of_pods.reserved.plus(Reserved {
+            self.reserved = self.reserved.plus(Reserved {
                 cpu: pod.cpu.whole_pod().request.unwrap_or_default(),
                 memory: pod.memory.whole_pod().request.unwrap_or_default(),
             });
@@ -149,35 +215,38 @@ impl Application {
         }
     }
 
-    /// False if none of its pods could be judged.
-    fn has_news(&self) -> bool {
-        self.seen.pods + self.seen.oom_kills > 0 || !self.of_pods.findings.is_empty()
+    /// Dead pods may lie about for weeks. They tell nothing once the job has a newer driver.
+    fn has_news(&self, newest_driver: Option<Timestamp>) -> bool {
+        let has_died = self.seen.oom_kills > 0 || !self.of_pods.is_empty();
+        self.seen.pods > 0 || (has_died && newest_driver <= self.seen.started)
     }
 
     /// Where settings explain what a pod shows, their finding stands for both.
-    fn into_entry(self, namespace: &str, id: String, auditor: &Auditor) -> Entry {
-        let Self { job, seen, of_settings, of_pods, .. } = self;
-        let explained = |of_pod: &Finding| {
-            of_settings.findings.iter().any(|it| {
+    fn into_sight(self, id: String) -> Sight {
+        let Self { seen, reserved, of_settings, settings_fix, mut of_pods, mut pod_fixes, .. } =
+            self;
+        of_pods.retain(|of_pod| {
+            !of_settings.iter().any(|it| {
                 (it.check, it.role) == (of_pod.check, of_pod.role) && it.outcome <= of_pod.outcome
             })
+        });
+        // A fix clears only what it was planned for, so no two of them make a whole one.
+        let fix = if !of_pods.iter().any(is_at_fault) {
+            settings_fix
+        } else if pod_fixes.len() == 1 && !of_settings.iter().any(is_at_fault) {
+            pod_fixes.pop().flatten()
+        } else {
+            None
         };
-        let mut findings: Vec<_> =
-            of_pods.findings.into_iter().filter(|it| !explained(it)).collect();
-        // The fix of the settings clears only what they explain.
-        let explains_all = !findings.iter().any(|it| it.outcome.intervenes());
-        let fix = if explains_all { of_settings.fix } else { None };
-        findings.extend(of_settings.findings);
-        let found = Found {
-            findings,
-            would: of_settings.would.into_iter().chain(of_pods.would).min(),
-            fix,
-            reserved: of_pods.reserved,
-        };
-        // A rescue, or the repair of a driver, leaves no finding to say so.
-        let repaired = (seen.repaired_pods + seen.rescued_pods > 0).then_some(Outcome::Repaired);
+        // The repair of a driver leaves no finding to say so. A rescued pod is marked as changed too.
+        let repaired = (seen.repaired_pods > seen.rescued_pods).then_some(Outcome::Repaired);
         let source = Source::Pods(audit::Application { id, ..seen });
-        let entry = auditor.entry(namespace, job.as_str(), source, found);
-        Entry { verdict: entry.verdict.into_iter().chain(repaired).min(), ..entry }
+        let sight = Sight::new(source, [of_pods, of_settings].concat());
+        Sight { verdict: Outcome::graver(sight.verdict, repaired), fix, reserved, ..sight }
     }
+}
+
+/// Whether it is refused or repaired, or would be but for `warn`.
+fn is_at_fault(finding: &Finding) -> bool {
+    finding.would.unwrap_or(finding.outcome).intervenes()
 }

@@ -1,14 +1,15 @@
 //! Judges what is in a cluster as if it were submitted now, and keeps a list of what it could not.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use jiff::Timestamp;
 
+use crate::checks::Census;
 use crate::cluster::survey::Survey;
 use crate::commands::setup::Question;
-use crate::decision::{Decision, Outcome, Remedy};
+use crate::decision::{self, Circumstances, Decision};
 use crate::entrances::Subject;
-use crate::report::audit::{Entry, Reserved, Source};
+use crate::report::audit::{Fix, Job, Reserved, Sight, Source};
 use crate::report::{Finding, Location};
 use crate::workload::Cause;
 
@@ -18,6 +19,10 @@ pub struct Auditor<'a> {
     /// The one namespace to read.
     pub only: Option<&'a str>,
     pub by: Option<&'a str>,
+    /// By namespace and name.
+    pub jobs: BTreeMap<(String, String), Job>,
+    /// What each job's stored object submits, so that advice can name the object's fields.
+    pub submissions: BTreeMap<(String, String), Subject>,
     /// What was not read or judged, and may hide a refusal.
     pub errors: BTreeSet<String>,
     pub notes: BTreeSet<String>,
@@ -48,24 +53,27 @@ impl Auditor<'_> {
         Some(decision)
     }
 
-    /// An entry whose verdict is that of its findings.
-    pub fn entry(&self, namespace: &str, job: &str, source: Source, found: Found) -> Entry {
-        let Found { mut findings, would, fix, reserved } = found;
-        findings.sort_by_cached_key(|it| {
-            (it.outcome, it.check, it.role, it.policy.clone(), it.message.clone())
-        });
-        Entry {
+    /// What keeps the application of this id waiting. That only warns, so unknown labels hide no refusal.
+    pub fn judge_running(&self, name: &str, job: &str, census: &Census, id: &str) -> Decision {
+        let Survey { namespaces, policies, .. } = &self.survey;
+        let (namespace, nodes) = (namespaces.get(name), namespaces.nodes());
+        let circumstances = Circumstances::new(name, &namespace, policies, self.now);
+        decision::judge_running(
+            census,
+            id,
+            &Circumstances { nodes, job: Some(job), ..circumstances },
+        )
+    }
+
+    /// The job of this name, which is made if this is the first that is seen of it.
+    pub fn job(&mut self, namespace: &str, name: &str) -> &mut Job {
+        let group = self.group(namespace);
+        self.jobs.entry((namespace.into(), name.into())).or_insert_with(|| Job {
             namespace: namespace.into(),
-            job: job.into(),
-            group: self.group(namespace),
-            source,
-            verdict: Outcome::gravest(findings.iter().map(|finding| finding.outcome)),
-            would,
-            findings,
-            fix,
-            reserved,
-            history: None,
-        }
+            name: name.into(),
+            group,
+            ..Job::default()
+        })
     }
 
     fn group(&self, namespace: &str) -> String {
@@ -77,27 +85,19 @@ impl Auditor<'_> {
     }
 }
 
-/// What one or more decisions say of a job.
-#[derive(Default)]
-pub struct Found {
-    pub findings: Vec<Finding>,
-    pub would: Option<Outcome>,
-    pub fix: Option<String>,
-    pub reserved: Reserved,
+pub fn findings(decision: &Decision) -> impl Iterator<Item = Finding> {
+    decision.rulings.iter().map(|ruling| Finding::new(ruling, &Location::default()))
 }
 
-impl From<&Decision> for Found {
-    fn from(decision: &Decision) -> Self {
-        let totals = decision.workload.totals();
-        let findings = decision.rulings.iter().map(|it| Finding::new(it, &Location::default()));
-        Self {
-            findings: findings.collect(),
-            would: decision.would(),
-            fix: decision.remedy.as_ref().and_then(Remedy::fix),
-            reserved: Reserved {
-                cpu: totals.reserved_cpu.unwrap_or_default(),
-                memory: totals.reserved_memory.unwrap_or_default(),
-            },
-        }
+/// What one decision says of a whole job.
+pub fn sight(source: Source, decision: &Decision) -> Sight {
+    let totals = decision.workload.totals();
+    Sight {
+        fix: decision.whole_fix().map(Fix::from),
+        reserved: Reserved {
+            cpu: totals.reserved_cpu.unwrap_or_default(),
+            memory: totals.reserved_memory.unwrap_or_default(),
+        },
+        ..Sight::new(source, findings(decision).collect())
     }
 }

@@ -1,42 +1,47 @@
-//! What the jobs' records say of a period.
+//! What the jobs' records add: their runs in a period, and the verdict that the last one met.
 
+use std::collections::BTreeMap;
 use std::pin::pin;
 
 use futures::TryStreamExt;
 use jiff::Timestamp;
 use kube::Client;
 
-use super::auditor::{Auditor, Found};
+use super::auditor::Auditor;
+use super::caps::Caps;
+use super::period::{Period, reserved};
 use super::show_progress;
 use crate::checks;
+use crate::cluster::survey::Gap;
 use crate::cluster::{has_code, records};
+use crate::commands::setup;
 use crate::decision::Outcome;
-use crate::jobs::{Note, RECORD, Record, Run};
+use crate::jobs::{Note, RECORD, Record, Run, Stored};
 use crate::policy::Mode;
-use crate::report::audit::{Entry, History, Reserved, Source, is_about_a_death};
+use crate::report::audit::{Fix, Job, Sight, Source, is_about_a_run};
 use crate::report::{Finding, Location};
 use crate::text;
 
-/// Adds each job's history to its entry, and an entry for each job that has ended. `entries` are
-/// in order of namespace and job.
+const WHOLE_DAY: &str =
+    "The period starts at midnight UTC, since the earlier runs of busy jobs are totalled by day.";
+const PAST_LIFETIME: &str = "Records are kept for 14 days, so earlier runs may be missing.";
+
+/// Each job's records, by namespace and job. 0.2.0 kept one for each dated name.
+type Records = BTreeMap<(String, String), Vec<Record>>;
+
+/// Returns the start of the period, which may be earlier than was `asked`.
 pub async fn audit(
     client: &Client,
-    since: Timestamp,
+    asked: Timestamp,
     auditor: &mut Auditor<'_>,
-    entries: &mut [Entry],
-) -> anyhow::Result<Vec<Entry>> {
+) -> anyhow::Result<Timestamp> {
     show_progress(format_args!("Reading records..."));
-    let mut ended = Vec::new();
+    let (mut jobs, mut caps) = (Records::new(), Caps::default());
     let read: kube::Result<()> = async {
         let mut records = pin!(records::list(client, auditor.only));
         while let Some(stored) = records.try_next().await? {
-            let (namespace, name) = (&*stored.revision.namespace, &stored.revision.name);
-            match &stored.record {
-                Ok(record) => ended.extend(add(namespace, record, since, auditor, entries)),
-                Err(_) => drop(
-                    auditor.errors.insert(format!("The record {namespace}/{name} is damaged.")),
-                ),
-            }
+            caps.count(&stored);
+            file(stored, &mut jobs, auditor);
         }
         Ok(())
     }
@@ -45,48 +50,98 @@ pub async fn audit(
         auditor.errors.insert(format!("There is no history: {} is not installed.", RECORD.name));
     }
     auditor.survey.excuse(RECORD.plural, read, true)?;
-    Ok(ended)
+
+    let days = jobs.values().flatten().flat_map(|record| &record.earlier.days);
+    let period = Period { since: asked, until: auditor.now }.exact_for(days);
+    auditor.notes.extend((period.since != asked).then(|| WHOLE_DAY.into()));
+    // The period was counted back from a moment before now.
+    let is_long = auditor.now.duration_since(asked).as_hours() > Record::LIFETIME.as_hours();
+    auditor.notes.extend(is_long.then(|| PAST_LIFETIME.into()));
+    caps.report(period.since, auditor);
+    for ((namespace, name), records) in jobs {
+        add(&namespace, &name, &joined(records), period, auditor);
+    }
+    Ok(period.since)
 }
 
-/// Returns an entry for the job's last run, unless one of `entries` tells better what comes next.
-fn add(
-    namespace: &str,
-    record: &Record,
-    since: Timestamp,
-    auditor: &Auditor,
-    entries: &mut [Entry],
-) -> Option<Entry> {
-    let history = history(record, since)?;
-    let last = record.runs.iter().find(|run| run.verdict.is_some()).or(record.runs.first())?;
-    let recorded = entry(namespace, record, last, auditor);
-
-    let job = (namespace, &*record.job);
-    let start = entries.partition_point(|it| (&*it.namespace, &*it.job) < job);
-    let mut of_job = entries[start..].iter_mut().take_while(|it| (&*it.namespace, &*it.job) == job);
-    match of_job.find(|current| supersedes(current, &recorded, last)) {
-        Some(current) => {
-            current.history = Some(history);
-            add_deaths(current, recorded.findings);
-            None
+fn file(Stored { revision, record, .. }: Stored, jobs: &mut Records, auditor: &mut Auditor) {
+    let (namespace, name) = (revision.namespace, revision.name);
+    match record {
+        Ok(record) => {
+            let job = jobs.entry((namespace.into(), record.current_job().into())).or_default();
+            job.push(Record { precedents: Vec::new(), ..record });
         }
-        None => Some(Entry { history: Some(history), ..recorded }),
+        Err(_) => _ = auditor.errors.insert(format!("The record {namespace}/{name} is damaged.")),
     }
 }
 
+/// One record, under the name that the job last had.
+fn joined(mut records: Vec<Record>) -> Record {
+    records.sort_by_key(|record| record.last_seen);
+    let mut joined = Record::default();
+    for record in records {
+        joined.merge(&record);
+        joined.job = record.job;
+        joined.earlier.days.extend(record.earlier.days);
+    }
+    joined
+}
+
+fn add(
+    namespace: &str,
+    name: &str,
+    record: &Record,
+    period: Period,
+    auditor: &mut Auditor,
+) -> Option<()> {
+    let key = (namespace.into(), name.into());
+    let known = auditor.jobs.get(&key);
+    let running = known.into_iter().flat_map(Job::applications).filter(|it| it.pods > 0);
+    let history = period.history(record, &running.map(|it| &*it.id).collect::<Vec<_>>())?;
+    let last = record.last_judged().or(record.runs.first())?;
+    let recorded = sight(namespace, record, last, auditor);
+    let lacks_rules = auditor.survey.gaps.iter().any(Gap::hides_refusals);
+    let submission = auditor.submissions.get(&key);
+    let advice = setup::oversized(&auditor.survey, namespace, record, submission, auditor.now);
+
+    let job = auditor.job(namespace, name);
+    job.smaller_size = advice.map(|it| Finding::new(&it.ruling, &Location::default()));
+    // The dead pods of an earlier run tell nothing once the job has run again.
+    job.sights.retain(|sight| {
+        sight.application().is_none_or(|it| {
+            it.pods > 0 || it.id == last.application || it.started >= Some(history.last_run)
+        })
+    });
+    job.history = Some(history);
+    let gravity = |sight: &Sight| sight.prospect().unwrap_or(Outcome::Admitted);
+    // What was judged without some rules cannot show that a recorded fault is mended.
+    let is_sure = |current: &Sight| !lacks_rules || gravity(current) <= gravity(&recorded);
+    match job.sights.iter_mut().find(|it| is_sure(it) && supersedes(it, &recorded, last)) {
+        Some(current) => add_deaths(current, recorded.findings),
+        None => job.sights.push(recorded),
+    }
+    Some(())
+}
+
 /// Spark deletes its dead executors, so only the record still tells of them.
-fn add_deaths(current: &mut Entry, recorded: Vec<Finding>) {
-    for death in recorded.into_iter().filter(|finding| is_about_a_death(finding.check)) {
+fn add_deaths(current: &mut Sight, recorded: Vec<Finding>) {
+    for death in recorded.into_iter().filter(|finding| is_about_a_run(finding.check)) {
         if current.findings.iter().all(|finding| finding.check != death.check) {
             current.verdict = Outcome::gravest(current.verdict.into_iter().chain([death.outcome]));
             current.findings.push(death);
         }
     }
-    current.findings.sort_by_key(|finding| finding.outcome);
+    current.findings.sort_by_key(|finding| finding.would.unwrap_or(finding.outcome));
 }
 
-fn supersedes(current: &Entry, recorded: &Entry, last: &Run) -> bool {
+/// Whether it tells better than the record what the job's next run will meet.
+fn supersedes(current: &Sight, recorded: &Sight, last: &Run) -> bool {
     match &current.source {
-        Source::Pods(application) => application.id == last.application && application.pods > 0,
+        Source::Pods(application) => {
+            // A client's pod is recorded under its name and the time of its review.
+            let id = last.application.rsplit_once('@').map_or(&*last.application, |it| it.0);
+            application.pods > 0 && [id, &last.application].contains(&&*application.id)
+        }
         // An operator may fill in what its object lacks, so that is only a warning on the object.
         // The record shows whether it did.
         _ => !current.findings.iter().any(|now| {
@@ -100,27 +155,8 @@ fn supersedes(current: &Entry, recorded: &Entry, last: &Run) -> bool {
     }
 }
 
-/// `None` if the job has not been seen since then. A run that began earlier counts if it is the last.
-fn history(record: &Record, since: Timestamp) -> Option<History> {
-    let last = record.runs.first()?;
-    if record.last_seen < since {
-        return None;
-    }
-    let runs = || record.runs.iter().filter(|run| run.started >= since.min(last.started));
-    let refused =
-        runs().filter(|run| Outcome::graver(run.verdict, run.would) == Some(Outcome::Refused));
-    Some(History {
-        runs: runs().count() as u64,
-        refused_runs: refused.count() as u64,
-        last_run: last.started,
-        user: last.user.clone(),
-        oom_kills: runs().map(|run| u64::from(run.oom_kills)).sum(),
-        reserved: runs().map(reserved).fold(Reserved::default(), Reserved::max),
-    })
-}
-
-/// The run's own verdict, unless exemptions have since lifted all that it met.
-fn entry(namespace: &str, record: &Record, run: &Run, auditor: &Auditor) -> Entry {
+/// What the run met, less what exemptions have since lifted.
+fn sight(namespace: &str, record: &Record, run: &Run, auditor: &Auditor) -> Sight {
     let rules = auditor.survey.policies.rules(namespace, None, Mode::Enforce, auditor.now);
     let rules = rules.for_job(Some(&record.job));
     let notes = record.findings.iter().filter(|note| run.checks.contains(&note.check));
@@ -129,19 +165,21 @@ fn entry(namespace: &str, record: &Record, run: &Run, auditor: &Auditor) -> Entr
     for finding in findings.iter_mut().filter(|finding| rules.exempts(finding.check)) {
         (finding.outcome, finding.would, lifted) = (Outcome::Exempted, None, true);
     }
-    let would = findings.iter().filter_map(|finding| finding.would).min();
-    let found = Found { findings, would, fix: None, reserved: reserved(run) };
-    let source = Source::Record { application: run.application.clone() };
-    let entry = auditor.entry(namespace, &record.job, source, found);
-    if lifted {
-        return entry;
+    let mut sight = Sight::new(Source::Record { application: run.application.clone() }, findings);
+    // A rescue is recorded as a repair, so then only the findings tell whether there was another.
+    let may_be_a_rescue = !run.holds_refusal() && run.checks.iter().any(|it| is_about_a_run(it));
+    if !lifted && !may_be_a_rescue {
+        (sight.verdict, sight.would) = (Outcome::gravest(run.verdict.into_iter()), run.would);
     }
-    Entry { verdict: Outcome::gravest(run.verdict.into_iter()), would: run.would, ..entry }
+    let is_at_fault = sight.prospect().is_some_and(Outcome::intervenes);
+    let fix = record.fix.as_ref().filter(|fix| is_at_fault && fix.is_about(run));
+    let fix = fix.map(|it| Fix { change: stated(&it.fix), or: None, note: stated(&it.fix_note) });
+    let fix = fix.filter(|fix| fix.change.is_some() || fix.note.is_some());
+    Sight { fix, reserved: reserved(run), ..sight }
 }
 
 fn finding(note: &Note) -> Finding {
     let known = checks::ALL.iter().find(|check| check.id == note.check);
-    let fix = (!note.fix.is_empty()).then(|| text::printable(&note.fix).into());
     Finding {
         outcome: note.verdict.min(Outcome::Advised),
         would: note.would,
@@ -149,12 +187,12 @@ fn finding(note: &Note) -> Finding {
         role: None,
         policy: None,
         message: text::printable(&note.message).into(),
-        note: None,
-        fixes: fix.into_iter().collect(),
+        note: stated(&note.fix_note),
+        fixes: stated(&note.fix).into_iter().collect(),
         location: Location::default(),
     }
 }
 
-fn reserved(run: &Run) -> Reserved {
-    Reserved { cpu: run.reserved.cpu, memory: run.reserved.memory }
+fn stated(text: &str) -> Option<String> {
+    (!text.is_empty()).then(|| text::printable(text).into())
 }

@@ -2,28 +2,34 @@
 
 mod applications;
 mod auditor;
+mod caps;
 mod history;
 mod objects;
+mod period;
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
 use jiff::{Span, SpanRelativeTo, Timestamp};
-use kube::Client;
+use k8s_openapi::api::core::v1::Pod;
+use kube::api::ListParams;
+use kube::{Api, Client};
 
 use self::auditor::Auditor;
 use super::policies::Drafts;
 use super::setup::{Kubeconfig, show_progress};
+use crate::cluster::has_code;
 use crate::cluster::survey::Survey;
 use crate::policy::Policies;
 use crate::report::Status;
-use crate::report::audit::{Audit, Entry, Format, Source};
+use crate::report::audit::{Audit, Format, Source};
+use crate::text;
 
 const DRAFT_AND_RECORDS: &str = "Ended jobs were not judged by the draft, since records hold no settings. Apply it with action: warn, and let them run.";
 
 #[derive(clap::Args)]
 pub struct Options {
-    /// Only this namespace [default: all of them]
+    /// Only this namespace [default: all of them, or the context's if you may not list all pods]
     #[arg(long, short, value_name = "NS", value_parser = super::namespace)]
     namespace: Option<String>,
 
@@ -68,30 +74,37 @@ pub fn run(options: &Options) -> anyhow::Result<Status> {
 }
 
 async fn audit(client: &Client, drafts: &Policies, options: &Options) -> anyhow::Result<Audit> {
-    let (now, only) = (Timestamp::now(), options.namespace.as_deref());
-    let survey = Survey::take(client, only, drafts).await?;
+    let (now, mut only, mut notes) =
+        (Timestamp::now(), options.namespace.as_deref(), BTreeSet::new());
+    if only.is_none() && !may_list_all_pods(client).await {
+        let own = text::name(only.insert(client.default_namespace()));
+        notes.insert(format!(
+            "Audited only the context's namespace, {own}, since you may not list the pods of all."
+        ));
+    }
     let mut auditor = Auditor {
-        survey,
+        survey: Survey::take(client, only, drafts).await?,
         now,
         only,
         by: options.by.as_deref(),
+        jobs: BTreeMap::new(),
+        submissions: BTreeMap::new(),
         errors: BTreeSet::new(),
-        notes: BTreeSet::new(),
+        notes,
     };
 
-    let mut entries = applications::audit(client, &mut auditor).await?;
-    entries.extend(objects::audit(client, &mut auditor).await?);
-    sort(&mut entries);
-    if let Some(since) = options.since {
-        let ended = history::audit(client, since, &mut auditor, &mut entries).await?;
-        entries.extend(ended);
-        sort(&mut entries);
-    }
+    applications::audit(client, &mut auditor).await?;
+    objects::audit(client, &mut auditor).await?;
+    let since = match options.since {
+        Some(asked) => Some(history::audit(client, asked, &mut auditor).await?),
+        None => None,
+    };
 
-    let Auditor { survey, mut errors, mut notes, .. } = auditor;
+    let Auditor { survey, jobs, mut errors, mut notes, .. } = auditor;
     notes.extend(survey.policies.lint(now).iter().map(|lint| format!("Warning: {lint}")));
-    let is_recorded = |entry: &Entry| matches!(entry.source, Source::Record { .. });
-    if drafts.iter().next().is_some() && entries.iter().any(is_recorded) {
+    let mut sights = jobs.values().flat_map(|job| &job.sights);
+    if drafts.iter().next().is_some() && sights.any(|it| matches!(it.source, Source::Record { .. }))
+    {
         errors.insert(DRAFT_AND_RECORDS.into());
     }
     for gap in survey.gaps {
@@ -100,15 +113,18 @@ async fn audit(client: &Client, drafts: &Policies, options: &Options) -> anyhow:
     }
     Ok(Audit {
         taken: now,
-        namespace: options.namespace.clone(),
-        since: options.since,
+        namespace: only.map(Into::into),
+        since,
         by: options.by.clone(),
-        entries,
+        jobs: jobs.into_values().collect(),
         errors: errors.into_iter().collect(),
         notes: notes.into_iter().collect(),
     })
 }
 
-fn sort(entries: &mut [Entry]) {
-    entries.sort_by(|a, b| (&a.namespace, &a.job).cmp(&(&b.namespace, &b.job)));
+/// Any other failure comes again, and is reported, when the pods are read.
+async fn may_list_all_pods(client: &Client) -> bool {
+    let listed =
+        Api::<Pod>::all(client.clone()).list_metadata(&ListParams::default().limit(1)).await;
+    !listed.is_err_and(|error| has_code(&error, 403))
 }

@@ -10,23 +10,22 @@ use kube::api::{ApiResource, DynamicObject, GroupVersionKind, ListParams};
 use kube::{Client, Resource};
 use serde_json::{Value, json};
 
-use super::auditor::{Auditor, Found};
+use super::auditor::{Auditor, sight};
 use super::show_progress;
 use crate::cluster::{self, cause};
 use crate::entrances::{Kind, NoCluster, Object, Subject};
-use crate::jobs::JobName;
-use crate::report::audit::{Entry, Source};
+use crate::jobs::{JobName, without_stamps};
+use crate::report::audit::{Sight, Source};
 use crate::text;
 
-pub async fn audit(client: &Client, auditor: &mut Auditor<'_>) -> anyhow::Result<Vec<Entry>> {
-    let mut entries = Vec::new();
+pub async fn audit(client: &Client, auditor: &mut Auditor<'_>) -> anyhow::Result<()> {
     for kind in served_kinds(client).await? {
         show_progress(format_args!("Judging {}...", kind.plural));
-        let read = audit_kind(client, &kind, auditor, &mut entries).await;
+        let read = audit_kind(client, &kind, auditor).await;
         let is_known = Kind::stated(&kind.api_version, &kind.kind).is_some();
         auditor.survey.excuse(&kind.plural, read, is_known)?;
     }
-    Ok(entries)
+    Ok(())
 }
 
 /// Asking for a kind that is not installed may be forbidden, and would look like a gap.
@@ -63,7 +62,6 @@ async fn audit_kind(
     client: &Client,
     kind: &ApiResource,
     auditor: &mut Auditor<'_>,
-    entries: &mut Vec<Entry>,
 ) -> kube::Result<()> {
     let path = DynamicObject::url_path(kind, auditor.only);
     let mut objects = pin!(cluster::list::<Value>(client, path, ListParams::default()));
@@ -83,7 +81,7 @@ async fn audit_kind(
             }
             Ok(object) => {
                 for subject in Subject::all_in(&object, &NoCluster).await {
-                    entries.extend(entry(&kind.kind, &title, &object, subject, auditor));
+                    add(&kind.kind, &title, &object, subject, auditor);
                 }
             }
             Err(why) => drop(auditor.errors.insert(format!("{title} was not judged: {why}"))),
@@ -102,13 +100,13 @@ fn is_made_by_another(manifest: &Value) -> bool {
     })
 }
 
-fn entry(
+fn add(
     kind: &str,
     title: &str,
     object: &Object,
     mut subject: Subject,
     auditor: &mut Auditor,
-) -> Option<Entry> {
+) -> Option<()> {
     let metadata = object.metadata()?;
     let namespace = subject.target_namespace().unwrap_or(&metadata.namespace).to_owned();
     if auditor.only.is_some_and(|only| only != namespace) {
@@ -123,7 +121,30 @@ fn entry(
         auditor.survey.namespaces.get(&namespace).apply_defaults(pod);
     }
     let job = JobName::of_subject(metadata, &subject);
-    let decision = auditor.judge(&namespace, job.as_str(), &subject)?;
-    let source = Source::Object { kind: kind.into(), name: metadata.name.to_string() };
-    Some(auditor.entry(&namespace, job.as_str(), source, Found::from(&decision)))
+    let decision = auditor.judge(&namespace, job.spelled(), &subject)?;
+    let (name, created) = (metadata.name.to_string(), metadata.created());
+    let new = sight(Source::Object { kind: kind.into(), name, created }, &decision);
+    let sights = &mut auditor.job(&namespace, job.as_str()).sights;
+    sights.retain(|old| !replaces(&new, old));
+    if !sights.iter().any(|old| replaces(old, &new)) {
+        sights.push(new);
+        if subject.settings().is_some() {
+            auditor.submissions.insert((namespace, job.as_str().into()), subject);
+        }
+    }
+    Some(())
+}
+
+/// Where each run has an object of its own, with a date or an id in its name, the newest says what
+/// runs next.
+fn replaces(new: &Sight, old: &Sight) -> bool {
+    let (
+        Source::Object { kind, name, created },
+        Source::Object { kind: old_kind, name: old_name, created: old_created },
+    ) = (&new.source, &old.source)
+    else {
+        return false;
+    };
+    (kind, without_stamps(name)) == (old_kind, without_stamps(old_name))
+        && (created, name) > (old_created, old_name)
 }

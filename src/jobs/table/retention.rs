@@ -68,6 +68,10 @@ impl Application {
 }
 
 impl Table {
+    /// Past these counts, records are deleted before they expire.
+    pub const KEPT_RECORDS: usize = MAX_RECORDS - 2 * MARGIN;
+    pub const KEPT_RECORDS_IN_NAMESPACE: usize = MAX_RECORDS_IN_NAMESPACE - 2 * MARGIN;
+
     /// Keeps the running applications' records fresh, and the rest of memory within its caps.
     pub fn sweep(&mut self, now: Timestamp) {
         let (mut stale, mut gone, mut idle) = (Vec::new(), Vec::new(), Vec::new());
@@ -152,11 +156,9 @@ impl Table {
                 kept.push(Candidate { item, namespace: &item.namespace, worth, size, last_seen });
             }
         }
-        let caps = |margin| Caps {
-            in_namespace: MAX_RECORDS_IN_NAMESPACE - margin,
-            in_all: MAX_RECORDS - margin,
-        };
-        let crowding = caps(2 * MARGIN).excess(kept);
+        let caps =
+            Caps { in_namespace: Self::KEPT_RECORDS_IN_NAMESPACE, in_all: Self::KEPT_RECORDS };
+        let crowding = caps.excess(kept);
         let (running, idle): (Vec<_>, Vec<_>) = crowding.partition(|it| it.worth == Worth::Running);
         surplus.extend(idle.into_iter().map(|candidate| candidate.item.clone()));
         // These are what is left over the lower caps, so the margins are all that they may take.

@@ -5,42 +5,45 @@ use std::io::{self, Write};
 use serde_json::{Value, json};
 
 use super::totals::Total;
-use super::{Audit, Entry, History, Reserved, Source};
+use super::{Audit, History, Job, Reserved, Sight, Source};
 use crate::amount::Amount;
 use crate::decision::Outcome;
+use crate::jobs::{Hours, Tally};
 use crate::report::json::SCHEMA_VERSION;
 
 pub fn write(out: &mut dyn Write, audit: &Audit) -> io::Result<()> {
     let (mut applications, mut objects, mut ended) = (Vec::new(), Vec::new(), Vec::new());
-    for entry in &audit.entries {
-        let (list, mut fields) = match &entry.source {
-            Source::Pods(application) => (
-                &mut applications,
-                json!({
-                    "application": application.id,
-                    "name": application.name,
-                    "pods": application.pods,
-                    "repairedPods": application.repaired_pods,
-                    "repair": application.repair,
-                    "rescuedPods": application.rescued_pods,
-                    "oomKills": application.oom_kills,
-                }),
-            ),
-            Source::Object { kind, name } => (&mut objects, json!({"kind": kind, "name": name})),
-            Source::Record { application } => (&mut ended, json!({"application": application})),
-        };
-        add_shared_fields(&mut fields, entry);
-        list.push(fields);
+    for job in &audit.jobs {
+        let state = job.state().name();
+        // It is on one sight only, so that a script which adds it up counts it once.
+        let job_history = job.history.as_ref();
+        let last = job.sights.len().saturating_sub(1);
+        for (position, sight) in job.sights.iter().enumerate() {
+            let mut fields = fields(job, sight);
+            fields["state"] = state.into();
+            fields["history"] = json!(job_history.filter(|_| position == last).map(history));
+            match sight.source {
+                Source::Pods(_) => applications.push(fields),
+                Source::Object { .. } => objects.push(fields),
+                Source::Record { .. } => ended.push(fields),
+            }
+        }
     }
     let totals: Vec<Value> = audit.totals().iter().map(|(group, it)| total(group, it)).collect();
+    let day = |(day, tally): (jiff::Timestamp, Tally)| {
+        with_tally(json!({"day": day.strftime("%F").to_string()}), &tally)
+    };
     let document = json!({
         "schemaVersion": SCHEMA_VERSION,
         "applications": applications,
         "objects": objects,
         "ended": ended,
+        "namespace": audit.namespace,
         "since": audit.since,
         "by": audit.by,
         "totals": totals,
+        "days": audit.days().into_iter().map(day).collect::<Value>(),
+        "waste": audit.wasters().into_iter().map(waste).collect::<Value>(),
         "errors": audit.errors,
         "notes": audit.notes,
     });
@@ -48,38 +51,81 @@ pub fn write(out: &mut dyn Write, audit: &Audit) -> io::Result<()> {
     writeln!(out)
 }
 
-fn add_shared_fields(fields: &mut Value, entry: &Entry) {
-    fields["namespace"] = json!(entry.namespace);
-    fields["job"] = json!(entry.job);
-    fields["verdict"] = json!(Outcome::verdict(entry.verdict));
-    fields["would"] = json!(entry.would);
-    fields["findings"] = json!(entry.findings);
-    fields["fix"] = json!(entry.fix);
-    fields["reserved"] = reserved(entry.reserved);
-    fields["history"] = json!(entry.history.as_ref().map(history));
+fn fields(job: &Job, sight: &Sight) -> Value {
+    let mut fields = match &sight.source {
+        Source::Pods(application) => json!({
+            "application": application.id,
+            "name": application.name,
+            "pods": application.pods,
+            "repairedPods": application.repaired_pods,
+            "repair": application.repair,
+            "rescuedPods": application.rescued_pods,
+            "oomKills": application.oom_kills,
+        }),
+        Source::Object { kind, name, .. } => json!({"kind": kind, "name": name}),
+        Source::Record { application } => json!({"application": application}),
+    };
+    fields["namespace"] = json!(job.namespace);
+    fields["job"] = json!(job.name);
+    fields["verdict"] = json!(Outcome::verdict(sight.verdict));
+    fields["would"] = json!(sight.would);
+    fields["findings"] = json!(sight.findings);
+    fields["fix"] = json!(sight.fix.as_ref().and_then(|fix| fix.change.as_ref()));
+    fields["fixNote"] = json!(sight.fix.as_ref().and_then(|fix| fix.note.as_ref()));
+    fields["reserved"] = reserved(sight.reserved);
+    fields
 }
 
 fn history(history: &History) -> Value {
-    json!({
-        "runs": history.runs,
-        "refusedRuns": history.refused_runs,
+    let fields = json!({
         "lastRun": history.last_run,
         "user": history.user,
-        "oomKills": history.oom_kills,
         "reserved": reserved(history.reserved),
-    })
+    });
+    with_tally(fields, &history.tally)
 }
 
 fn total(group: &str, total: &Total) -> Value {
-    json!({
+    let fields = json!({
         "group": group,
         "jobs": total.jobs,
         "refused": total.refused,
         "repaired": total.repaired,
         "warned": total.warned,
-        "oomKills": total.oom_kills,
         "reserved": reserved(total.reserved),
-    })
+    });
+    with_tally(fields, &total.tally)
+}
+
+fn waste(job: &Job) -> Value {
+    let fields = json!({
+        "namespace": job.namespace,
+        "job": job.name,
+        "group": job.group,
+        "unused": hours(job.unused()),
+        "finding": job.smaller_size,
+        "fix": job.smaller_size.iter().find_map(|finding| finding.fixes.first()),
+    });
+    with_tally(fields, &job.tally())
+}
+
+fn with_tally(mut fields: Value, tally: &Tally) -> Value {
+    fields["runs"] = tally.runs.into();
+    fields["refusedRuns"] = tally.refused.into();
+    fields["failedRuns"] = tally.failed.into();
+    fields["rescuedRuns"] = tally.rescued.into();
+    fields["oomKills"] = tally.oom_kills.into();
+    fields["heapFailures"] = tally.heap_failures.into();
+    fields["evictions"] = tally.evictions.into();
+    let was_measured = !tally.measured.is_zero();
+    fields["requested"] = json!((!tally.requested.is_zero()).then(|| hours(tally.requested)));
+    fields["measured"] = json!(was_measured.then(|| hours(tally.measured)));
+    fields["used"] = json!(was_measured.then(|| hours(tally.used)));
+    fields
+}
+
+fn hours(hours: Hours) -> Value {
+    json!({"coreHours": hours.core_hours(), "gibHours": hours.gib_hours()})
 }
 
 fn reserved(reserved: Reserved) -> Value {

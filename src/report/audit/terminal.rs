@@ -1,75 +1,125 @@
-//! A row for each entry, then the findings of those that need attention, then the totals.
+//! A row for each job, the findings of those that need attention, the totals, and the waste.
 
 use std::io::{self, Write};
 
-use super::{Audit, Entry, Source};
-use crate::report::terminal::{BOLD, DIM, align, style, write_finding};
-use crate::text::{self, counted};
+use super::figures::{CORE_HOURS, GIB_HOURS, minute};
+use super::totals::Total;
+use super::{Audit, Job, Source};
+use crate::report::Finding;
+use crate::report::terminal::{BOLD, DIM, align, style};
+use crate::text::{self, counted, fix_line};
 
 pub fn write(out: &mut dyn Write, audit: &Audit) -> io::Result<()> {
-    if !audit.entries.is_empty() {
-        write_entries(out, &audit.entries)?;
-        for entry in audit.entries.iter().filter(|entry| entry.prospect().is_some()) {
-            write_details(out, entry)?;
+    if !audit.jobs.is_empty() {
+        write_jobs(out, &audit.jobs)?;
+        for job in audit.jobs.iter().filter(|job| job.needs_attention()) {
+            write_details(out, job)?;
         }
-        writeln!(out)?;
         write_totals(out, audit)?;
+        if let Some(since) = audit.since {
+            writeln!(out, "\nSince {}:", minute(since))?;
+            write_period(out, audit)?;
+        }
         writeln!(out)?;
     }
     write_summary(out, audit)?;
-    audit.notes.iter().try_for_each(|note| writeln!(out, "{DIM}{}{DIM:#}", text::printable(note)))
+    for note in &audit.notes {
+        writeln!(out, "{DIM}{}{DIM:#}", text::printable(note))?;
+    }
+    write_waste(out, &audit.wasters())
 }
 
-fn write_entries(out: &mut dyn Write, entries: &[Entry]) -> io::Result<()> {
-    let names = |entry: &Entry| {
-        let source = match &entry.source {
-            Source::Pods(application) => counted(application.pods, "pod"),
-            Source::Object { kind, .. } => kind.clone(),
-            Source::Record { .. } => "its last run".into(),
-        };
-        [text::name(&entry.namespace).into(), text::name(&entry.job).into(), source]
-    };
-    let (header, rows) = align(["NAMESPACE", "JOB", "JUDGED BY"], entries.iter().map(names), 3);
-    writeln!(out, "{BOLD}{header}  VERDICT   FINDINGS{BOLD:#}")?;
-    for (row, entry) in rows.iter().zip(entries) {
-        let mut checks: Vec<&str> = entry.findings.iter().map(|finding| finding.check).collect();
+fn write_jobs(out: &mut dyn Write, jobs: &[Job]) -> io::Result<()> {
+    let names =
+        |job: &Job| [text::name(&job.namespace).into(), text::name(&job.name).into(), sources(job)];
+    let (header, rows) = align(["NAMESPACE", "JOB", "JUDGED BY"], jobs.iter().map(names), 3);
+    let width = jobs.iter().map(|job| job.state().name().len()).fold("VERDICT".len(), usize::max);
+    writeln!(out, "{BOLD}{header}  {:width$}  FINDINGS{BOLD:#}", "VERDICT")?;
+    for (row, job) in rows.iter().zip(jobs) {
+        let mut checks: Vec<&str> = job.findings().iter().map(|it| it.finding.check).collect();
         checks.dedup();
-        let (style, verdict) = (style(entry.prospect()), entry.prospect_name());
-        let line = format!("{row}  {style}{verdict:8}{style:#}  {}", checks.join(", "));
+        let (style, state) = (style(Some(job.state().tone())), job.state().name());
+        let gap = width - state.len();
+        let line = format!("{row}  {style}{state}{style:#}{:gap$}  {}", "", checks.join(", "));
         writeln!(out, "{}", line.trim_end())?;
     }
     Ok(())
 }
 
-fn write_details(out: &mut dyn Write, entry: &Entry) -> io::Result<()> {
-    let facts = entry.facts().join("; ");
-    writeln!(out, "\n{BOLD}{}{BOLD:#} {DIM}({facts}){DIM:#}", entry.title())?;
-    if let Some(repairs) = entry.repairs() {
-        writeln!(out, "{repairs}")?;
+fn sources(job: &Job) -> String {
+    let pods = job.applications().map(|it| it.pods).sum();
+    let name = |source: &Source| match source {
+        Source::Pods(_) if pods == 0 => "ended pods".into(),
+        Source::Pods(_) => counted(pods, "pod"),
+        Source::Object { kind, .. } => kind.clone(),
+        Source::Record { .. } => "its last run".into(),
+    };
+    let mut sources: Vec<String> = job.sights.iter().map(|sight| name(&sight.source)).collect();
+    sources.dedup();
+    sources.join(", ")
+}
+
+fn write_details(out: &mut dyn Write, job: &Job) -> io::Result<()> {
+    let (title, state, facts) = (job.title(), job.state(), job.facts().join("; "));
+    let (style, state) = (style(Some(state.tone())), state.name());
+    writeln!(out, "\n{BOLD}{title}{BOLD:#}: {style}{state}{style:#} {DIM}({facts}){DIM:#}")?;
+    if let Some(repairs) = job.repairs() {
+        writeln!(out, "  {repairs}")?;
     }
-    for finding in entry.faults() {
-        write_finding(out, finding, entry.needs_own_fix(finding))?;
+    for fault in job.faults() {
+        write_finding(out, fault.finding, fault.needs_own_fix)?;
     }
-    entry.fix.iter().try_for_each(|fix| writeln!(out, "{BOLD}Fix: {fix}{BOLD:#}"))
+    let Some(fix) = job.fix() else { return Ok(()) };
+    let mut lines = fix.changes().chain(fix.note.iter().map(|note| (fix.note_label(), note)));
+    lines.try_for_each(|(label, text)| writeln!(out, "  {BOLD}{label}: {text}{BOLD:#}"))
+}
+
+/// Unlike `check`, it gives the finding no verdict of its own beside the job's.
+fn write_finding(out: &mut dyn Write, finding: &Finding, with_fix: bool) -> io::Result<()> {
+    writeln!(out, "  {BOLD}[{}]{BOLD:#} {}", finding.check, finding.message)?;
+    let policy = finding.policy.as_ref().map(|policy| format!("Policy: {policy}"));
+    let fix = fix_line(&finding.fixes).filter(|_| with_fix);
+    let mut lines = [policy, finding.note.clone(), fix].into_iter().flatten();
+    lines.try_for_each(|line| writeln!(out, "    {line}"))
 }
 
 fn write_totals(out: &mut dyn Write, audit: &Audit) -> io::Result<()> {
-    let grouping = text::name(audit.grouping()).to_uppercase();
     let rows = audit.totals().into_iter().map(|(group, total)| {
         let [jobs, refused, repaired, kills] =
-            [total.jobs, total.refused, total.repaired, total.oom_kills].map(|it| it.to_string());
-        [text::name(group).into(), jobs, total.cpus(), total.memory(), refused, repaired, kills]
+            [total.jobs, total.refused, total.repaired, total.tally.oom_kills]
+                .map(|it| it.to_string());
+        let (cpus, memory) = (total.reserved.cpus(), total.reserved.rounded_memory());
+        [text::name(group).into(), jobs, cpus, memory, refused, repaired, kills]
     });
-    let header = [&grouping, "JOBS", "CPUS", "MEMORY", "REFUSED", "REPAIRED", "OOM KILLS"];
-    let (header, rows) = align(header, rows, 1);
-    writeln!(out, "{BOLD}{header}{BOLD:#}")?;
-    rows.iter().try_for_each(|row| writeln!(out, "{row}"))
+    let group = text::name(audit.grouping()).to_uppercase();
+    writeln!(out)?;
+    let header = [&group, "JOBS", "CPUS NOW", "MEMORY NOW", "REFUSED", "REPAIRED", "OOM KILLS"];
+    write_table(out, header, rows)
+}
+
+fn write_period(out: &mut dyn Write, audit: &Audit) -> io::Result<()> {
+    let rows = audit.totals().into_iter().map(|(group, Total { tally, .. })| {
+        let [runs, failed, rescued, heaps, evictions] =
+            [tally.runs, tally.failed, tally.rescued, tally.heap_failures, tally.evictions]
+                .map(|it| it.to_string());
+        let [(cpu, cpu_used), (memory, memory_used)] =
+            [CORE_HOURS, GIB_HOURS].map(|unit| (unit.reserved(&tally), unit.used_share(&tally)));
+        let group = text::name(group).into();
+        [group, runs, failed, rescued, heaps, evictions, cpu, cpu_used, memory, memory_used]
+    });
+    let group = text::name(audit.grouping()).to_uppercase();
+    #[rustfmt::skip]
+    let header = [
+        &group, "RUNS", "FAILED", "RESCUED", "HEAP FAILURES", "EVICTIONS",
+        "CORE-HOURS", "USED", "GIB-HOURS", "USED",
+    ];
+    write_table(out, header, rows)
 }
 
 fn write_summary(out: &mut dyn Write, audit: &Audit) -> io::Result<()> {
     let (mut pods, mut applications, mut objects, mut ended) = (0, 0, 0, 0);
-    for entry in &audit.entries {
-        match &entry.source {
+    for sight in audit.jobs.iter().flat_map(|job| &job.sights) {
+        match &sight.source {
             Source::Pods(application) => {
                 (pods, applications) = (pods + application.pods, applications + 1);
             }
@@ -82,7 +132,36 @@ fn write_summary(out: &mut dyn Write, audit: &Audit) -> io::Result<()> {
     if audit.since.is_some() {
         write!(out, ", {}", counted(ended, "ended job"))?;
     }
-    let total = audit.total();
+    let total = Total::of(&audit.jobs);
     write!(out, ": {} would be refused, {} repaired", total.refused, total.repaired)?;
     writeln!(out, "{}", if audit.errors.is_empty() { "." } else { ", of what could be read." })
+}
+
+fn write_waste(out: &mut dyn Write, jobs: &[&Job]) -> io::Result<()> {
+    if jobs.is_empty() {
+        return Ok(());
+    }
+    let rows = jobs.iter().map(|job| {
+        let [(cpu, cpu_used), (memory, memory_used)] = [CORE_HOURS, GIB_HOURS]
+            .map(|unit| (unit.show(job.unused()), unit.used_share(&job.tally())));
+        [job.title(), cpu, cpu_used, memory, memory_used]
+    });
+    let header = ["MOST WASTE", "UNUSED CORE-HOURS", "USED", "UNUSED GIB-HOURS", "USED"];
+    let (header, rows) = align(header, rows, 1);
+    writeln!(out, "\n{BOLD}{header}{BOLD:#}")?;
+    for (row, job) in rows.iter().zip(jobs) {
+        writeln!(out, "{row}")?;
+        job.smaller_size.iter().try_for_each(|finding| write_finding(out, finding, true))?;
+    }
+    Ok(())
+}
+
+fn write_table<const N: usize>(
+    out: &mut dyn Write,
+    header: [&str; N],
+    rows: impl Iterator<Item = [String; N]>,
+) -> io::Result<()> {
+    let (header, rows) = align(header, rows, 1);
+    writeln!(out, "{BOLD}{header}{BOLD:#}")?;
+    rows.iter().try_for_each(|row| writeln!(out, "{row}"))
 }

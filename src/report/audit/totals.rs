@@ -1,80 +1,82 @@
-//! Jobs added up by namespace, or by a label of it. A job counts once, however often it was seen.
+//! Jobs added up: by namespace or a label of it, by day, and by what they waste.
 
+use std::cmp::Reverse;
 use std::collections::BTreeMap;
+use std::iter::successors;
 
-use super::{Audit, Entry, Reserved, Source};
-use crate::amount::{Amount, Memory};
+use jiff::{SignedDuration, Timestamp};
+
+use super::{Audit, Job, Reserved};
 use crate::decision::Outcome;
+use crate::jobs::{MAX_DAYS, Tally, start_of_day};
+
+const MOST_WASTERS: usize = 10;
 
 #[derive(Clone, Copy, Default)]
 pub struct Total {
-    pub jobs: u64,
-    pub refused: u64,
-    pub repaired: u64,
-    pub warned: u64,
-    pub oom_kills: u64,
-    /// With each job at its largest.
+    pub jobs: u32,
+    pub refused: u32,
+    pub repaired: u32,
+    pub warned: u32,
+    /// By the pods that exist now. Jobs' peaks do not add up, since they come at different times.
     pub reserved: Reserved,
+    pub tally: Tally,
 }
 
 impl Audit {
-    pub(super) fn totals(&self) -> BTreeMap<&str, Total> {
-        let mut totals: BTreeMap<&str, Total> = BTreeMap::new();
-        for job in self.jobs() {
-            totals.entry(&job[0].group).or_default().add(job);
+    pub(super) fn groups(&self) -> BTreeMap<&str, Vec<&Job>> {
+        let mut groups: BTreeMap<&str, Vec<&Job>> = BTreeMap::new();
+        for job in &self.jobs {
+            groups.entry(&job.group).or_default().push(job);
         }
-        totals
+        groups
     }
 
-    pub(super) fn total(&self) -> Total {
-        let mut total = Total::default();
-        self.jobs().for_each(|job| total.add(job));
-        total
+    pub(super) fn totals(&self) -> Vec<(&str, Total)> {
+        self.groups().into_iter().map(|(group, jobs)| (group, Total::of(jobs))).collect()
     }
 
-    fn jobs(&self) -> impl Iterator<Item = &[Entry]> {
-        self.entries.chunk_by(|a, b| (&a.namespace, &a.job) == (&b.namespace, &b.job))
+    /// Each day of the period that records can still tell of, the oldest first.
+    pub(super) fn days(&self) -> BTreeMap<Timestamp, Tally> {
+        let Some(since) = self.since else { return BTreeMap::new() };
+        let day_before = |day: &Timestamp| day.checked_sub(SignedDuration::from_hours(24)).ok();
+        let mut days: BTreeMap<_, _> = successors(Some(start_of_day(self.taken)), day_before)
+            .take(MAX_DAYS)
+            .take_while(|&day| day >= start_of_day(since))
+            .map(|day| (day, Tally::default()))
+            .collect();
+        for (day, tally) in self.jobs.iter().flat_map(|job| &job.history).flat_map(|it| &it.days) {
+            days.entry(*day).and_modify(|sum| *sum = sum.plus(*tally));
+        }
+        days
+    }
+
+    /// The jobs with the most unused core-hours, and then GiB-hours.
+    pub(super) fn wasters(&self) -> Vec<&Job> {
+        let mut jobs: Vec<_> = self.jobs.iter().filter(|job| !job.unused().is_zero()).collect();
+        jobs.sort_by_cached_key(|job| {
+            let unused = job.unused();
+            Reverse((unused.millicore_seconds, unused.mib_seconds))
+        });
+        jobs.truncate(MOST_WASTERS);
+        jobs
     }
 }
 
 impl Total {
-    fn add(&mut self, job: &[Entry]) {
-        self.jobs += 1;
-        match job.iter().filter_map(Entry::prospect).min() {
-            Some(Outcome::Refused) => self.refused += 1,
-            Some(Outcome::Repaired | Outcome::RepairedLater) => self.repaired += 1,
-            Some(Outcome::Warned) => self.warned += 1,
-            _ => {}
-        }
-
-        // Applications that run side by side add up. Its object and its record describe the same pods.
-        let (mut running, mut largest) = (Reserved::default(), Reserved::default());
-        for entry in job {
-            if let Source::Pods(_) = entry.source {
-                running = running.plus(entry.reserved);
+    pub fn of<'a>(jobs: impl IntoIterator<Item = &'a Job>) -> Self {
+        let mut total = Self::default();
+        for job in jobs {
+            total.jobs += 1;
+            match job.prospect() {
+                Some(Outcome::Refused) => total.refused += 1,
+                Some(Outcome::Repaired | Outcome::RepairedLater) => total.repaired += 1,
+                Some(Outcome::Warned) => total.warned += 1,
+                _ => {}
             }
-            let recorded = entry.history.as_ref().map(|history| history.reserved);
-            largest = largest.max(entry.reserved).max(recorded.unwrap_or_default());
+            total.reserved = total.reserved.plus(job.reserved_now());
+            total.tally = total.tally.plus(job.tally());
         }
-        self.reserved = self.reserved.plus(running.max(largest));
-        let kills = |count: fn(&Entry) -> u64| job.iter().map(count).sum::<u64>();
-        self.oom_kills += kills(Entry::killed_pods).max(kills(Entry::recorded_kills));
-    }
-
-    pub fn admitted(&self) -> u64 {
-        self.jobs - self.refused - self.repaired - self.warned
-    }
-
-    pub fn cpus(&self) -> String {
-        self.reserved.cpu.decimal().to_string()
-    }
-
-    /// To a tenth of its unit, since nobody compares teams by the MiB.
-    pub fn memory(&self) -> String {
-        let gib = Memory::mib(1024).units();
-        let bytes = self.reserved.memory.units();
-        let (size, unit) = if bytes < gib * 1024 { (gib, "GiB") } else { (gib * 1024, "TiB") };
-        let tenths = bytes.saturating_add(size / 20) / (size / 10);
-        format!("{}.{} {unit}", tenths / 10, tenths % 10)
+        total
     }
 }

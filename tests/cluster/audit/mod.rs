@@ -1,5 +1,11 @@
 //! `sparkfit audit`. Its memory and speed on a large cluster are measured in the benchmark.
 
+mod history;
+mod jobs;
+mod seeds;
+mod waste;
+mod week;
+
 use std::fs;
 use std::path::Path;
 
@@ -162,7 +168,7 @@ fn what_people_wrote_stays_text(cluster: &Cluster) {
         .create("/apis/sparkfit.dev/v1alpha1/namespaces/etl/sparkjobrecords", &record)
         .unwrap();
     let shown = |format| {
-        audit(&cluster.kubeconfig, &["-n", "etl", "--since=1h", "--by=<b>", "-o", format]).stdout
+        audit(&cluster.kubeconfig, &["-n", "etl", "--since=1h", "--by=<u>", "-o", format]).stdout
     };
 
     let page = shown("html");
@@ -171,7 +177,7 @@ fn what_people_wrote_stays_text(cluster: &Cluster) {
         4,
         "the job, the user, the message and the fix"
     );
-    assert!(["<img", "<b>", "<script", "://"].iter().all(|part| !page.contains(part)), "{page}");
+    assert!(["<img", "<u>", "<script", "://"].iter().all(|part| !page.contains(part)), "{page}");
     let text = shown("text");
     assert!(text.contains("<img src=x") && !text.contains('\u{1b}'), "{text}");
 }
@@ -252,4 +258,34 @@ fn what_it_may_not_read_is_named_and_is_never_a_pass() {
     assert_eq!(undecided.status.code(), Some(2));
     assert_contains(&undecided.stderr, "policy other selects by team");
     assert_contains(&without("nothing").success(), "0 would be refused");
+}
+
+#[test]
+fn with_the_view_role_it_audits_the_contexts_namespace_and_says_so() {
+    let cluster = seeds::cluster();
+    cluster.namespace("etl");
+    add_executors(&cluster, "etl", "own", &healthy_executor(), 1);
+    add_executors(&cluster, "default", "foreign", &throttled_executor(), 1);
+    cluster.kubectl_apply(&policy("small", &json!({"executor": {"maxCores": 1}}))).success();
+    let held_back = json!({"verdict": "warned", "would": "refused"});
+    seeds::store(&cluster, "etl", &seeds::record("own", &[seeds::run("own-0", 5, &held_back)]));
+
+    let _aggregator = cluster.start_controller_manager("clusterrole-aggregation");
+    let bind = ["create", "rolebinding", "v", "-n=etl", "--clusterrole=view"];
+    cluster.kubectl(&[&bind[..], &["--serviceaccount=etl:default"]].concat(), "").success();
+    let kubeconfig = cluster.kubeconfig_for("etl", "default");
+    let output = eventually("the view role to be aggregated", PATIENCE, || {
+        let output = audit(&kubeconfig, &["--since=1d"]);
+        output.stdout.contains("its last run").then_some(output)
+    });
+    assert_contains(&output.stdout, "Audited only the context's namespace, etl,");
+    assert_contains(&output.stdout, "1 would be refused, 0 repaired, of what could be read.");
+    assert_contains(&output.stdout, "Judged without nodes");
+    assert!(!output.stdout.contains("foreign"), "{}", output.stdout);
+    assert_eq!(output.status.code(), Some(2));
+    assert_contains(&output.stderr, "Judged without sparkresourcepolicies");
+
+    let elsewhere = audit(&cluster.kubeconfig_for("default", "default"), &[]);
+    assert_eq!(elsewhere.status.code(), Some(2));
+    assert_contains(&elsewhere.stderr, "cannot list pods");
 }

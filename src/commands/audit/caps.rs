@@ -1,0 +1,65 @@
+//! Whether the caps on records may have deleted some that the period needs.
+//!
+//! Plain history goes first and refusals after it, each from the oldest on. So nothing of a kind is
+//! missing from the period if an older record of that kind is still there.
+
+use std::collections::BTreeMap;
+
+use jiff::Timestamp;
+
+use super::auditor::Auditor;
+use crate::jobs::{Stored, Table};
+use crate::text;
+
+#[derive(Default)]
+pub struct Caps {
+    namespaces: BTreeMap<String, Kept>,
+}
+
+#[derive(Default)]
+struct Kept {
+    records: usize,
+    /// When the oldest record of each kind was last seen.
+    oldest_plain: Option<Timestamp>,
+    oldest_refusal: Option<Timestamp>,
+}
+
+impl Caps {
+    pub fn count(&mut self, stored: &Stored) {
+        let kept = self.namespaces.entry(stored.revision.namespace.to_string()).or_default();
+        kept.records += 1;
+        let Ok(record) = &stored.record else { return };
+        // These outlast both kinds, so their age proves nothing.
+        if !record.kills.is_empty() || record.precedents.iter().any(|it| it.precedent().is_some()) {
+            return;
+        }
+        let oldest =
+            if record.holds_refusal() { &mut kept.oldest_refusal } else { &mut kept.oldest_plain };
+        *oldest = oldest.iter().copied().chain([record.last_seen]).min();
+    }
+
+    pub fn report(&self, since: Timestamp, auditor: &mut Auditor) {
+        for (name, kept) in &self.namespaces {
+            if kept.records >= Table::KEPT_RECORDS_IN_NAMESPACE {
+                report(&format!("Namespace {}", text::name(name)), &[kept], since, auditor);
+            }
+        }
+        let all: Vec<_> = self.namespaces.values().collect();
+        if all.iter().map(|kept| kept.records).sum::<usize>() >= Table::KEPT_RECORDS {
+            report("The cluster", &all, since, auditor);
+        }
+    }
+}
+
+/// For namespaces that are at one cap together. They lose their records in turns.
+fn report(place: &str, namespaces: &[&Kept], since: Timestamp, auditor: &mut Auditor) {
+    let may_lack = |oldest: Option<Timestamp>| oldest.is_none_or(|oldest| oldest >= since);
+    let cause = format!("{place} is at its cap on records, so the period may be cut short");
+    if namespaces.iter().all(|kept| kept.oldest_plain.is_none())
+        && namespaces.iter().any(|kept| may_lack(kept.oldest_refusal))
+    {
+        auditor.errors.insert(format!("{cause}, and jobs that would be refused may be missing."));
+    } else if namespaces.iter().any(|kept| may_lack(kept.oldest_plain)) {
+        auditor.notes.insert(format!("{cause}. Totals may be too low, but refusals are kept."));
+    }
+}

@@ -1,0 +1,134 @@
+//! What one source says of a job: an application's pods, a stored object, or its record.
+
+use jiff::Timestamp;
+
+use crate::amount::{Amount, Cpu, Memory};
+use crate::decision::{Outcome, Remedy};
+use crate::report::Finding;
+
+/// The checks that tell what became of a run's pods. They never judge a submission.
+const ABOUT_A_RUN: [&str; 5] =
+    ["oom-killed", "heap-exhausted", "evicted", "stuck-pending", "quota-full"];
+
+pub struct Sight {
+    pub source: Source,
+    /// The gravest outcome, or `None` for being admitted.
+    pub verdict: Option<Outcome>,
+    /// The refusal or the repair that `warn` is holding back.
+    pub would: Option<Outcome>,
+    /// The gravest first.
+    pub findings: Vec<Finding>,
+    pub fix: Option<Fix>,
+    pub reserved: Reserved,
+}
+
+pub enum Source {
+    Pods(Application),
+    /// An object from which Spark is started.
+    Object {
+        kind: String,
+        name: String,
+        created: Option<Timestamp>,
+    },
+    /// The last run in the job's record.
+    Record {
+        application: String,
+    },
+}
+
+#[derive(Default)]
+pub struct Application {
+    pub id: String,
+    /// Its `spark-app-name`.
+    pub name: String,
+    /// When the first of its pods that still exist was created.
+    pub started: Option<Timestamp>,
+    /// Those that are pending or running.
+    pub pods: u64,
+    pub repaired_pods: u64,
+    /// What was changed in the first of those.
+    pub repair: Option<String>,
+    pub rescued_pods: u64,
+    pub oom_kills: u64,
+    pub heap_failures: u64,
+    pub evictions: u64,
+    pub driver_failed: bool,
+}
+
+/// The one change that clears all that is refused or repaired.
+pub struct Fix {
+    /// `None` if no size passes, which the note then explains.
+    pub change: Option<String>,
+    pub or: Option<String>,
+    pub note: Option<String>,
+}
+
+/// What pods request of the cluster.
+#[derive(Clone, Copy, Default)]
+pub struct Reserved {
+    pub cpu: Cpu,
+    pub memory: Memory,
+}
+
+impl Sight {
+    /// A sight whose verdict is that of its findings.
+    pub fn new(source: Source, mut findings: Vec<Finding>) -> Self {
+        // The webhook carries out a rescue as a repair, but there is no fault in the submission.
+        for finding in findings.iter_mut().filter(|finding| is_about_a_run(finding.check)) {
+            (finding.outcome, finding.would) = (finding.outcome.max(Outcome::Warned), None);
+        }
+        findings.sort_by_cached_key(|it| {
+            let gravity = it.would.unwrap_or(it.outcome);
+            (gravity, it.check, it.role, it.policy.clone(), it.message.clone())
+        });
+        Self {
+            source,
+            verdict: Outcome::gravest(findings.iter().map(|finding| finding.outcome)),
+            would: findings.iter().filter_map(|finding| finding.would).min(),
+            findings,
+            fix: None,
+            reserved: Reserved::default(),
+        }
+    }
+
+    /// Its verdict once nothing is in `warn`.
+    pub fn prospect(&self) -> Option<Outcome> {
+        Outcome::graver(self.verdict, self.would)
+    }
+
+    pub fn application(&self) -> Option<&Application> {
+        if let Source::Pods(application) = &self.source { Some(application) } else { None }
+    }
+}
+
+impl Fix {
+    /// Each way to mend it, with the word that introduces it.
+    pub(super) fn changes(&self) -> impl Iterator<Item = (&'static str, &String)> {
+        let ways = [("Fix", &self.change), ("Or", &self.or)];
+        ways.into_iter().filter_map(|(label, text)| Some((label, text.as_ref()?)))
+    }
+
+    pub(super) fn note_label(&self) -> &'static str {
+        if self.change.is_some() { "Note" } else { "No safe fix" }
+    }
+}
+
+impl From<&Remedy> for Fix {
+    fn from(remedy: &Remedy) -> Self {
+        Self { change: remedy.fix(), or: remedy.or(), note: remedy.note().or(remedy.conflict()) }
+    }
+}
+
+impl Reserved {
+    pub fn plus(self, other: Self) -> Self {
+        Self { cpu: self.cpu.plus(other.cpu), memory: self.memory.plus(other.memory) }
+    }
+
+    pub fn max(self, other: Self) -> Self {
+        Self { cpu: self.cpu.max(other.cpu), memory: self.memory.max(other.memory) }
+    }
+}
+
+pub fn is_about_a_run(check: &str) -> bool {
+    ABOUT_A_RUN.contains(&check)
+}
