@@ -20,6 +20,7 @@ const APPLICATIONS: usize = 5_000;
 /// A driver and ten executors.
 const PODS_EACH: usize = 11;
 const TARGET_MIB: f64 = 128.0;
+const MEASURED_TARGET_MIB: f64 = 160.0;
 
 /// A resource, how many objects it has, and the object at an index.
 type Collection = (&'static str, usize, fn(usize) -> Value);
@@ -33,10 +34,15 @@ const COLLECTIONS: [Collection; 5] = [
 ];
 
 pub fn run() {
-    let relist = Arc::new(OnceLock::new());
+    let [relist, has_metrics] = [(); 2].map(|()| Arc::new(OnceLock::new()));
     let api = ApiServer::start({
         let (relist, expired) = (relist.clone(), COLLECTIONS.map(|_| OnceLock::new()));
+        let has_metrics = has_metrics.clone();
         move |request| {
+            if request.target.contains("metrics.k8s.io") {
+                let count = has_metrics.get().map_or(0, |()| APPLICATIONS * PODS_EACH);
+                return Answer::list(&(0..count).map(sample).collect::<Vec<_>>(), "");
+            }
             for (&collection, expired) in COLLECTIONS.iter().zip(&expired) {
                 if request.lists(collection.0) {
                     return page(collection, request);
@@ -52,7 +58,7 @@ pub fn run() {
 
     println!("| After | Seconds | Resident, MiB | Peak, MiB |\n|---|--:|--:|--:|");
     let started = Instant::now();
-    let webhook = Webhook::start(&api.args());
+    let webhook = Webhook::start(&[&api.args()[..], &["--usage-interval=5s"]].concat());
     let row = |stage, started: Instant| {
         let (process, seconds) = (&webhook.process, started.elapsed().as_secs_f64());
         let (resident, peak) = (mib(process.memory("VmRSS").unwrap()), mib(process.peak_rss()));
@@ -76,12 +82,32 @@ pub fn run() {
         held.map(|count| count.to_string()),
         [APPLICATIONS, MAX_RECORDS].map(|it| it.to_string())
     );
-    let verdict = if mib(webhook.process.peak_rss()) < TARGET_MIB { "under" } else { "OVER" };
+    let verdict = |target| if mib(webhook.process.peak_rss()) < target { "under" } else { "OVER" };
+    let unmeasured = verdict(TARGET_MIB);
+
+    let (started, lists) =
+        (Instant::now(), || api.seen(|it| it.target.contains("metrics.k8s.io")).len());
+    has_metrics.set(()).unwrap();
+    let before = lists();
+    eventually("three rounds of samples", PATIENCE, || (lists() > before + 3).then_some(()));
+    assert!(metric_sum(&webhook.metrics(), "sparkfit_used_core_hours_total", &[]) > 0.0);
+    row("three rounds of samples", started);
     println!(
         "\n{NAMESPACES} namespaces with a quota and a LimitRange each, {} pods of {APPLICATIONS} \
-         applications and {MAX_RECORDS} records of 20 runs: {verdict} the target of {TARGET_MIB} MiB.",
+         applications and {MAX_RECORDS} records of 20 runs: {unmeasured} the target of {TARGET_MIB} MiB.",
         APPLICATIONS * PODS_EACH
     );
+    println!(
+        "With every pod measured: {} the target of {MEASURED_TARGET_MIB} MiB.",
+        verdict(MEASURED_TARGET_MIB)
+    );
+}
+
+fn sample(index: usize) -> Value {
+    let pod = pod(index);
+    let usage = json!({"cpu": format!("{}n", index * 40_000), "memory": "734003Ki"});
+    let containers = json!([{"name": pod["spec"]["containers"][0]["name"], "usage": usage}]);
+    json!({"metadata": pod["metadata"], "timestamp": Timestamp::now(), "window": "15s", "containers": containers})
 }
 
 fn page((_, count, object): Collection, request: &Request) -> Answer {

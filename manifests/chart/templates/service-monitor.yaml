@@ -25,4 +25,6 @@ spec:
       {{- include "sparkfit.selector" . | nindent 6 }}
   endpoints:
     - port: admin
+      # Or Prometheus would put sparkfit's own namespace in place of the jobs'.
+      honorLabels: true
 {{- end }}

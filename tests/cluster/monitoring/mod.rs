@@ -5,13 +5,14 @@ mod prometheus;
 use std::collections::BTreeSet;
 use std::fs;
 
+use jiff::Timestamp;
 use serde_json::{Value, json};
 
 use self::prometheus::Prometheus;
 use crate::audit::{add_executors, oom_kill};
 use crate::harness::{Cluster, pods, submission};
 use crate::policies::apply;
-use crate::support::objects::{executor, healthy_executor, limit, merged};
+use crate::support::objects::{executor, healthy_executor, limit, merged, spark_container};
 use crate::support::{PATIENCE, Webhook, eventually, repo_path};
 
 const JOB: &str = "sparkfit-metrics";
@@ -20,13 +21,15 @@ const JOB: &str = "sparkfit-metrics";
 fn every_panel_shows_what_happened_and_alerts_follow_real_faults() {
     let cluster = Cluster::start();
     let (dashboard, rules) = rendered(&cluster);
-    let mut webhook = cluster.start_webhook(&["--rescue"]);
+    let mut webhook = cluster.start_webhook(&["--rescue", "--usage-interval=1s"]);
     let prometheus = Prometheus::start(cluster.dir(), &rules, &targets(&cluster, &webhook));
     eventually("both targets", PATIENCE, || (prometheus.value("up")? > 1.0).then_some(()));
     // SparkfitDown is pending until the rules are evaluated on that first scrape.
     eventually("no alert", PATIENCE, || prometheus.alerts().is_empty().then_some(()));
 
     run_jobs(&cluster);
+    let hours = r#"count(sparkfit_reserved_core_hours_total{namespace="default"} and sparkfit_used_core_hours_total)"#;
+    eventually("the jobs' hours", PATIENCE, || prometheus.value(hours));
     let expect = |alerts: &[&str]| {
         eventually(&format!("the alerts {alerts:?}"), PATIENCE, || {
             let active = prometheus.alerts();
@@ -98,6 +101,7 @@ fn targets(cluster: &Cluster, webhook: &Webhook) -> Value {
     json!([
         {
             "job_name": JOB,
+            "honor_labels": true,
             "static_configs": [{"targets": [webhook.admin_address], "labels": {"namespace": "sparkfit"}}],
         },
         {
@@ -140,6 +144,10 @@ fn run_jobs(cluster: &Cluster) {
     add_executors(cluster, "default", "hungry", &healthy_executor(), 2);
     let running = json!({"status": {"phase": "Running"}});
     cluster.api.patch(&format!("{}/hungry-1/status", pods("default")), &running).unwrap();
+    let survivor = cluster.api.get(&format!("{}/hungry-1", pods("default"))).unwrap().body;
+    let used = json!([{"name": spark_container(&survivor)["name"], "usage": {"cpu": "1", "memory": "1Gi"}}]);
+    cluster.install_metrics_api();
+    cluster.report_use(&survivor, Timestamp::now(), "15s", &used);
     oom_kill(cluster, "default", "hungry-0");
     let labels = json!({"metadata": {"labels": {"spark-app-selector": "hungry"}}});
     eventually("a rescued executor", PATIENCE, || {

@@ -2,15 +2,15 @@
 
 mod real_spark;
 
-use std::thread;
 use std::time::Duration;
+use std::{fs, thread};
 
 use serde_json::{Value, json};
 
-use crate::harness::{Release, pods};
+use crate::harness::{Cluster, Release, pods};
 use crate::jobs::site::{Application, NAMESPACE, Site};
 use crate::support::objects::{healthy_executor, merged};
-use crate::support::{PATIENCE, Process, assert_contains, eventually, sparkfit};
+use crate::support::{PATIENCE, Process, assert_contains, eventually, repo_path, sparkfit};
 
 const GATE: &str = "sparkfit.dev/application-cap";
 const HOLD: &str = "--set=holdExecutors=true";
@@ -134,6 +134,24 @@ fn executors_past_the_cap_wait_in_turn_through_crashes_and_changes_of_the_cap() 
     within_10_seconds(&[4, 5, 6, 7]);
     site.set_policy("cap", None);
     within_10_seconds(&[4, 5, 6, 7, 8, 9]);
+}
+
+#[test]
+fn the_documented_command_frees_held_pods_with_no_sparkfit() {
+    let cluster = Cluster::start();
+    cluster.namespace(NAMESPACE);
+    for (name, gates) in
+        [("a", json!([{"name": GATE}])), ("b", json!([{"name": GATE}])), ("c", json!([]))]
+    {
+        let fields = json!({"metadata": {"name": name}, "spec": {"schedulingGates": gates}});
+        cluster.create(NAMESPACE, &merged(healthy_executor(), &fields)).unwrap();
+    }
+    let docs = fs::read_to_string(repo_path("docs/policy.md")).unwrap();
+    let patch = docs.split("--patch '").nth(1).unwrap().split('\'').next().unwrap();
+    cluster
+        .kubectl(&["patch", "-n", NAMESPACE, "--patch", patch, "pod/a", "pod/b", "pod/c"], "")
+        .success();
+    assert!(!cluster.spark_pods(NAMESPACE, "executor").iter().any(is_held));
 }
 
 #[test]

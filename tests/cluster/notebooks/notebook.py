@@ -6,7 +6,11 @@ import time
 from pathlib import Path
 
 from pyspark import SparkContext
-from pyspark.resource import ExecutorResourceRequests, ResourceProfileBuilder, TaskResourceRequests
+from pyspark.resource import (
+    ExecutorResourceRequests,
+    ResourceProfileBuilder,
+    TaskResourceRequests,
+)
 
 SCENARIO, MARKER = sys.argv[1], Path(sys.argv[2])
 
