@@ -53,8 +53,7 @@ impl<'a> Team<'a> {
             }
             (status.success() && words.iter().all(|it| stdout.contains(it))).then_some(stdout)
         });
-        let rows: usize = text.lines().map(|line| line.chars().count().div_ceil(100).max(1)).sum();
-        assert!(rows < 25 && text.matches("\nFix").count() <= 1, "{text}");
+        assert_fits(&text);
         self.json(&[name])["cause"]["fix"].as_str().unwrap_or_default().into()
     }
 
@@ -152,6 +151,13 @@ impl<'a> Team<'a> {
             (self.json(&[id])["state"] != "stuck").then_some(())
         });
     }
+}
+
+/// Under 25 lines of 100 columns, with one fix at most.
+#[track_caller]
+fn assert_fits(text: &str) {
+    let rows: usize = text.lines().map(|line| line.chars().count().div_ceil(100).max(1)).sum();
+    assert!(rows < 25 && text.matches("\nFix").count() <= 1, "{text}");
 }
 
 fn default_executor() -> Value {
@@ -354,6 +360,11 @@ fn records_alone(team: &Team) {
     for args in [&["com-example-old"][..], &[]] {
         assert!(!team.why(args).success().contains('\u{1b}'));
     }
+
+    for index in 0..30 {
+        store(team, &format!("{}-{index}", "wordy".repeat(12)), &json!({"runs": [run]}));
+    }
+    assert_fits(&team.why(&[]).success());
 
     for name in ["", "--name arrow-spark"] {
         let checked = team.check(&format!("{name} --class com.example.Old"));

@@ -84,7 +84,9 @@ async fn answer(client: &Client, options: &Options) -> anyhow::Result<Answer> {
         Examiner::new(client, &survey, namespace, pods.as_deref().unwrap_or_default(), now).await;
     let content = if let Some(name) = &options.name {
         let Some((job, runs)) = jobs.find(name) else {
-            notes.iter().for_each(|note| super::complain(note));
+            for note in &notes {
+                super::complain(note);
+            }
             bail!(no_match(name, namespace, &jobs));
         };
         let mut story = story::tell(job, &runs, &examiner, true).await;

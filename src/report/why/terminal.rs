@@ -14,7 +14,8 @@ use crate::text::counted;
 const ROWS: usize = 24;
 const COLUMNS: usize = 100;
 const MOST_RUNS: usize = 5;
-const MOST_JOBS: usize = 15;
+/// With a heading and a summary, these fill the screen.
+const ROWS_OF_JOBS: usize = 16;
 
 /// Lines are left for the terminal to wrap, so that a fix is copied whole.
 type Line = (Style, String);
@@ -130,12 +131,15 @@ fn of_namespace(answer: &Answer, stories: &[Story], total: u64) -> Vec<Line> {
         [story.job.clone(), when, story.summary.clone(), checks(story.cause.as_slice())]
     };
     let header = ["JOB", "WHEN", "WHAT HAPPENED", "CAUSE"];
-    let (header, rows) = align(header, stories.iter().take(MOST_JOBS).map(row), 4);
-    let mut lines = vec![(BOLD, header.trim_end().into())];
-    lines.extend(rows.iter().map(|row| plain(row.trim_end())));
-    if stories.len() > MOST_JOBS {
-        lines.push(plain(format!("and {} more, which -o json lists", stories.len() - MOST_JOBS)));
+    let (header, table) = align(header, stories.iter().take(ROWS_OF_JOBS).map(row), 4);
+    let mut shown: Vec<_> = table.iter().map(|line| plain(line.trim_end())).collect();
+    while rows(&shown) > ROWS_OF_JOBS {
+        shown.pop();
     }
+    let more = stories.len() - shown.len();
+    let mut lines = vec![(BOLD, header.trim_end().into())];
+    lines.extend(shown);
+    lines.extend((more > 0).then(|| plain(format!("and {more} more, which -o json lists"))));
     let count = format!("In trouble: {} of {jobs}.", stories.len());
     lines.extend([plain(""), plain(format!("{count} For a fix: sparkfit why JOB -n {namespace}"))]);
     lines
