@@ -28,7 +28,10 @@ enum Fate {
     Healthy,
     Failed,
     Killed,
+    /// Its first executor is killed at once, and the next is larger.
     Rescued,
+    /// That first executor.
+    Outgrown,
     FullHeap,
     Evicted,
 }
@@ -101,6 +104,9 @@ impl Planned {
             metadata["ownerReferences"] = json!([{"kind": "Pod", "name": driver, "uid": driver}]);
             if self.fate == Fate::Rescued {
                 metadata["annotations"] = json!({"sparkfit.dev/rescued": "1536Mi"});
+            } else if self.fate == Fate::Outgrown {
+                metadata["uid"] = format!("{name}-first").into();
+                container["resources"]["limits"]["memory"] = "1536Mi".into();
             }
         }
         let mut status = json!({"phase": "Running", "startTime": at(self.start)});
@@ -138,6 +144,12 @@ impl Replicas {
         let (job, part) = (JobName::of_pod(&driver), Part::Gate { forecast: None, fixed: None });
         let claim = Claim { job, part, run: verdict, notes: Vec::new(), fix: None };
         self.tables[reviewer].note(Identity::of(run.namespace, &driver.metadata), None, claim);
+        if run.fate == Fate::Rescued {
+            let (job, id) = (run.job.clone(), run.id.clone());
+            let first = Planned { job, id, end: run.start, fate: Fate::Outgrown, ..*run };
+            self.see(&first.pod("executor", None), run.start);
+            self.see_end(&first.pod("executor", Some((137, "OOMKilled"))), run.start);
+        }
         self.see(&run.pod("executor", None), run.start);
     }
 
@@ -150,11 +162,14 @@ impl Replicas {
         };
         let of_driver = if run.fate == Fate::Failed { (1, "Error") } else { (0, "Completed") };
         for (role, exit) in [("executor", of_executor), ("driver", of_driver)] {
-            let pod = run.pod(role, Some(exit));
-            self.see(&pod, run.end);
-            for table in &mut self.tables {
-                table.pod_gone(PodId::of(&pod.metadata.uid), at(run.end));
-            }
+            self.see_end(&run.pod(role, Some(exit)), run.end);
+        }
+    }
+
+    fn see_end(&mut self, pod: &PodManifest, now: i64) {
+        self.see(pod, now);
+        for table in &mut self.tables {
+            table.pod_gone(PodId::of(&pod.metadata.uid), at(now));
         }
     }
 
@@ -231,7 +246,7 @@ fn assert_counts(report: &Value, runs: &[&Planned]) {
         ("runs", runs.len()),
         ("refusedRuns", runs.iter().filter(|run| run.would_be_refused).count()),
         ("failedRuns", count(Fate::Failed)),
-        ("oomKills", count(Fate::Killed)),
+        ("oomKills", count(Fate::Killed) + count(Fate::Rescued)),
         ("rescuedRuns", count(Fate::Rescued)),
         ("heapFailures", count(Fate::FullHeap)),
         ("evictions", count(Fate::Evicted)),

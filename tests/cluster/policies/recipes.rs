@@ -171,6 +171,7 @@ fn backdate(cluster: &Cluster, job: &Job, days: i64) -> Option<()> {
     let then = Timestamp::now() - SignedDuration::from_hours(24 * days);
     let Job { namespace, name, .. } = job;
     let path = format!("/apis/sparkfit.dev/v1alpha1/namespaces/{namespace}/sparkjobrecords/{name}");
-    let set = |path| json!({"op": "replace", "path": path, "value": then});
-    cluster.api.patch(&path, &json!([set("/lastSeen"), set("/runs/0/started")])).ok().map(drop)
+    let times = ["/lastSeen", "/runs/0/started", "/runs/0/followed", "/runs/0/ended"];
+    let changes = times.map(|path| json!({"op": "add", "path": path, "value": then}));
+    cluster.api.patch(&path, &json!(changes)).ok().map(drop)
 }
