@@ -8,7 +8,7 @@ metadata:
   labels:
     app.kubernetes.io/name: sparkfit
     app.kubernetes.io/instance: "sparkfit"
-    app.kubernetes.io/version: "0.2.0"
+    app.kubernetes.io/version: "0.3.0"
 spec:
   secretName: sparkfit-tls
   dnsNames: [sparkfit.sparkfit.svc]
@@ -30,7 +30,7 @@ metadata:
   labels:
     app.kubernetes.io/name: sparkfit
     app.kubernetes.io/instance: "sparkfit"
-    app.kubernetes.io/version: "0.2.0"
+    app.kubernetes.io/version: "0.3.0"
 spec:
   isCA: true
   commonName: sparkfit CA
@@ -53,7 +53,7 @@ metadata:
   labels:
     app.kubernetes.io/name: sparkfit
     app.kubernetes.io/instance: "sparkfit"
-    app.kubernetes.io/version: "0.2.0"
+    app.kubernetes.io/version: "0.3.0"
 spec:
   ca:
     secretName: sparkfit-ca
@@ -67,6 +67,6 @@ metadata:
   labels:
     app.kubernetes.io/name: sparkfit
     app.kubernetes.io/instance: "sparkfit"
-    app.kubernetes.io/version: "0.2.0"
+    app.kubernetes.io/version: "0.3.0"
 spec:
   selfSigned: {}

@@ -7,7 +7,7 @@ metadata:
   labels:
     app.kubernetes.io/name: sparkfit
     app.kubernetes.io/instance: "sparkfit"
-    app.kubernetes.io/version: "0.2.0"
+    app.kubernetes.io/version: "0.3.0"
     pod-security.kubernetes.io/enforce: restricted
 
 ---
@@ -20,7 +20,7 @@ metadata:
   labels:
     app.kubernetes.io/name: sparkfit
     app.kubernetes.io/instance: "sparkfit"
-    app.kubernetes.io/version: "0.2.0"
+    app.kubernetes.io/version: "0.3.0"
 spec:
   # Neither a single replica nor a broken one may block a node's drain.
   maxUnavailable: 1
@@ -40,7 +40,7 @@ metadata:
   labels:
     app.kubernetes.io/name: sparkfit
     app.kubernetes.io/instance: "sparkfit"
-    app.kubernetes.io/version: "0.2.0"
+    app.kubernetes.io/version: "0.3.0"
 ---
 # Source: sparkfit/templates/built-in-certificates.yaml
 # The replicas fill this in. It is part of the release so that uninstalling removes the keys.
@@ -52,7 +52,7 @@ metadata:
   labels:
     app.kubernetes.io/name: sparkfit
     app.kubernetes.io/instance: "sparkfit"
-    app.kubernetes.io/version: "0.2.0"
+    app.kubernetes.io/version: "0.3.0"
 type: Opaque
 ---
 # Source: sparkfit/templates/crd.yaml
@@ -1314,7 +1314,7 @@ metadata:
   labels:
     app.kubernetes.io/name: sparkfit
     app.kubernetes.io/instance: "sparkfit"
-    app.kubernetes.io/version: "0.2.0"
+    app.kubernetes.io/version: "0.3.0"
 rules:
   # A submission's driver pod and its executor template.
   - apiGroups: [""]
@@ -1353,7 +1353,7 @@ metadata:
   labels:
     app.kubernetes.io/name: sparkfit
     app.kubernetes.io/instance: "sparkfit"
-    app.kubernetes.io/version: "0.2.0"
+    app.kubernetes.io/version: "0.3.0"
     rbac.authorization.k8s.io/aggregate-to-view: "true"
 rules:
   - apiGroups: [sparkfit.dev]
@@ -1369,7 +1369,7 @@ metadata:
   labels:
     app.kubernetes.io/name: sparkfit
     app.kubernetes.io/instance: "sparkfit"
-    app.kubernetes.io/version: "0.2.0"
+    app.kubernetes.io/version: "0.3.0"
     rbac.authorization.k8s.io/aggregate-to-admin: "true"
 rules:
   - apiGroups: [sparkfit.dev]
@@ -1385,7 +1385,7 @@ metadata:
   labels:
     app.kubernetes.io/name: sparkfit
     app.kubernetes.io/instance: "sparkfit"
-    app.kubernetes.io/version: "0.2.0"
+    app.kubernetes.io/version: "0.3.0"
 roleRef:
   apiGroup: rbac.authorization.k8s.io
   kind: ClusterRole
@@ -1405,7 +1405,7 @@ metadata:
   labels:
     app.kubernetes.io/name: sparkfit
     app.kubernetes.io/instance: "sparkfit"
-    app.kubernetes.io/version: "0.2.0"
+    app.kubernetes.io/version: "0.3.0"
 rules:
   - apiGroups: [""]
     resources: [secrets]
@@ -1422,7 +1422,7 @@ metadata:
   labels:
     app.kubernetes.io/name: sparkfit
     app.kubernetes.io/instance: "sparkfit"
-    app.kubernetes.io/version: "0.2.0"
+    app.kubernetes.io/version: "0.3.0"
 rules:
   - apiGroups: [coordination.k8s.io]
     resources: [leases]
@@ -1442,7 +1442,7 @@ metadata:
   labels:
     app.kubernetes.io/name: sparkfit
     app.kubernetes.io/instance: "sparkfit"
-    app.kubernetes.io/version: "0.2.0"
+    app.kubernetes.io/version: "0.3.0"
 roleRef:
   apiGroup: rbac.authorization.k8s.io
   kind: Role
@@ -1462,7 +1462,7 @@ metadata:
   labels:
     app.kubernetes.io/name: sparkfit
     app.kubernetes.io/instance: "sparkfit"
-    app.kubernetes.io/version: "0.2.0"
+    app.kubernetes.io/version: "0.3.0"
 roleRef:
   apiGroup: rbac.authorization.k8s.io
   kind: Role
@@ -1482,7 +1482,7 @@ metadata:
   labels:
     app.kubernetes.io/name: sparkfit
     app.kubernetes.io/instance: "sparkfit"
-    app.kubernetes.io/version: "0.2.0"
+    app.kubernetes.io/version: "0.3.0"
 spec:
   type: ClusterIP
   selector:
@@ -1503,7 +1503,7 @@ metadata:
   labels:
     app.kubernetes.io/name: sparkfit
     app.kubernetes.io/instance: "sparkfit"
-    app.kubernetes.io/version: "0.2.0"
+    app.kubernetes.io/version: "0.3.0"
 spec:
   replicas: 2
   strategy:
@@ -1519,7 +1519,7 @@ spec:
       labels:
         app.kubernetes.io/instance: sparkfit
         app.kubernetes.io/name: sparkfit
-        app.kubernetes.io/version: 0.2.0
+        app.kubernetes.io/version: 0.3.0
     spec:
       serviceAccountName: sparkfit
       terminationGracePeriodSeconds: 25
@@ -1529,7 +1529,7 @@ spec:
           type: RuntimeDefault
       containers:
         - name: sparkfit
-          image: "sparkfit:0.2.0"
+          image: "sparkfit:0.3.0"
           imagePullPolicy: IfNotPresent
           args:
             - serve
@@ -1602,7 +1602,7 @@ metadata:
   labels:
     app.kubernetes.io/name: sparkfit
     app.kubernetes.io/instance: "sparkfit"
-    app.kubernetes.io/version: "0.2.0"
+    app.kubernetes.io/version: "0.3.0"
 webhooks:
   - name: executors.sparkfit.dev
     objectSelector:
@@ -1869,7 +1869,7 @@ metadata:
   labels:
     app.kubernetes.io/name: sparkfit
     app.kubernetes.io/instance: "sparkfit"
-    app.kubernetes.io/version: "0.2.0"
+    app.kubernetes.io/version: "0.3.0"
 webhooks:
   - name: drivers.sparkfit.dev
     objectSelector:
@@ -2064,7 +2064,7 @@ metadata:
   labels:
     app.kubernetes.io/name: sparkfit
     app.kubernetes.io/instance: "sparkfit"
-    app.kubernetes.io/version: "0.2.0"
+    app.kubernetes.io/version: "0.3.0"
 spec:
   priorityLevelConfiguration:
     name: sparkfit
@@ -2099,7 +2099,7 @@ metadata:
   labels:
     app.kubernetes.io/name: sparkfit
     app.kubernetes.io/instance: "sparkfit"
-    app.kubernetes.io/version: "0.2.0"
+    app.kubernetes.io/version: "0.3.0"
 spec:
   type: Limited
   limited:
