@@ -35,7 +35,7 @@ impl Controller {
                 info!("the cluster has no metrics API, so use is not measured");
             }
             Err(failure) => {
-                warn!(error = failure.cause, "cannot read the metrics API, so use is not measured")
+                warn!(error = failure.cause, "cannot read the metrics API, so use is not measured");
             }
         }
         Next::After(interval.saturating_sub(began.elapsed()).max(interval / 2))

@@ -66,6 +66,7 @@ pub(super) struct Losses {
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[expect(clippy::large_enum_variant, reason = "most of those that are remembered are running")]
 pub(super) enum DriverState {
     /// It has no pod, or one without the label that the watch selects.
     #[default]

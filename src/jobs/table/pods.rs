@@ -71,13 +71,11 @@ impl Driver {
         let moved = self.job.as_ref().is_some_and(|job| application.rename(job));
         let before = mem::replace(&mut application.driver_state, self.state);
         if let Some(row) = self.row {
-            // At the size that it had until now.
-            let billed = if let DriverState::Running(old) = before {
-                PodRow { ended: row.ended, ..old }
-            } else {
-                row
-            };
-            application.meter.bill_driver(billed, now);
+            // Until now it had its old size. If it was not scheduled then, the new one counts.
+            if let DriverState::Running(old) = before {
+                application.meter.bill_driver(PodRow { ended: row.ended, ..old }, now);
+            }
+            application.meter.bill_driver(row, now);
         }
         let has_ended = self.end.is_some_and(|(at, end)| application.end(at, end));
         if self.state == DriverState::Ended {
@@ -206,7 +204,8 @@ impl Table {
         // Its other containers may go on starting applications, so only the pod's end counts.
         let (job, has_ended) = (JobName::of_pod(seen.manifest), seen.manifest.status.has_ended());
         // In client mode, only its executors tell the application's id.
-        let is_news = row.ended.is_none_or(|ended| self.is_unrecorded(identity, &job, ended, now));
+        let is_news = self.applications.contains_key(&self.key(identity))
+            || row.ended.is_none_or(|ended| self.is_unrecorded(identity, &job, ended, now));
         if is_news && metadata.has_application_id() && identity.is_valid() {
             let language = spark_container::program(seen.manifest).and_then(|it| it.language);
             self.open_for_pod(identity, &job, seen.manifest, now).run.language = language;

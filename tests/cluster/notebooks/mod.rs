@@ -165,7 +165,9 @@ fn a_burst_of_200_runs_at_most_2_over_the_cap() {
                 .map(|number| numbered(&notebook, number, &json!({})))
                 .collect();
             scope.spawn(move || {
-                pods.iter().for_each(|pod| drop(cluster.create(NAMESPACE, pod).unwrap()))
+                for pod in &pods {
+                    cluster.create(NAMESPACE, pod).unwrap();
+                }
             });
         }
     });

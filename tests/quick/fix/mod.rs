@@ -1,5 +1,6 @@
 //! The one fix for a whole job.
 
+mod containers;
 mod deaths;
 mod examples;
 mod generated;

@@ -27,7 +27,7 @@ fn old_record() -> Record {
 fn as_read_with(schema: &Value, value: &Value) -> Value {
     assert!(schema["enum"].as_array().is_none_or(|words| words.contains(value)), "{value}");
     let within = |limit: &str, size: usize| {
-        assert!(schema[limit].as_u64().is_none_or(|it| size as u64 <= it))
+        assert!(schema[limit].as_u64().is_none_or(|it| size as u64 <= it));
     };
     match (schema["type"].as_str().unwrap(), value) {
         ("object", Value::Object(fields)) => {

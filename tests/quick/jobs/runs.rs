@@ -74,6 +74,15 @@ fn a_run_ends_as_its_driver_does() {
 }
 
 #[test]
+fn a_driver_that_is_next_seen_when_it_has_ended_is_billed_from_its_start() {
+    let mut replica = Replica::default();
+    replica.store(&driver("d"));
+    replica.pass(100);
+    replica.list(&[exited(&scheduled(driver("d"), 10), 0, "Succeeded", 70)]);
+    assert_eq!(last_run(&mut replica).requested.millicore_seconds, 60_000);
+}
+
+#[test]
 fn a_run_with_no_driver_pod_ends_with_its_last_executor_and_may_go_on() {
     let mut replica = Replica::default();
     for round in 1..=2 {

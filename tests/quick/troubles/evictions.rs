@@ -1,6 +1,7 @@
 //! The kubelet's messages are as pkg/kubelet/eviction words them.
 
 use serde_json::{Value, json};
+use sparkfit::amount::{Amount, Memory};
 
 use crate::check::Folder;
 use crate::support::assert_contains;
@@ -114,4 +115,43 @@ fn the_kubelets_words_stay_text() {
     let (message, fix) = explained(&pod(&json!({}), &json!({})), &hostile);
     assert!(message.len() < 600 && !message.contains(char::is_control), "{message}");
     assert!(!fix.contains("$("), "{fix}");
+}
+
+#[test]
+fn the_fix_for_a_full_disk_holds_more_than_what_ran_out_and_is_a_size_that_kubernetes_takes() {
+    for seed in 0..30 {
+        let rng = &mut fastrand::Rng::with_seed(seed);
+        let [request, used] = [rng.u64(1..9000), rng.u64(9000..90_000)];
+        let limit = rng.bool().then(|| used + rng.u64(..90_000));
+        let disk =
+            |mib: Option<u64>| json!({"ephemeral-storage": mib.map(|mib| format!("{mib}Mi"))});
+        let (message, too_little) = match limit.filter(|_| rng.bool()) {
+            Some(limit) => (
+                format!(
+                    "Container SPARK exceeded its local ephemeral storage limit \"{limit}Mi\". "
+                ),
+                limit,
+            ),
+            None => (
+                format!(
+                    "The node was low on resource: ephemeral-storage. Container SPARK was using {used}Mi, request is {request}Mi, has larger consumption of ephemeral-storage. "
+                ),
+                used,
+            ),
+        };
+        let (_, fix) = explained(&pod(&disk(Some(request)), &disk(limit)), &message);
+        let set = |side: &str| {
+            let (_, rest) = fix.split_once(&format!("resources.{side}.ephemeral-storage: \""))?;
+            Some(Memory::from_quantity(rest.split('"').next()?)?.whole_mib())
+        };
+        let [new_request, new_limit] = [set("requests"), set("limits")];
+        assert!(new_request.max(new_limit) >= Some(too_little), "{message} {fix}");
+        let (new_request, new_limit) = (new_request.unwrap_or(request), new_limit.or(limit));
+        assert!(
+            new_request >= request
+                && new_limit >= limit
+                && new_limit.is_none_or(|it| new_request <= it),
+            "{message} {fix}"
+        );
+    }
 }

@@ -62,3 +62,20 @@ fn a_gang_does_not_hold_back_the_fix_for_a_kill() {
         json!(["--conf spark.executor.memoryOverhead=1152m"])
     );
 }
+
+#[test]
+fn the_fix_clears_a_generated_gang() {
+    for seed in 0..15 {
+        let rng = &mut fastrand::Rng::with_seed(seed);
+        let sidecar = json!({"name": "logs", "resources": {"requests": {"cpu": format!("{}m", rng.u32(1..900)), "memory": format!("{}M", rng.u32(1..900))}}});
+        let size = json!({"cores": rng.u32(1..8), "memory": format!("{}m", rng.u32(512..9000)), "sidecars": [sidecar]});
+        let job = |min_resource: &Value| {
+            let executor = merged(size.clone(), &json!({"annotations": annotations(min_resource)}));
+            findings(&kubeflow(&json!({"executor": executor})), "gang-too-small")
+        };
+        let fix = job(&json!({"cpu": "1", "memory": "512Mi"}))[0]["fixes"][0].take();
+        let set =
+            |key: &str| fix.as_str()?.split_once(&format!("\"{key}\": \""))?.1.split('"').next();
+        assert!(job(&json!({"cpu": set("cpu"), "memory": set("memory")})).is_empty(), "{fix}");
+    }
+}

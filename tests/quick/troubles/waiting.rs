@@ -211,3 +211,54 @@ fn drivers_that_starve_each_other_are_named_as_that() {
         "It is held by job d (5 CPUs)",
     );
 }
+
+#[test]
+fn the_quota_that_a_fix_names_holds_every_missing_executor() {
+    for seed in 0..200 {
+        let rng = &mut fastrand::Rng::with_seed(seed);
+        let (has, others) = (rng.usize(1..4), rng.usize(..20));
+        let (wants, used) = (has + rng.usize(1..9), 1 + 2 * has + others);
+        let scene = |has: usize, used: usize, hard: usize| {
+            let scene = Scene::default()
+                .with_driver("a", &format!("executor.instances={wants} executor.cores=2"));
+            scene
+                .with(&vec![worker("a"); has])
+                .quota("requests.cpu", &used.to_string(), &hard.to_string())
+                .says("a")
+        };
+        let said = scene(has, used, used + rng.usize(..2));
+        let hard = said
+            .split("Fix: raise ResourceQuota team to CPU requests of ")
+            .nth(1)
+            .unwrap()
+            .split(' ')
+            .next()
+            .unwrap();
+        for more in 0..wants - has {
+            assert_eq!(scene(has + more, used + 2 * more, hard.parse().unwrap()), "", "{said}");
+        }
+    }
+}
+
+#[test]
+fn a_notebook_with_as_many_executors_as_its_fix_names_is_within_every_bound() {
+    let mut fixes = 0;
+    for seed in 0..200 {
+        let rng = &mut fastrand::Rng::with_seed(seed);
+        let bounds = json!({"maxExecutors": rng.u32(1..20), "maxCores": rng.u32(2..40), "maxMemory": format!("{}Gi", rng.u32(1..20))});
+        let says = |executors: usize| {
+            let policies = [Policy::from_manifest(&policy("p", &json!({"application": bounds})))
+                .unwrap()
+                .into()]
+            .into_iter()
+            .collect();
+            Scene { policies, ..Scene::default() }.with(&vec![worker("a"); executors]).says("a")
+        };
+        if let Some((_, rest)) = says(rng.usize(1..25)).split_once("maxExecutors=") {
+            let most: usize = rest.split(' ').next().unwrap().parse().unwrap();
+            assert!(says(most).is_empty() && !says(most + 1).is_empty(), "{bounds}");
+            fixes += 1;
+        }
+    }
+    assert!(fixes > 100, "{fixes}");
+}
