@@ -316,7 +316,9 @@ fn drivers_that_starve_each_other(team: &Team) {
     let fix = team.told("a", &["a is stuck.", "3 drivers starve each other"]);
     assert_eq!(team.json(&[])["jobs"].as_array().unwrap().len(), 3);
     assert_contains(&fix, "stop 2 of these drivers");
-    others.iter().for_each(|driver| team.delete(driver));
+    for driver in &others {
+        team.delete(driver);
+    }
     team.gets_its_executors(&kept, "a");
 }
 
