@@ -76,8 +76,9 @@ impl Container {
         });
         let env: Value =
             self.under("env ").map(|(name, value)| json!({"name": name, "value": value})).collect();
-        let limits: Value = self.under("resources.limits.").collect();
-        let container = json!({"name": "spark", "command": ["sh", "-c", script], "env": env, "resources": {"limits": limits}});
+        let [requests, limits] = ["resources.requests.", "resources.limits."]
+            .map(|side| self.under(side).collect::<Value>());
+        let container = json!({"name": "spark", "command": ["sh", "-c", script], "env": env, "resources": {"requests": requests, "limits": limits}});
         json!({"apiVersion": "v1", "kind": "Pod", "metadata": {"name": "pod"}, "spec": {"containers": [container]}})
     }
 }
