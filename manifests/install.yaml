@@ -1097,7 +1097,7 @@ spec:
                   - r
                   type: string
                 lastDeath:
-                  description: When the last of its pods that was counted ran out of memory or was evicted.
+                  description: When the last of its pods that was counted ran out of memory.
                   format: date-time
                   type: string
                 oomKills:
