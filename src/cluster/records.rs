@@ -42,7 +42,7 @@ pub async fn by_job(
     client: &Client,
     namespace: &str,
 ) -> kube::Result<(BTreeMap<String, Record>, u64)> {
-    let (mut jobs, mut damaged) = (BTreeMap::<String, Record>::new(), 0);
+    let (mut jobs, mut damaged) = (BTreeMap::<String, Vec<Record>>::new(), 0);
     let mut all = pin!(list(client, Some(namespace)));
     let why_not = async |error| {
         // Listing a kind that is not installed may be forbidden too. That should be a 404.
@@ -55,15 +55,9 @@ pub async fn by_job(
             continue;
         };
         record.job = record.current_job().into();
-        if let Some(other) = jobs.remove(&record.job) {
-            record.merge(&other);
-            if record.earlier.is_empty() {
-                record.earlier = other.earlier;
-            }
-        }
-        jobs.insert(record.job.clone(), record);
+        jobs.entry(record.job.clone()).or_default().push(record);
     }
-    Ok((jobs, damaged))
+    Ok((jobs.into_iter().map(|(job, records)| (job, Record::joined(records))).collect(), damaged))
 }
 
 pub fn watch(client: &Client) -> Watch<Raw> {

@@ -72,6 +72,18 @@ impl Record {
         Self { job: job.into(), last_seen, ..Self::default() }
     }
 
+    /// The records of one job as one to read, under the name that the job last had.
+    pub fn joined(mut records: Vec<Self>) -> Self {
+        records.sort_by_key(|record| record.last_seen);
+        let mut joined = Self::default();
+        for record in records {
+            joined.merge(&record);
+            joined.job = record.job;
+            joined.earlier.days.extend(record.earlier.days);
+        }
+        joined
+    }
+
     /// Why it cannot be what sparkfit stored under this name.
     pub fn fault(&self, name: &str) -> Option<&'static str> {
         let fits = self.runs.len() <= MAX_RUNS

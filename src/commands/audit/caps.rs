@@ -19,6 +19,7 @@ pub struct Caps {
 #[derive(Default)]
 struct Kept {
     records: usize,
+    plain: usize,
     /// When the oldest record of each kind was last seen.
     oldest_plain: Option<Timestamp>,
     oldest_refusal: Option<Timestamp>,
@@ -33,6 +34,7 @@ impl Caps {
         if !record.kills.is_empty() || record.precedents.iter().any(|it| it.precedent().is_some()) {
             return;
         }
+        kept.plain += usize::from(!record.holds_refusal());
         let oldest =
             if record.holds_refusal() { &mut kept.oldest_refusal } else { &mut kept.oldest_plain };
         *oldest = oldest.iter().copied().chain([record.last_seen]).min();
@@ -55,8 +57,12 @@ impl Caps {
 fn report(place: &str, namespaces: &[&Kept], since: Timestamp, auditor: &mut Auditor) {
     let may_lack = |oldest: Option<Timestamp>| oldest.is_none_or(|oldest| oldest >= since);
     let cause = format!("{place} is at its cap on records, so the period may be cut short");
-    if namespaces.iter().all(|kept| kept.oldest_plain.is_none())
-        && namespaces.iter().any(|kept| may_lack(kept.oldest_refusal))
+    // Where plain records are few, they may all have come after a refusal was deleted.
+    let sum = |count: fn(&&Kept) -> usize| namespaces.iter().map(count).sum::<usize>();
+    if sum(|kept| kept.plain) * 2 < sum(|kept| kept.records)
+        && namespaces
+            .iter()
+            .any(|kept| may_lack(kept.oldest_plain) && may_lack(kept.oldest_refusal))
     {
         auditor.errors.insert(format!("{cause}, and jobs that would be refused may be missing."));
     } else if namespaces.iter().any(|kept| may_lack(kept.oldest_plain)) {

@@ -59,7 +59,7 @@ pub async fn audit(
     auditor.notes.extend(is_long.then(|| PAST_LIFETIME.into()));
     caps.report(period.since, auditor);
     for ((namespace, name), records) in jobs {
-        add(&namespace, &name, &joined(records), period, auditor);
+        add(&namespace, &name, &Record::joined(records), period, auditor);
     }
     Ok(period.since)
 }
@@ -73,18 +73,6 @@ fn file(Stored { revision, record, .. }: Stored, jobs: &mut Records, auditor: &m
         }
         Err(_) => _ = auditor.errors.insert(format!("The record {namespace}/{name} is damaged.")),
     }
-}
-
-/// One record, under the name that the job last had.
-fn joined(mut records: Vec<Record>) -> Record {
-    records.sort_by_key(|record| record.last_seen);
-    let mut joined = Record::default();
-    for record in records {
-        joined.merge(&record);
-        joined.job = record.job;
-        joined.earlier.days.extend(record.earlier.days);
-    }
-    joined
 }
 
 fn add(

@@ -128,10 +128,14 @@ fn a_period_that_the_cap_may_have_cut_is_never_an_all_clear() {
     }
     assert_eq!(told("7d"), (1, false, false), "under the cap");
     add("plain", 20, &json!({}));
-    assert_eq!(told("7d"), (1, true, false), "plain history goes first");
+    assert_eq!(told("7d"), (2, false, true), "it may have come after a refusal went");
     assert_eq!(told("10h"), (0, false, false), "what went is older than the period");
     cluster.api.delete(&format!("{}/plain", records("default"))).unwrap();
     add("job-800", 20, &held_back());
     assert_eq!(told("7d"), (2, false, true), "refusals may have gone");
     assert_eq!(told("25h"), (1, true, false), "but only from before the oldest that is left");
+    for index in 0..800 {
+        add(&format!("plain-{index}"), 20, &json!({}));
+    }
+    assert_eq!(told("7d"), (1, true, false), "plain history goes first");
 }
