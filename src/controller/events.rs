@@ -20,7 +20,7 @@ use tracing::warn;
 
 use super::recent::Recent;
 use crate::cluster::{Failure, Task, is_name, within};
-use crate::jobs::{JobName, RECORD, fingerprint, record_name};
+use crate::jobs::{Address, JobName, RECORD, fingerprint, record_name};
 use crate::manifest::Metadata;
 use crate::manifest::crd::{GROUP, VERSION};
 use crate::text;
@@ -162,6 +162,11 @@ impl Topic {
     /// For a stored pod.
     pub fn of(pod: &Metadata, job: &JobName) -> Self {
         Self::new(&pod.namespace, pod.application(), job.as_str(), pod.driver())
+    }
+
+    pub fn at(Address { namespace, application, job, driver_name, driver_uid }: &Address) -> Self {
+        let driver = (!driver_name.is_empty()).then_some((&**driver_name, &**driver_uid));
+        Self::new(namespace, application, job.as_str(), driver)
     }
 
     /// A command to paste. Without a name it lists the namespace's jobs that are in trouble.

@@ -13,7 +13,7 @@ use super::{Case, Controller, REQUEST_DEADLINE, Topic, this_second};
 use crate::checks::APPLICATION_TOO_LARGE as CHECK;
 use crate::cluster::{Failure, path, within};
 use crate::decision::{Decision, enforced_cap, judge_crowd};
-use crate::jobs::{HeldPod, Identity, Key, Notebook, Part, Recalled};
+use crate::jobs::{Address, HeldPod, Key, Notebook, Part, Recalled};
 use crate::manifest::CAP_GATE;
 use crate::{policy, text};
 
@@ -25,20 +25,20 @@ impl Controller {
     pub(super) async fn keep_cap(&self, key: Key) -> Next {
         // Until then, every cap would seem to have gone.
         self.reads.listed(policy::PLURAL).await;
-        let Some(notebook) = self.table().notebook(key) else { return Next::Done };
-        let Notebook { namespace, application, job, driver_name, driver_uid, crowd } = &notebook;
-        let driver = (!driver_name.is_empty()).then_some((&**driver_name, &**driver_uid));
-        let (topic, is_in_scope) =
-            (Topic::new(namespace, application, job.as_str(), driver), self.is_in_scope(namespace));
+        let Some(Notebook { address, crowd }) = self.table().notebook(key) else {
+            return Next::Done;
+        };
+        let (Address { namespace, job, .. }, topic) = (&address, Topic::at(&address));
+        let is_in_scope = self.is_in_scope(namespace);
         let (cap, decision) =
             self.in_circumstances(&topic, &Recalled::nothing(job.clone()), |it| {
                 (
                     enforced_cap(it).filter(|_| self.settings.hold_executors && is_in_scope),
-                    judge_crowd(*crowd, it),
+                    judge_crowd(crowd, it),
                 )
             });
         if is_in_scope && decision.rulings.iter().all(|it| it.finding.policy.is_some()) {
-            self.report_breach(&notebook, &topic, &decision);
+            self.report_breach(&address, &topic, &decision);
         }
 
         let due = self.table().liftable(key, cap, this_second());
@@ -63,12 +63,11 @@ impl Controller {
         }
     }
 
-    fn report_breach(&self, notebook: &Notebook, topic: &Topic, decision: &Decision) {
+    fn report_breach(&self, address: &Address, topic: &Topic, decision: &Decision) {
         let Some(ruling) = decision.rulings.iter().find(|it| it.outcome.is_reported()) else {
             return;
         };
-        let Notebook { namespace, application, job, driver_uid, .. } = notebook;
-        let identity = Identity { namespace, id: application, driver: driver_uid };
+        let (identity, job) = (address.identity(), &address.job);
         if self.table().has_finding(identity, CHECK.id) != Some(true) {
             let case = Case { identity, job, part: Part::Other, pod: None, user: "" };
             self.note(case, decision, [ruling].into_iter());

@@ -22,7 +22,7 @@ use crate::cluster::{Failure, has_code, list, path};
 use crate::decision::Circumstances;
 use crate::decision::rescue;
 use crate::entrances::pod;
-use crate::jobs::{Declared, Identity, Key, Kill, Placed, Survivors};
+use crate::jobs::{Declared, Key, Kill, Placed, Survivors};
 use crate::manifest::PodManifest;
 use crate::manifest::status::Cause;
 use crate::spark::spark_container;
@@ -46,10 +46,8 @@ pub fn pace() -> Interval {
 impl Controller {
     pub(super) async fn resize(&self, application: Key) -> Next {
         let groups = self.table().survivors(application);
-        for survivors in groups.iter().filter(|it| self.is_in_scope(&it.namespace)) {
-            let Survivors { namespace, application, job, driver_name, driver_uid, .. } = survivors;
-            let driver = (!driver_name.is_empty()).then_some((&**driver_name, &**driver_uid));
-            let topic = Topic::new(namespace, application, job.as_str(), driver);
+        for survivors in groups.iter().filter(|it| self.is_in_scope(&it.address.namespace)) {
+            let topic = Topic::at(&survivors.address);
             if let Err(failure) = self.grow(survivors, &topic).await {
                 self.report_not_resized(
                     &topic,
@@ -90,9 +88,9 @@ impl Controller {
 
     /// An error is that of the last request that failed.
     async fn grow(&self, survivors: &Survivors, topic: &Topic) -> Result<(), Failure> {
-        let (Survivors { namespace, application, declared, .. }, job) = (survivors, &topic.job);
-        let identity = Identity { namespace, id: application, driver: &survivors.driver_uid };
-        let recalled = self.recall(identity, survivors.job.clone(), Some(declared.profile));
+        let (Survivors { address, declared, .. }, Topic { namespace, application, job, .. }) =
+            (survivors, topic);
+        let recalled = self.recall(address.identity(), address.job.clone(), Some(declared.profile));
         let kill =
             Declared::of(declared).and_then(|size| recalled.kills.find(Cause::OomKilled, size));
         let Some(kill) = kill.filter(|kill| survivors.smallest <= kill.limit) else {

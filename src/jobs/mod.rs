@@ -34,8 +34,8 @@ pub use self::record::{Named, Record};
 pub use self::run::{End, Reserved, Run};
 pub use self::standing::Standing;
 pub use self::table::{
-    Advice, Attempt, CHECKPOINT_PERIOD, Claim, Commitments, Died, Fleet, HeldPod, Identity, Key,
-    MAX_RECORDS, MAX_RECORDS_IN_NAMESPACE, Notebook, Part, Placed, PodId, Recalled, RecordUpdate,
-    Revision, Round, Sighting, Stored, Survivors, Table, Worth, end_of,
+    Address, Advice, Attempt, CHECKPOINT_PERIOD, Claim, Commitments, Died, Fleet, HeldPod,
+    Identity, Key, MAX_RECORDS, MAX_RECORDS_IN_NAMESPACE, Notebook, Part, Placed, PodId, Recalled,
+    RecordUpdate, Revision, Round, Sighting, Stored, Survivors, Table, Worth, end_of,
 };
 pub use self::usage::{Peaks, Usage};

@@ -158,11 +158,13 @@ impl<'a> About<'a> {
         let cap = (can_wait && is_new && self.identity.is_valid())
             .then(|| enforced_cap(circumstances))??;
         let (size, now) = (Headcount::of(decision.precedent()?.given), circumstances.now);
-        Some(if review.dry_run {
-            controller.table().would_hold(self.identity, self.metadata, size, cap, now)
-        } else {
-            controller.table_mut().must_hold(self.identity, self.metadata, size, cap, now)
-        })
+        // Under one lock, or two reviews could take the last place.
+        let mut table = controller.table_mut();
+        let must_hold = table.must_hold(self.identity, self.metadata, size, cap, now);
+        if !must_hold && !review.dry_run {
+            table.let_through(self.identity, self.metadata, now);
+        }
+        Some(must_hold)
     }
 
     pub fn note(

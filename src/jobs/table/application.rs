@@ -30,6 +30,16 @@ pub struct Identity<'a> {
     pub driver: &'a str,
 }
 
+/// An application's names, for work on it that goes on outside the table.
+pub struct Address {
+    pub namespace: String,
+    pub application: String,
+    pub job: JobName,
+    /// Of its driver's pod. Both are empty if it has none.
+    pub driver_name: String,
+    pub driver_uid: String,
+}
+
 pub(super) struct Application {
     pub namespace: CompactString,
     pub job: JobName,
@@ -101,6 +111,12 @@ impl<'a> Identity<'a> {
     }
 }
 
+impl Address {
+    pub fn identity(&self) -> Identity<'_> {
+        Identity { namespace: &self.namespace, id: &self.application, driver: &self.driver_uid }
+    }
+}
+
 impl Application {
     pub fn new(identity: Identity, job: JobName, seen: Timestamp) -> Self {
         Self {
@@ -122,6 +138,16 @@ impl Application {
             meter: Meter::default(),
             measured: None,
             counted_until: None,
+        }
+    }
+
+    pub fn address(&self) -> Address {
+        Address {
+            namespace: self.namespace.to_string(),
+            application: self.run.application.clone(),
+            job: self.job.clone(),
+            driver_name: self.run.driver_name.clone(),
+            driver_uid: self.run.driver.clone(),
         }
     }
 

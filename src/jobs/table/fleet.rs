@@ -6,9 +6,9 @@ use jiff::{SignedDuration, Timestamp};
 
 use super::application::{Application, DriverState};
 use super::row::PodRow;
-use super::{Identity, Key, PodId, Table};
+use super::{Address, Identity, Key, PodId, Table};
 use crate::amount::{Amount, Memory};
-use crate::jobs::{JobName, Standing};
+use crate::jobs::Standing;
 use crate::namespace::Held;
 use crate::workload::Pod;
 
@@ -47,12 +47,7 @@ pub struct Commitments {
 
 /// The live executors of one resource profile, in an application whose job has kills.
 pub struct Survivors {
-    pub namespace: String,
-    pub application: String,
-    pub job: JobName,
-    /// Of its driver's pod. Both are empty if it has none.
-    pub driver_name: String,
-    pub driver_uid: String,
+    pub address: Address,
     /// One of them, at the size that it had before any rescue.
     pub declared: Arc<Pod>,
     /// The smallest memory limit among them.
@@ -118,11 +113,7 @@ impl Table {
             Some(Survivors {
                 declared: group.declared.clone()?,
                 smallest: peers.map(|it| it.limit).min()?,
-                namespace: application.namespace.to_string(),
-                application: application.run.application.clone(),
-                job: application.job.clone(),
-                driver_name: application.run.driver_name.clone(),
-                driver_uid: application.run.driver.clone(),
+                address: application.address(),
             })
         });
         of_groups.collect()

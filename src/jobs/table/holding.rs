@@ -7,9 +7,8 @@ use jiff::{SignedDuration, Timestamp};
 
 use super::application::{Application, DriverState};
 use super::row::{NameHash, PodRow};
-use super::{Identity, Key, PodId, Table};
+use super::{Address, Identity, Key, PodId, Table};
 use crate::amount::Amount;
-use crate::jobs::JobName;
 use crate::manifest::{Metadata, PodManifest};
 use crate::workload::{Crowd, Headcount};
 
@@ -36,12 +35,7 @@ pub struct HeldPod {
 
 /// An application that passed no submit gate, or that has held executors all the same.
 pub struct Notebook {
-    pub namespace: String,
-    pub application: String,
-    pub job: JobName,
-    /// Of its driver's pod. Both are empty if it has none.
-    pub driver_name: String,
-    pub driver_uid: String,
+    pub address: Address,
     pub crowd: Crowd,
 }
 
@@ -53,27 +47,16 @@ struct Occupancy {
 }
 
 impl Table {
-    /// Whether this new executor must be held. If not, it takes its place under the cap at once.
-    pub fn must_hold(
-        &mut self,
-        identity: Identity,
-        pod: &Metadata,
-        size: Headcount,
-        cap: Headcount,
-        now: Timestamp,
-    ) -> bool {
-        let must_hold = self.would_hold(identity, pod, size, cap, now);
-        if !must_hold {
-            let key = self.key(identity);
-            let mut arrivals = self.arrivals.remove(&key).unwrap_or_default();
-            arrivals.0.retain(|_, &mut at| now.duration_since(at) < ARRIVAL_TIME);
-            arrivals.0.insert(NameHash::of(&[identity.namespace, &pod.name]), now);
-            self.arrivals.insert(key, arrivals);
-        }
-        must_hold
+    /// An executor that was let through counts against the cap from now on.
+    pub fn let_through(&mut self, identity: Identity, pod: &Metadata, now: Timestamp) {
+        let key = self.key(identity);
+        let mut arrivals = self.arrivals.remove(&key).unwrap_or_default();
+        arrivals.0.retain(|_, &mut at| now.duration_since(at) < ARRIVAL_TIME);
+        arrivals.0.insert(NameHash::of(&[identity.namespace, &pod.name]), now);
+        self.arrivals.insert(key, arrivals);
     }
 
-    pub fn would_hold(
+    pub fn must_hold(
         &self,
         identity: Identity,
         pod: &Metadata,
@@ -126,14 +109,7 @@ impl Table {
             crowd
                 .add(row.declared_size(), application.held.get(id).is_some_and(|it| !it.is_lifted));
         }
-        Some(Notebook {
-            namespace: application.namespace.to_string(),
-            application: application.run.application.clone(),
-            job: application.job.clone(),
-            driver_name: application.run.driver_name.clone(),
-            driver_uid: application.run.driver.clone(),
-            crowd,
-        })
+        Some(Notebook { address: application.address(), crowd })
     }
 
     /// The held executors that there is room for, the oldest first. With no cap that is all of them.
