@@ -8,7 +8,10 @@
 use super::{Bound, Check, Context, Doubt, Finding, Run, Severity, StatedBound, Topic};
 use crate::amount::{Amount, Cores, Cpu, Memory};
 use crate::text::counted;
-use crate::workload::{Counted, Crowd, Demand, Edit, Headcount, Measure, Place, Pod, Resource, Role, Scale, Total, Workload};
+use crate::workload::{
+    Counted, Crowd, Demand, Edit, Headcount, Measure, Place, Pod, Resource, Role, Scale, Total,
+    Workload,
+};
 
 pub static CHECK: Check =
     Check { id: "application-too-large", default: Severity::Enforce, run: Run::Whole(run) };
@@ -39,7 +42,9 @@ fn run(job: &Workload, context: Context) -> Vec<Finding> {
 }
 
 /// Each bound on the whole application, with a finding to ask the policies about.
-pub fn application_caps<'a>(bounds: &'a [StatedBound]) -> impl Iterator<Item = (&'a StatedBound<'a>, Headcount, Finding)> {
+pub fn application_caps<'a>(
+    bounds: &'a [StatedBound],
+) -> impl Iterator<Item = (&'a StatedBound<'a>, Headcount, Finding)> {
     bounds.iter().filter(|stated| stated.role.is_none()).map(|stated| {
         let (none, value) = (Headcount::unbounded(), stated.value);
         let cap = match stated.bound {
@@ -55,7 +60,8 @@ pub fn application_caps<'a>(bounds: &'a [StatedBound]) -> impl Iterator<Item = (
 /// The bounds that a client-mode application is over, the tightest first. One fix clears them all.
 pub fn over_cap(crowd: Crowd, bounds: &[StatedBound]) -> Vec<Finding> {
     let wanted = crowd.live.plus(crowd.held);
-    let mut broken: Vec<_> = application_caps(bounds).filter(|(_, cap, _)| !wanted.is_within(*cap)).collect();
+    let mut broken: Vec<_> =
+        application_caps(bounds).filter(|(_, cap, _)| !wanted.is_within(*cap)).collect();
     broken.sort_by_key(|(_, cap, _)| cap.holds(crowd.largest));
     let fit = broken.first().map_or(0, |(_, cap, _)| cap.holds(crowd.largest));
     let findings = broken.into_iter().map(|(&StatedBound { policy, bound, .. }, cap, finding)| {
@@ -76,13 +82,16 @@ pub fn over_cap(crowd: Crowd, bounds: &[StatedBound]) -> Vec<Finding> {
 
 /// For a reader who may not read the policies, but sees that executors are held.
 pub fn held_at_cap(crowd: Crowd) -> Option<Finding> {
-    let message = format!("the application is at a policy's cap on its size: it has {}.", waiting(crowd)?);
+    let message =
+        format!("the application is at a policy's cap on its size: it has {}.", waiting(crowd)?);
     Some(capped_at(CHECK.finding(None, message), crowd.live.executors))
 }
 
 fn waiting(Crowd { live, held, .. }: Crowd) -> Option<String> {
     let running = counted(live.executors, "executor");
-    (held.executors > 0).then(|| format!("{running} running, and {} held until there is room under the cap", held.executors))
+    (held.executors > 0).then(|| {
+        format!("{running} running, and {} held until there is room under the cap", held.executors)
+    })
 }
 
 /// Its pods do not show whether it allocates executors dynamically.

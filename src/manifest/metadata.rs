@@ -1,6 +1,6 @@
 //! An object's name, labels, annotations and owners.
 
-use jiff::Timestamp;
+use jiff::{SignedDuration, Timestamp};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
@@ -20,6 +20,7 @@ pub struct Metadata {
     pub resource_version: Text,
     pub creation_timestamp: Text,
     pub deletion_timestamp: Text,
+    deletion_grace_period_seconds: Text,
     pub labels: Nullable<Labels>,
     pub annotations: Option<Annotations>,
     pub owner_references: Nullable<Capped<OwnerReference, 1000>>,
@@ -195,6 +196,12 @@ impl Metadata {
     pub fn resized(&self) -> Option<Timestamp> {
         let resizes = self.managed_fields.iter().filter(|it| &*it.subresource == "resize");
         resizes.map(|it| it.time.parse().unwrap_or(Timestamp::MAX)).max()
+    }
+
+    /// `deletionTimestamp` is the end of the grace period.
+    pub fn deletion_asked(&self) -> Option<Timestamp> {
+        let grace = SignedDuration::from_secs(self.deletion_grace_period_seconds.parse().ok()?);
+        self.deletion_timestamp.parse::<Timestamp>().ok()?.checked_sub(grace).ok()
     }
 
     pub fn created(&self) -> Option<Timestamp> {

@@ -211,7 +211,7 @@ impl PodManifest {
             // The code is 0 if only a child process was killed.
             ("OOMKilled", _) => (Cause::OomKilled, Certainty::Reported),
             (_, HEAP_EXHAUSTED_CODE) => (Cause::HeapExhausted, Certainty::Reported),
-            ("Error", SIGKILL_CODE) if !self.kubelet_may_have_killed(container) => {
+            ("Error", SIGKILL_CODE) if !self.kubelet_may_have_killed(container, end) => {
                 let mut options =
                     container.env.iter().map(|var| &var.value).chain(&*container.args);
                 let kills_itself = options.any(|it| it.contains("OnOutOfMemoryError"));
@@ -234,23 +234,31 @@ impl PodManifest {
     }
 
     /// A pod has a `reason` after an eviction, a missed deadline or a node's shutdown.
-    fn kubelet_may_have_killed(&self, container: &Container) -> bool {
-        !self.metadata.deletion_timestamp.is_empty()
-            || !self.status.reason.is_empty()
+    fn kubelet_may_have_killed(&self, container: &Container, end: &Terminated) -> bool {
+        let has_other_cause = !self.status.reason.is_empty()
             || self.status.condition("DisruptionTarget", "True").is_some()
-            || container.liveness_probe.or(container.startup_probe).is_some()
-            || self.may_be_evicted_for_disk()
+            || container.liveness_probe.or(container.startup_probe).is_some();
+        let is_deleted = !self.metadata.deletion_timestamp.is_empty();
+        if !self.has_disk_limit() {
+            return has_other_cause || is_deleted;
+        }
+        // An eviction for a disk limit sets no condition, and its reason comes only with the pod's last
+        // phase, a moment after its containers' ends. By then Spark may be deleting the dead pod.
+        let awaits_phase = &*self.status.phase == "Running"
+            && self.status.container_statuses.iter().all(|it| it.state.terminated.is_some());
+        let ended_first = end
+            .finished_at
+            .parse()
+            .ok()
+            .zip(self.metadata.deletion_asked())
+            .is_some_and(|(ended, asked): (Timestamp, _)| ended <= asked);
+        has_other_cause || awaits_phase || (is_deleted && !ended_first)
     }
 
-    /// An eviction for a disk limit sets no condition, and its reason comes only with the pod's last
-    /// phase, which may be a moment after its containers' ends.
-    fn may_be_evicted_for_disk(&self) -> bool {
+    fn has_disk_limit(&self) -> bool {
         let mut resources = self.spec.containers.iter().filter_map(|it| it.resources.as_ref());
         let mut volumes = self.spec.volumes.iter().filter_map(|it| it.empty_dir.as_ref());
-        &*self.status.phase == "Running"
-            && self.status.container_statuses.iter().all(|it| it.state.terminated.is_some())
-            && (resources.any(|it| it.limit(DISK).is_some())
-                || volumes.any(|it| !it.size_limit.is_empty()))
+        resources.any(|it| it.limit(DISK).is_some()) || volumes.any(|it| !it.size_limit.is_empty())
     }
 }
 
@@ -314,7 +322,15 @@ mod tests {
         let disk = container("resources", json!({"limits": {"ephemeral-storage": "1Gi"}}));
         let in_phase = |phase| json!({"spec": disk["spec"], "status": {"phase": phase}});
         assert_eq!(with(in_phase("Failed")), Some(Certainty::Probable));
+        let deleted = |finished_at: &str| {
+            let end = json!({"exitCode": 137, "reason": "Error", "finishedAt": finished_at});
+            let status = json!({"phase": "Failed", "containerStatuses": [{"name": "spark", "state": {"terminated": end}}]});
+            let metadata = json!({"deletionTimestamp": "2027-01-01T00:00:40Z", "deletionGracePeriodSeconds": 30});
+            json!({"metadata": metadata, "spec": disk["spec"], "status": status})
+        };
+        assert_eq!(with(deleted("2027-01-01T00:00:09Z")), Some(Certainty::Probable));
         for reason in [
+            deleted("2027-01-01T00:00:40Z"),
             in_phase("Running"),
             json!({"metadata": {"deletionTimestamp": "2027-01-01T00:00:00Z"}}),
             json!({"status": {"reason": "DeadlineExceeded"}}),

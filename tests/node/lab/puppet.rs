@@ -14,15 +14,17 @@ pub struct Shape {
     /// A Guaranteed pod takes one of the node's two cores.
     pub guaranteed: bool,
     pub sidecar_mib: Option<u64>,
+    /// The `sizeLimit` of its `/scratch`.
+    pub scratch: Option<&'static str>,
 }
 
 impl Shape {
     /// One step takes it to 448 MiB, and a second to its cap of 576.
     pub const BURSTABLE: Self =
-        Self { heap_mib: 64, limit_mib: 192, guaranteed: false, sidecar_mib: None };
+        Self { heap_mib: 64, limit_mib: 192, guaranteed: false, sidecar_mib: None, scratch: None };
     pub const GUARANTEED: Self = Self { guaranteed: true, ..Self::BURSTABLE };
+    pub const SMALL_DISK: Self = Self { scratch: Some("8Mi"), ..Self::BURSTABLE };
 
-    /// Its `/scratch` is an emptyDir of 8 MiB.
     pub fn pod(self, job: &str) -> Value {
         let id = fastrand::u32(..).to_string();
         let (name, heap) = (format!("{job}-exec-{id}"), format!("{}m", self.heap_mib));
@@ -71,7 +73,7 @@ impl Shape {
                 "volumes": [
                     {"name": "usr", "hostPath": {"path": "/usr"}},
                     {"name": "puppets", "hostPath": {"path": "/run/puppets"}},
-                    {"name": "scratch", "emptyDir": {"sizeLimit": "8Mi"}},
+                    {"name": "scratch", "emptyDir": {"sizeLimit": self.scratch}},
                 ],
             },
         })

@@ -6,7 +6,7 @@ use crate::support::{PATIENCE, assert_contains, eventually};
 pub fn a_full_disk_is_no_kill(lab: &mut Lab) {
     let lab = lab.with_sparkfit("rescue=true");
     let job = lab.job("disk");
-    let [victim, survivor] = job.start(Shape::BURSTABLE);
+    let [victim, survivor] = job.start(Shape::SMALL_DISK);
     victim.tell("head -c 16M /dev/zero >/scratch/spill");
     let pod = eventually("an eviction", PATIENCE, || {
         Some(victim.pod()).filter(|pod| pod["status"]["reason"] == "Evicted")

@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use serde_json::json;
 
+use crate::harness::pods;
 use crate::lab::{Lab, Shape, limit_mib};
 use crate::support::objects::policy;
 use crate::support::{PATIENCE, assert_contains, eventually};
@@ -44,6 +45,18 @@ pub fn exit_137_with_the_reason_error_is_rescued(lab: &mut Lab) {
     assert_eq!(job.new_limit(Shape::BURSTABLE), 448);
     assert_eq!(survivor.resized_from(192), 448);
     assert_contains(&job.event("Warned"), "probably");
+}
+
+/// Only the pod's last phase tells this from an eviction, and Spark deletes the pod before that.
+pub fn exit_137_under_a_disk_limit_is_rescued_though_its_pod_is_deleted(lab: &mut Lab) {
+    let lab = lab.with_sparkfit("rescue=true");
+    let job = lab.job("limited");
+    let [victim, survivor] = job.start(Shape::SMALL_DISK);
+    let name = victim.pod()["metadata"]["name"].take();
+    victim.sigkill();
+    victim.ended();
+    lab.cluster().api.delete(&format!("{}/{}", pods("limited"), name.as_str().unwrap())).unwrap();
+    assert_eq!(survivor.resized_from(192), 448);
 }
 
 /// Five jobs lose four executors each, one after another. Each executor dies at the size to which

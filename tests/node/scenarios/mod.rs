@@ -22,6 +22,7 @@ pub const ALL: &[Scenario] = scenarios![
     rescue::a_deferred_resize_is_reported_and_applies_once_there_is_room,
     kills::a_wave_is_one_step,
     kills::exit_137_with_the_reason_error_is_rescued,
+    kills::exit_137_under_a_disk_limit_is_rescued_though_its_pod_is_deleted,
     kills::twenty_in_a_row_are_each_one_step,
     eviction::a_full_disk_is_no_kill,
     spark::a_job_on_3_5_finishes_with_rescue,
