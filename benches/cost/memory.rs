@@ -104,10 +104,13 @@ pub fn run() {
 }
 
 fn sample(index: usize) -> Value {
-    let pod = pod(index);
+    let (application, number) = (index / PODS_EACH, index % PODS_EACH);
+    let name = if number == 0 { "spark-kubernetes-driver" } else { "spark-kubernetes-executor" };
     let usage = json!({"cpu": format!("{}n", index * 40_000), "memory": "734003Ki"});
-    let containers = json!([{"name": pod["spec"]["containers"][0]["name"], "usage": usage}]);
-    json!({"metadata": pod["metadata"], "timestamp": Timestamp::now(), "window": "15s", "containers": containers})
+    json!({
+        "metadata": metadata(&format!("job-{application}-{number}"), application),
+        "timestamp": Timestamp::now(), "window": "15s", "containers": [{"name": name, "usage": usage}],
+    })
 }
 
 fn page((_, count, object): Collection, request: &Request) -> Answer {
