@@ -148,6 +148,15 @@ impl Site {
         self.replicas.iter().map(|replica| metric_sum(&replica.metrics(), name, labels)).sum()
     }
 
+    /// The position of the replica that holds the Lease.
+    pub fn acting(&self) -> usize {
+        eventually("a replica to act", PATIENCE, || {
+            self.replicas
+                .iter()
+                .position(|it| metric_sum(&it.metrics(), "sparkfit_acting", &[]) == 1.0)
+        })
+    }
+
     fn next(&self) -> u32 {
         self.counter.replace(self.counter.get() + 1) + 1
     }

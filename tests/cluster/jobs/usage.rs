@@ -37,8 +37,7 @@ fn use_is_measured_once_there_is_a_metrics_api_and_across_a_change_of_the_acting
                 .then_some(())
         });
         if round == 0 {
-            let is_acting = |metrics: String| metrics.contains("sparkfit_acting 1");
-            let acting = site.replicas.iter().position(|it| is_acting(it.metrics())).unwrap();
+            let acting = site.acting();
             site.replicas[acting].process.signal(Signal::TERM);
             site.replicas[acting].process.wait(PATIENCE).success();
             site.release.kill([site.replicas.remove(acting)]);

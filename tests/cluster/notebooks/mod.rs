@@ -108,8 +108,7 @@ fn executors_past_the_cap_wait_in_turn_through_crashes_and_changes_of_the_cap() 
     let record = site.record("notebook", |record| record["runs"][0]["reserved"]["executors"] == 3);
     assert_eq!(record["runs"][0]["reserved"]["memory"], "6144Mi");
 
-    let acting =
-        site.replicas.iter().position(|it| it.metrics().contains("sparkfit_acting 1")).unwrap();
+    let acting = site.acting();
     site.release.kill([site.replicas.remove(acting)]);
     site.cluster().api.delete(&path(&notebook, 1)).unwrap();
     comes_to_run(&site, &notebook, &[2, 3, 4]);
