@@ -21,6 +21,11 @@ fn capped(bounds: &Value) -> Site {
     site
 }
 
+fn schedule(site: &Site) -> Process {
+    site.cluster().node("large", "64", "256Gi", &json!({}));
+    site.cluster().start_scheduler()
+}
+
 fn set_cap(site: &Site, bounds: &Value) {
     site.set_policy("cap", Some(&json!({"application": bounds})));
     site.settle();
@@ -43,6 +48,11 @@ fn create(site: &Site, notebook: &Application, number: u32, fields: &Value) -> V
 
 fn path(notebook: &Application, number: u32) -> String {
     format!("{}/{}-exec-{number}", pods(NAMESPACE), notebook.id)
+}
+
+/// No kubelet would confirm that a scheduled pod has stopped.
+fn delete(site: &Site, notebook: &Application, number: u32) {
+    site.cluster().api.delete(&format!("{}?gracePeriodSeconds=0", path(notebook, number))).unwrap();
 }
 
 /// The numbers of the executors that are not held.
@@ -97,6 +107,7 @@ fn by_default_a_breach_is_told_once_with_the_setting_to_paste_and_nothing_is_hel
 #[test]
 fn executors_past_the_cap_wait_in_turn_through_crashes_and_changes_of_the_cap() {
     let mut site = capped(&json!({"maxExecutors": 3}));
+    let _scheduler = schedule(&site);
     let notebook = site.client_mode("notebook", healthy_executor());
     let theirs = json!({"spec": {"schedulingGates": [{"name": "example.com/theirs"}]}});
     for number in 1..=9 {
@@ -110,18 +121,18 @@ fn executors_past_the_cap_wait_in_turn_through_crashes_and_changes_of_the_cap() 
 
     let acting = site.acting();
     site.release.kill([site.replicas.remove(acting)]);
-    site.cluster().api.delete(&path(&notebook, 1)).unwrap();
+    delete(&site, &notebook, 1);
     comes_to_run(&site, &notebook, &[2, 3, 4]);
     assert_eq!(
         site.cluster().api.get(&path(&notebook, 4)).unwrap().body["spec"]["schedulingGates"],
         theirs["spec"]["schedulingGates"]
     );
 
-    site.restart(|site| drop(site.cluster().api.delete(&path(&notebook, 2)).unwrap()));
+    site.restart(|site| delete(site, &notebook, 2));
     comes_to_run(&site, &notebook, &[3, 4, 5]);
 
     set_cap(&site, &json!({"maxExecutors": 1}));
-    site.cluster().api.delete(&path(&notebook, 3)).unwrap();
+    delete(&site, &notebook, 3);
     comes_to_run(&site, &notebook, &[4, 5, 6]);
 
     let within_10_seconds = |numbers: &[u32]| {
@@ -156,6 +167,7 @@ fn the_documented_command_frees_held_pods_with_no_sparkfit() {
 #[test]
 fn a_burst_of_200_runs_at_most_2_over_the_cap() {
     let site = capped(&json!({"maxExecutors": 3}));
+    let _scheduler = schedule(&site);
     let (notebook, cluster) = (site.client_mode("burst", healthy_executor()), site.cluster());
     thread::scope(|scope| {
         for first in 1..=20 {

@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use serde_json::json;
 
-use super::{capped, is_held};
+use super::{capped, is_held, schedule};
 use crate::harness::{Spark, conf_args, pods};
 use crate::jobs::site::NAMESPACE;
 use crate::rescue::node::with_node;
@@ -17,8 +17,7 @@ use crate::support::{Process, assert_contains, repo_path};
 fn run(spark: Spark, scenario: &str) -> usize {
     let site = capped(&json!({"maxExecutors": 3}));
     let cluster = site.cluster();
-    let _scheduler = cluster.start_scheduler();
-    cluster.node("large", "64", "256Gi", &json!({}));
+    let _scheduler = schedule(&site);
     let marker = cluster.dir().join("lost");
     let mut command = spark.new_job(cluster, NAMESPACE);
     command.args(conf_args([
