@@ -22,6 +22,11 @@ pub fn printable(text: &str) -> Cow<'_, str> {
     text.chars().map(escape).collect()
 }
 
+/// The same for a stored field, in which empty text stands for none.
+pub fn if_stated(text: &str) -> Option<String> {
+    (!text.is_empty()).then(|| printable(text).into())
+}
+
 /// A printable name of bounded length.
 pub fn name(text: &str) -> Cow<'_, str> {
     if let Cow::Owned(hidden) = without_credentials(text) {

@@ -1,8 +1,5 @@
 //! Amounts in stored objects, where they are Kubernetes quantities.
 
-use std::borrow::Cow;
-
-use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 
 use super::{Amount, Cpu, Memory};
@@ -19,16 +16,6 @@ macro_rules! stored_as_quantity {
             fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
                 let quantity = Self::from_quantity(&String::deserialize(deserializer)?);
                 quantity.ok_or_else(|| de::Error::custom("it is not a Kubernetes quantity"))
-            }
-        }
-
-        impl JsonSchema for $amount {
-            fn schema_name() -> Cow<'static, str> {
-                stringify!($amount).into()
-            }
-
-            fn json_schema(_: &mut SchemaGenerator) -> Schema {
-                json_schema!({"type": "string", "maxLength": 32})
             }
         }
     };

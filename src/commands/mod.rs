@@ -4,6 +4,7 @@ mod audit;
 mod check;
 mod file;
 mod policies;
+mod question;
 mod serve;
 mod setup;
 mod why;

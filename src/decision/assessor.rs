@@ -144,7 +144,7 @@ impl<'a> Assessor<'a> {
         let exemption = match action {
             Action::Ignore => return None,
             _ if fails_closed || action == Action::Advise => None,
-            _ => self.rules.exemption(&finding),
+            _ => self.rules.exemption(finding.check.id),
         };
         let executor = workload.pod(Role::Executor).filter(|_| self.entrance == Entrance::Pod);
         let mercy = self.mercy(&finding, action, executor);

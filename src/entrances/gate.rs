@@ -10,8 +10,7 @@ use crate::spark::{
 };
 use crate::workload::{Part, Role, Unreadable};
 
-/// Kubernetes refuses a larger ConfigMap, but only after mutating webhooks have seen it.
-const MAX_PROPERTIES_BYTES: usize = 1 << 20;
+const PROPERTIES: &str = "spark.properties";
 
 /// `None` if it is not a Spark driver's ConfigMap.
 pub(super) async fn of_config_map(
@@ -42,10 +41,7 @@ pub async fn of_stored_pod(manifest: &PodManifest, lookup: &impl Lookup) -> Opti
                 return Some(subject(&settings, Ok(manifest.clone()), lookup).await);
             }
             Ok(None) => {}
-            Err(why) => {
-                let problem = Unreadable::new("spark.properties", why.to_string());
-                pod.problems.unreadable.push(problem.caused_by(why.cause()));
-            }
+            Err(why) => pod.problems.unreadable.push(why.problem(PROPERTIES)),
         }
     }
     Some(Subject::Pod(Box::new(pod)))
@@ -86,12 +82,12 @@ fn template_in(config_map: ConfigMapManifest) -> Result<PodManifest, NotRead> {
 }
 
 pub fn parse(settings: &str) -> Result<Settings, Unreadable> {
-    const PART: &str = "spark.properties";
-    if settings.len() > MAX_PROPERTIES_BYTES {
-        return Err(Unreadable::over_limit(PART, "it is larger than the limit of 1 MiB"));
+    // Kubernetes refuses a larger ConfigMap, but only after mutating webhooks have seen it.
+    if settings.len() > properties::MAX_BYTES {
+        return Err(Unreadable::over_limit(PROPERTIES, "it is larger than the limit of 1 MiB"));
     }
     let pairs =
-        properties::parse(settings).map_err(|why| Unreadable::new(PART, why.to_string()))?;
+        properties::parse(settings).map_err(|why| Unreadable::new(PROPERTIES, why.to_string()))?;
     Ok(pairs.into_iter().collect())
 }
 
@@ -132,18 +128,17 @@ fn submission(
         submission.versions = submission.versions.doubted();
     }
 
-    if let Some(template) = template {
-        match template {
-            Ok(template) => submission.set_template(Role::Executor, Ok(template)),
-            Err(why) => {
-                let problem = Unreadable::new(Part::Template(Role::Executor), why.to_string());
-                submission.problems.unreadable.push(problem.caused_by(why.cause()));
-                submission.executor.template = Template::Unread;
-            }
+    match template {
+        Some(Ok(template)) => submission.set_template(Role::Executor, Ok(template)),
+        Some(Err(why)) => {
+            submission.problems.unreadable.push(why.problem(Part::Template(Role::Executor)));
+            submission.executor.template = Template::Unread;
         }
-    } else if submission.settings.has(keys::EXECUTOR.template) {
-        let why = "its ConfigMap was not found through the driver pod";
-        submission.set_template(Role::Executor, Err(why.into()));
+        None if submission.settings.has(keys::EXECUTOR.template) => {
+            let why = "its ConfigMap was not found through the driver pod";
+            submission.set_template(Role::Executor, Err(why.into()));
+        }
+        None => {}
     }
 
     let with_spark = |driver| match spark_container::find(&driver) {
@@ -156,10 +151,7 @@ fn submission(
             submission.launch = Launch::Pod(Arc::new(driver), index);
         }
         Err(why) => {
-            submission
-                .problems
-                .unreadable
-                .push(Unreadable::new("the driver pod", why.to_string()).caused_by(why.cause()));
+            submission.problems.unreadable.push(why.problem("the driver pod"));
             // A template or another webhook may have given it what its settings lack.
             submission.driver.template = Template::Unread;
         }

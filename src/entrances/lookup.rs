@@ -1,7 +1,7 @@
 //! How an entrance reads the objects that the one under review refers to.
 
 use crate::manifest::{ConfigMapManifest, PodManifest};
-use crate::workload::Cause;
+use crate::workload::{Cause, Part, Unreadable};
 
 /// The other objects of one namespace: in a cluster, or among `check`'s files.
 pub trait Lookup {
@@ -26,11 +26,11 @@ pub enum NotRead {
 impl NotRead {
     pub const NO_SUCH_OBJECT: Self = Self::Absent("it does not exist");
 
-    pub fn cause(&self) -> Cause {
-        match self {
-            Self::Absent(_) | Self::Malformed(_) => Cause::Input,
-            Self::Failed(_) => Cause::FailedLookup,
-        }
+    /// The problem of a subject for which `what` was not read.
+    pub fn problem(&self, what: impl Into<Part>) -> Unreadable {
+        let cause =
+            if matches!(self, Self::Failed(_)) { Cause::FailedLookup } else { Cause::Input };
+        Unreadable::new(what, self.to_string()).caused_by(cause)
     }
 }
 

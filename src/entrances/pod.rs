@@ -215,7 +215,7 @@ fn read_client_driver(container: SparkContainer, budget: &Budget) -> (Pod, Purpo
         let mut pod = pod.clone();
         // No label says which Spark is in the image, and the newest rejects the least.
         let (settings, version) = (&command.settings, Version::NEWEST);
-        let driver = Driver { settings, version, is_daemon: command.is_daemon() };
+        let driver = Driver { settings, version, is_daemon: command.program.is_daemon() };
         container.with_env(exported, budget, |env| driver.read_stated(&mut pod, env));
         pod
     };

@@ -118,7 +118,8 @@ fn in_container(
 
 /// `pod` is the container that runs the command.
 fn submission(launched: Launched, host: Host, pod: &mut Pod, budget: &Budget) -> Submission {
-    let (is_here, is_daemon) = (launched.starts_driver_here(), launched.command.is_daemon());
+    let (is_here, is_daemon) =
+        (launched.starts_driver_here(), launched.command.program.is_daemon());
     let is_client = launched.command.starts_driver_here();
     let Command { mut settings, language, properties_files, partial, error, .. } = launched.command;
     if !is_client && !launched.elsewhere {

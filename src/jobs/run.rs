@@ -191,7 +191,7 @@ impl Run {
 }
 
 impl Reserved {
-    pub(super) fn max(self, other: Self) -> Self {
+    pub fn max(self, other: Self) -> Self {
         Self {
             executors: self.executors.max(other.executors),
             cpu: self.cpu.max(other.cpu),

@@ -1,12 +1,12 @@
 //! The CustomResourceDefinition of each of our kinds, generated from Rust types.
 
-use std::borrow::Cow;
-
 use schemars::generate::SchemaSettings;
 use schemars::transform::RecursiveTransform;
-use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
+use schemars::{JsonSchema, Schema};
 use serde::Serialize;
 use serde_json::{Value, json};
+
+use crate::amount::{Cpu, Memory};
 
 pub const GROUP: &str = "sparkfit.dev";
 pub const VERSION: &str = "v1alpha1";
@@ -94,15 +94,25 @@ impl Column {
     }
 }
 
-impl JsonSchema for DateTime {
-    fn schema_name() -> Cow<'static, str> {
-        "DateTime".into()
-    }
+/// Gives a type the schema that is written here.
+macro_rules! inline_schema {
+    ($type:ident, $schema:tt) => {
+        impl schemars::JsonSchema for $type {
+            fn schema_name() -> std::borrow::Cow<'static, str> {
+                stringify!($type).into()
+            }
 
-    fn json_schema(_: &mut SchemaGenerator) -> Schema {
-        json_schema!({ "type": "string", "format": "date-time" })
-    }
+            fn json_schema(_: &mut schemars::SchemaGenerator) -> schemars::Schema {
+                schemars::json_schema!($schema)
+            }
+        }
+    };
 }
+pub(crate) use inline_schema;
+
+inline_schema!(DateTime, { "type": "string", "format": "date-time" });
+inline_schema!(Cpu, { "type": "string", "maxLength": 32 });
+inline_schema!(Memory, { "type": "string", "maxLength": 32 });
 
 /// Kubernetes takes one type for each field, and deals with nulls and unknown fields by itself.
 /// Defaults would show as drift in GitOps tools.

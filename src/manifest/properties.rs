@@ -9,7 +9,7 @@ use super::yaml::SyntaxError;
 const BLANKS: [char; 3] = [' ', '\t', '\x0c'];
 
 /// As much as a driver's ConfigMap can hold.
-const MAX_BYTES: usize = 1 << 20;
+pub const MAX_BYTES: usize = 1 << 20;
 
 pub type Pair = (String, String);
 

@@ -3,6 +3,7 @@
 use jiff::{SignedDuration, Timestamp};
 use serde::Deserialize;
 
+use super::Quantities;
 use super::capped::Capped;
 use super::lenient::{Nullable, Text};
 use crate::amount::{Amount, Cpu, Memory};
@@ -27,14 +28,7 @@ struct Name {
 #[serde(default)]
 struct Container {
     name: Text,
-    usage: Nullable<Use>,
-}
-
-#[derive(Debug, Default, Deserialize)]
-#[serde(default)]
-struct Use {
-    cpu: Text,
-    memory: Text,
+    usage: Nullable<Quantities>,
 }
 
 impl Sample {
@@ -55,7 +49,8 @@ impl Sample {
     /// Each one's name, CPU use and working set. `None` if any is missing, since that is not zero.
     pub fn containers(&self) -> Option<Vec<(&str, Cpu, Memory)>> {
         let read = self.containers.iter().map(|Container { name, usage }| {
-            Some((&**name, Cpu::from_quantity(&usage.cpu)?, Memory::from_quantity(&usage.memory)?))
+            let (cpu, memory) = (usage.get(Cpu::KEY)?, usage.get(Memory::KEY)?);
+            Some((&**name, Cpu::from_quantity(cpu)?, Memory::from_quantity(memory)?))
         });
         read.collect()
     }

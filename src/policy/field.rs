@@ -62,7 +62,8 @@ impl fmt::Display for Field {
 impl PolicySpec {
     /// A count, or bytes.
     pub(super) fn stated(&self, field: Field) -> Option<u64> {
-        let pod = field.role.map(|role| self.bounds(role));
+        let pod =
+            field.role.map(|role| if role == Role::Driver { self.driver } else { self.executor });
         let (count, size) = match (pod, field.bound) {
             (Some(pod), Bound::MinCores) => (pod.min_cores, None),
             (Some(pod), Bound::MaxCores) => (pod.max_cores, None),

@@ -124,14 +124,9 @@ impl<'a> Rules<'a> {
         (if capped { Action::Warn } else { action }, policy)
     }
 
-    /// An exemption names its own namespace, so its policy need not match.
-    pub fn exemption(&self, finding: &Finding) -> Option<(&'a Policy, &'a Exemption)> {
-        self.exemptions(finding.check.id).find(|(_, exemption)| exemption.ended(self.now).is_none())
-    }
-
-    /// Whether an exemption lifts the check of this id.
-    pub fn exempts(&self, check: &'static str) -> bool {
-        self.exemptions(check).any(|(_, exemption)| exemption.ended(self.now).is_none())
+    /// What lifts the check of this id. An exemption names its namespace, so its policy need not match.
+    pub fn exemption(&self, check: &'static str) -> Option<(&'a Policy, &'a Exemption)> {
+        self.exemptions(check).find(|(_, exemption)| exemption.ended(self.now).is_none())
     }
 
     /// A sentence for a refusal that an exemption would have prevented, had it not ended.

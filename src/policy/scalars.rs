@@ -1,13 +1,12 @@
 //! The policy's values that are more than a string or a number, each with its schema.
 
-use std::borrow::Cow;
-
-use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
+use schemars::{Schema, SchemaGenerator, json_schema};
 use serde::{Deserialize, Deserializer, de};
 
 use super::Action;
 use crate::amount::{Amount, Memory, Ratio};
 use crate::checks;
+use crate::manifest::crd::inline_schema;
 use crate::manifest::lenient::Text;
 
 /// The id of a check that exists.
@@ -71,20 +70,6 @@ impl<'de> Deserialize<'de> for Growth {
             _ => Err(de::Error::custom("must be from 1 to 100")),
         }
     }
-}
-
-macro_rules! inline_schema {
-    ($type:ident, $schema:tt) => {
-        impl JsonSchema for $type {
-            fn schema_name() -> Cow<'static, str> {
-                stringify!($type).into()
-            }
-
-            fn json_schema(_: &mut SchemaGenerator) -> Schema {
-                json_schema!($schema)
-            }
-        }
-    };
 }
 
 inline_schema!(CheckId, { "type": "string", "enum": ids() });

@@ -7,12 +7,12 @@ use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
+use super::field::Field;
 use super::scalars::{CheckId, CoresPerCpu, Growth, Size, checks_schema};
 use super::selector::Selector;
 use crate::checks::Severity;
 use crate::manifest::crd::DateTime;
 use crate::text;
-use crate::workload::Role;
 
 const MAX_HELP_CHARS: usize = 300;
 
@@ -179,23 +179,11 @@ impl From<Severity> for Action {
 }
 
 impl PolicySpec {
-    pub fn bounds(&self, role: Role) -> PodBounds {
-        match role {
-            Role::Driver => self.driver,
-            Role::Executor => self.executor,
-            Role::Worker => PodBounds::default(),
-        }
-    }
-
     /// What no single field shows. The error names the field.
     pub(super) fn validate(&self) -> Result<(), String> {
-        for role in [Role::Driver, Role::Executor] {
-            let bounds = self.bounds(role);
-            if bounds.min_cores.zip(bounds.max_cores).is_some_and(|(min, max)| min > max) {
-                return Err(format!("spec.{role}.minCores: must not be above maxCores"));
-            }
-            if bounds.min_memory.zip(bounds.max_memory).is_some_and(|(min, max)| min.0 > max.0) {
-                return Err(format!("spec.{role}.minMemory: must not be above maxMemory"));
+        for (floor, ceiling) in Field::all().filter_map(|it| Some((it, it.ceiling()?))) {
+            if self.stated(floor).zip(self.stated(ceiling)).is_some_and(|(min, max)| min > max) {
+                return Err(format!("spec.{floor}: must not be above {}", ceiling.bound));
             }
         }
         for (index, exemption) in self.exemptions.iter().enumerate() {

@@ -33,42 +33,30 @@ impl Policies {
         if namespace.labels.is_some() {
             return Ok(judge(namespace));
         }
-        let labelled = |labels: &Labels| {
+        let judge = |labels: &Labels| {
             judge(&Namespace { labels: Some(labels.clone().into()), ..namespace.clone() })
         };
-        self.settle(name, labelled, verdict)
-    }
-
-    fn settle<T, V: PartialEq>(
-        &self,
-        namespace: &str,
-        judge: impl Fn(&Labels) -> T,
-        verdict: impl Fn(&T) -> V,
-    ) -> Result<T, Undecided> {
         let open: Vec<&Policy> = self
             .iter()
             .map(AsRef::as_ref)
-            .filter(|policy| policy.spec.namespace_selector.may_match(namespace))
+            .filter(|policy| policy.spec.namespace_selector.may_match(name))
             .filter(|policy| unknown_keys(policy).next().is_some())
             .collect();
         let selected = |labels: &Labels| -> Vec<bool> {
             open.iter().map(|policy| policy.spec.namespace_selector.matches(labels)).collect()
         };
-        let known = Labels::from([(NAME_LABEL.into(), namespace.into())]);
+        let known = Labels::from([(NAME_LABEL.into(), name.into())]);
         let (result, first) = (judge(&known), selected(&known));
         let mut tried = HashSet::from([first.clone()]);
 
         let Some(labellings) = labellings(known, &open) else {
-            return Err(Undecided::new(namespace, &open));
+            return Err(Undecided::new(name, &open));
         };
         for labels in labellings {
             let selection = selected(&labels);
             if tried.insert(selection.clone()) && verdict(&judge(&labels)) != verdict(&result) {
                 let changed = (0..open.len()).filter(|&at| selection[at] != first[at]);
-                return Err(Undecided::new(
-                    namespace,
-                    &changed.map(|at| open[at]).collect::<Vec<_>>(),
-                ));
+                return Err(Undecided::new(name, &changed.map(|at| open[at]).collect::<Vec<_>>()));
             }
         }
         Ok(result)

@@ -10,7 +10,9 @@ pub mod why;
 use std::io::{self, BufWriter, Write};
 use std::process::ExitCode;
 
-pub use self::model::{FailOn, Finding, Judged, Location, NotJudged, Report, title};
+pub use self::model::{
+    FailOn, Finding, Judged, LOSSES, Location, NotJudged, Report, WAITS, is_about_a_run, title,
+};
 
 #[derive(Clone, Copy, Default, clap::ValueEnum)]
 pub enum Format {

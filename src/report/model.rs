@@ -6,11 +6,22 @@ use std::sync::Arc;
 use serde::Serialize;
 
 use super::Status;
+use crate::checks::{EVICTED, QUOTA_FULL, STUCK_PENDING};
 use crate::decision::{Decision, Outcome, Remedy, Ruling};
+use crate::manifest::status::Cause;
 use crate::policy::Lint;
 use crate::spark::Version;
 use crate::text;
 use crate::workload::{Place, Role, Workload};
+
+/// The checks that tell how a run lost pods, and those that tell what its pods wait for.
+pub const LOSSES: [&str; 3] = [Cause::OomKilled.check(), Cause::HeapExhausted.check(), EVICTED.id];
+pub const WAITS: [&str; 2] = [STUCK_PENDING.id, QUOTA_FULL.id];
+
+/// Whether a check tells what became of a run's pods, and so never judges a submission.
+pub fn is_about_a_run(check: &str) -> bool {
+    LOSSES.contains(&check) || WAITS.contains(&check)
+}
 
 #[derive(Default)]
 pub struct Report {
@@ -121,7 +132,7 @@ impl Judged {
         decision: Decision,
         locate: impl Fn(Option<&Place>) -> Location,
     ) -> Self {
-        let finding = |ruling: &Ruling| Finding::new(ruling, &locate(ruling.finding.place()));
+        let finding = |it: &Ruling| Finding { location: locate(it.finding.place()), ..it.into() };
         let mut findings: Vec<Finding> = decision.rulings.iter().map(finding).collect();
         findings.sort_by_key(|finding| finding.outcome);
         Self {
@@ -158,7 +169,22 @@ impl fmt::Display for NotJudged {
 }
 
 impl Finding {
-    pub fn new(ruling: &Ruling, location: &Location) -> Self {
+    pub fn all_of(decision: &Decision) -> impl Iterator<Item = Self> {
+        decision.rulings.iter().map(Self::from)
+    }
+
+    /// The outcome that it has once no action is `warn`.
+    pub fn without_warn(&self) -> Outcome {
+        self.would.unwrap_or(self.outcome)
+    }
+
+    pub fn is_at_fault(&self) -> bool {
+        self.without_warn().intervenes()
+    }
+}
+
+impl From<&Ruling> for Finding {
+    fn from(ruling: &Ruling) -> Self {
         let finding = &ruling.finding;
         Self {
             outcome: ruling.outcome,
@@ -169,7 +195,7 @@ impl Finding {
             message: finding.message.clone(),
             note: ruling.note.iter().chain(&ruling.fix_note).cloned().reduce(|a, b| a + " " + &b),
             fixes: finding.remedies().collect(),
-            location: location.clone(),
+            location: Location::default(),
         }
     }
 }

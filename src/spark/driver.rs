@@ -2,7 +2,7 @@
 
 use super::env::Env;
 use super::jvm::Jvm;
-use super::launcher::{Command, Program};
+use super::launcher::Program;
 use super::settings::Read;
 use super::{Master, Settings, Version, executor, keys, master, values};
 use crate::amount::spark_size::{self, Bare};
@@ -88,5 +88,5 @@ pub fn min_heap(settings: &Settings) -> Option<Memory> {
 
 /// Whether a main class is that of the Connect or the Thrift server.
 pub fn is_daemon(class: &str) -> bool {
-    Command::parse(Program::Submit, &["--class", class]).is_daemon()
+    Program::of_class(class).is_some_and(Program::is_daemon)
 }

@@ -9,18 +9,18 @@ use jiff::Timestamp;
 use kube::Client;
 use kube::api::ListParams;
 
-use super::auditor::{Auditor, findings};
+use super::auditor::Auditor;
 use super::show_progress;
 use crate::checks::{Census, Key};
 use crate::cluster::{self, PatientLookup, cause};
 use crate::decision::{Decision, Outcome};
 use crate::entrances::pod::{self, Terms};
 use crate::entrances::{Subject, gate};
-use crate::jobs::JobName;
+use crate::jobs::{JobName, Reserved};
 use crate::manifest::PodManifest;
 use crate::manifest::status::Cause;
-use crate::report::Finding;
-use crate::report::audit::{self, Fix, Reserved, Sight, Source, is_about_a_run};
+use crate::report::audit::{Fix, Pods, Sight, Source};
+use crate::report::{Finding, is_about_a_run};
 use crate::spark::spark_container;
 use crate::workload::Role;
 
@@ -29,8 +29,8 @@ const CONCURRENT_READS: usize = 8;
 
 #[derive(Default)]
 struct Applications {
-    /// By namespace and id.
-    all: BTreeMap<(String, String), Application>,
+    /// By namespace and id, each with the best name of its job.
+    all: BTreeMap<(String, String), (JobName, Application)>,
     /// By namespace.
     censuses: HashMap<String, Census>,
     /// The job of each driver pod, by its uid.
@@ -39,9 +39,9 @@ struct Applications {
     newest: HashMap<(String, String), Option<Timestamp>>,
 }
 
+#[derive(Default)]
 struct Application {
-    job: JobName,
-    seen: audit::Application,
+    seen: Pods,
     reserved: Reserved,
     /// What its submission would meet today.
     of_settings: Vec<Finding>,
@@ -73,15 +73,14 @@ pub async fn audit(client: &Client, auditor: &mut Auditor<'_>) -> anyhow::Result
             }
         }
     }
-    for ((namespace, id), mut application) in applications.all {
+    for ((namespace, id), (job, mut application)) in applications.all {
         if let Some(census) = applications.censuses.get(&namespace) {
-            let waits = auditor.judge_running(&namespace, application.job.spelled(), census, &id);
-            application.add_findings(&waits);
+            application
+                .add_findings(&auditor.question(&namespace, job.spelled()).waits(census, &id));
         }
-        let job = application.job.as_str().to_owned();
-        let newest = applications.newest.get(&(namespace.clone(), job.clone()));
+        let newest = applications.newest.get(&(namespace.clone(), job.as_str().into()));
         if application.has_news(newest.copied().flatten()) {
-            auditor.job(&namespace, &job).sights.push(application.into_sight(id));
+            auditor.job(&namespace, job.as_str()).sights.push(application.into_sight(id));
         }
     }
     Ok(())
@@ -107,14 +106,14 @@ impl Applications {
 
         let Some(subject) = subject else { return };
         let key = (namespace.into(), metadata.application().into());
-        let application = self.all.entry(key).or_insert_with(|| Application::new(&job));
-        application.job = application.job.clone().or(job);
-        let job = application.job.clone();
-        if let Some(decision) = auditor.judge(namespace, job.spelled(), &subject) {
+        let (best, application) =
+            self.all.entry(key).or_insert_with(|| (job.clone(), Application::default()));
+        *best = best.clone().or(job);
+        if let Some(decision) = auditor.judge(namespace, best.spelled(), &subject) {
             application.add(pod, role, decision);
         }
         if let Some(subject) = as_asked(pod, subject)
-            && let Some(decision) = auditor.judge(namespace, job.spelled(), &subject)
+            && let Some(decision) = auditor.judge(namespace, best.spelled(), &subject)
         {
             application.add_findings(&decision);
         }
@@ -144,19 +143,6 @@ fn as_asked(manifest: &PodManifest, subject: Subject) -> Option<Subject> {
 }
 
 impl Application {
-    fn new(job: &JobName) -> Self {
-        Self {
-            job: job.clone(),
-            seen: audit::Application::default(),
-            reserved: Reserved::default(),
-            of_settings: Vec::new(),
-            settings_fix: None,
-            of_pods: Vec::new(),
-            pod_fixes: Vec::new(),
-            said: HashSet::new(),
-        }
-    }
-
     fn add(&mut self, pod: &PodManifest, role: Role, mut decision: Decision) {
         let deaths = decision.workload.pod(role).map_or(&[][..], |pod| &pod.deaths);
         self.seen.oom_kills += u64::from(deaths.iter().any(|it| it.cause == Cause::OomKilled));
@@ -178,7 +164,7 @@ impl Application {
         }
 
         if decision.workload.whole {
-            self.of_settings = findings(&decision).collect();
+            self.of_settings = Finding::all_of(&decision).collect();
             self.settings_fix = decision.whole_fix().map(Fix::from);
         } else {
             self.add_findings(&decision);
@@ -187,9 +173,9 @@ impl Application {
 
     fn add_findings(&mut self, decision: &Decision) {
         let mut needs_fix = false;
-        for (ruling, finding) in decision.rulings.iter().zip(findings(decision)) {
+        for (ruling, finding) in decision.rulings.iter().zip(Finding::all_of(decision)) {
             if self.said.insert((ruling.finding.key(), ruling.finding.excess)) {
-                needs_fix |= is_at_fault(&finding);
+                needs_fix |= finding.is_at_fault();
                 self.of_pods.push(finding);
             }
         }
@@ -201,10 +187,9 @@ impl Application {
     fn count(&mut self, manifest: &PodManifest, role: Role, decision: &Decision) {
         self.seen.pods += 1;
         if let Some(pod) = decision.workload.pod(role) {
-            self.reserved = self.reserved.plus(Reserved {
-                cpu: pod.cpu.whole_pod().request.unwrap_or_default(),
-                memory: pod.memory.whole_pod().request.unwrap_or_default(),
-            });
+            let requests =
+                Reserved::of(pod.cpu.whole_pod().request, pod.memory.whole_pod().request);
+            self.reserved = self.reserved.plus(requests);
         }
         self.seen.rescued_pods += u64::from(manifest.metadata.rescued_from().is_some());
         if let Some(annotations) = &manifest.metadata.annotations
@@ -231,22 +216,17 @@ impl Application {
             })
         });
         // A fix clears only what it was planned for, so no two of them make a whole one.
-        let fix = if !of_pods.iter().any(is_at_fault) {
+        let fix = if !of_pods.iter().any(Finding::is_at_fault) {
             settings_fix
-        } else if pod_fixes.len() == 1 && !of_settings.iter().any(is_at_fault) {
+        } else if pod_fixes.len() == 1 && !of_settings.iter().any(Finding::is_at_fault) {
             pod_fixes.pop().flatten()
         } else {
             None
         };
         // The repair of a driver leaves no finding to say so. A rescued pod is marked as changed too.
         let repaired = (seen.repaired_pods > seen.rescued_pods).then_some(Outcome::Repaired);
-        let source = Source::Pods(audit::Application { id, ..seen });
+        let source = Source::Pods(Pods { id, ..seen });
         let sight = Sight::new(source, [of_pods, of_settings].concat());
         Sight { verdict: Outcome::graver(sight.verdict, repaired), fix, reserved, ..sight }
     }
-}
-
-/// Whether it is refused or repaired, or would be but for `warn`.
-fn is_at_fault(finding: &Finding) -> bool {
-    finding.would.unwrap_or(finding.outcome).intervenes()
 }

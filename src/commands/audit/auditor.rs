@@ -4,13 +4,14 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use jiff::Timestamp;
 
-use crate::checks::Census;
 use crate::cluster::survey::Survey;
-use crate::commands::setup::Question;
-use crate::decision::{self, Circumstances, Decision};
+use crate::commands::question::Question;
+use crate::decision::Decision;
+use crate::decision::rescue::Rescue;
 use crate::entrances::Subject;
-use crate::report::audit::{Fix, Job, Reserved, Sight, Source};
-use crate::report::{Finding, Location};
+use crate::jobs::Reserved;
+use crate::report::Finding;
+use crate::report::audit::{Fix, Job, Sight, Source};
 use crate::workload::Cause;
 
 pub struct Auditor<'a> {
@@ -29,40 +30,27 @@ pub struct Auditor<'a> {
 }
 
 impl Auditor<'_> {
+    pub fn question<'a>(&'a self, namespace: &'a str, job: &'a str) -> Question<'a> {
+        Question { survey: &self.survey, namespace, job: Some(job), now: self.now }
+    }
+
     /// `None`, and an error, if the verdict depends on labels that could not be read.
     pub fn judge(&mut self, name: &str, job: &str, subject: &Subject) -> Option<Decision> {
-        let question = Question {
-            subject,
-            namespace: name,
-            job: Some(job),
-            now: self.now,
-            shows_advice: true,
-        };
-        let decision = match question.judge(&self.survey, |it| (it.gravest(), it.would())) {
-            Ok(decision) => decision,
-            Err(undecided) => {
-                self.errors.insert(format!("Jobs were not judged: {undecided}."));
-                return None;
-            }
-        };
+        let verdict = |it: &Decision| (it.gravest(), it.would());
+        let decision =
+            match self.question(name, job).judge(subject, Rescue::default(), true, verdict) {
+                Ok(decision) => decision,
+                Err(undecided) => {
+                    self.errors.insert(format!("Jobs were not judged: {undecided}."));
+                    return None;
+                }
+            };
         let unread = decision.workload.all_problems().flat_map(|(_, it)| &it.unreadable);
         for part in unread.filter(|part| part.cause == Cause::FailedLookup) {
             self.errors
                 .insert(format!("Judged jobs in {name} without {}: {}", part.what, part.why));
         }
         Some(decision)
-    }
-
-    /// What keeps the application of this id waiting. That only warns, so unknown labels hide no refusal.
-    pub fn judge_running(&self, name: &str, job: &str, census: &Census, id: &str) -> Decision {
-        let Survey { namespaces, policies, .. } = &self.survey;
-        let (namespace, nodes) = (namespaces.get(name), namespaces.nodes());
-        let circumstances = Circumstances::new(name, &namespace, policies, self.now);
-        decision::judge_running(
-            census,
-            id,
-            &Circumstances { nodes, job: Some(job), ..circumstances },
-        )
     }
 
     /// The job of this name, which is made if this is the first that is seen of it.
@@ -85,19 +73,12 @@ impl Auditor<'_> {
     }
 }
 
-pub fn findings(decision: &Decision) -> impl Iterator<Item = Finding> {
-    decision.rulings.iter().map(|ruling| Finding::new(ruling, &Location::default()))
-}
-
 /// What one decision says of a whole job.
 pub fn sight(source: Source, decision: &Decision) -> Sight {
     let totals = decision.workload.totals();
     Sight {
         fix: decision.whole_fix().map(Fix::from),
-        reserved: Reserved {
-            cpu: totals.reserved_cpu.unwrap_or_default(),
-            memory: totals.reserved_memory.unwrap_or_default(),
-        },
-        ..Sight::new(source, findings(decision).collect())
+        reserved: Reserved::of(totals.reserved_cpu, totals.reserved_memory),
+        ..Sight::new(source, Finding::all_of(decision).collect())
     }
 }

@@ -9,17 +9,16 @@ use kube::Client;
 
 use super::auditor::Auditor;
 use super::caps::Caps;
-use super::period::{Period, reserved};
+use super::period::Period;
 use super::show_progress;
 use crate::checks;
 use crate::cluster::survey::Gap;
 use crate::cluster::{has_code, records};
-use crate::commands::setup;
 use crate::decision::Outcome;
 use crate::jobs::{Note, RECORD, Record, Run, Stored};
 use crate::policy::Mode;
-use crate::report::audit::{Fix, Job, Sight, Source, is_about_a_run};
-use crate::report::{Finding, Location};
+use crate::report::audit::{Fix, Job, Sight, Source};
+use crate::report::{Finding, Location, is_about_a_run};
 use crate::text;
 
 const WHOLE_DAY: &str =
@@ -90,10 +89,10 @@ fn add(
     let recorded = sight(namespace, record, last, auditor);
     let lacks_rules = auditor.survey.gaps.iter().any(Gap::hides_refusals);
     let submission = auditor.submissions.get(&key);
-    let advice = setup::oversized(&auditor.survey, namespace, record, submission, auditor.now);
+    let advice = auditor.question(namespace, name).oversized(record, submission);
 
     let job = auditor.job(namespace, name);
-    job.smaller_size = advice.map(|it| Finding::new(&it.ruling, &Location::default()));
+    job.smaller_size = advice.map(|it| Finding::from(&it.ruling));
     // The dead pods of an earlier run tell nothing once the job has run again.
     job.sights.retain(|sight| {
         sight.application().is_none_or(|it| {
@@ -119,7 +118,7 @@ fn add_deaths(current: &mut Sight, recorded: Vec<Finding>) {
             current.findings.push(death);
         }
     }
-    current.findings.sort_by_key(|finding| finding.would.unwrap_or(finding.outcome));
+    current.findings.sort_by_key(Finding::without_warn);
 }
 
 /// Whether it tells better than the record what the job's next run will meet.
@@ -133,9 +132,8 @@ fn supersedes(current: &Sight, recorded: &Sight, last: &Run) -> bool {
         // An operator may fill in what its object lacks, so that is only a warning on the object.
         // The record shows whether it did.
         _ => !current.findings.iter().any(|now| {
-            let was_refused = |then: &Finding| {
-                then.check == now.check && then.would.unwrap_or(then.outcome) == Outcome::Refused
-            };
+            let was_refused =
+                |then: &Finding| then.check == now.check && then.without_warn() == Outcome::Refused;
             now.outcome == Outcome::Warned
                 && now.would.is_none()
                 && recorded.findings.iter().any(was_refused)
@@ -150,7 +148,7 @@ fn sight(namespace: &str, record: &Record, run: &Run, auditor: &Auditor) -> Sigh
     let notes = record.findings.iter().filter(|note| run.checks.contains(&note.check));
     let mut findings: Vec<Finding> = notes.map(finding).collect();
     let mut lifted = false;
-    for finding in findings.iter_mut().filter(|finding| rules.exempts(finding.check)) {
+    for finding in findings.iter_mut().filter(|finding| rules.exemption(finding.check).is_some()) {
         (finding.outcome, finding.would, lifted) = (Outcome::Exempted, None, true);
     }
     let mut sight = Sight::new(Source::Record { application: run.application.clone() }, findings);
@@ -161,9 +159,13 @@ fn sight(namespace: &str, record: &Record, run: &Run, auditor: &Auditor) -> Sigh
     }
     let is_at_fault = sight.prospect().is_some_and(Outcome::intervenes);
     let fix = record.fix.as_ref().filter(|fix| is_at_fault && fix.is_about(run));
-    let fix = fix.map(|it| Fix { change: stated(&it.fix), or: None, note: stated(&it.fix_note) });
+    let fix = fix.map(|it| Fix {
+        change: text::if_stated(&it.fix),
+        or: None,
+        note: text::if_stated(&it.fix_note),
+    });
     let fix = fix.filter(|fix| fix.change.is_some() || fix.note.is_some());
-    Sight { fix, reserved: reserved(run), ..sight }
+    Sight { fix, reserved: run.reserved, ..sight }
 }
 
 fn finding(note: &Note) -> Finding {
@@ -175,12 +177,8 @@ fn finding(note: &Note) -> Finding {
         role: None,
         policy: None,
         message: text::printable(&note.message).into(),
-        note: stated(&note.fix_note),
-        fixes: stated(&note.fix).into_iter().collect(),
+        note: text::if_stated(&note.fix_note),
+        fixes: text::if_stated(&note.fix).into_iter().collect(),
         location: Location::default(),
     }
-}
-
-fn stated(text: &str) -> Option<String> {
-    (!text.is_empty()).then(|| text::printable(text).into())
 }

@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 
 use jiff::{SignedDuration, Timestamp};
 
-use crate::jobs::{Day, Hours, MAX_DAYS, Outcome, Record, Run, Tally, start_of_day};
-use crate::report::audit::{History, Reserved};
+use crate::jobs::{Day, Hours, MAX_DAYS, Outcome, Record, Reserved, Run, Tally, start_of_day};
+use crate::report::audit::History;
 
 #[derive(Clone, Copy)]
 pub struct Period {
@@ -54,7 +54,7 @@ impl Period {
                 .find(|it| !it.is_empty())
                 .cloned()
                 .unwrap_or_default(),
-            reserved: runs.into_iter().map(reserved).fold(Reserved::default(), Reserved::max),
+            reserved: runs.iter().map(|run| run.reserved).fold(Reserved::default(), Reserved::max),
         })
     }
 
@@ -92,8 +92,4 @@ fn share(hours: Hours, part: i64, all: i64) -> Hours {
         share.and_then(|share| share.try_into().ok()).unwrap_or_default()
     };
     Hours { millicore_seconds: of(hours.millicore_seconds), mib_seconds: of(hours.mib_seconds) }
-}
-
-pub fn reserved(run: &Run) -> Reserved {
-    Reserved { cpu: run.reserved.cpu, memory: run.reserved.memory }
 }

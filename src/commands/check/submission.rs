@@ -126,7 +126,7 @@ fn of_command(
     options: &Options,
     notes: &mut Vec<String>,
 ) -> anyhow::Result<Submission> {
-    let (is_daemon, language) = (command.is_daemon(), command.language);
+    let (is_daemon, language) = (command.program.is_daemon(), command.language);
     settings.overlay(command.settings);
     ensure!(
         settings

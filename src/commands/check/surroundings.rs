@@ -10,13 +10,13 @@ use super::candidate::{Candidate, merge_unrendered};
 use super::options::Options;
 use crate::cluster::{self, cause, has_code, records, survey::Survey};
 use crate::commands::policies::Drafts;
-use crate::commands::setup::{self, Question};
+use crate::commands::question::Question;
 use crate::decision::Decision;
 use crate::decision::rescue::Rescue;
 use crate::entrances::Subject;
 use crate::jobs::{JobName, Record};
 use crate::namespace::{Fact, Namespaces};
-use crate::policy::{Lint, Policies};
+use crate::policy::{Lint, Policies, Undecided};
 use crate::report::{Judged, Location, Report};
 use crate::spark::{Version, Versions};
 use crate::text;
@@ -173,20 +173,12 @@ impl Surroundings {
             record.map(|it| it.kills.in_force([].into_iter(), self.now)).unwrap_or_default();
         let rescue = Rescue { kills: &kills, ..Rescue::default() };
         let job = job.as_ref().map(JobName::spelled);
-        let question =
-            Question { subject: &subject, namespace: name, job, now: self.now, shows_advice };
+        let question = Question { survey: &self.survey, namespace: name, job, now: self.now };
         let mut decision = question
-            .judge_knowing(rescue, &self.survey, Decision::verdict)
-            .map_err(|undecided| {
-                provenance.error(format_args!(
-                "{undecided}. Add the Namespace to the files (kubectl get namespace {} -o yaml){}",
-                text::name(name),
-                if self.has_cluster { "" } else { ", or use --cluster" },
-            ))
-            })?;
+            .judge(&subject, rescue, shows_advice, Decision::verdict)
+            .map_err(|undecided| provenance.error(self.ask_for_labels(name, &undecided)))?;
         if let Some(record) = record.filter(|_| shows_advice && !decision.intervenes()) {
-            let advice = setup::oversized(&self.survey, name, record, Some(&subject), self.now);
-            decision.rulings.extend(advice.map(|it| it.ruling));
+            decision.rulings.extend(question.oversized(record, Some(&subject)).map(|it| it.ruling));
         }
         if provenance.rendering.is_template {
             merge_unrendered(&mut decision);
@@ -195,6 +187,12 @@ impl Surroundings {
         let judged =
             Judged::new(provenance.source.clone(), decision, |place| provenance.locate(place));
         Ok(Judged { object: provenance.object, notes, ..judged })
+    }
+
+    fn ask_for_labels(&self, namespace: &str, undecided: &Undecided) -> String {
+        let get = format!("kubectl get namespace {} -o yaml", text::name(namespace));
+        let or = if self.has_cluster { "" } else { ", or use --cluster" };
+        format!("{undecided}. Add the Namespace to the files ({get}){or}")
     }
 }
 

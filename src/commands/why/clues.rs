@@ -4,11 +4,11 @@ use std::cmp::Reverse;
 
 use jiff::Timestamp;
 
-use crate::checks::{EVICTED, QUOTA_FULL, STUCK_PENDING};
 use crate::jobs::{End, Note, Outcome, Record, Run};
 use crate::manifest::status;
 use crate::report::why::Cause;
-use crate::text::printable;
+use crate::report::{LOSSES, WAITS};
+use crate::text::{if_stated, printable};
 
 pub const OOM_KILLED: &str = status::Cause::OomKilled.check();
 const HEAP_EXHAUSTED: &str = status::Cause::HeapExhausted.check();
@@ -38,10 +38,10 @@ pub enum Kind {
 impl Kind {
     /// That of a check about what became of pods.
     pub fn of_fate(check: &str) -> Option<Self> {
-        if [OOM_KILLED, HEAP_EXHAUSTED, EVICTED.id].contains(&check) {
+        if LOSSES.contains(&check) {
             return Some(Self::Loss);
         }
-        [STUCK_PENDING.id, QUOTA_FULL.id].contains(&check).then_some(Self::PastWait)
+        WAITS.contains(&check).then_some(Self::PastWait)
     }
 }
 
@@ -96,12 +96,11 @@ fn clue(note: &Note, run: &Run) -> Option<Clue> {
         _ if has(Outcome::Repaired) => Kind::Repair,
         _ => Kind::Warning,
     });
-    let text = |text: &str| (!text.is_empty()).then(|| printable(text).into_owned());
     let cause = Cause {
-        check: text(&note.check),
+        check: if_stated(&note.check),
         message: printable(&note.message).into(),
-        fix: text(&note.fix),
-        fix_note: text(&note.fix_note),
+        fix: if_stated(&note.fix),
+        fix_note: if_stated(&note.fix_note),
     };
     happened.then_some(Clue { kind, at: note.at, cause })
 }

@@ -16,7 +16,7 @@ use kube::api::ListParams;
 
 use self::jobs::Jobs;
 use self::pods::Examiner;
-use super::setup::{self, Kubeconfig};
+use super::setup::Kubeconfig;
 use crate::cluster::survey::Survey;
 use crate::cluster::{self, cause, has_code, records};
 use crate::jobs::RECORD;
@@ -91,7 +91,7 @@ async fn answer(client: &Client, options: &Options) -> anyhow::Result<Answer> {
         };
         let mut story = story::tell(job, &runs, &examiner, true).await;
         if !story.state.is_trouble() {
-            let advice = setup::oversized(&survey, namespace, &job.record, None, now);
+            let advice = examiner.question(&job.record.job).oversized(&job.record, None);
             story.advice = advice.map(|it| examiner.cause(&it.ruling));
         }
         Content::Job(story.into())

@@ -12,9 +12,9 @@ use crate::amount::{Amount, Memory};
 use crate::checks::{Census, EVICTED};
 use crate::cluster::PatientLookup;
 use crate::cluster::survey::{Gap, Survey};
-use crate::commands::setup::Question;
+use crate::commands::question::Question;
 use crate::decision::rescue::Rescue;
-use crate::decision::{self, Circumstances, Decision, Outcome, Ruling};
+use crate::decision::{Decision, Outcome, Ruling};
 use crate::entrances::pod::{self, Terms};
 use crate::entrances::{Subject, gate};
 use crate::jobs::Fleet;
@@ -60,18 +60,16 @@ impl<'a> Examiner<'a> {
         Self { client, survey, namespace, census, now }
     }
 
+    pub fn question(&self, job: &'a str) -> Question<'a> {
+        Question { survey: self.survey, namespace: self.namespace, job: Some(job), now: self.now }
+    }
+
     /// What it is waiting for now.
     pub fn waits(&self, job: &str, seen: &SeenRun) -> Vec<Clue> {
         if !seen.is_live() {
             return Vec::new();
         }
-        let (name, Survey { namespaces, policies, .. }) = (self.namespace, self.survey);
-        let namespace = namespaces.get(name);
-        let circumstances = Circumstances {
-            job: Some(job),
-            ..Circumstances::new(name, &namespace, policies, self.now)
-        };
-        let decision = decision::judge_running(&self.census, &seen.run.application, &circumstances);
+        let decision = self.question(job).waits(&self.census, &seen.run.application);
         // An application that is over a cap waits only if its executors are held.
         let is_held = seen.pods.iter().any(|pod| pod.is_held());
         let clue = |ruling: &Ruling| {
@@ -191,14 +189,8 @@ impl<'a> Examiner<'a> {
             others: Memory::total(others),
             ..Fleet::default()
         };
-        let question = Question {
-            subject: &subject,
-            namespace,
-            job: Some(job),
-            now: self.now,
-            shows_advice: false,
-        };
-        question.judge_knowing(Rescue { fleet, ..Rescue::default() }, self.survey, |_| ()).ok()
+        let rescue = Rescue { fleet, ..Rescue::default() };
+        self.question(job).judge(&subject, rescue, false, |_| ()).ok()
     }
 }
 

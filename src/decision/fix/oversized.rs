@@ -45,7 +45,7 @@ pub(in crate::decision) fn advise(
 
     // A policy can silence it, but never impose it.
     let ruling = Ruling::unrepaired(assessor.assess(finding, job)?, &rules);
-    let is_wanted = !rules.exempts(ruling.finding.check.id);
+    let is_wanted = rules.exemption(ruling.finding.check.id).is_none();
     let ruling = Ruling { outcome: Outcome::Advised, note: None, fix_note, ..ruling };
     is_wanted.then_some(Oversized { ruling, saved })
 }

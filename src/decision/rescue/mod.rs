@@ -165,6 +165,6 @@ fn room<'a>(assessor: Assessor<'a>, pod: &'a Pod) -> Option<Room<'a>> {
         (_, None) => rescue.by_default,
     };
     let may_change = *mode == Mode::Enforce && !warns_only && !pod.hands_off;
-    (is_wanted && may_change && !assessor.rules.exempts(finding.check.id))
+    (is_wanted && may_change && assessor.rules.exemption(finding.check.id).is_none())
         .then(|| Room::new(assessor, pod, kill))
 }

@@ -3,7 +3,7 @@
 
 use serde_json::Value;
 
-use super::fields::{Fields, Schema, Type, map_entry};
+use super::fields::{Fields, Schema, map_entry};
 use crate::entrances::{Subject, worker};
 use crate::manifest::lenient::Text;
 use crate::spark::container::{Site, SparkContainer};
@@ -26,10 +26,9 @@ pub fn application(object: &Value, schema: Schema) -> Submission {
     };
     fields.template(&mut submission, Role::Driver, "driverSpec.podTemplateSpec", None);
     fields.template(&mut submission, Role::Executor, "executorSpec.podTemplateSpec", None);
-    fields
-        .report_strays("", &["sparkConf", "driverSpec", "executorSpec"].map(|it| (it, Type::Text)));
+    fields.report_strays("", &[], &["sparkConf", "driverSpec", "executorSpec"]);
     for role in ["driverSpec", "executorSpec"] {
-        fields.report_strays(role, &[("podTemplateSpec", Type::Text)]);
+        fields.report_strays(role, &[], &["podTemplateSpec"]);
     }
     fields.finish(submission)
 }

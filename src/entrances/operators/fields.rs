@@ -28,6 +28,9 @@ pub enum Schema {
     Unknown,
 }
 
+/// A field, and the setting that it becomes.
+pub(super) type Mapping = (&'static str, Type, &'static str);
+
 /// A field's type in the schema.
 #[derive(Clone, Copy)]
 pub(super) enum Type {
@@ -232,11 +235,16 @@ impl<'a> Fields<'a> {
         }
     }
 
-    /// Reports each field under `parent` that looks as if it sized Spark, and is not among `known`.
-    pub fn report_strays(&mut self, parent: &str, known: &[(&str, Type)]) {
+    /// Reports each field under `parent` that looks as if it sized Spark, but is neither in
+    /// `table` nor among the `others`.
+    pub fn report_strays(&mut self, parent: &str, table: &[Mapping], others: &[&str]) {
         let Some(Ok(map)) = self.map(parent) else {
             return;
         };
+        let own = table.iter().filter_map(|&(field, kind, _)| {
+            Some((field.strip_prefix(parent)?.strip_prefix('.')?, kind))
+        });
+        let known: Vec<_> = own.chain(others.iter().map(|&name| (name, Type::Text))).collect();
         let (names, parent) = (known.iter().map(|&(name, _)| name), self.path(parent));
         for (name, value) in map.iter().filter(|(name, _)| names.clone().all(|it| it != *name)) {
             let right = spelling::near_miss(name, names.clone());

@@ -8,7 +8,7 @@ use std::sync::Arc;
 use serde::de::IgnoredAny;
 use serde_json::Value;
 
-use super::fields::{Fields, Schema, Type, map_entry};
+use super::fields::{Fields, Mapping, Schema, Type, map_entry};
 use crate::amount::Memory;
 use crate::manifest::lenient::{Nullable, Text};
 use crate::manifest::placement::{TASK_GROUP, TASK_GROUPS};
@@ -18,9 +18,6 @@ use crate::spark::{Launch, Operator, Settings, Submission, keys, values};
 use crate::workload::{Ignored, Limit, Place, Role, Source, Unreadable};
 
 pub const GROUP: &str = "sparkoperator.k8s.io";
-
-/// A field, and the setting that it becomes.
-pub(super) type Mapping = (&'static str, Type, &'static str);
 
 #[rustfmt::skip]
 const FIELDS: [Mapping; 15] = [
@@ -89,10 +86,10 @@ fn submission(mut fields: Fields, mut settings: Settings) -> Submission {
     for role in [Role::Driver, Role::Executor] {
         fields.template(&mut submission, role, &format!("{role}.template"), None);
         submission.inputs_mut(role).additions = Some(Arc::new(additions(&mut fields, role)));
-        report_strays(&mut fields, role.name(), &FIELDS, &["memoryLimit", "template"]);
+        fields.report_strays(role.name(), &FIELDS, &["memoryLimit", "template"]);
     }
     let sections = ["memoryOverheadFactor", "sparkConf", "driver", "executor", "dynamicAllocation"];
-    report_strays(&mut fields, "", &[], &sections);
+    fields.report_strays("", &[], &sections);
     fields.finish(submission)
 }
 
@@ -140,7 +137,7 @@ fn copy_gang(fields: &mut Fields, settings: &mut Settings, role: Role) {
 
 /// The operator passes on none of the section unless it is enabled. Returns whether it may be.
 pub(super) fn copy_dynamic_allocation(fields: &mut Fields, settings: &mut Settings) -> bool {
-    report_strays(fields, "dynamicAllocation", &DYNAMIC_FIELDS, &[]);
+    fields.report_strays("dynamicAllocation", &DYNAMIC_FIELDS, &[]);
     let [(switch, ..), counts @ ..] = DYNAMIC_FIELDS;
     let is_enabled = !matches!(fields.get(switch), None | Some(Ok(Value::Bool(false))));
     if is_enabled {
@@ -163,15 +160,6 @@ pub(super) fn copy_dynamic_allocation(fields: &mut Fields, settings: &mut Settin
         }
     }
     is_enabled
-}
-
-/// The known fields under `parent` are those of `table`, and the `others`.
-pub(super) fn report_strays(fields: &mut Fields, parent: &str, table: &[Mapping], others: &[&str]) {
-    let own = table.iter().filter_map(|&(field, kind, _)| {
-        Some((field.strip_prefix(parent)?.strip_prefix('.')?, kind))
-    });
-    let known: Vec<_> = own.chain(others.iter().map(|&name| (name, Type::Text))).collect();
-    fields.report_strays(parent, &known);
 }
 
 /// Where a key that is not set would be written: in its field, if it has one.

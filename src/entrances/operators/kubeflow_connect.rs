@@ -5,8 +5,8 @@ use std::sync::Arc;
 
 use serde_json::Value;
 
-use super::fields::{Fields, Schema, Type};
-use super::kubeflow::{CONTAINERS, Mapping, copy_dynamic_allocation, place_for, report_strays};
+use super::fields::{Fields, Mapping, Schema, Type};
+use super::kubeflow::{CONTAINERS, copy_dynamic_allocation, place_for};
 use crate::manifest::PodManifest;
 use crate::spark::container::Site;
 use crate::spark::{Host, Launch, Settings, Submission, keys};
@@ -49,8 +49,8 @@ pub fn server(object: &Value, schema: Schema) -> Submission {
     };
     fields.template(&mut submission, Role::Executor, "executor.template", None);
     for section in ["server", "executor"] {
-        report_strays(&mut fields, section, &FIELDS, &["template"]);
+        fields.report_strays(section, &FIELDS, &["template"]);
     }
-    report_strays(&mut fields, "", &[], &["sparkConf", "server", "executor", "dynamicAllocation"]);
+    fields.report_strays("", &[], &["sparkConf", "server", "executor", "dynamicAllocation"]);
     fields.finish(submission)
 }

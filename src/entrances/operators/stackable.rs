@@ -121,10 +121,8 @@ fn report_unmodelled(fields: &mut Fields, role: Role) {
         fields.unreadable(fields.path(&field), NOT_MODELLED);
     }
 
-    let mut strays = |parent: &str, known: &[&str]| {
-        let known: Vec<_> = known.iter().map(|&name| (name, Type::Quantity)).collect();
-        fields.report_strays(&format!("{role}{parent}"), &known);
-    };
+    let mut strays =
+        |parent: &str, known: &[&str]| fields.report_strays(&format!("{role}{parent}"), &[], known);
     strays("", &["config", "podOverrides"]);
     strays(".config", &["resources", "requestedSecretLifetime"]);
     strays(".config.resources", &["cpu", "memory"]);

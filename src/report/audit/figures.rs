@@ -2,9 +2,8 @@
 
 use jiff::Timestamp;
 
-use super::sight::Reserved;
-use crate::amount::{Amount, Memory};
-use crate::jobs::{Hours, Tally};
+use crate::amount::{Amount, Cpu, Memory};
+use crate::jobs::{Hours, Reserved, Tally};
 
 /// Stands for what was not recorded or measured, which is not zero.
 pub const UNKNOWN: &str = "-";
@@ -47,6 +46,15 @@ impl Unit {
 }
 
 impl Reserved {
+    /// A request that is not known counts for nothing.
+    pub fn of(cpu: Option<Cpu>, memory: Option<Memory>) -> Self {
+        Self { executors: 0, cpu: cpu.unwrap_or_default(), memory: memory.unwrap_or_default() }
+    }
+
+    pub fn plus(self, other: Self) -> Self {
+        Self { cpu: self.cpu.plus(other.cpu), memory: self.memory.plus(other.memory), ..self }
+    }
+
     pub(super) fn cpus(self) -> String {
         self.cpu.decimal().to_string()
     }

@@ -6,7 +6,7 @@ use std::io::{self, Write};
 use askama::Template;
 
 use super::figures::{CORE_HOURS, GIB_HOURS, Unit, count, minute};
-use super::totals::Total;
+use super::totals::{Column, Total};
 use super::{Audit, Job};
 use crate::jobs::Tally;
 use crate::text::{self, counted};
@@ -68,8 +68,6 @@ struct Group<'a> {
     troubled: Vec<&'a Job>,
     quiet: Vec<&'a Job>,
 }
-
-type Column = (&'static str, fn(&Total) -> String);
 
 const OF_THE_PERIOD: [Column; 10] = [
     ("Core-hours", |it| CORE_HOURS.reserved(&it.tally)),
@@ -217,13 +215,11 @@ fn wasters(audit: &Audit) -> Vec<Waster<'_>> {
 
 /// The largest first.
 fn groups<'a>(audit: &'a Audit, columns: &[Column]) -> Vec<Group<'a>> {
-    let mut groups: Vec<_> = audit.groups().into_iter().collect();
-    groups.sort_by_cached_key(|(_, jobs)| {
-        let total = Total::of(jobs.iter().copied());
+    let mut groups = audit.groups();
+    groups.sort_by_key(|(_, total, _)| {
         Reverse((total.tally.requested.millicore_seconds, total.reserved.cpu))
     });
-    let group = |(name, mut jobs): (&'a str, Vec<&'a Job>)| {
-        let total = Total::of(jobs.iter().copied());
+    let group = |(name, total, mut jobs): (&'a str, Total, Vec<&'a Job>)| {
         jobs.sort_by_cached_key(|job| job.state());
         let (troubled, quiet) = jobs.into_iter().partition(|job| job.needs_attention());
         let cells = columns.iter().map(|(title, show)| (*title, show(&total))).collect();

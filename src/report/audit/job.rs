@@ -3,10 +3,10 @@
 use jiff::Timestamp;
 
 use super::figures::{CORE_HOURS, minute};
-use super::sight::{Application, Fix, Reserved, Sight, Source, is_about_a_run};
+use super::sight::{Fix, Pods, Sight, Source};
 use crate::decision::Outcome;
-use crate::jobs::{Hours, Tally};
-use crate::report::Finding;
+use crate::jobs::{Hours, Reserved, Tally};
+use crate::report::{Finding, WAITS, is_about_a_run};
 use crate::text::{self, counted};
 
 #[derive(Default)]
@@ -93,10 +93,10 @@ impl Job {
         let was_refused = self.history.as_ref().is_some_and(|history| history.was_refused);
         let verdict = self.sights.iter().filter_map(|sight| sight.verdict).min();
         let is_waiting = self.applications().any(|it| it.pods > 0)
-            && self.faults().iter().any(|it| {
-                it.finding.outcome.is_reported()
-                    && ["stuck-pending", "quota-full"].contains(&it.finding.check)
-            });
+            && self
+                .faults()
+                .iter()
+                .any(|it| it.finding.outcome.is_reported() && WAITS.contains(&it.finding.check));
         match self.prospect() {
             Some(Outcome::Refused) if was_refused => State::Refused,
             Some(Outcome::Refused) => State::WouldBeRefused,
@@ -116,14 +116,14 @@ impl Job {
         self.state() != State::Admitted
     }
 
-    pub fn applications(&self) -> impl Iterator<Item = &Application> {
+    pub fn applications(&self) -> impl Iterator<Item = &Pods> {
         self.sights.iter().filter_map(Sight::application)
     }
 
     /// Its runs in the period. Dead pods that no record has counted yet count too.
     pub(super) fn tally(&self) -> Tally {
         let tally = self.history.as_ref().map(|history| history.tally).unwrap_or_default();
-        let pods = |count: fn(&Application) -> u64| {
+        let pods = |count: fn(&Pods) -> u64| {
             self.applications().map(count).sum::<u64>().try_into().unwrap_or(u32::MAX)
         };
         Tally {
@@ -197,7 +197,7 @@ impl Job {
     /// What was seen of it, in short and printable phrases.
     pub(super) fn facts(&self) -> Vec<String> {
         let count = |count, noun, rest| (count > 0).then(|| counted(count, noun) + rest);
-        let sum = |count: fn(&Application) -> u64| self.applications().map(count).sum();
+        let sum = |count: fn(&Pods) -> u64| self.applications().map(count).sum();
         let mut facts = Vec::new();
         for sight in &self.sights {
             if let Source::Object { kind, name, .. } = &sight.source {

@@ -5,10 +5,10 @@ use std::io::{self, Write};
 use serde_json::{Value, json};
 
 use super::totals::Total;
-use super::{Audit, History, Job, Reserved, Sight, Source};
+use super::{Audit, History, Job, Sight, Source};
 use crate::amount::Amount;
 use crate::decision::Outcome;
-use crate::jobs::{Hours, Tally};
+use crate::jobs::{Hours, Reserved, Tally};
 use crate::report::json::SCHEMA_VERSION;
 
 pub fn write(out: &mut dyn Write, audit: &Audit) -> io::Result<()> {
@@ -29,7 +29,7 @@ pub fn write(out: &mut dyn Write, audit: &Audit) -> io::Result<()> {
             }
         }
     }
-    let totals: Vec<Value> = audit.totals().iter().map(|(group, it)| total(group, it)).collect();
+    let totals: Vec<Value> = audit.groups().iter().map(|(group, it, _)| total(group, it)).collect();
     let day = |(day, tally): (jiff::Timestamp, Tally)| {
         with_tally(json!({"day": day.strftime("%F").to_string()}), &tally)
     };

@@ -13,7 +13,7 @@ use std::io;
 use jiff::Timestamp;
 
 pub use self::job::{History, Job};
-pub use self::sight::{Application, Fix, Reserved, Sight, Source, is_about_a_run};
+pub use self::sight::{Fix, Pods, Sight, Source};
 use super::{Status, print};
 use crate::decision::Outcome;
 

@@ -2,13 +2,9 @@
 
 use jiff::Timestamp;
 
-use crate::amount::{Amount, Cpu, Memory};
 use crate::decision::{Outcome, Remedy};
-use crate::report::Finding;
-
-/// The checks that tell what became of a run's pods. They never judge a submission.
-const ABOUT_A_RUN: [&str; 5] =
-    ["oom-killed", "heap-exhausted", "evicted", "stuck-pending", "quota-full"];
+use crate::jobs::Reserved;
+use crate::report::{Finding, is_about_a_run};
 
 pub struct Sight {
     pub source: Source,
@@ -23,7 +19,7 @@ pub struct Sight {
 }
 
 pub enum Source {
-    Pods(Application),
+    Pods(Pods),
     /// An object from which Spark is started.
     Object {
         kind: String,
@@ -37,7 +33,7 @@ pub enum Source {
 }
 
 #[derive(Default)]
-pub struct Application {
+pub struct Pods {
     pub id: String,
     /// Its `spark-app-name`.
     pub name: String,
@@ -63,13 +59,6 @@ pub struct Fix {
     pub note: Option<String>,
 }
 
-/// What pods request of the cluster.
-#[derive(Clone, Copy, Default)]
-pub struct Reserved {
-    pub cpu: Cpu,
-    pub memory: Memory,
-}
-
 impl Sight {
     /// A sight whose verdict is that of its findings.
     pub fn new(source: Source, mut findings: Vec<Finding>) -> Self {
@@ -78,8 +67,7 @@ impl Sight {
             (finding.outcome, finding.would) = (finding.outcome.max(Outcome::Warned), None);
         }
         findings.sort_by_cached_key(|it| {
-            let gravity = it.would.unwrap_or(it.outcome);
-            (gravity, it.check, it.role, it.policy.clone(), it.message.clone())
+            (it.without_warn(), it.check, it.role, it.policy.clone(), it.message.clone())
         });
         Self {
             source,
@@ -96,7 +84,7 @@ impl Sight {
         Outcome::graver(self.verdict, self.would)
     }
 
-    pub fn application(&self) -> Option<&Application> {
+    pub fn application(&self) -> Option<&Pods> {
         if let Source::Pods(application) = &self.source { Some(application) } else { None }
     }
 }
@@ -117,18 +105,4 @@ impl From<&Remedy> for Fix {
     fn from(remedy: &Remedy) -> Self {
         Self { change: remedy.fix(), or: remedy.or(), note: remedy.note().or(remedy.conflict()) }
     }
-}
-
-impl Reserved {
-    pub fn plus(self, other: Self) -> Self {
-        Self { cpu: self.cpu.plus(other.cpu), memory: self.memory.plus(other.memory) }
-    }
-
-    pub fn max(self, other: Self) -> Self {
-        Self { cpu: self.cpu.max(other.cpu), memory: self.memory.max(other.memory) }
-    }
-}
-
-pub fn is_about_a_run(check: &str) -> bool {
-    ABOUT_A_RUN.contains(&check)
 }

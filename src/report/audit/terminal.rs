@@ -1,13 +1,34 @@
 //! A row for each job, the findings of those that need attention, the totals, and the waste.
 
 use std::io::{self, Write};
+use std::iter::once;
 
 use super::figures::{CORE_HOURS, GIB_HOURS, minute};
-use super::totals::Total;
+use super::totals::{Column, Total};
 use super::{Audit, Job, Source};
 use crate::report::Finding;
 use crate::report::terminal::{BOLD, DIM, align, style};
 use crate::text::{self, counted, fix_line};
+
+const OF_THE_MOMENT: [Column; 6] = [
+    ("JOBS", |it| it.jobs.to_string()),
+    ("CPUS NOW", |it| it.reserved.cpus()),
+    ("MEMORY NOW", |it| it.reserved.rounded_memory()),
+    ("REFUSED", |it| it.refused.to_string()),
+    ("REPAIRED", |it| it.repaired.to_string()),
+    ("OOM KILLS", |it| it.tally.oom_kills.to_string()),
+];
+const OF_THE_PERIOD: [Column; 9] = [
+    ("RUNS", |it| it.tally.runs.to_string()),
+    ("FAILED", |it| it.tally.failed.to_string()),
+    ("RESCUED", |it| it.tally.rescued.to_string()),
+    ("HEAP FAILURES", |it| it.tally.heap_failures.to_string()),
+    ("EVICTIONS", |it| it.tally.evictions.to_string()),
+    ("CORE-HOURS", |it| CORE_HOURS.reserved(&it.tally)),
+    ("USED", |it| CORE_HOURS.used_share(&it.tally)),
+    ("GIB-HOURS", |it| GIB_HOURS.reserved(&it.tally)),
+    ("USED", |it| GIB_HOURS.used_share(&it.tally)),
+];
 
 pub fn write(out: &mut dyn Write, audit: &Audit) -> io::Result<()> {
     if !audit.jobs.is_empty() {
@@ -15,10 +36,11 @@ pub fn write(out: &mut dyn Write, audit: &Audit) -> io::Result<()> {
         for job in audit.jobs.iter().filter(|job| job.needs_attention()) {
             write_details(out, job)?;
         }
-        write_totals(out, audit)?;
+        writeln!(out)?;
+        write_totals(out, audit, &OF_THE_MOMENT)?;
         if let Some(since) = audit.since {
             writeln!(out, "\nSince {}:", minute(since))?;
-            write_period(out, audit)?;
+            write_totals(out, audit, &OF_THE_PERIOD)?;
         }
         writeln!(out)?;
     }
@@ -32,7 +54,7 @@ pub fn write(out: &mut dyn Write, audit: &Audit) -> io::Result<()> {
 fn write_jobs(out: &mut dyn Write, jobs: &[Job]) -> io::Result<()> {
     let names =
         |job: &Job| [text::name(&job.namespace).into(), text::name(&job.name).into(), sources(job)];
-    let (header, rows) = align(["NAMESPACE", "JOB", "JUDGED BY"], jobs.iter().map(names), 3);
+    let (header, rows) = align(&["NAMESPACE", "JOB", "JUDGED BY"], jobs.iter().map(names), 3);
     let width = jobs.iter().map(|job| job.state().name().len()).fold("VERDICT".len(), usize::max);
     writeln!(out, "{BOLD}{header}  {:width$}  FINDINGS{BOLD:#}", "VERDICT")?;
     for (row, job) in rows.iter().zip(jobs) {
@@ -83,37 +105,15 @@ fn write_finding(out: &mut dyn Write, finding: &Finding, with_fix: bool) -> io::
     lines.try_for_each(|line| writeln!(out, "    {line}"))
 }
 
-fn write_totals(out: &mut dyn Write, audit: &Audit) -> io::Result<()> {
-    let rows = audit.totals().into_iter().map(|(group, total)| {
-        let [jobs, refused, repaired, kills] =
-            [total.jobs, total.refused, total.repaired, total.tally.oom_kills]
-                .map(|it| it.to_string());
-        let (cpus, memory) = (total.reserved.cpus(), total.reserved.rounded_memory());
-        [text::name(group).into(), jobs, cpus, memory, refused, repaired, kills]
+fn write_totals(out: &mut dyn Write, audit: &Audit, columns: &[Column]) -> io::Result<()> {
+    let grouping = text::name(audit.grouping()).to_uppercase();
+    let header: Vec<&str> = once(&*grouping).chain(columns.iter().map(|it| it.0)).collect();
+    let rows = audit.groups().into_iter().map(|(group, total, _)| -> Vec<String> {
+        once(text::name(group).into()).chain(columns.iter().map(|(_, show)| show(&total))).collect()
     });
-    let group = text::name(audit.grouping()).to_uppercase();
-    writeln!(out)?;
-    let header = [&group, "JOBS", "CPUS NOW", "MEMORY NOW", "REFUSED", "REPAIRED", "OOM KILLS"];
-    write_table(out, header, rows)
-}
-
-fn write_period(out: &mut dyn Write, audit: &Audit) -> io::Result<()> {
-    let rows = audit.totals().into_iter().map(|(group, Total { tally, .. })| {
-        let [runs, failed, rescued, heaps, evictions] =
-            [tally.runs, tally.failed, tally.rescued, tally.heap_failures, tally.evictions]
-                .map(|it| it.to_string());
-        let [(cpu, cpu_used), (memory, memory_used)] =
-            [CORE_HOURS, GIB_HOURS].map(|unit| (unit.reserved(&tally), unit.used_share(&tally)));
-        let group = text::name(group).into();
-        [group, runs, failed, rescued, heaps, evictions, cpu, cpu_used, memory, memory_used]
-    });
-    let group = text::name(audit.grouping()).to_uppercase();
-    #[rustfmt::skip]
-    let header = [
-        &group, "RUNS", "FAILED", "RESCUED", "HEAP FAILURES", "EVICTIONS",
-        "CORE-HOURS", "USED", "GIB-HOURS", "USED",
-    ];
-    write_table(out, header, rows)
+    let (header, rows) = align(&header, rows, 1);
+    writeln!(out, "{BOLD}{header}{BOLD:#}")?;
+    rows.iter().try_for_each(|row| writeln!(out, "{row}"))
 }
 
 fn write_summary(out: &mut dyn Write, audit: &Audit) -> io::Result<()> {
@@ -147,21 +147,11 @@ fn write_waste(out: &mut dyn Write, jobs: &[&Job]) -> io::Result<()> {
         [job.title(), cpu, cpu_used, memory, memory_used]
     });
     let header = ["MOST WASTE", "UNUSED CORE-HOURS", "USED", "UNUSED GIB-HOURS", "USED"];
-    let (header, rows) = align(header, rows, 1);
+    let (header, rows) = align(&header, rows, 1);
     writeln!(out, "\n{BOLD}{header}{BOLD:#}")?;
     for (row, job) in rows.iter().zip(jobs) {
         writeln!(out, "{row}")?;
         job.smaller_size.iter().try_for_each(|finding| write_finding(out, finding, true))?;
     }
     Ok(())
-}
-
-fn write_table<const N: usize>(
-    out: &mut dyn Write,
-    header: [&str; N],
-    rows: impl Iterator<Item = [String; N]>,
-) -> io::Result<()> {
-    let (header, rows) = align(header, rows, 1);
-    writeln!(out, "{BOLD}{header}{BOLD:#}")?;
-    rows.iter().try_for_each(|row| writeln!(out, "{row}"))
 }

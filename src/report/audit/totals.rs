@@ -6,9 +6,9 @@ use std::iter::successors;
 
 use jiff::{SignedDuration, Timestamp};
 
-use super::{Audit, Job, Reserved};
+use super::{Audit, Job};
 use crate::decision::Outcome;
-use crate::jobs::{MAX_DAYS, Tally, start_of_day};
+use crate::jobs::{MAX_DAYS, Reserved, Tally, start_of_day};
 
 const MOST_WASTERS: usize = 10;
 
@@ -23,17 +23,20 @@ pub struct Total {
     pub tally: Tally,
 }
 
+/// A column of a table of totals: its title, and how to show its cell.
+pub type Column = (&'static str, fn(&Total) -> String);
+
 impl Audit {
-    pub(super) fn groups(&self) -> BTreeMap<&str, Vec<&Job>> {
+    /// Each group's name, total and jobs, in order of name.
+    pub(super) fn groups(&self) -> Vec<(&str, Total, Vec<&Job>)> {
         let mut groups: BTreeMap<&str, Vec<&Job>> = BTreeMap::new();
         for job in &self.jobs {
             groups.entry(&job.group).or_default().push(job);
         }
         groups
-    }
-
-    pub(super) fn totals(&self) -> Vec<(&str, Total)> {
-        self.groups().into_iter().map(|(group, jobs)| (group, Total::of(jobs))).collect()
+            .into_iter()
+            .map(|(name, jobs)| (name, Total::of(jobs.iter().copied()), jobs))
+            .collect()
     }
 
     /// Each day of the period that records can still tell of, the oldest first.

@@ -89,7 +89,7 @@ fn of_runs(runs: &[PastRun]) -> Vec<Line> {
     let has_hours = runs.iter().any(|run| run.usage.is_some() || run.core_hours.is_some());
     let [cpu, memory] = if has_hours { ["CORE-HOURS", "GIB-HOURS"] } else { ["", ""] };
     let header = ["STARTED (UTC)", "OUTCOME", "TOOK", cpu, memory];
-    let (header, rows) = align(header, runs.iter().map(row), 2);
+    let (header, rows) = align(&header, runs.iter().map(row), 2);
     let mut lines = vec![plain(""), (BOLD, header.trim_end().into())];
     lines.extend(rows.iter().map(|row| plain(row.trim_end())));
     if let Some(usage) = runs.iter().find_map(|run| run.usage.as_ref()) {
@@ -131,7 +131,7 @@ fn of_namespace(answer: &Answer, stories: &[Story], total: u64) -> Vec<Line> {
         [story.job.clone(), when, story.summary.clone(), checks(story.cause.as_slice())]
     };
     let header = ["JOB", "WHEN", "WHAT HAPPENED", "CAUSE"];
-    let (header, table) = align(header, stories.iter().take(ROWS_OF_JOBS).map(row), 4);
+    let (header, table) = align(&header, stories.iter().take(ROWS_OF_JOBS).map(row), 4);
     let mut shown: Vec<_> = table.iter().map(|line| plain(line.trim_end())).collect();
     while rows(&shown) > ROWS_OF_JOBS {
         shown.pop();

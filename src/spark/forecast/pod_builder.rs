@@ -26,13 +26,9 @@ pub struct PodBuilder<'a> {
     base: Option<SparkContainer<'a>>,
     /// The container's variables in order: the base's, Spark's own, the settings', the operator's.
     vars: Vec<EnvVar>,
-    starts: Starts,
-}
-
-#[derive(Clone, Copy)]
-struct Starts {
-    settings: usize,
-    additions: usize,
+    /// Where in `vars` those of the settings start, and those of the operator.
+    settings_start: usize,
+    additions_start: usize,
 }
 
 impl<'a> PodBuilder<'a> {
@@ -69,7 +65,7 @@ impl<'a> PodBuilder<'a> {
         let mut vars =
             base.and_then(SparkContainer::get).map_or_else(Vec::new, |base| base.env.to_vec());
         vars.extend(own_vars.iter().map(|(name, value)| EnvVar::new(name, value.as_deref())));
-        let from_settings = vars.len();
+        let settings_start = vars.len();
         if stage == Stage::Forecast {
             let value = |name| settings.text(&[keys.env_prefix, name].concat());
             vars.extend(
@@ -79,9 +75,9 @@ impl<'a> PodBuilder<'a> {
                 settings.keys_under(keys.secret_env_prefix).map(|name| EnvVar::new(name, None)),
             );
         }
-        let starts = Starts { settings: from_settings, additions: vars.len() };
+        let additions_start = vars.len();
         vars.extend(inputs.additions.iter().flat_map(|added| added.container.env.iter().cloned()));
-        Self { submission, role, stage, base, vars, starts }
+        Self { submission, role, stage, base, vars, settings_start, additions_start }
     }
 
     /// The pod before Spark sizes it.
@@ -119,7 +115,7 @@ impl<'a> PodBuilder<'a> {
 
     /// Whether something after Spark's own variable of this name replaces it.
     pub fn overrides(&self, name: &str) -> bool {
-        self.vars[self.starts.settings..].iter().any(|var| &*var.name == name)
+        self.vars[self.settings_start..].iter().any(|var| &*var.name == name)
     }
 
     pub fn with_env<T>(&self, budget: &Budget, read: impl FnOnce(&Env) -> T) -> T {
@@ -127,10 +123,10 @@ impl<'a> PodBuilder<'a> {
         let origin = |name: &'static str, index: usize| {
             let setting = [keys.env_prefix, name].concat();
             let place = match (self.additions(), self.base) {
-                (Some(added), _) if index >= self.starts.additions => {
+                (Some(added), _) if index >= self.additions_start => {
                     Place::Field(format!("{}.env[{name}]", added.path).into())
                 }
-                (_, Some(base)) if index < self.starts.settings && !settings.has(&setting) => {
+                (_, Some(base)) if index < self.settings_start && !settings.has(&setting) => {
                     base.site.container_field(base.index, format!("env[{name}]"))
                 }
                 _ => settings.place(&setting),

@@ -171,11 +171,6 @@ impl Command {
     pub fn starts_driver_here(&self) -> bool {
         self.settings.text(keys::DEPLOY_MODE).is_none_or(|mode| mode == "client")
     }
-
-    /// Whether `SPARK_DAEMON_MEMORY` sets the driver's heap.
-    pub fn is_daemon(&self) -> bool {
-        matches!(self.program, Program::ConnectServer | Program::ThriftServer)
-    }
 }
 
 pub fn is_application(word: &str) -> bool {

@@ -65,6 +65,11 @@ impl Program {
         !matches!(self, Self::Worker | Self::Master)
     }
 
+    /// Whether it is a server, whose heap `SPARK_DAEMON_MEMORY` sets.
+    pub fn is_daemon(self) -> bool {
+        matches!(self, Self::ConnectServer | Self::ThriftServer)
+    }
+
     /// A cheap test that passes every text that may start one of these.
     pub fn is_named_in(text: &str) -> bool {
         (text.contains("spark") || text.contains("start-"))

@@ -15,7 +15,7 @@ use crate::harness::Spark;
 fn forecast(spark: Spark, options: &[&str], env: &[(&str, &str)]) -> Workload {
     let command = Command::parse(Program::Submit, options);
     let mut submission = Submission::new(command.settings.clone(), None);
-    submission.is_daemon = command.is_daemon();
+    submission.is_daemon = command.program.is_daemon();
     for (name, value) in env {
         submission.settings.set(&format!("spark.kubernetes.driverEnv.{name}"), value);
     }

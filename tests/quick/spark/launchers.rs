@@ -165,7 +165,11 @@ fn the_shells_and_the_servers_read_on_past_their_own_options() {
         (&["spark-daemon.sh", "submit", THRIFT, "1"], Some("8g"), true),
     ] {
         let command = only_command(&in_container(&[start, &["--driver-memory", "8g"]].concat()));
-        assert_eq!((heap(&command), command.is_daemon()), (expected, is_daemon), "{start:?}");
+        assert_eq!(
+            (heap(&command), command.program.is_daemon()),
+            (expected, is_daemon),
+            "{start:?}"
+        );
     }
 }
 
