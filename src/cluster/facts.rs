@@ -10,7 +10,7 @@ use tokio::sync::watch::{Receiver, Sender};
 
 use super::policies::{self, StoredPolicy};
 use super::{Reads, Task, Update, Watch};
-use crate::namespace::{Host, Labels, LimitRange, NAME_LABEL, Namespace, Namespaces, Nodes, Quota};
+use crate::namespace::{Host, Labels, NAME_LABEL, Namespace, Namespaces, Nodes, Quota};
 use crate::policy::{self, Policies};
 
 pub struct Facts {
@@ -41,14 +41,18 @@ impl Facts {
             self.clone().watch_labels(client, reads),
             limit_ranges.mirror(
                 reads,
-                |it| LimitRange::from(it),
+                |it| Some(it.into()),
                 move |name, ranges| {
                     for_ranges.update(name, |namespace| namespace.limit_ranges = ranges);
                 },
             ),
-            quotas.mirror(reads, Quota::enforced, move |name, quotas| {
-                for_quotas.update(name, |namespace| namespace.quotas = quotas);
-            }),
+            quotas.mirror(
+                reads,
+                |it| Some(Quota::enforced(it)),
+                move |name, quotas| {
+                    for_quotas.update(name, |namespace| namespace.quotas = quotas);
+                },
+            ),
             self.clone().watch_policies(client, reads),
             self.clone().watch_nodes(client, reads),
         ]
@@ -100,7 +104,7 @@ impl Facts {
 
     fn watch_policies(self: Arc<Self>, client: &Client, reads: &Reads) -> Task {
         let (all, from_file) = (Watch::all(policy::PLURAL, policies::api(client)), self.policies());
-        let read = |object: &_| Arc::new(StoredPolicy::read(object));
+        let read = |object: &_| Some(StoredPolicy::read(object));
         Watch { absent_on: &[404], ..all }.mirror(reads, read, move |_, stored| {
             let usable = stored.iter().filter_map(|it| it.policy.as_ref().ok());
             self.policies.store(Arc::new(from_file.iter().chain(usable).cloned().collect()));
@@ -114,8 +118,8 @@ impl Facts {
         // A node lists its images, so it is large.
         Watch { page_size: 50, absent_on: &[403, 404], ..all }.mirror(
             reads,
-            |node| Host::of(node).map(Arc::new),
-            move |_, nodes| self.nodes.store(Arc::new(nodes.into_iter().flatten().collect())),
+            Host::of,
+            move |_, nodes| self.nodes.store(Arc::new(nodes.into_iter().collect())),
         )
     }
 }

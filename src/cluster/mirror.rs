@@ -5,6 +5,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Debug;
 use std::mem;
+use std::sync::Arc;
 
 use compact_str::CompactString;
 use kube::{Resource, ResourceExt};
@@ -17,18 +18,21 @@ type Name = (CompactString, CompactString);
 
 impl<K: Resource + Clone + DeserializeOwned + Debug + Send + 'static> Watch<K> {
     /// After a change in a namespace, `publish` gets its name and the digests of all that it holds.
-    pub fn mirror<T: Clone + Send + 'static>(
+    pub fn mirror<T: Send + Sync + 'static>(
         self,
         reads: &Reads,
-        digest: fn(&K) -> T,
-        publish: impl Fn(&str, Vec<T>) + Send + 'static,
+        digest: fn(&K) -> Option<T>,
+        publish: impl Fn(&str, Vec<Arc<T>>) + Send + 'static,
     ) -> Task {
-        let (mut digests, mut changed) = (BTreeMap::<Name, Box<T>>::new(), BTreeSet::new());
+        let (mut digests, mut changed) = (BTreeMap::<Name, Arc<T>>::new(), BTreeSet::new());
         Box::pin(self.follow(reads, name, move |update| {
             match update {
                 Update::Stored { object, in_list } => {
                     changed.insert(name(&object).0);
-                    digests.insert(name(&object), digest(&object).into());
+                    match digest(&object) {
+                        Some(digest) => digests.insert(name(&object), digest.into()),
+                        None => digests.remove(&name(&object)),
+                    };
                     if in_list {
                         return;
                     }
@@ -42,10 +46,7 @@ impl<K: Resource + Clone + DeserializeOwned + Debug + Send + 'static> Watch<K> {
             for namespace in mem::take(&mut changed) {
                 let from_first = digests.range((namespace.clone(), CompactString::default())..);
                 let held = from_first.take_while(|((of, _), _)| *of == namespace);
-                let mut held: Vec<T> = held.map(|(_, digest)| T::clone(digest)).collect();
-                // Most namespaces have one, and there may be many thousands.
-                held.shrink_to_fit();
-                publish(&namespace, held);
+                publish(&namespace, held.map(|(_, digest)| digest.clone()).collect());
             }
         }))
     }

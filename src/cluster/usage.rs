@@ -15,8 +15,8 @@ use tokio::time::sleep;
 use tokio_util::io::{StreamReader, SyncIoBridge};
 
 use super::{Failure, SPARK_PODS, within};
+use crate::jobs::Sample;
 use crate::manifest::lenient::{Nullable, without_values};
-use crate::manifest::sample::Sample;
 
 const PATH: &str = "/apis/metrics.k8s.io/v1beta1/pods";
 /// For the answer to begin, and again for it to end.

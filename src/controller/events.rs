@@ -142,31 +142,28 @@ impl Events {
 }
 
 impl Topic {
-    /// On the driver's pod of this name and uid, or where there is none on the job's record.
-    pub fn new(
-        namespace: &str,
-        application: &str,
-        job: &str,
-        driver: Option<(&str, &str)>,
-    ) -> Self {
-        let on = match driver {
-            Some((name, uid)) => {
-                Involved::Pod { name: name.into(), uid: uid.into(), is_driver: true }
-            }
-            None => Involved::Record { name: record_name(job).into(), uid: String::new() },
-        };
+    pub fn on_record(namespace: &str, application: &str, job: &str) -> Self {
+        let on = Involved::Record { name: record_name(job).into(), uid: String::new() };
         let (namespace, application, job) = (namespace.into(), application.into(), job.into());
         Self { namespace, application, job, on, step: String::new() }
     }
 
-    /// For a stored pod.
-    pub fn of(pod: &Metadata, job: &JobName) -> Self {
-        Self::new(&pod.namespace, pod.application(), job.as_str(), pod.driver())
+    /// On the driver's pod, or where there is none on the job's record.
+    pub fn at(Address { namespace, application, job, driver_name, driver_uid }: &Address) -> Self {
+        let mut topic = Self::on_record(namespace, application, job.as_str());
+        if !driver_name.is_empty() {
+            topic.on = Involved::Pod {
+                name: driver_name.clone(),
+                uid: driver_uid.clone(),
+                is_driver: true,
+            };
+        }
+        topic
     }
 
-    pub fn at(Address { namespace, application, job, driver_name, driver_uid }: &Address) -> Self {
-        let driver = (!driver_name.is_empty()).then_some((&**driver_name, &**driver_uid));
-        Self::new(namespace, application, job.as_str(), driver)
+    /// For a stored pod.
+    pub fn of(pod: &Metadata, job: &JobName) -> Self {
+        Self::at(&Address::of(&pod.namespace, pod, job))
     }
 
     /// A command to paste. Without a name it lists the namespace's jobs that are in trouble.
@@ -319,7 +316,7 @@ mod tests {
             ("a\nb", "sparkfit why -n etl"),
             ("--kubeconfig=x", "sparkfit why -n etl"),
         ] {
-            assert_eq!(Topic::new("etl", "id", job, None).why(), command);
+            assert_eq!(Topic::on_record("etl", "id", job).why(), command);
         }
     }
 }

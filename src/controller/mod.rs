@@ -4,9 +4,9 @@
 //! Every replica keeps the table, and merges what it sees into records. The one that holds the
 //! Lease does the rest. It works from the table alone, so whoever takes the Lease can carry on.
 
-mod deaths;
 mod events;
 mod lease;
+mod losses;
 mod metrics;
 mod notebooks;
 mod queue;
@@ -15,10 +15,10 @@ mod records;
 mod rejections;
 mod resizes;
 mod statuses;
-mod troubles;
 mod unschedulable;
 mod usage;
 mod verdicts;
+mod waits;
 mod watches;
 
 use std::convert::Infallible;
@@ -34,16 +34,16 @@ use tokio::sync::Mutex;
 use tokio::task::spawn_blocking;
 use tokio::time::{Interval, timeout};
 
-use self::deaths::Dead;
 pub use self::events::{Events, Involved, Topic};
 use self::lease::Lease;
+use self::losses::Loss;
 use self::metrics::Metrics;
 use self::queue::{Next, Queue, Requests};
 pub use self::recent::Recent;
 use self::records::Backlog;
-use self::troubles::{Evicted, Troubles};
 use self::unschedulable::Unplaced;
 pub use self::verdicts::Case;
+use self::waits::Waits;
 use crate::cluster::{Facts, Reads, Task};
 use crate::decision::Circumstances;
 use crate::decision::rescue::Rescue;
@@ -82,17 +82,16 @@ pub struct Controller {
     resize_pace: Mutex<Interval>,
     /// The metrics API has not failed since it last answered, so a failure is news.
     is_measuring: AtomicBool,
-    troubles: Troubles,
+    waits: Waits,
     metrics: Metrics,
 }
 
 #[derive(Clone, PartialEq, Eq, Hash)]
 enum Work {
-    Explain(Arc<Dead>),
+    Explain(Arc<Loss>),
     /// Finds out what became of a changed pod.
     FollowUp(Key),
     GiveBack(Arc<Unplaced>),
-    ExplainEviction(Arc<Evicted>),
     /// Looks whether a pod has waited long enough for a node, or a driver for executors.
     TimeWait(PodId),
     /// Those of one namespace.
@@ -132,7 +131,7 @@ impl Controller {
             backlog: Mutex::default(),
             resize_pace: resizes::pace().into(),
             is_measuring: true.into(),
-            troubles: Troubles::new(),
+            waits: Waits::new(),
             metrics: Metrics::register(registry),
         });
         let tasks: [Task; 6] = [
@@ -210,10 +209,9 @@ impl Controller {
 
     async fn perform(&self, work: Work) -> Next {
         match work {
-            Work::Explain(dead) => self.explain(&dead).await,
+            Work::Explain(loss) => self.explain(&loss).await,
             Work::FollowUp(attempt) => self.follow_up(attempt).await,
             Work::GiveBack(pod) => self.give_back(&pod).await,
-            Work::ExplainEviction(pod) => self.explain_eviction(&pod),
             Work::TimeWait(pod) => self.time_wait(pod).await,
             Work::WriteRecords => self.write_records().await,
             Work::Sweep => self.sweep(),
@@ -227,21 +225,22 @@ impl Controller {
         }
     }
 
-    /// Calls `decide` with what a decision on a stored pod of this job depends on.
+    /// Calls `decide` with what a decision on a stored pod of this job depends on, in the namespace
+    /// of this name.
     fn in_circumstances<T>(
         &self,
-        topic: &Topic,
+        name: &str,
         recalled: &Recalled,
         decide: impl FnOnce(&Circumstances) -> T,
     ) -> T {
-        let (namespace, policies) = (self.facts.namespace(&topic.namespace), self.facts.policies());
+        let (namespace, policies) = (self.facts.namespace(name), self.facts.policies());
         decide(&Circumstances {
             job: Some(recalled.job.spelled()),
             nodes: &self.facts.nodes(),
             mode: self.settings.mode,
             rescue: Rescue::new(self.settings.rescue, recalled),
             shows_advice: false,
-            ..Circumstances::new(&topic.namespace, &namespace, &policies, Timestamp::now())
+            ..Circumstances::new(name, &namespace, &policies, Timestamp::now())
         })
     }
 }

@@ -9,11 +9,11 @@ use serde_json::json;
 use tracing::warn;
 
 use super::queue::Next;
-use super::{Case, Controller, REQUEST_DEADLINE, Topic, this_second};
+use super::{Controller, REQUEST_DEADLINE, Topic, this_second};
 use crate::checks::APPLICATION_TOO_LARGE as CHECK;
 use crate::cluster::{Failure, path, within};
-use crate::decision::{Decision, enforced_cap, judge_crowd};
-use crate::jobs::{Address, HeldPod, Key, Notebook, Part, Recalled};
+use crate::decision::{enforced_cap, judge_crowd};
+use crate::jobs::{Address, HeldPod, Key, Notebook, Recalled};
 use crate::manifest::CAP_GATE;
 use crate::{policy, text};
 
@@ -31,14 +31,17 @@ impl Controller {
         let (Address { namespace, job, .. }, topic) = (&address, Topic::at(&address));
         let is_in_scope = self.is_in_scope(namespace);
         let (cap, decision) =
-            self.in_circumstances(&topic, &Recalled::nothing(job.clone()), |it| {
+            self.in_circumstances(namespace, &Recalled::nothing(job.clone()), |it| {
                 (
                     enforced_cap(it).filter(|_| self.settings.hold_executors && is_in_scope),
                     judge_crowd(crowd, it),
                 )
             });
-        if is_in_scope && decision.rulings.iter().all(|it| it.finding.policy.is_some()) {
-            self.report_breach(&address, &topic, &decision);
+        if let Some(breach) = decision.reported(CHECK.id).filter(|it| it.finding.policy.is_some())
+            && is_in_scope
+            && self.table().has_finding(address.identity(), CHECK.id) != Some(true)
+        {
+            self.warn(&address, &decision, breach, true);
         }
 
         let due = self.table().liftable(key, cap, this_second());
@@ -60,18 +63,6 @@ impl Controller {
                 });
                 Next::Retry
             }
-        }
-    }
-
-    fn report_breach(&self, address: &Address, topic: &Topic, decision: &Decision) {
-        let Some(ruling) = decision.rulings.iter().find(|it| it.outcome.is_reported()) else {
-            return;
-        };
-        let (identity, job) = (address.identity(), &address.job);
-        if self.table().has_finding(identity, CHECK.id) != Some(true) {
-            let case = Case { identity, job, part: Part::Other, pod: None, user: "" };
-            self.note(case, decision, [ruling].into_iter());
-            self.events.post(topic, CHECK.id, "Warned", || decision.explain([ruling]));
         }
     }
 

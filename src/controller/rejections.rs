@@ -11,7 +11,7 @@ use tracing::warn;
 use super::queue::Next;
 use super::{Controller, Topic, Work, this_second, watches};
 use crate::cluster::{Failure, is_name, within};
-use crate::jobs::{Attempt, Key};
+use crate::jobs::{Address, Attempt, Key};
 use crate::text;
 
 /// How long after an attempt the next pod waits for the watch to show it.
@@ -27,7 +27,7 @@ const FOLLOW_UP_LIFETIME: SignedDuration = SignedDuration::from_mins(2);
 impl Controller {
     pub fn try_change(&self, attempt: Attempt) {
         // A generated name cannot be looked up.
-        if is_name(&attempt.namespace) && is_name(&attempt.pod) {
+        if is_name(&attempt.address.namespace) && is_name(&attempt.pod) {
             let key = self.table_mut().open_attempt(attempt);
             self.queue.add_after(FOLLOW_UP_DELAY, Work::FollowUp(key));
         }
@@ -47,7 +47,7 @@ impl Controller {
     pub(super) async fn follow_up(&self, key: Key) -> Next {
         let Some(attempt) = self.table().attempt(key).cloned() else { return Next::Done };
         let age = Timestamp::now().duration_since(attempt.at);
-        if age > FOLLOW_UP_LIFETIME || !self.is_in_scope(&attempt.namespace) {
+        if age > FOLLOW_UP_LIFETIME || !self.is_in_scope(&attempt.address.namespace) {
             return Next::Done;
         }
         // While the watch is blind, a pod may come and go unseen.
@@ -65,7 +65,7 @@ impl Controller {
     }
 
     async fn look_up(&self, key: Key, attempt: &Attempt) -> Result<(), Failure> {
-        let pods = Api::<core::Pod>::namespaced(self.client.clone(), &attempt.namespace);
+        let pods = Api::<core::Pod>::namespaced(self.client.clone(), &attempt.address.namespace);
         let is_stored =
             within(LOOKUP_DEADLINE, pods.get_metadata_opt(&attempt.pod)).await?.is_some();
         self.table_mut().looked_up(key, &attempt.pod, is_stored);
@@ -73,15 +73,19 @@ impl Controller {
     }
 
     fn report_rejection(&self, attempt: &Attempt) {
-        let Attempt { namespace, application, job, driver, pod, check, changes, .. } = attempt;
-        let driver = driver.as_ref().map(|(name, uid)| (&**name, &**uid));
+        let Attempt { address, pod, check, changes, .. } = attempt;
+        let Address { namespace, application, job, .. } = address;
         let outlook = match attempt.profile {
             Some(_) => {
                 "For the rest of this run, executors get the last amounts that were stored, or those that they ask for."
             }
             None => "The driver is not grown again.",
         };
-        let topic = Topic::new(namespace, application, job.as_str(), driver);
+        // A driver that was never stored has no pod to show the Event.
+        let topic = match attempt.profile {
+            Some(_) => Topic::at(address),
+            None => Topic::on_record(namespace, application, job.as_str()),
+        };
         self.events.post(&topic, check, "Rejected", || {
             let (job, application) = (&*text::name(job.as_str()), &*text::name(application));
             warn!(check, namespace, job, application, name = pod, changes, "a changed pod was rejected");

@@ -98,7 +98,7 @@ impl Controller {
         };
         let smallest = Change::all(declared, &[Change::MemoryLimit(survivors.smallest)]);
         if self
-            .in_circumstances(topic, &recalled, |it| rescue::resize(&smallest, declared, it))
+            .in_circumstances(namespace, &recalled, |it| rescue::resize(&smallest, declared, it))
             .is_none()
         {
             return Ok(());
@@ -114,7 +114,7 @@ impl Controller {
         let executors = list(&self.client, path(Some(namespace), "pods"), selector);
         let due = executors.try_filter_map(|manifest: PodManifest| {
             let patch = |it: &Circumstances| patch(&manifest, kill, it);
-            let patch = self.in_circumstances(topic, &recalled, patch);
+            let patch = self.in_circumstances(namespace, &recalled, patch);
             ready(Ok(patch.map(|patch| (manifest.metadata.name.to_string(), patch))))
         });
         let due: Vec<_> = due.try_collect().await?;

@@ -1,8 +1,10 @@
 //! Decisions on their way into the table.
 
-use super::{Controller, this_second};
+use tracing::info;
+
+use super::{Controller, Topic, this_second};
 use crate::decision::{Decision, Ruling};
-use crate::jobs::{Claim, Identity, JobName, Note, Outcome, Part, Run};
+use crate::jobs::{Address, Claim, Identity, JobName, Note, Outcome, Part, Run};
 
 /// What a decision was made on.
 #[derive(Clone, Copy)]
@@ -17,6 +19,34 @@ pub struct Case<'a> {
 }
 
 impl Controller {
+    /// Tells of a ruling on an application that is running. With `is_news`, its record gets it too.
+    pub(super) fn warn(
+        &self,
+        address: &Address,
+        decision: &Decision,
+        ruling: &Ruling,
+        is_news: bool,
+    ) {
+        let (identity, check) = (address.identity(), ruling.finding.check.id);
+        if is_news {
+            let case = Case { identity, job: &address.job, part: Part::Other, pod: None, user: "" };
+            self.note(case, decision, [ruling].into_iter());
+        }
+        self.events.post(&Topic::at(address), check, "Warned", || {
+            let (Address { namespace, application, job, .. }, detail) =
+                (address, decision.explain([ruling]));
+            info!(
+                check,
+                namespace,
+                job = job.as_str(),
+                application,
+                detail,
+                "an application is in trouble"
+            );
+            detail
+        });
+    }
+
     /// Remembers these rulings of a decision.
     pub fn note<'a>(
         &self,

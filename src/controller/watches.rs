@@ -11,12 +11,11 @@ use kube::Api;
 use kube::api::ApiResource;
 use tracing::warn;
 
-use super::{Controller, Dead, Work, notebooks, this_second};
+use super::{Controller, Work, notebooks, this_second};
 use crate::cluster::{Raw, SPARK_PODS, Task, Update, Watch, records};
 use crate::entrances::pod;
 use crate::jobs::{PodId, RECORD, Revision, Sighting};
 use crate::manifest::PodManifest;
-use crate::workload::Pod;
 
 pub const PODS: &str = "pods";
 /// Records come in floods, and one round of deletions serves many.
@@ -31,7 +30,7 @@ impl Controller {
             Update::Stored { object, in_list } => self.see_pod(&object, in_list),
             Update::Gone(id) => {
                 self.table_mut().pod_gone(id, this_second());
-                self.troubles.forget(id);
+                self.waits.forget(id);
             }
             Update::ListEnded { began } => {
                 let began = Timestamp::constant(began.as_second(), 0);
@@ -55,19 +54,14 @@ impl Controller {
         if placed.is_new_in_notebook {
             self.queue.add_after(notebooks::PERIOD, Work::KeepCap(placed.application));
         }
-        if let (Some(declared), Some(pod)) = (&placed.declared, &pod) {
+        let Some(pod) = &pod else { return };
+        if let Some(declared) = &placed.declared {
             self.queue.add(Work::Resize(placed.application));
             self.follow_resize(&manifest, &placed);
             self.time_scheduling(&manifest, pod, declared, &placed.job);
         }
-        if let Some(pod) = &pod {
-            self.look_for_trouble(&manifest, pod, &placed, in_list);
-        }
-        if let (Some(died), Some(pod)) = (placed.died, pod) {
-            let declared = placed.declared.as_deref().cloned().unwrap_or(pod);
-            let pod = Pod { deaths: vec![died.death], ..declared };
-            self.queue.add(Work::Explain(Dead { manifest, pod, died, job: placed.job }.into()));
-        }
+        self.note_wait(&manifest, pod, placed.application);
+        self.note_losses(&manifest, pod, &placed, in_list);
     }
 
     pub(super) fn watch_records(self: Arc<Self>) -> Task {

@@ -107,6 +107,11 @@ impl Decision {
         self.rulings.iter().any(|ruling| ruling.outcome.intervenes())
     }
 
+    /// The ruling of this check that the webhook would report.
+    pub fn reported(&self, check: &str) -> Option<&Ruling> {
+        self.rulings.iter().find(|it| it.outcome.is_reported() && it.finding.check.id == check)
+    }
+
     pub fn gravest(&self) -> Option<Outcome> {
         Outcome::gravest(self.rulings.iter().map(|ruling| ruling.outcome))
     }

@@ -1,6 +1,5 @@
 //! Job names, the table of applications and their pods, and the records that outlive both.
 
-mod bounded;
 mod crd;
 mod days;
 mod hours;
@@ -12,13 +11,13 @@ mod outcome;
 mod precedent;
 mod record;
 mod run;
+mod sample;
 mod stamps;
 mod standing;
 mod table;
 mod turns;
 mod usage;
 
-pub use self::bounded::Bounded;
 pub use self::crd::{RECORD, definition};
 pub use self::days::{Day, Earlier, MAX_DAYS, Tally, start_of_day};
 pub use self::hours::Hours;
@@ -32,6 +31,7 @@ pub use self::outcome::Outcome;
 pub use self::precedent::Precedent;
 pub use self::record::{Named, Record};
 pub use self::run::{End, Reserved, Run};
+pub use self::sample::Sample;
 pub use self::standing::Standing;
 pub use self::table::{
     Address, Advice, Attempt, CHECKPOINT_PERIOD, Claim, Commitments, Died, Fleet, HeldPod,

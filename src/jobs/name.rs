@@ -258,6 +258,16 @@ pub fn record_name(job: &str) -> Cow<'_, str> {
     name.trim_start_matches('-').to_owned().into()
 }
 
+/// Stands for a name where the text itself is not needed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(super) struct NameHash(u64);
+
+impl NameHash {
+    pub fn of(parts: &[&str]) -> Self {
+        Self(fingerprint(parts))
+    }
+}
+
 /// A hash that is the same in every build and on every replica: 64-bit FNV-1a.
 pub fn fingerprint(parts: &[&str]) -> u64 {
     // No UTF-8 text holds 0xff, so it keeps the parts apart.

@@ -1,7 +1,7 @@
 //! Text to narrow structs: the few fields of Kubernetes objects that bear on a verdict, read from
 //! YAML, JSON or Java properties within limits. Everything else is skipped unread.
 
-mod capped;
+pub mod capped;
 mod config_map;
 pub mod crd;
 pub mod eviction;
@@ -12,7 +12,6 @@ pub mod placement;
 mod pod;
 pub mod properties;
 mod role;
-pub mod sample;
 pub mod status;
 pub mod yaml;
 

@@ -8,8 +8,8 @@ use super::{Labels, LimitRange, Namespace, Node, Nodes, Quota};
 /// What one object says of its namespace, or of the cluster.
 pub enum Fact {
     Labels(Labels),
-    LimitRange(Box<LimitRange>),
-    Quota(Box<Quota>),
+    LimitRange(Arc<LimitRange>),
+    Quota(Arc<Quota>),
     Node(Node),
 }
 
@@ -41,8 +41,8 @@ impl Namespaces {
     pub fn add(&mut self, name: &str, fact: Fact) {
         match fact {
             Fact::Labels(labels) => self.update(name, |it| it.labels = Some(labels.into())),
-            Fact::LimitRange(range) => self.update(name, |it| it.limit_ranges.push(*range)),
-            Fact::Quota(quota) => self.update(name, |it| it.quotas.push(*quota)),
+            Fact::LimitRange(range) => self.update(name, |it| it.limit_ranges.push(range)),
+            Fact::Quota(quota) => self.update(name, |it| it.quotas.push(quota)),
             Fact::Node(node) => self.nodes.add(node),
         }
     }

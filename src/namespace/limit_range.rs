@@ -1,5 +1,7 @@
 //! A LimitRange: the defaults that it gives a pod, and the bounds that the pod must keep.
 
+use std::sync::Arc;
+
 use k8s_openapi::api::core::v1 as core;
 
 use super::{Breach, Constraint, RuleId, Scope, amount};
@@ -204,7 +206,7 @@ impl<A: Amount> Range<A> {
 }
 
 pub(super) fn apply_defaults<A: Amount>(
-    ranges: &[LimitRange],
+    ranges: &[Arc<LimitRange>],
     allowance: &mut Allowance<A>,
     of: fn(&LimitRange) -> &Ranges<A>,
 ) {

@@ -28,8 +28,8 @@ pub const NAME_LABEL: &str = "kubernetes.io/metadata.name";
 pub struct Namespace {
     /// `None` if they are not known.
     pub labels: Option<Arc<Labels>>,
-    pub limit_ranges: Vec<LimitRange>,
-    pub quotas: Vec<Quota>,
+    pub limit_ranges: Vec<Arc<LimitRange>>,
+    pub quotas: Vec<Arc<Quota>>,
 }
 
 /// A rule for which Kubernetes would refuse a pod.
@@ -144,7 +144,7 @@ impl Namespace {
                 && quota.applies_to(pod) == Some(true)
         });
         let range = || self.limit_ranges.iter().find(|range| range.demands_cpu_limit(pod));
-        quota.map(Quota::title).or_else(|| range().map(LimitRange::title))
+        quota.map(|it| it.title()).or_else(|| range().map(|it| it.title()))
     }
 }
 

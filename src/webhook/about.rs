@@ -8,7 +8,8 @@ use crate::controller::{Case, Controller};
 use crate::decision::{Circumstances, Decision, Phase, enforced_cap};
 use crate::entrances::{Object, Review, Subject};
 use crate::jobs::{
-    Advice, Attempt, Declared, Identity, JobName, Key, Part, Precedent, Recalled, gate_application,
+    Address, Advice, Attempt, Declared, Identity, JobName, Key, Part, Precedent, Recalled,
+    gate_application,
 };
 use crate::manifest::Metadata;
 use crate::manifest::placement::Scheduler;
@@ -122,12 +123,8 @@ impl<'a> About<'a> {
         if let Some(repair) =
             decision.repairs.last().filter(|_| !is_dry_run && self.identity.is_valid())
         {
-            let driver = self.metadata.driver().filter(|_| profile.is_some());
             controller.try_change(Attempt {
-                namespace: self.identity.namespace.into(),
-                application: self.identity.id.into(),
-                job: recalled.job.clone(),
-                driver: driver.map(|(name, uid)| (name.into(), uid.into())),
+                address: Address::of(self.identity.namespace, self.metadata, &recalled.job),
                 pod: pod.into(),
                 profile,
                 amounts,

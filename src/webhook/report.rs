@@ -86,12 +86,12 @@ fn topic(review: &Review, judged: &Judged) -> Option<Topic> {
         (Object::ConfigMap(_), Some(owner)) => (&*owner.name, &owner.uid, true),
         (_, Some(owner)) if role != Some(Role::Driver) => (&*owner.name, &owner.uid, true),
         (Object::Pod(_), _) if refused && role == Some(Role::Executor) => {
-            return Some(Topic::new(&review.namespace, judged.application, job, None));
+            return Some(Topic::on_record(&review.namespace, judged.application, job));
         }
         _ if refused => return None,
         _ => (metadata.name_or_prefix(), &metadata.uid, role == Some(Role::Driver)),
     };
     let fits = [name, uid, judged.application].iter().all(|text| text.len() <= 253);
     let on = Involved::Pod { name: name.into(), uid: uid.to_string(), is_driver };
-    fits.then(|| Topic { on, ..Topic::new(&review.namespace, judged.application, job, None) })
+    fits.then(|| Topic { on, ..Topic::on_record(&review.namespace, judged.application, job) })
 }

@@ -8,7 +8,7 @@ use jiff::Timestamp;
 
 use super::billing::Meter;
 use super::row::PodRow;
-use super::samples::Measured;
+use super::samples::Gauged;
 use super::{HeldPod, PodId};
 use crate::amount::Amount;
 use crate::jobs::name::MAX_NAME_BYTES;
@@ -31,6 +31,7 @@ pub struct Identity<'a> {
 }
 
 /// An application's names, for work on it that goes on outside the table.
+#[derive(Clone)]
 pub struct Address {
     pub namespace: String,
     pub application: String,
@@ -51,7 +52,8 @@ pub(super) struct Application {
     pub fix: Option<Box<Note>>,
     pub last_seen: Timestamp,
     pub driver_state: DriverState,
-    pub executors: HashMap<PodId, PodRow>,
+    /// Boxed, since half of a map's places may be empty.
+    pub executors: HashMap<PodId, Box<PodRow>>,
     pub held: HashMap<PodId, HeldPod>,
     /// Of the executors that it has had.
     pub highest_number: u32,
@@ -63,7 +65,7 @@ pub(super) struct Application {
     /// Counted apart from the run's, which may already hold one that this replica has yet to see.
     pub losses: Losses,
     pub meter: Meter,
-    pub measured: Option<Box<Measured>>,
+    pub measured: Option<Box<Gauged>>,
     /// The deaths until then were counted before this replica knew the application.
     pub counted_until: Option<Timestamp>,
 }
@@ -112,6 +114,18 @@ impl<'a> Identity<'a> {
 }
 
 impl Address {
+    /// That of a pod in this namespace.
+    pub fn of(namespace: &str, pod: &Metadata, job: &JobName) -> Self {
+        let (driver_name, driver_uid) = pod.driver().unwrap_or_default();
+        Self {
+            namespace: namespace.into(),
+            application: pod.application().into(),
+            job: job.clone(),
+            driver_name: driver_name.into(),
+            driver_uid: driver_uid.into(),
+        }
+    }
+
     pub fn identity(&self) -> Identity<'_> {
         Identity { namespace: &self.namespace, id: &self.application, driver: &self.driver_uid }
     }
@@ -225,7 +239,7 @@ impl Application {
     pub fn pods(&self) -> impl Iterator<Item = &PodRow> {
         let driver =
             if let DriverState::Running(row) = &self.driver_state { Some(row) } else { None };
-        self.executors.values().chain(driver)
+        self.executors.values().map(|row| &**row).chain(driver)
     }
 
     pub fn group(&self, profile: u32) -> Option<&Group> {

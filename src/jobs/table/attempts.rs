@@ -3,8 +3,8 @@
 
 use jiff::Timestamp;
 
-use super::{Identity, Key, Table};
-use crate::jobs::{JobName, Kill};
+use super::{Address, Identity, Key, Table};
+use crate::jobs::Kill;
 use crate::manifest::Metadata;
 use crate::manifest::status::Cause;
 use crate::workload::{Amounts, Pod};
@@ -15,11 +15,7 @@ const MAX_ACCEPTED: usize = 8;
 /// A changed pod that has yet to be seen stored.
 #[derive(Clone)]
 pub struct Attempt {
-    pub namespace: String,
-    pub application: String,
-    pub job: JobName,
-    /// The name and the uid of the pod that owns it.
-    pub driver: Option<(String, String)>,
+    pub address: Address,
     pub pod: String,
     /// `None` for a driver.
     pub profile: Option<u32>,
@@ -53,13 +49,6 @@ pub(super) struct Attempts {
     seems_rejected: bool,
 }
 
-impl Attempt {
-    fn identity(&self) -> Identity<'_> {
-        let driver = self.driver.as_ref().map_or("", |(_, uid)| uid);
-        Identity { namespace: &self.namespace, id: &self.application, driver }
-    }
-}
-
 impl Attempts {
     fn accept(&mut self, amounts: Amounts) {
         self.accepted.retain(|known| *known != amounts);
@@ -79,9 +68,8 @@ impl Table {
     /// For a change of the executor with this name.
     pub fn advise(&self, identity: Identity, profile: u32, pod: &str, amounts: Amounts) -> Advice {
         let (key, none) = (self.attempts_key(identity, Some(profile)), Attempts::default());
-        let attempts = self.attempts.get(&key).unwrap_or(&none);
-        let standing =
-            self.applications.get(&self.key(identity)).and_then(|it| it.standing(profile));
+        let attempts = self.attempts.peek(&key).unwrap_or(&none);
+        let standing = self.application(identity).and_then(|it| it.standing(profile));
         // A pod that was only slow to be stored proves the rejection wrong.
         let rejected = standing.and_then(|it| it.rejected.as_deref());
         let is_rejected =
@@ -96,19 +84,19 @@ impl Table {
     }
 
     pub fn open_attempt(&mut self, attempt: Attempt) -> Key {
-        let key = self.attempts_key(attempt.identity(), attempt.profile);
-        let attempts = self.attempts.remove(&key).unwrap_or_default();
-        self.attempts.insert(key, Attempts { open: Some(attempt.into()), ..attempts });
+        let key = self.attempts_key(attempt.address.identity(), attempt.profile);
+        self.attempts.entry(key).or_insert_with(Attempts::default).open = Some(attempt.into());
         key
     }
 
     pub fn attempt(&self, key: Key) -> Option<&Attempt> {
-        self.attempts.get(&key)?.open.as_deref()
+        self.attempts.peek(&key)?.open.as_deref()
     }
 
     /// Whether the attempt's application has been seen, or it has none yet because it is a driver.
     pub fn may_be_real(&self, attempt: &Attempt) -> bool {
-        attempt.profile.is_none() || self.applications.contains_key(&self.key(attempt.identity()))
+        attempt.profile.is_none()
+            || self.applications.contains_key(&self.key(attempt.address.identity()))
     }
 
     /// Takes the result of a look-up of this pod, unless the watch has shown the pod meanwhile.
@@ -124,11 +112,16 @@ impl Table {
     /// Records that the attempt was rejected, if its look-up says so.
     pub fn record_rejection(&mut self, key: Key, now: Timestamp) -> Option<Attempt> {
         let attempt =
-            self.attempts.get(&key).filter(|it| it.seems_rejected)?.open.as_deref()?.clone();
-        let application = self.key(attempt.identity());
+            self.attempts.peek(&key).filter(|it| it.seems_rejected)?.open.as_deref()?.clone();
+        let application = self.key(attempt.address.identity());
         if let Some(kill) = attempt.kill.filter(|kill| kill.cause == Cause::OomKilled) {
             let kill = Kill { rejected: true, ..kill };
-            self.add_kills(&attempt.namespace, attempt.job.as_str(), &kill.into(), now);
+            self.add_kills(
+                &attempt.address.namespace,
+                attempt.address.job.as_str(),
+                &kill.into(),
+                now,
+            );
         } else if let Some(profile) = attempt.profile
             && let Some(standing) =
                 self.applications.get_mut(&application).and_then(|it| it.standing_mut(profile))
@@ -142,7 +135,7 @@ impl Table {
     /// Takes in a stored pod that says it was changed.
     pub(super) fn saw_changed(&mut self, identity: Identity, metadata: &Metadata, pod: &Pod) {
         let key = self.attempts_key(identity, pod.executor_profile());
-        let mut attempts = self.attempts.remove(&key).unwrap_or_default();
+        let attempts = self.attempts.entry(key).or_insert_with(Attempts::default);
         if attempts.open.as_ref().is_some_and(|open| open.pod == *metadata.name) {
             attempts.close_as_stored();
         }
@@ -151,7 +144,6 @@ impl Table {
             attempts.last_stored = Some((created, pod.amounts()));
             attempts.accept(pod.amounts());
         }
-        self.attempts.insert(key, attempts);
     }
 
     /// A driver's pod has no uid yet when it is reviewed.

@@ -113,7 +113,7 @@ impl Table {
     ) -> Died {
         let Filed { application: key, job, metadata, pod } = filed;
         let (namespace, size) = (&*metadata.namespace, declared.and_then(Declared::of));
-        let application = self.applications.get(&key);
+        let application = self.applications.get(&key).map(Box::as_ref);
         let shown = death.limit.or(pod.memory.binding_limit().map(|limit| limit.value));
         // Our last step was taken from the largest size that had been killed.
         let before_last_step = size.filter(|_| death.may_predate_resize).map(|size| {

@@ -55,6 +55,13 @@ impl Driver {
 }
 
 impl Table {
+    /// How many of a driver's executors a quota counts, in all the applications that it has started.
+    pub fn executors_of(&self, driver: PodId) -> u64 {
+        let owned = self.drivers.get(&driver).into_iter().flat_map(|driver| &driver.applications);
+        let owned = owned.filter_map(|key| self.applications.get(key));
+        owned.flat_map(|it| it.executors.values()).filter(|row| row.is_charged).count() as u64
+    }
+
     /// A look-up or a record says that this pod is labelled as a driver.
     pub(super) fn expect_driver(&mut self, uid: &str, now: Timestamp) {
         if let Some(driver) = self.drivers.get_mut(&PodId::of(uid))

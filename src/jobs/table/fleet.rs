@@ -57,7 +57,7 @@ pub struct Survivors {
 impl Table {
     /// For the executors of this profile, or with none for the driver.
     pub fn fleet(&self, identity: Identity, profile: Option<u32>) -> Fleet {
-        self.applications.get(&self.key(identity)).map(|it| it.fleet(profile)).unwrap_or_default()
+        self.application(identity).map(|it| it.fleet(profile)).unwrap_or_default()
     }
 
     pub fn commitments(
@@ -143,7 +143,12 @@ impl Table {
     fn row(&self, pod: PodId) -> Option<&PodRow> {
         match self.drivers.get(&pod).map(|driver| &driver.state) {
             Some(DriverState::Running(row)) => Some(row),
-            _ => self.applications.get(self.executors.get(&pod)?)?.executors.get(&pod),
+            _ => self
+                .applications
+                .get(self.executors.get(&pod)?)?
+                .executors
+                .get(&pod)
+                .map(Box::as_ref),
         }
     }
 }

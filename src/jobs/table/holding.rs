@@ -6,9 +6,10 @@ use compact_str::CompactString;
 use jiff::{SignedDuration, Timestamp};
 
 use super::application::{Application, DriverState};
-use super::row::{NameHash, PodRow};
+use super::row::PodRow;
 use super::{Address, Identity, Key, PodId, Table};
 use crate::amount::Amount;
+use crate::jobs::name::NameHash;
 use crate::manifest::{Metadata, PodManifest};
 use crate::workload::{Crowd, Headcount};
 
@@ -49,11 +50,9 @@ struct Occupancy {
 impl Table {
     /// An executor that was let through counts against the cap from now on.
     pub fn let_through(&mut self, identity: Identity, pod: &Metadata, now: Timestamp) {
-        let key = self.key(identity);
-        let mut arrivals = self.arrivals.remove(&key).unwrap_or_default();
+        let arrivals = self.arrivals.entry(self.key(identity)).or_insert_with(Arrivals::default);
         arrivals.0.retain(|_, &mut at| now.duration_since(at) < ARRIVAL_TIME);
         arrivals.0.insert(NameHash::of(&[identity.namespace, &pod.name]), now);
-        self.arrivals.insert(key, arrivals);
     }
 
     pub fn must_hold(
@@ -70,14 +69,14 @@ impl Table {
         }
         // The API server calls again when another webhook has changed the pod.
         let own = NameHash::of(&[identity.namespace, &pod.name]);
-        let arrivals = self.arrivals.get(&key).into_iter().flat_map(|it| &it.0);
+        let arrivals = self.arrivals.peek(&key).into_iter().flat_map(|it| &it.0);
         let arriving = arrivals
             .filter(|&(&name, &at)| name != own && now.duration_since(at) < ARRIVAL_TIME)
             .count() as u64;
 
         let application = self.applications.get(&key);
-        let mut occupancy = application.map(Application::occupancy).unwrap_or_default();
-        let waiting = || application.into_iter().flat_map(Application::waiting);
+        let mut occupancy = application.map(|it| it.occupancy()).unwrap_or_default();
+        let waiting = || application.into_iter().flat_map(|it| it.waiting());
         let has_peers =
             occupancy.of(profile) > 0 || waiting().any(|(_, row)| row.profile == Some(profile));
         if !has_peers && arriving == 0 {
@@ -174,7 +173,7 @@ impl Application {
         self.held
             .iter()
             .filter(|(_, held)| !held.is_lifted)
-            .filter_map(|(id, held)| Some((held, self.executors.get(id)?)))
+            .filter_map(|(id, held)| Some((held, &**self.executors.get(id)?)))
     }
 
     fn occupancy(&self) -> Occupancy {

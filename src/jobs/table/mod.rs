@@ -9,7 +9,6 @@ mod deaths;
 mod drivers;
 mod fleet;
 mod holding;
-mod owned;
 mod pods;
 mod retention;
 mod reviews;
@@ -24,6 +23,7 @@ use std::mem;
 use std::sync::Arc;
 
 use compact_str::CompactString;
+use hashlink::LruCache;
 use jiff::Timestamp;
 
 use self::application::Application;
@@ -45,23 +45,22 @@ use self::stored::Shelf;
 pub use self::stored::{Revision, Stored};
 use self::updates::Due;
 pub use self::updates::RecordUpdate;
-use super::{Bounded, JobName, Kills};
+use super::{JobName, Kills};
 
 /// A keyed hash of the names that identify something, so that finding it allocates nothing.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Key(u64);
 
-#[derive(Default)]
 pub struct Table {
     hasher: RandomState,
-    applications: HashMap<Key, Application>,
-    drivers: HashMap<PodId, Driver>,
+    applications: HashMap<Key, Box<Application>>,
+    drivers: HashMap<PodId, Box<Driver>>,
     /// The application of each executor.
     executors: HashMap<PodId, Key>,
     /// Admissions whose pods have yet to be seen.
-    claims: Bounded<Key, Claim, 4000>,
-    attempts: Bounded<Key, Attempts, 8000>,
-    arrivals: Bounded<Key, Arrivals, 4000>,
+    claims: LruCache<Key, Claim>,
+    attempts: LruCache<Key, Attempts>,
+    arrivals: LruCache<Key, Arrivals>,
     /// The jobs that have kills, by namespace and name.
     killed: HashMap<Key, Killed>,
     /// The applications whose records are behind.
@@ -75,6 +74,24 @@ struct Killed {
     kills: Arc<Kills>,
     last_seen: Timestamp,
     unsaved: bool,
+}
+
+impl Default for Table {
+    fn default() -> Self {
+        Self {
+            hasher: RandomState::new(),
+            applications: HashMap::new(),
+            drivers: HashMap::new(),
+            executors: HashMap::new(),
+            // Anyone who can send a review adds to these three.
+            claims: LruCache::new(4000),
+            attempts: LruCache::new(8000),
+            arrivals: LruCache::new(4000),
+            killed: HashMap::new(),
+            unsaved: HashMap::new(),
+            shelf: Shelf::default(),
+        }
+    }
 }
 
 impl Table {
@@ -122,9 +139,13 @@ impl Table {
         Key(self.hasher.hash_one(names))
     }
 
+    fn application(&self, identity: Identity) -> Option<&Application> {
+        self.applications.get(&self.key(identity)).map(Box::as_ref)
+    }
+
     /// The best name that is known for the job of an object that calls it `own`.
     fn job_name(&self, identity: Identity, own: JobName) -> JobName {
-        let known = match self.applications.get(&self.key(identity)) {
+        let known = match self.application(identity) {
             Some(application) => Some(&application.job),
             None => self.drivers.get(&PodId::of(identity.driver)).and_then(|it| it.job.as_ref()),
         };
@@ -143,7 +164,7 @@ impl Table {
             if !identity.driver.is_empty() {
                 self.drivers.entry(driver).or_default().adopt(key, &mut application, seen);
             }
-            application
+            application.into()
         })
     }
 }

@@ -85,7 +85,7 @@ impl Table {
         let confirms_resize =
             before.is_some_and(|it| it.awaits_resize) && !row.awaits_resize && row.is_live;
         let is_new_in_notebook =
-            before.is_none() && self.applications.get(&key).is_some_and(Application::is_notebook);
+            before.is_none() && self.applications.get(&key).is_some_and(|it| it.is_notebook());
         Placed { application: key, job, declared, died, confirms_resize, is_new_in_notebook }
     }
 
@@ -108,8 +108,8 @@ impl Table {
 
     /// A list of all pods, which began at that time, has ended.
     pub fn pods_listed(&mut self, began: Timestamp, now: Timestamp) {
-        let is_missing = |it: &&Application| it.last_seen < began && !it.is_running();
-        let missing = self.applications.iter().filter(|it| is_missing(&it.1)).map(|it| *it.0);
+        let is_missing = |it: &Application| it.last_seen < began && !it.is_running();
+        let missing = self.applications.iter().filter(|it| is_missing(it.1)).map(|it| *it.0);
         for key in missing.collect::<Vec<_>>() {
             let Some(application) = self.applications.get_mut(&key) else { continue };
             let (driver, never_came) = (
@@ -181,7 +181,7 @@ impl Table {
     ) -> Option<PodRow> {
         let old = self.executors.remove(&id).and_then(|key| {
             let application = self.applications.get_mut(&key)?;
-            let mut row = application.executors.remove(&id)?;
+            let mut row = *application.executors.remove(&id)?;
             if new.is_none() {
                 application.held.remove(&id);
             }
@@ -191,7 +191,7 @@ impl Table {
         let before = old.map(|it| it.1);
         if let Some((key, row)) = new {
             self.executors.insert(id, key);
-            self.applications.get_mut(&key)?.executors.insert(id, row.after(before));
+            self.applications.get_mut(&key)?.executors.insert(id, row.after(before).into());
         }
         let (key, row) = new.or(old)?;
         let state = |row: PodRow| (row.is_live, row.is_charged);
@@ -230,7 +230,7 @@ impl Table {
     }
 
     fn measure(&mut self, key: Key, now: Timestamp) {
-        if self.applications.get_mut(&key).is_some_and(Application::measure) {
+        if self.applications.get_mut(&key).is_some_and(|it| it.measure()) {
             self.grew(key, now);
         }
     }

@@ -72,8 +72,7 @@ impl Table {
         profile: Option<u32>,
         now: Timestamp,
     ) -> Recalled {
-        let (job, application) =
-            (self.job_name(identity, own), self.applications.get(&self.key(identity)));
+        let (job, application) = (self.job_name(identity, own), self.application(identity));
         let precedent = profile.and_then(|profile| application?.entitlement(profile));
         let kills = self.kills_in_force(identity.namespace, job.as_str(), application, now);
         let fleet = if kills.is_empty() { Fleet::default() } else { self.fleet(identity, profile) };
@@ -82,7 +81,7 @@ impl Table {
 
     /// `None` unless some part of the application is known to have been reviewed.
     pub fn has_finding(&self, identity: Identity, check: &str) -> Option<bool> {
-        let run = &self.applications.get(&self.key(identity))?.run;
+        let run = &self.application(identity)?.run;
         run.verdict.map(|_| run.checks.contains(check))
     }
 
@@ -105,14 +104,14 @@ impl Table {
                 && known.checks.is_superset(&run.checks)
                 && !application.is_stale(run.started)
         };
-        self.applications.get(&self.key(identity)).is_some_and(covers)
+        self.application(identity).is_some_and(covers)
     }
 
     /// Takes a review's verdict, once the pod with this name or uid has been seen. `None` if no
     /// pod need be waited for.
     pub fn note(&mut self, identity: Identity, pod: Option<&str>, mut claim: Claim) {
         // A gate's pod was stored before it, so the watch may have shown that already.
-        let application = self.applications.get(&self.key(identity));
+        let application = self.application(identity);
         let is_shown = matches!(claim.part, Part::Gate { .. })
             && application.is_some_and(|it| matches!(it.driver_state, DriverState::Running(_)));
         let awaited = pod.filter(|_| !is_shown && claim.run.verdict != Some(Outcome::Refused));

@@ -3,14 +3,11 @@
 use jiff::Timestamp;
 
 use crate::amount::{Cpu, Memory};
-use crate::jobs::fingerprint;
+use crate::jobs::name::NameHash;
 use crate::manifest::PodManifest;
 use crate::namespace::Held;
 use crate::spark::spark_container;
 use crate::workload::{Headcount, Pod};
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(super) struct NameHash(u64);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[expect(clippy::struct_excessive_bools, reason = "each is independent of the others")]
@@ -51,12 +48,6 @@ pub(super) struct PodRow {
     pub container: NameHash,
     /// When its last sample was taken.
     pub sampled: Option<Timestamp>,
-}
-
-impl NameHash {
-    pub fn of(parts: &[&str]) -> Self {
-        Self(fingerprint(parts))
-    }
 }
 
 impl PodRow {

@@ -6,11 +6,12 @@ use compact_str::CompactString;
 use jiff::{SignedDuration, Timestamp};
 
 use super::application::Application;
-use super::row::{NameHash, PodRow};
+use super::row::PodRow;
 use super::{Key, PodId, Table};
 use crate::amount::{Amount, Cpu, Memory};
-use crate::jobs::{Hours, Peaks, Usage};
-use crate::manifest::sample::Sample;
+use crate::jobs::name::NameHash;
+use crate::jobs::sample::Reading;
+use crate::jobs::{Hours, Peaks, Sample, Usage};
 use crate::workload::Amounts;
 
 /// Of a sample, either way, since a node's clock may be off.
@@ -27,7 +28,7 @@ pub struct Round {
 }
 
 /// What this replica has measured of a run.
-pub(super) struct Measured {
+pub(super) struct Gauged {
     /// What another had measured before it.
     earlier: Usage,
     first: Timestamp,
@@ -48,6 +49,7 @@ struct Spread {
 impl Table {
     pub fn begin_round(&self, at: Timestamp, interval: SignedDuration) -> Round {
         let executors = self.applications.values().flat_map(|it| &it.executors);
+        let executors = executors.map(|(id, row)| (id, &**row));
         let drivers =
             self.drivers.iter().filter_map(|(id, driver)| Some((id, driver.row.as_ref()?)));
         let live = executors.chain(drivers).filter(|(_, row)| row.is_live);
@@ -61,19 +63,16 @@ impl Table {
 
     /// A sample that is old, repeated or of another pod adds nothing.
     pub fn add_samples(&mut self, round: &mut Round, samples: &[Sample]) {
-        for sample in samples {
-            self.add_sample(round, sample);
+        for reading in samples.iter().flat_map(|sample| &sample.0) {
+            self.add_reading(round, reading);
         }
     }
 
-    fn add_sample(&mut self, round: &mut Round, sample: &Sample) -> Option<()> {
-        let id = *round.pods.get(&NameHash::of(&[sample.namespace(), sample.name()]))?;
+    fn add_reading(&mut self, round: &mut Round, reading: &Reading) -> Option<()> {
+        let &Reading { pod, at, window, ref containers } = reading;
+        let id = *round.pods.get(&pod).filter(|_| round.at.duration_since(at).abs() <= MAX_AGE)?;
         let (key, row) = self.measured_pod(id)?;
-        let (at, window) =
-            sample.time().filter(|it| round.at.duration_since(it.0).abs() <= MAX_AGE)?;
-        let containers = sample.containers()?;
-        let &(_, cpu, memory) =
-            containers.iter().find(|it| NameHash::of(&[it.0]) == row.container)?;
+        let &(_, cpu, memory) = containers.iter().find(|it| it.0 == row.container)?;
         let row = *row;
 
         let application = self.applications.get(&key)?;
@@ -102,8 +101,7 @@ impl Table {
 
         let size = application.declared_size(&row);
         let earlier = application.run.usage.as_deref();
-        let measured =
-            application.measured.get_or_insert_with(|| Measured::new(earlier, at).into());
+        let measured = application.measured.get_or_insert_with(|| Gauged::new(earlier, at).into());
         let own = &mut measured.own;
         (own.until, measured.first) = (own.until.max(at), measured.first.min(at));
         (own.used, own.requested) =
@@ -143,7 +141,7 @@ impl Application {
     }
 }
 
-impl Measured {
+impl Gauged {
     fn new(earlier: Option<&Usage>, first: Timestamp) -> Self {
         let earlier = earlier.cloned().unwrap_or_default();
         Self {

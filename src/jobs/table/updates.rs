@@ -96,7 +96,7 @@ impl Table {
     /// replica would take the resized survivors for the size that the job had declared.
     fn hurry_killed_jobs(&mut self) {
         let has_new_kill = |key: &Key| {
-            let Application { namespace, job, .. } = self.applications.get(key)?;
+            let Application { namespace, job, .. } = &**self.applications.get(key)?;
             self.killed.get(&self.key((&**namespace, job.as_str())))?.unsaved.then_some(*key)
         };
         for key in self.unsaved.keys().filter_map(has_new_kill).collect::<Vec<_>>() {

@@ -69,14 +69,14 @@ impl Case {
     fn limit_range(mut self, item: &Value) -> Self {
         let object = json!({"metadata": {"name": "range"}, "spec": {"limits": [item]}});
         let object: core::LimitRange = serde_json::from_value(object).unwrap();
-        self.namespace.limit_ranges.push(LimitRange::from(&object));
+        self.namespace.limit_ranges.push(LimitRange::from(&object).into());
         self
     }
 
     fn quota(mut self, resource: &str, hard: u64, used: u64) -> Self {
         let [hard, used] = [hard, used].map(|mib| json!({resource: format!("{mib}Mi")}));
         let object = serde_json::from_value(json!({"status": {"hard": hard, "used": used}}));
-        self.namespace.quotas.push(Quota::enforced(&object.unwrap()));
+        self.namespace.quotas.push(Quota::enforced(&object.unwrap()).into());
         self
     }
 

@@ -63,7 +63,9 @@ impl Scene {
 
     fn quota(mut self, key: &str, used: &str, hard: &str) -> Self {
         let object = json!({"metadata": {"name": "team"}, "status": {"hard": {key: hard}, "used": {key: used}}});
-        self.namespace.quotas.push(Quota::enforced(&serde_json::from_value(object).unwrap()));
+        self.namespace
+            .quotas
+            .push(Quota::enforced(&serde_json::from_value(object).unwrap()).into());
         self
     }
 
