@@ -12,6 +12,7 @@ pub use self::application_too_large::{application_caps, held_at_cap, over_cap};
 pub use self::bounds::{Bound, CoresPerCpu, StatedBound};
 pub use self::census::{Census, Minimum, Running};
 pub use self::change::Change;
+pub use self::evicted::evicted;
 pub use self::finding::{Doubt, Finding, Harm, Key, Repairs, Topic};
 pub use self::oversized::oversized;
 pub use self::postmortem::Postmortem;
@@ -91,13 +92,15 @@ enum Run {
     Elsewhere,
     /// No policy makes more of it than a warning, and it never speaks against another's fix.
     OnlyWarns(fn(&Workload) -> Vec<Finding>),
+    /// The same, for a pod's eviction. Only [`evicted`] runs it.
+    Eviction,
     /// The same, on an application among its namespace's pods. Only [`run_on_running`] runs it.
     Running(fn(Running) -> Option<Finding>),
 }
 
 impl Check {
     pub fn only_warns(&self) -> bool {
-        matches!(self.run, Run::OnlyWarns(_) | Run::Running(_))
+        matches!(self.run, Run::OnlyWarns(_) | Run::Eviction | Run::Running(_))
     }
 }
 
@@ -132,7 +135,7 @@ pub fn run(workload: &Workload, context: Context, wanted: impl Fn(&Check) -> boo
             }
             Run::Whole(run) => findings.extend(run(workload, context)),
             Run::OnlyWarns(run) => findings.extend(run(workload)),
-            Run::Death(..) | Run::Running(_) | Run::Elsewhere => {}
+            Run::Death(..) | Run::Eviction | Run::Running(_) | Run::Elsewhere => {}
         }
     }
     findings

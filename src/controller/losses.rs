@@ -81,8 +81,9 @@ impl Controller {
         if *in_list && !is_news {
             return;
         }
-        let (pod, recalled) =
-            (Subject::Pod(pod.clone().into()), Recalled::nothing(address.job.clone()));
+        let fleet = self.table().fleet(address.identity(), pod.executor_profile());
+        let recalled = Recalled { fleet, ..Recalled::nothing(address.job.clone()) };
+        let pod = Subject::Pod(pod.clone().into());
         let decision = self.in_circumstances(&address.namespace, &recalled, |it| judge(&pod, it));
         if let Some(ruling) = decision.reported(EVICTED.id) {
             self.warn(address, &decision, ruling, is_news);

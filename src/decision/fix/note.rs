@@ -10,7 +10,8 @@ pub(super) fn on(search: &Search, fix: &Fix, spelled: impl Fn(Fix) -> Fix) -> Op
     let of_executor = job.pod(Role::Executor).into_iter().flat_map(|executor| {
         [halved_cores(search, executor, fix, &spelled), hidden_memory(executor, fix)]
     });
-    let notes = of_executor.chain(job.pods.iter().map(|pod| hidden_limit(search, pod, fix)));
+    let of_each = |pod| [hidden_limit(search, pod, fix), hidden_template(search, pod, fix)];
+    let notes = of_executor.chain(job.pods.iter().flat_map(of_each));
     notes.flatten().reduce(|first, second| format!("{first} {second}"))
 }
 
@@ -74,4 +75,14 @@ fn hidden_limit(search: &Search, pod: &Pod, fix: &Fix) -> Option<String> {
             limit.to_quantity()
         )
     })
+}
+
+/// Spark overwrites a template's memory limit, so a pod does not show one that its heap must fit.
+fn hidden_template(search: &Search, pod: &Pod, fix: &Fix) -> Option<String> {
+    let heap =
+        pod.heap.as_ref().filter(|_| pod.sizing.is_some() && !search.decision.workload.whole)?;
+    fix.iter().find(|edit| edit.place == heap.origin.place)?;
+    let fixed = search.follow(fix).pod(pod.role)?.amounts();
+    let limit = fixed.memory_limit.filter(|_| fixed.heap > Some(heap.value))?.to_quantity();
+    Some(format!("If the {} pod template has a memory limit, make it at least {limit}.", pod.role))
 }

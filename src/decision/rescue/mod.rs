@@ -1,4 +1,5 @@
-//! What a job's deaths lead to: an explanation, and under `patch` more memory beside the heap.
+//! What a job's deaths and evictions lead to: an explanation, and for an OOM kill under `patch`
+//! more memory beside the heap.
 //!
 //! This comes after every other repair and after the precedent, and works on what they leave. It
 //! never refuses.
@@ -54,12 +55,16 @@ pub(super) fn rule_on_deaths(
 ) -> Decision {
     let Circumstances { rescue, phase, .. } = assessor.circumstances;
     let pods = &decision.workload.pods;
-    if (rescue.kills.is_empty() && pods.iter().all(|pod| pod.deaths.is_empty()))
+    if (rescue.kills.is_empty()
+        && pods.iter().all(|pod| pod.deaths.is_empty() && pod.eviction.is_none()))
         || *phase == Phase::Validate
     {
         return decision;
     }
     for pod in pods.clone() {
+        let evicted = checks::evicted(&pod, &|fix| allows(assessor, subject, &decision, &pod, fix));
+        let evicted = evicted.and_then(|finding| assessor.assess(finding, &decision.workload));
+        decision.rulings.extend(evicted.map(|it| Ruling::unrepaired(it, assessor.rules)));
         // An earlier review of this very pod has explained the kill, and grown it.
         if rescue.grown_from.is_some() && pod.stage == Stage::Actual && pod.deaths.is_empty() {
             continue;

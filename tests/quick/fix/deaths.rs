@@ -2,7 +2,7 @@
 
 use fastrand::Rng;
 use jiff::Timestamp;
-use serde_json::json;
+use serde_json::{Value, json};
 use sparkfit::amount::{Amount, Memory};
 use sparkfit::decision::rescue::Rescue;
 use sparkfit::decision::{Circumstances, Decision, judge};
@@ -40,10 +40,8 @@ fn a_fix_for_a_death_passes_and_gives_what_ran_out() {
         let role = if seed % 5 == 0 { Role::Driver } else { Role::Executor };
         let pod = case.before.workload.pod(role).unwrap();
         check(&case, pod, death, &case.job.subject(), &mut seen);
-        // Spark overwrites a template's limit, so a pod cannot tell that a larger heap would pass it.
-        let hides_a_rule = death == Cause::HeapExhausted && pod.template_limit.is_some();
-        if role == Role::Executor && pod.memory.neighbours.is_empty() && !hides_a_rule {
-            check(&case, pod, death, &built(pod), &mut seen);
+        if role == Role::Executor && pod.memory.neighbours.is_empty() {
+            check(&case, pod, death, &subject(&built(pod)), &mut seen);
         }
     }
     let Seen { whole, capped, fewer_tasks, additions, memory_limits } = seen;
@@ -54,7 +52,7 @@ fn a_fix_for_a_death_passes_and_gives_what_ran_out() {
 }
 
 /// The executor as Spark and its operator build it, which shows none of its settings.
-fn built(pod: &Pod) -> Subject {
+pub fn built(pod: &Pod) -> Value {
     let has = pod.amounts();
     let (heap, sized) = (has.heap.unwrap().to_spark(), pod.sizing.as_ref().unwrap().heap.unwrap());
     let mut manifest = executor(&has.cores.unwrap().0.to_string(), &sized.to_spark(), "1", "1Gi");
@@ -69,7 +67,7 @@ fn built(pod: &Pod) -> Subject {
     });
     let label = pod.launched_by_kubeflow.then_some("true");
     let labels = json!({"sparkoperator.k8s.io/launched-by-spark-operator": label});
-    subject(&merged(manifest, &json!({"metadata": {"labels": labels}})))
+    merged(manifest, &json!({"metadata": {"labels": labels}}))
 }
 
 fn check(case: &Case, old: &Pod, death: Cause, subject: &Subject, seen: &mut Seen) {
@@ -85,19 +83,9 @@ fn check(case: &Case, old: &Pod, death: Cause, subject: &Subject, seen: &mut See
     );
     let Some(fix) = finding.fixes.first() else { return };
 
-    let mut changes: Vec<String> =
-        fix.iter().map(|edit| in_its_terms(&case.job, old, edit)).collect();
     let note = ruling.fix_note.as_deref().unwrap_or_default();
-    if let Some((_, limit)) = note.split_once("memoryLimit is set, make it at least ")
-        && !old.sizing.as_ref().unwrap().sets_limit
-    {
-        changes.push(format!("spec.executor.memoryLimit: \"{}\"", limit.trim_end_matches('.')));
-    }
-    let after = case.judge(&case.job.with(&changes));
-    // A pod does not show how many cores one task takes, so its fix can only say to mind that.
-    if note.contains("spark.task.cpus") && old.fewest_cores().0 > 1 {
-        return;
-    }
+    let after = case.judge(&followed(&case.job, old, fix, note));
+    let keeps_cores_for_a_task = note.contains("spark.task.cpus") && old.fewest_cores().0 > 1;
     let fault = |what: &str| format!("for {death:?}, {} {what}", spell(fix));
     case.assert(!after.refuses(), &fault(&after.refusal()));
     let [old, new] = [old, after.workload.pod(old.role).unwrap()].map(Pod::amounts);
@@ -106,7 +94,10 @@ fn check(case: &Case, old: &Pod, death: Cause, subject: &Subject, seen: &mut See
     let (was_beside, beside) = (old_limit.minus(old_heap), limit.minus(heap));
     case.assert(new.cores <= old.cores && beside >= was_beside, &fault("leaves a task less"));
     let has_more = if death == Cause::OomKilled { beside > was_beside } else { heap > old_heap };
-    case.assert(has_more || new.cores < old.cores, &fault("changes nothing"));
+    case.assert(
+        has_more || new.cores < old.cores || keeps_cores_for_a_task,
+        &fault("changes nothing"),
+    );
     if death == Cause::OomKilled {
         let step = next_limit(old_limit, Some(old_heap));
         let is_as_judged =
@@ -130,6 +121,35 @@ fn after_death(case: &Case, pod: &Pod, death: Cause, subject: &Subject) -> Decis
     };
     let rescue = Rescue { kills: &kill.into(), ..Rescue::default() };
     judge(subject, &Circumstances { rescue, ..case.world.circumstances() })
+}
+
+/// The job once its developer has made a fix, and done what the fix's note says.
+pub fn followed(job: &Job, pod: &Pod, fix: &[Edit], note: &str) -> Job {
+    let mut changes: Vec<String> = fix.iter().map(|edit| in_its_terms(job, pod, edit)).collect();
+    let least = |lead: &str| {
+        let (_, rest) = note.split_once(&format!("{lead}, make it at least "))?;
+        rest.split('.').next()
+    };
+    if let Some(limit) =
+        least("memoryLimit is set").filter(|_| !pod.sizing.as_ref().unwrap().sets_limit)
+    {
+        changes.push(format!("spec.executor.memoryLimit: \"{limit}\""));
+    }
+    if let Some((limit, template)) =
+        least("template has a memory limit").zip(pod.template_limit.as_ref())
+    {
+        let limit = Memory::from_quantity(limit).unwrap().max(template.limit.value);
+        changes.push(template.limit.set_quantity(limit).to_string());
+    }
+    let fewest = pod.fewest_cores().0;
+    let is_too_few = |edit: &Edit| {
+        edit.place.name().ends_with("cores")
+            && edit.value.as_ref().unwrap().parse().is_ok_and(|it: u64| it < fewest)
+    };
+    if note.contains("Do not go below spark.task.cpus") && fix.iter().any(is_too_few) {
+        changes.push(job.setting("spark.executor.cores", &fewest.to_string()));
+    }
+    job.with(&changes)
 }
 
 /// What a developer writes on reading an edit. A pod's fix names settings, wherever its job has them.

@@ -2,7 +2,9 @@
 
 mod containers;
 mod deaths;
+mod evictions;
 mod examples;
 mod generated;
 pub mod jobs;
 mod oversized;
+mod placement;

@@ -155,3 +155,22 @@ fn the_fix_for_a_full_disk_holds_more_than_what_ran_out_and_is_a_size_that_kuber
         );
     }
 }
+
+#[test]
+fn a_doubled_volume_fits_in_the_disk_limit_that_the_fix_leaves() {
+    for seed in 0..20 {
+        let rng = &mut fastrand::Rng::with_seed(seed);
+        let (size, limit) = (rng.u64(1..9000), rng.bool().then(|| rng.u64(1..20_000)));
+        let disk = json!({"ephemeral-storage": limit.map(|mib| format!("{mib}Mi"))});
+        let message =
+            format!("Usage of EmptyDir volume \"scratch\" exceeds the limit \"{size}Mi\". ");
+        let (_, fix) = explained(&pod(&json!({}), &disk), &message);
+        let after = |lead: &str| {
+            let text = fix.split_once(lead)?.1.split(['"', ')']).next()?;
+            Some(Memory::from_quantity(text)?.whole_mib())
+        };
+        assert_eq!([after("sizeLimit: \""), after("sizeLimit=")], [Some(2 * size); 2], "{fix}");
+        let new_limit = after("limits.ephemeral-storage: \"").or(limit);
+        assert!(new_limit >= limit && new_limit.is_none_or(|it| it > 2 * size), "{fix}");
+    }
+}

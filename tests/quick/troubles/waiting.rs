@@ -243,6 +243,41 @@ fn the_quota_that_a_fix_names_holds_every_missing_executor() {
 }
 
 #[test]
+fn the_drivers_that_a_fix_leaves_running_get_all_their_executors() {
+    let (mut stopped, mut raised) = (0, 0);
+    for seed in 0..200 {
+        let rng = &mut fastrand::Rng::with_seed(seed);
+        let mut wants: Vec<usize> = (0..rng.usize(2..14)).map(|_| rng.usize(1..4)).collect();
+        let others = rng.usize(..5);
+        let used = wants.len() + others;
+        let mut hard = used + rng.usize(..2);
+        let scene = wants.iter().enumerate().fold(Scene::default(), |scene, (job, count)| {
+            scene.with_driver(
+                &format!("j{job}"),
+                &format!("executor.instances={count} executor.cores=2"),
+            )
+        });
+        let said = scene.quota("requests.cpu", &used.to_string(), &hard.to_string()).says("j0");
+        let number = |lead: &str| said.split_once(lead)?.1.split(' ').next()?.parse::<usize>().ok();
+        if let Some(most) = number("and run at most ") {
+            assert_eq!(number("Fix: stop "), Some(wants.len() - most), "{said}");
+            // Whichever are left, even the largest.
+            wants.sort_unstable();
+            wants.drain(..wants.len() - most);
+            stopped += 1;
+        } else if said.contains("starve each other") {
+            hard = number("Fix: raise ResourceQuota team to CPU requests of ").unwrap();
+            raised += 1;
+        } else {
+            continue;
+        }
+        let needed: usize = wants.iter().map(|executors| 1 + 2 * executors).sum();
+        assert!(!wants.is_empty() && others + needed <= hard, "{said}");
+    }
+    assert!(stopped > 50 && raised > 20, "{stopped} {raised}");
+}
+
+#[test]
 fn a_notebook_with_as_many_executors_as_its_fix_names_is_within_every_bound() {
     let mut fixes = 0;
     for seed in 0..200 {
