@@ -23,6 +23,7 @@ mod inputs;
 mod load;
 mod memory;
 mod neighbours;
+mod notebook;
 mod opa;
 mod rescue;
 mod why;
@@ -38,6 +39,7 @@ const PARTS: &[(&str, fn())] = &[
     ("memory", memory::run),
     ("api-server", api_server::run),
     ("rescue", rescue::run),
+    ("notebook", notebook::run),
     ("check", check::run),
     ("why", why::run),
 ];

@@ -43,6 +43,11 @@ pub fn run() {
                 let count = has_metrics.get().map_or(0, |()| APPLICATIONS * PODS_EACH);
                 return Answer::list(&(0..count).map(sample).collect::<Vec<_>>(), "");
             }
+            if let Some((_, index)) = request.target.split_once("/sparkjobrecords/job-")
+                && request.method == "GET"
+            {
+                return Answer::Json(200, record(index.parse().unwrap()));
+            }
             for (&collection, expired) in COLLECTIONS.iter().zip(&expired) {
                 if request.lists(collection.0) {
                     return page(collection, request);
@@ -78,26 +83,28 @@ pub fn run() {
     let metrics = webhook.metrics();
     let held =
         ["sparkfit_applications", "sparkfit_records"].map(|it| metric_sum(&metrics, it, &[]));
-    // The stand-in answers a write with a record in no namespace, which counts as one more.
-    let [applications, records] = held.map(|count| count.to_string().parse::<usize>().unwrap());
-    assert!(applications == APPLICATIONS && records >= MAX_RECORDS, "{held:?}");
+    assert_eq!(
+        held.map(|count| count.to_string()),
+        [APPLICATIONS, MAX_RECORDS].map(|it| it.to_string())
+    );
     let verdict = |target| if mib(webhook.process.peak_rss()) < target { "under" } else { "OVER" };
     let unmeasured = verdict(TARGET_MIB);
 
     let (started, lists) =
         (Instant::now(), || api.seen(|it| it.target.contains("metrics.k8s.io")).len());
     has_metrics.set(()).unwrap();
-    let before = lists();
+    let (before, cpu_before) = (lists(), webhook.process.cpu_time());
     eventually("three rounds of samples", PATIENCE, || (lists() > before + 3).then_some(()));
     assert!(metric_sum(&webhook.metrics(), "sparkfit_used_core_hours_total", &[]) > 0.0);
     row("three rounds of samples", started);
+    let cpu = webhook.process.cpu_time().saturating_sub(cpu_before) / 3;
     println!(
         "\n{NAMESPACES} namespaces with a quota and a LimitRange each, {} pods of {APPLICATIONS} \
          applications and {MAX_RECORDS} records of 20 runs: {unmeasured} the target of {TARGET_MIB} MiB.",
         APPLICATIONS * PODS_EACH
     );
     println!(
-        "With every pod measured: {} the target of {MEASURED_TARGET_MIB} MiB.",
+        "With every pod measured: {} the target of {MEASURED_TARGET_MIB} MiB, and at most {cpu:.1?} of CPU time a round.",
         verdict(MEASURED_TARGET_MIB)
     );
 }

@@ -37,12 +37,13 @@ enum Neighbour<'a> {
 
 /// Where pods are stored.
 enum Store<'a> {
-    Real(&'a Cluster),
+    /// With the time at which a bare watch of our own sees each kill.
+    Real(&'a Cluster, Mutex<mpsc::Receiver<Instant>>),
     /// The events of a stand-in's watch.
     StandIn(mpsc::SyncSender<Value>),
 }
 
-const HEADING: &str = "| Beside | Their rate, /s | A healthy executor's p99, ms | A kill's p99, ms | Peak memory, MiB |\n|---|--:|--:|--:|--:|";
+const HEADING: &str = "| Beside | Their rate, /s | A healthy executor's p99, ms | A kill's p99, ms | The same on a bare watch, ms | Peak memory, MiB |\n|---|--:|--:|--:|--:|--:|";
 
 pub fn on_a_real_api_server() {
     use Neighbour::{Repeats, Reviews};
@@ -81,7 +82,7 @@ pub fn on_a_real_api_server() {
         ("the same with 900 sidecars and volumes", crowd(faulty_executor(900))),
     ];
     println!("{HEADING}");
-    let store = Store::Real(cluster);
+    let store = Store::Real(cluster, bare_watch(cluster).into());
     for (name, neighbour) in &neighbours {
         measure(name, &Webhook::start(&args), &store, neighbour);
     }
@@ -89,6 +90,14 @@ pub fn on_a_real_api_server() {
     let unread = Webhook::start_unread(&args);
     measure("repairs, with standard error unread", &unread, &store, &repairs());
     assert!(metric_sum(&unread.metrics(), "sparkfit_log_lines_dropped_total", &[]) > 0.0);
+}
+
+/// No client can learn of a kill sooner. It ends with the API server.
+fn bare_watch(cluster: &Cluster) -> mpsc::Receiver<Instant> {
+    let (events, (seen, kills)) = (cluster.api.watch_text(&pods("default")), mpsc::channel());
+    let mut kills_shown = events.filter(|event| event.contains("OOMKilled"));
+    thread::spawn(move || kills_shown.try_for_each(|_| seen.send(Instant::now())));
+    kills
 }
 
 /// Stores a driver with scripts of this line, and gives the review of its settings.
@@ -138,7 +147,7 @@ pub fn on_a_throttled_api_server() {
 impl Store<'_> {
     fn create(&self, pod: Value) -> Value {
         match self {
-            Self::Real(cluster) => cluster.create("default", &pod).unwrap().body,
+            Self::Real(cluster, _) => cluster.create("default", &pod).unwrap().body,
             Self::StandIn(events) => {
                 let metadata = json!({
                     "namespace": "default", "uid": pod["metadata"]["name"], "resourceVersion": "1",
@@ -151,11 +160,17 @@ impl Store<'_> {
         }
     }
 
+    /// When the last kill was there for a watch to read.
+    fn kill_shown(&self) -> Option<Instant> {
+        let Self::Real(_, kills) = self else { return None };
+        Some(kills.lock().unwrap().recv_timeout(PATIENCE).unwrap())
+    }
+
     /// Returns once the kill is stored.
     fn kill(&self, pod: &Value) {
         let (name, status) = (pod["metadata"]["name"].as_str().unwrap(), status::oom_killed(pod));
         match self {
-            Self::Real(cluster) => {
+            Self::Real(cluster, _) => {
                 cluster.api.patch(&format!("{}/{name}/status", pods("default")), &status).unwrap();
             }
             Self::StandIn(events) => events.send(merged(pod.clone(), &status)).unwrap(),
@@ -177,7 +192,7 @@ fn measure(name: &str, webhook: &Webhook, store: &Store, neighbour: &Neighbour) 
             done.fetch_add(1, Ordering::Relaxed);
         }
     };
-    let (reviews, kills, rate) = thread::scope(|scope| {
+    let (reviews, (kills, shown), rate) = thread::scope(|scope| {
         match neighbour {
             Neighbour::Repeats(step) => drop(scope.spawn(|| repeat(&mut || step()))),
             Neighbour::Reviews(clients, review) => {
@@ -199,7 +214,8 @@ fn measure(name: &str, webhook: &Webhook, store: &Store, neighbour: &Neighbour) 
     });
     let [reviews, kills] = [reviews, kills].map(|it| goal::at_most(percentile(it, 99), TARGET_MS));
     println!(
-        "| {name} | {rate:.0} | {reviews} | {kills} | {:.0} |",
+        "| {name} | {rate:.0} | {reviews} | {kills} | {:.1} | {:.0} |",
+        percentile(shown, 99),
         mib(webhook.process.peak_rss())
     );
 }
@@ -219,9 +235,13 @@ fn time_reviews(mut connection: Connection, is_over: impl Fn() -> bool) -> Vec<f
     times
 }
 
-/// For each job, the time from its executor's kill until the next one is grown.
-fn time_kills(mut connection: Connection, store: &Store, victims: &[(Value, String)]) -> Vec<f64> {
-    let time = |(victim, job): &(Value, String)| {
+/// For each job, the time from its executor's kill until the next one is grown, and until a watch shows it.
+fn time_kills(
+    mut connection: Connection,
+    store: &Store,
+    victims: &[(Value, String)],
+) -> (Vec<f64>, Vec<f64>) {
+    let time = |(victim, job): &(Value, String)| -> (f64, f64) {
         let next = merged(creation(&executor(job, 1)), &json!({"request": {"dryRun": true}}));
         let next = next.to_string();
         let mut grows = || connection.post(next.as_bytes()).unwrap().body.contains(r#""patch""#);
@@ -233,7 +253,8 @@ fn time_kills(mut connection: Connection, store: &Store, victims: &[(Value, Stri
             assert!(stored.elapsed() < PATIENCE, "the kill changes no verdict");
             sleep(Duration::from_millis(1));
         }
-        stored.elapsed().as_secs_f64() * 1000.0
+        let ends = [Instant::now(), store.kill_shown().unwrap_or(stored)];
+        ends.map(|end| end.duration_since(stored).as_secs_f64() * 1000.0).into()
     };
     victims.iter().map(time).collect()
 }

@@ -1,18 +1,17 @@
-//! How long `sparkfit why` takes in a large namespace, on a real API server.
+//! How long `why` and `audit --since` take in a small and a large namespace, on a real API server.
 
 use std::time::Instant;
 
 use serde_json::{Value, json};
 
 use crate::harness::release::CONFIGURATIONS;
-use crate::harness::{Release, records, submission};
+use crate::harness::{Cluster, Release, records, submission};
 use crate::support::objects::merged;
 use crate::support::{Process, assert_contains, recordings, sparkfit};
 use crate::{goal, in_parallel, median, memory, rounds, status};
 
-const NAMESPACE: &str = "default";
-const RECORDS: usize = 1000;
-const APPLICATIONS: usize = 250;
+/// Each namespace, with its records and its running applications.
+const NAMESPACES: [(&str, usize, usize); 2] = [("small", 10, 2), ("large", 1000, 250)];
 const PODS_EACH: usize = 20;
 const TARGET_SECONDS: f64 = 3.0;
 
@@ -23,21 +22,50 @@ pub fn run() {
     for configuration in CONFIGURATIONS {
         cluster.api.delete(configuration).unwrap();
     }
-    in_parallel(0..RECORDS, |index| {
+    println!("| Command | Records | Pods | Seconds |\n|---|--:|--:|---|");
+    for (namespace, jobs, applications) in NAMESPACES {
+        fill(cluster, namespace, jobs, applications);
+        for (command, expected) in [
+            ("why job-1", "job-1 is running"),
+            ("why", &*format!("{jobs} jobs")),
+            ("audit --since 14d", "job-1"),
+            ("audit --since 14d --output html", "job-1"),
+        ] {
+            let seconds = median(rounds(|| {
+                let (mut sparkfit, started) = (sparkfit(), Instant::now());
+                sparkfit.env("KUBECONFIG", &cluster.kubeconfig).args(command.split(' '));
+                assert_contains(
+                    &Process::run(sparkfit.args(["-n", namespace]), "").success(),
+                    expected,
+                );
+                started.elapsed().as_secs_f64()
+            }));
+            let seconds = goal::at_most(seconds, TARGET_SECONDS);
+            println!(
+                "| `sparkfit {command}` | {jobs} | {} | {seconds} |",
+                applications * PODS_EACH
+            );
+        }
+    }
+}
+
+fn fill(cluster: &Cluster, namespace: &str, jobs: usize, applications: usize) {
+    cluster.namespace(namespace);
+    in_parallel(0..jobs, |index| {
         let metadata = json!({"namespace": null, "uid": null, "resourceVersion": null});
         let kind = json!({"apiVersion": "sparkfit.dev/v1alpha1", "kind": "SparkJobRecord", "metadata": metadata});
-        cluster.api.create(&records(NAMESPACE), &merged(memory::record(index), &kind)).unwrap();
+        cluster.api.create(&records(namespace), &merged(memory::record(index), &kind)).unwrap();
     });
     let executor = recordings::job("three-executors").review("executor-pod").unwrap()["request"]
         ["object"]["spec"]
         .take();
-    in_parallel(0..APPLICATIONS, |index| {
+    in_parallel(0..applications, |index| {
         let id = format!("live-{index}");
         let [driver, settings] = submission(&id, None, "");
         let name = json!({"metadata": {"labels": {"spark-app-name": format!("job-{index}")}}});
-        let driver = cluster.create(NAMESPACE, &merged(driver, &name)).unwrap().body;
+        let driver = cluster.create(namespace, &merged(driver, &name)).unwrap().body;
         cluster.create_for(&driver, settings).unwrap();
-        let path = format!("/api/v1/namespaces/{NAMESPACE}/pods/{id}/status");
+        let path = format!("/api/v1/namespaces/{namespace}/pods/{id}/status");
         cluster.api.patch(&path, &status::running(&driver)).unwrap();
         for number in 1..PODS_EACH {
             let role = json!({"spark-role": "executor"});
@@ -48,18 +76,5 @@ pub fn run() {
         }
     });
     // With a quota, every driver's settings are read too.
-    cluster.quota(NAMESPACE, "team", &json!({"hard": {"requests.cpu": "100000"}}));
-
-    println!("{RECORDS} records of 20 runs, and {} pods.\n", APPLICATIONS * PODS_EACH);
-    println!("| Command | Seconds |\n|---|---|");
-    for (args, expected) in [(&["why", "job-7"][..], "job-7 is running"), (&["why"], "1000 jobs")] {
-        let seconds = median(rounds(|| {
-            let started = Instant::now();
-            let output =
-                Process::run(sparkfit().env("KUBECONFIG", &cluster.kubeconfig).args(args), "");
-            assert_contains(&output.success(), expected);
-            started.elapsed().as_secs_f64()
-        }));
-        println!("| `sparkfit {}` | {} |", args.join(" "), goal::at_most(seconds, TARGET_SECONDS));
-    }
+    cluster.quota(namespace, "team", &json!({"hard": {"requests.cpu": "100000"}}));
 }

@@ -1,8 +1,8 @@
 //! The Kubernetes REST API, on untyped JSON.
 
-use std::io::BufReader;
+use std::io::{BufRead, BufReader};
 
-use serde_json::{Deserializer, Value};
+use serde_json::Value;
 use ureq::Agent;
 use ureq::http::{Method, Request};
 
@@ -72,12 +72,17 @@ impl Api {
 
     /// Each object of a collection as it is now, and again at every change, until the server stops.
     pub fn watch(&self, path: &str) -> impl Iterator<Item = Value> + use<> {
+        let events = self.watch_text(path).map_while(|line| serde_json::from_str(&line).ok());
+        events.map(|mut event: Value| event["object"].take())
+    }
+
+    /// The same as events that have yet to be parsed.
+    pub fn watch_text(&self, path: &str) -> impl Iterator<Item = String> + use<> {
         let request = self.client.get(format!("{}{path}?watch=1&timeoutSeconds=86400", self.url));
         let request = request.header("Authorization", format!("Bearer {}", self.token));
         let response = request.config().timeout_global(None).build().call().unwrap();
         assert_eq!(response.status(), 200, "watching {path}");
-        let events = Deserializer::from_reader(BufReader::new(response.into_body().into_reader()));
-        events.into_iter::<Value>().map_while(Result::ok).map(|mut event| event["object"].take())
+        BufReader::new(response.into_body().into_reader()).lines().map_while(Result::ok)
     }
 
     pub fn create(&self, path: &str, object: &Value) -> Result<Reply, Refusal> {
