@@ -5,6 +5,7 @@ use serde::Deserialize;
 
 use super::name::NameHash;
 use crate::amount::{Amount, Cpu, Memory};
+use crate::manifest::Quantities;
 use crate::manifest::capped::Capped;
 use crate::manifest::lenient::{Nullable, Text};
 
@@ -43,14 +44,7 @@ struct Names {
 #[serde(default)]
 struct ContainerMetrics {
     name: Text,
-    usage: Nullable<Use>,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default)]
-struct Use {
-    cpu: Text,
-    memory: Text,
+    usage: Nullable<Quantities>,
 }
 
 impl From<PodMetrics> for Sample {
@@ -62,8 +56,8 @@ impl From<PodMetrics> for Sample {
 impl PodMetrics {
     fn read(&self) -> Option<Reading> {
         let containers = self.containers.iter().map(|ContainerMetrics { name, usage }| {
-            let cpu = Cpu::from_quantity(&usage.cpu)?;
-            Some((NameHash::of(&[name]), cpu, Memory::from_quantity(&usage.memory)?))
+            let cpu = Cpu::from_quantity(usage.get(Cpu::KEY)?)?;
+            Some((NameHash::of(&[name]), cpu, Memory::from_quantity(usage.get(Memory::KEY)?)?))
         });
         let at: Timestamp = self.timestamp.parse().ok()?;
         Some(Reading {

@@ -2,6 +2,7 @@
 
 use fastrand::Rng;
 use sparkfit::amount::{Amount, Cpu, Memory};
+use sparkfit::checks::Finding;
 use sparkfit::decision::{Circumstances, judge};
 use sparkfit::namespace::{Node, Nodes};
 
@@ -13,7 +14,7 @@ fn advice(job: &Job, nodes: &Nodes) -> Vec<String> {
     let decision = judge(&job.subject(), &Circumstances { nodes, ..world.circumstances() });
     let findings =
         decision.rulings.iter().map(|it| &it.finding).filter(|it| it.check.id == "no-node-fits");
-    findings.flat_map(|it| it.remedies()).collect()
+    findings.flat_map(Finding::remedies).collect()
 }
 
 /// From `add a node with 1.5 CPUs and 8 GiB free`.
