@@ -1,6 +1,7 @@
 //! A Helm release whose replicas run on loopback, as its ServiceAccount and with its arguments.
 
 use std::net::SocketAddr;
+use std::path::Path;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::thread;
 
@@ -8,12 +9,14 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::{Value, json};
 
 use super::service::Service;
-use super::{Cluster, Throttle, pods};
+use super::{Cluster, Throttle, pods, tools};
 use crate::support::net::{client_trusting, metric_sum};
 use crate::support::wire::Connection;
 use crate::support::{PATIENCE, Process, eventually, listening, repo_path, sparkfit};
 
 const CHART: &str = "manifests/chart";
+/// Its folder among the tools, and its image's tag here.
+const LAST_RELEASE: &str = "last-release";
 pub const DNS_NAME: &str = "sparkfit.sparkfit.svc";
 pub const SECRET: &str = "/api/v1/namespaces/sparkfit/secrets/sparkfit-certificates";
 pub const CONFIGURATIONS: [&str; 2] = [
@@ -37,11 +40,16 @@ pub struct Replica {
 impl Release {
     /// Installs the chart in a new cluster, with more arguments for Helm.
     pub fn install(args: &[&str]) -> Self {
-        Self::install_from(CHART, args)
+        Self::install_from(&repo_path(CHART), args)
     }
 
-    /// The same, for the chart in this folder of the repository.
-    pub fn install_from(chart: &str, args: &[&str]) -> Self {
+    /// The same, for the last release. Replicas run its binary until an upgrade sets another `image.tag`.
+    pub fn install_last_release(args: &[&str]) -> Self {
+        let tag = format!("--set=image.tag={LAST_RELEASE}");
+        Self::install_from(&tools::installed(LAST_RELEASE).join("chart"), &[args, &[&tag]].concat())
+    }
+
+    fn install_from(chart: &Path, args: &[&str]) -> Self {
         let release = Self { cluster: Cluster::start(), service: Service::start(), throttle: None };
         release.apply(chart, args);
         release
@@ -54,11 +62,10 @@ impl Release {
     }
 
     pub fn upgrade(&self, args: &[&str]) {
-        self.apply(CHART, args);
+        self.apply(&repo_path(CHART), args);
     }
 
-    fn apply(&self, chart: &str, args: &[&str]) {
-        let chart = repo_path(chart);
+    fn apply(&self, chart: &Path, args: &[&str]) {
         let port = format!("--set=service.port={}", self.service.address.port());
         let command = [
             "upgrade",
@@ -110,7 +117,12 @@ impl Release {
             Some(throttle) => throttle.kubeconfig.clone(),
             None => self.cluster.kubeconfig_for("sparkfit", account),
         };
-        let mut command = sparkfit();
+        let mut command = if pod["containers"][0]["image"].as_str().unwrap().ends_with(LAST_RELEASE)
+        {
+            tools::isolated(tools::installed(LAST_RELEASE).join("sparkfit"), self.cluster.dir())
+        } else {
+            sparkfit()
+        };
         command.current_dir(self.cluster.dir()).args(args).arg("--kubeconfig").arg(kubeconfig);
         [(); N].map(|()| Process::spawn(&mut command)).map(Replica::listening)
     }
