@@ -1,3 +1,5 @@
+//! CPU, Spark's cores, and factors of either.
+
 use std::fmt;
 
 use schemars::JsonSchema;

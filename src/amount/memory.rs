@@ -1,3 +1,5 @@
+//! Memory, and the overhead that Spark adds to a heap by default.
+
 use std::fmt;
 
 use super::{Amount, quantity};

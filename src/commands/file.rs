@@ -50,7 +50,7 @@ fn decode(bytes: &[u8]) -> String {
 ///
 /// The `ignore` crate's own walker opens any `.gitignore`, and waits for ever on a pipe.
 pub fn walk(folder: &Path) -> Vec<anyhow::Result<PathBuf>> {
-    let mut walk = Walk::default();
+    let mut walk = FolderWalk::default();
     match folder.canonicalize() {
         Ok(real) => {
             let root = real.ancestors().position(|folder| folder.join(".git").exists());
@@ -65,13 +65,13 @@ pub fn walk(folder: &Path) -> Vec<anyhow::Result<PathBuf>> {
 }
 
 #[derive(Default)]
-struct Walk {
+struct FolderWalk {
     /// Those of the current folder and of the folders above it. The last that matches wins.
     rules: Vec<Gitignore>,
     found: Vec<anyhow::Result<PathBuf>>,
 }
 
-impl Walk {
+impl FolderWalk {
     /// `path` is as the user would write it, and `real` is absolute, as the rules need.
     fn folder(&mut self, path: &Path, real: &Path) {
         let mut entries: Vec<DirEntry> = match fs::read_dir(path).and_then(Iterator::collect) {

@@ -3,10 +3,11 @@
 mod audit;
 mod check;
 mod file;
+mod kubeconfig;
 mod policies;
+mod progress;
 mod question;
 mod serve;
-mod setup;
 mod why;
 
 use std::process::ExitCode;

@@ -32,7 +32,7 @@ pub(super) struct Launched {
 pub(super) struct Started {
     pub launched: Vec<Launched>,
     /// The workers and masters of a standalone cluster.
-    pub daemons: Vec<Start>,
+    pub standalone: Vec<Start>,
     pub purpose: Purpose,
 }
 
@@ -45,7 +45,7 @@ impl Launched {
             settings.set_at(keys::MASTER, None, settings.place(keys::MASTER));
         }
         if command.partial || !command.properties_files.is_empty() {
-            settings.open();
+            settings.mark_incomplete();
         }
         Self { command, ..Self::default() }
     }
@@ -62,7 +62,7 @@ impl Launched {
     }
 }
 
-/// `pod` is the container as read. It gains the problems of what could not be.
+/// `pod` holds the container's resources, and is given a problem for each part that cannot be read.
 pub(super) fn read(container: SparkContainer, pod: &mut Pod, budget: &Budget) -> Started {
     container.with_env(&[], budget, |env| {
         let mut is_cut = false;
@@ -87,7 +87,7 @@ pub(super) fn read(container: SparkContainer, pod: &mut Pod, budget: &Budget) ->
                     ..Launched::new(command, is_confidential)
                 }),
                 None if start.elsewhere => {}
-                None => started.daemons.push(start),
+                None => started.standalone.push(start),
             }
         }
         if is_cut

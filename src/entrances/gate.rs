@@ -52,7 +52,7 @@ pub fn settings_config_map(driver: &PodManifest) -> Option<&str> {
     driver.config_map("spark-conf-volume-driver").or_else(|| driver.config_map("spark-conf-volume"))
 }
 
-/// `pod`, unless it only has the owner's name. A pod in a file may have no uid.
+/// `pod`, if it has the owner's uid and not just its name. A pod in a file may have no uid.
 ///
 /// Anyone may send a review. One that does not know a pod's uid must not even learn that it exists.
 fn as_owner(pod: PodManifest, owner: &OwnerReference) -> Result<PodManifest, NotRead> {

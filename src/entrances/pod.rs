@@ -5,7 +5,7 @@ use super::worker;
 use crate::amount::{Amount, Memory};
 use crate::manifest::{Container, PodManifest};
 use crate::spark::container::{Site, SparkContainer};
-use crate::spark::driver::{self, Driver};
+use crate::spark::driver::{self, DriverJvm};
 use crate::spark::env::{Budget, Env};
 use crate::spark::launcher::Purpose;
 use crate::spark::settings::Read;
@@ -20,10 +20,12 @@ const CONNECT_SERVER: &str = "connect-server";
 /// Of the containers that may run a driver, only the likeliest are read in full.
 const MAX_CANDIDATES: usize = 16;
 
-/// Whether fixes should be for the pod's own fields, even where Spark wrote them.
+/// What findings and fixes name, in a pod that Spark built.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Terms {
+    /// Spark's settings, such as `spark.executor.memory`.
     Submitter,
+    /// The pod's own fields, such as `resources.limits.memory`.
     Fields,
 }
 
@@ -168,7 +170,7 @@ fn use_spark_terms(pod: &mut Pod) {
     });
 }
 
-/// The submitter never saw the pod's fields, and the pod does not say which setting filled them.
+/// Names the settings that may have given the driver its CPU. The pod does not say which one did.
 fn name_driver_settings(pod: &mut Pod) {
     if let Some(request) = &mut pod.cpu.request {
         request.origin.source = Source::CoresOrPlace(keys::DRIVER.cores);
@@ -215,7 +217,7 @@ fn read_client_driver(container: SparkContainer, budget: &Budget) -> (Pod, Purpo
         let mut pod = pod.clone();
         // No label says which Spark is in the image, and the newest rejects the least.
         let (settings, version) = (&command.settings, Version::NEWEST);
-        let driver = Driver { settings, version, is_daemon: command.program.is_daemon() };
+        let driver = DriverJvm { settings, version, is_daemon: command.program.is_daemon() };
         container.with_env(exported, budget, |env| driver.read_stated(&mut pod, env));
         pod
     };

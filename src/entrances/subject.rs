@@ -1,3 +1,5 @@
+//! What is judged, and how an object becomes that.
+
 use super::pod::{self, Terms};
 use super::{Lookup, Object, gate, templates};
 use crate::manifest::PodManifest;
@@ -5,7 +7,6 @@ use crate::spark::container::Site;
 use crate::spark::{Launch, Submission, keys};
 use crate::workload::{Pod, Unreadable};
 
-/// What is put up for judgement.
 #[derive(Clone, Debug)]
 pub enum Subject {
     Pod(Box<Pod>),
@@ -60,7 +61,7 @@ impl Subject {
         }
     }
 
-    /// What `check` and `audit` judge: that, and Spark that the webhook would not see or not refuse.
+    /// What `check` and `audit` judge: the same, and also Spark in templates and in unlabelled pods.
     pub async fn all_in(object: &Object, lookup: &impl Lookup) -> Vec<Self> {
         if let Object::Pod(manifest) = object {
             let labelled =

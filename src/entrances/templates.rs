@@ -13,7 +13,7 @@ use crate::spark::container::{Site, SparkContainer};
 use crate::spark::env::Budget;
 use crate::spark::launcher::{Command, Program};
 use crate::spark::spark_container::words;
-use crate::spark::{Host, Launch, Master, Submission, keys, values};
+use crate::spark::{HostContainer, Launch, Master, Submission, keys, values};
 use crate::text;
 use crate::workload::{Place, Pod, Role, Unreadable};
 
@@ -104,7 +104,8 @@ fn in_container(
     }
     for mut launched in started.launched {
         let exported = std::mem::take(&mut launched.exported);
-        let host = Host { manifest: manifest.clone(), index, site: site.clone(), exported };
+        let host =
+            HostContainer { manifest: manifest.clone(), index, site: site.clone(), exported };
         let mut submission = submission(launched, host, &mut pod, budget);
         submission.problems.unreadable.append(&mut unread);
         subjects.push(Subject::Application { submission: Box::new(submission), old: None });
@@ -117,7 +118,12 @@ fn in_container(
 }
 
 /// `pod` is the container that runs the command.
-fn submission(launched: Launched, host: Host, pod: &mut Pod, budget: &Budget) -> Submission {
+fn submission(
+    launched: Launched,
+    host: HostContainer,
+    pod: &mut Pod,
+    budget: &Budget,
+) -> Submission {
     let (is_here, is_daemon) =
         (launched.starts_driver_here(), launched.command.program.is_daemon());
     let is_client = launched.command.starts_driver_here();

@@ -11,9 +11,9 @@ use crate::workload::{Pod, Role};
 
 /// `None` unless the container runs a worker. `started` is what its command starts.
 pub(super) fn read(container: SparkContainer, started: &Started, budget: &Budget) -> Option<Pod> {
-    match started.daemons.iter().find(|start| start.program == Program::Worker) {
+    match started.standalone.iter().find(|start| start.program == Program::Worker) {
         Some(start) => Some(started_with(container, &start.args, &exported(start), budget)),
-        None if !started.daemons.is_empty() || !started.launched.is_empty() => None,
+        None if !started.standalone.is_empty() || !started.launched.is_empty() => None,
         None => {
             is_set_up_as_one(container.get()?).then(|| started_with(container, &[], &[], budget))
         }

@@ -4,7 +4,8 @@ use std::fmt;
 use std::ops::Deref;
 
 use compact_str::CompactString;
-use serde::{Deserialize, Deserializer, de};
+use serde::de::{self, IgnoredAny};
+use serde::{Deserialize, Deserializer};
 
 /// A value for which `null` means the same as leaving it out.
 #[derive(Clone, Debug, Default)]
@@ -21,6 +22,30 @@ impl<T> Deref for Nullable<T> {
 impl<'de, T: Deserialize<'de> + Default> Deserialize<'de> for Nullable<T> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         Option::deserialize(deserializer).map(|value| Self(value.unwrap_or_default()))
+    }
+}
+
+/// A field on which no verdict rests, so that another shape, as in a template, is not an error.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(untagged)]
+pub enum IfReadable<T> {
+    Read(T),
+    Other(IgnoredAny),
+}
+
+impl<T> Default for IfReadable<T> {
+    fn default() -> Self {
+        Self::Other(IgnoredAny)
+    }
+}
+
+impl<T: Clone + Default> IfReadable<T> {
+    pub fn read(&self) -> Option<&T> {
+        if let Self::Read(value) = self { Some(value) } else { None }
+    }
+
+    pub fn or_default(&self) -> T {
+        self.read().cloned().unwrap_or_default()
     }
 }
 

@@ -6,8 +6,8 @@ use serde::de::DeserializeOwned;
 
 use super::Role;
 use super::capped::Capped;
-use super::lenient::{Nullable, Text};
-use super::placement::{IfReadable, Scheduler};
+use super::lenient::{IfReadable, Nullable, Text};
+use super::placement::Scheduler;
 use crate::amount::{Amount, Memory};
 
 #[derive(Clone, Debug, Default, Deserialize)]
@@ -27,7 +27,7 @@ pub struct Metadata {
     managed_fields: Nullable<Capped<ManagedFields, 1000>>,
 }
 
-/// Tells that someone has written to an object.
+/// One writer's last change to an object, from which a resize is known.
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default)]
 struct ManagedFields {
@@ -168,13 +168,13 @@ impl Metadata {
         self.labels.spark_exec_id.parse().ok()
     }
 
-    /// What a repaired executor asked for. Its author may have written this too.
+    /// What a repaired executor asked for. The pod's author can forge this.
     pub fn asked<T: DeserializeOwned>(&self) -> Option<T> {
         let json = &self.annotations.as_ref()?.asked;
         (!json.is_empty()).then(|| serde_json::from_str(json).ok())?
     }
 
-    /// A rescued pod's memory limit before it was grown. Its author may have written this too.
+    /// A rescued pod's memory limit before it was grown. The pod's author can forge this.
     pub fn rescued_from(&self) -> Option<Memory> {
         Memory::from_quantity(&self.annotations.as_ref()?.rescued)
     }

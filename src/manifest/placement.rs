@@ -3,18 +3,9 @@
 use std::collections::BTreeMap;
 
 use serde::Deserialize;
-use serde::de::IgnoredAny;
 
 use super::capped::Capped;
 use super::lenient::Text;
-
-/// No verdict rests on these fields, so one of another shape, as in a template, is not an error.
-#[derive(Clone, Debug, Deserialize)]
-#[serde(untagged)]
-pub enum IfReadable<T> {
-    Read(T),
-    Other(IgnoredAny),
-}
 
 pub const TASK_GROUP: &str = "yunikorn.apache.org/task-group-name";
 pub const TASK_GROUPS: &str = "yunikorn.apache.org/task-groups";
@@ -51,22 +42,6 @@ pub enum Scheduler {
     Gang,
     /// It also reserves by request, and deletes a pod that no longer matches its Workload.
     Kueue,
-}
-
-impl<T> Default for IfReadable<T> {
-    fn default() -> Self {
-        Self::Other(IgnoredAny)
-    }
-}
-
-impl<T: Clone + Default> IfReadable<T> {
-    pub fn read(&self) -> Option<&T> {
-        if let Self::Read(value) = self { Some(value) } else { None }
-    }
-
-    pub fn or_default(&self) -> T {
-        self.read().cloned().unwrap_or_default()
-    }
 }
 
 impl Placement {

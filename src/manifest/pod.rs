@@ -6,8 +6,8 @@ use serde::de::IgnoredAny;
 use super::Metadata;
 use super::capped::Capped;
 use super::eviction::DISK;
-use super::lenient::{Nullable, Text};
-use super::placement::{IfReadable, NodeSelector, Placement, Tolerations};
+use super::lenient::{IfReadable, Nullable, Text};
+use super::placement::{NodeSelector, Placement, Tolerations};
 use super::status::PodStatus;
 
 pub type Containers = Capped<Container, 1000>;

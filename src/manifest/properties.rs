@@ -11,10 +11,10 @@ const BLANKS: [char; 3] = [' ', '\t', '\x0c'];
 /// As much as a driver's ConfigMap can hold.
 pub const MAX_BYTES: usize = 1 << 20;
 
-pub type Pair = (String, String);
+pub type Property = (String, String);
 
 /// The pairs in order. Like Spark, callers let the last of a key win.
-pub fn parse(text: &str) -> Result<Vec<Pair>, SyntaxError> {
+pub fn parse(text: &str) -> Result<Vec<Property>, SyntaxError> {
     if text.len() > MAX_BYTES {
         return Err(SyntaxError {
             line: 1,
@@ -91,7 +91,7 @@ fn line_spans(text: &str) -> impl Iterator<Item = Range<usize>> {
 }
 
 /// The key ends at the first `=`, `:` or blank that is not escaped. `None` if an escape is malformed.
-fn split(content: &str) -> Option<Pair> {
+fn split(content: &str) -> Option<Property> {
     let mut is_escaped = false;
     let ends_key = |byte| {
         let ends = !is_escaped && matches!(byte, b'=' | b':' | b' ' | b'\t' | b'\x0c');

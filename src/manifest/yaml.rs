@@ -48,23 +48,23 @@ pub struct Item {
 
 /// The documents in a file, with each list replaced by its items.
 pub fn items(text: &str) -> Result<Vec<Item>, SyntaxError> {
-    Reader::default().items(text)
+    FileReader::default().items(text)
 }
 
 /// Reads a file and the texts inside it, which share its limits.
 #[derive(Default)]
-pub struct Reader {
-    spent: Rc<Cell<Size>>,
+pub struct FileReader {
+    spent: Rc<Cell<ExpandedSize>>,
 }
 
 /// With aliases expanded.
 #[derive(Clone, Copy, Default)]
-struct Size {
+struct ExpandedSize {
     nodes: usize,
     scalar_bytes: usize,
 }
 
-impl Reader {
+impl FileReader {
     pub fn items(&mut self, text: &str) -> Result<Vec<Item>, SyntaxError> {
         let spent = self.spent.get();
         let nodes_left = MAX_FILE_NODES.saturating_sub(spent.nodes);
@@ -73,14 +73,14 @@ impl Reader {
             if nodes > nodes_left {
                 return Err(SyntaxError { line: 1, cause: TOO_MANY_NODES.into() });
             }
-            self.spent.set(Size { nodes: spent.nodes + nodes, ..spent });
+            self.spent.set(ExpandedSize { nodes: spent.nodes + nodes, ..spent });
             json(text)
         } else {
             None
         };
         // Aliases may expand a text only in proportion to its size.
         let expanded = text.len() * MAX_EXPANSION;
-        let most = Size {
+        let most = ExpandedSize {
             nodes: nodes_left.min(expanded + MAX_TEMPLATE_NODES),
             scalar_bytes: MAX_FILE_SCALAR_BYTES
                 .saturating_sub(spent.scalar_bytes)
@@ -94,7 +94,7 @@ impl Reader {
     }
 
     /// The documents that are not empty.
-    fn yaml(&mut self, text: &str, most: Size) -> Result<Vec<Item>, SyntaxError> {
+    fn yaml(&mut self, text: &str, most: ExpandedSize) -> Result<Vec<Item>, SyntaxError> {
         let options = serde_saphyr::options! {
             budget: serde_saphyr::budget! {
                 max_depth: MAX_DEPTH,
@@ -118,7 +118,7 @@ impl Reader {
         };
         let spent = self.spent.clone();
         let options = options.with_budget_report(move |report| {
-            spent.update(|it| Size {
+            spent.update(|it| ExpandedSize {
                 nodes: it.nodes + report.nodes,
                 scalar_bytes: it.scalar_bytes + report.total_scalar_bytes,
             });
@@ -204,8 +204,8 @@ pub fn template(text: &str) -> Result<PodManifest, String> {
     if text.len() > MAX_TEMPLATE_BYTES {
         return Err("it is larger than 1 MiB".into());
     }
-    let most = Size { nodes: MAX_TEMPLATE_NODES, scalar_bytes: 4 * MAX_TEMPLATE_BYTES };
-    let documents = Reader::default().yaml(text, most).map_err(|error| {
+    let most = ExpandedSize { nodes: MAX_TEMPLATE_NODES, scalar_bytes: 4 * MAX_TEMPLATE_BYTES };
+    let documents = FileReader::default().yaml(text, most).map_err(|error| {
         format!("its YAML is malformed, or too deep or large, at line {}", error.line)
     })?;
     from_value(&documents.first().ok_or("it is empty")?.value)

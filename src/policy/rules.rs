@@ -84,7 +84,7 @@ impl<'a> Rules<'a> {
         self.matching.iter().map(|&position| &*self.all.ordered[position])
     }
 
-    /// Whether `warn` may be holding something back, as the mode or as a policy's action.
+    /// Whether the mode or a policy's action is `warn`, which may let in what would be refused.
     pub fn has_trial(&self) -> bool {
         self.mode == Mode::Warn
             || self.policies().any(|policy| policy.spec.action == Some(Action::Warn))

@@ -15,16 +15,16 @@ pub struct CheckId(pub &'static str);
 
 /// A memory bound.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Size(pub Memory);
+pub struct MemoryBound(pub Memory);
 
 #[derive(Clone, Copy, Debug)]
-pub struct CoresPerCpu(pub Ratio);
+pub struct MaxCoresPerCpu(pub Ratio);
 
 /// How many times its declared limit a rescued container may get.
 #[derive(Clone, Copy, Debug)]
-pub struct Growth(pub Ratio);
+pub struct MaxGrowth(pub Ratio);
 
-impl Default for Growth {
+impl Default for MaxGrowth {
     fn default() -> Self {
         Self(Ratio::from_quantity("3").expect("3 is a positive quantity"))
     }
@@ -44,7 +44,7 @@ impl<'de> Deserialize<'de> for CheckId {
     }
 }
 
-impl<'de> Deserialize<'de> for Size {
+impl<'de> Deserialize<'de> for MemoryBound {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         let text = Text::deserialize(deserializer)?;
         // `512m` is a valid quantity, of half a byte, and always a mistake.
@@ -55,14 +55,14 @@ impl<'de> Deserialize<'de> for Size {
     }
 }
 
-impl<'de> Deserialize<'de> for CoresPerCpu {
+impl<'de> Deserialize<'de> for MaxCoresPerCpu {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         let ratio = Ratio::from_quantity(&f64::deserialize(deserializer)?.to_string());
         ratio.map(Self).ok_or_else(|| de::Error::custom("must be above 0"))
     }
 }
 
-impl<'de> Deserialize<'de> for Growth {
+impl<'de> Deserialize<'de> for MaxGrowth {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         let factor = f64::deserialize(deserializer)?;
         match Ratio::from_quantity(&factor.to_string()) {
@@ -73,9 +73,9 @@ impl<'de> Deserialize<'de> for Growth {
 }
 
 inline_schema!(CheckId, { "type": "string", "enum": ids() });
-inline_schema!(CoresPerCpu, { "type": "number", "minimum": 0, "exclusiveMinimum": true });
-inline_schema!(Growth, { "type": "number", "minimum": 1, "maximum": 100 });
-inline_schema!(Size, {
+inline_schema!(MaxCoresPerCpu, { "type": "number", "minimum": 0, "exclusiveMinimum": true });
+inline_schema!(MaxGrowth, { "type": "number", "minimum": 1, "maximum": 100 });
+inline_schema!(MemoryBound, {
     "x-kubernetes-int-or-string": true,
     "pattern": r"^([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[kMGTPE]|[eE]\+?[0-9]{1,2})?$",
     "minimum": 0,

@@ -8,7 +8,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::field::Field;
-use super::scalars::{CheckId, CoresPerCpu, Growth, Size, checks_schema};
+use super::scalars::{CheckId, MaxCoresPerCpu, MaxGrowth, MemoryBound, checks_schema};
 use super::selector::Selector;
 use crate::checks::Severity;
 use crate::manifest::crd::DateTime;
@@ -36,7 +36,7 @@ pub struct PolicySpec {
     #[schemars(schema_with = "checks_schema")]
     pub checks: BTreeMap<CheckId, Action>,
     /// How many of Spark's cores may share one CPU of the limit. The default is 1.
-    pub max_cores_per_cpu: Option<CoresPerCpu>,
+    pub max_cores_per_cpu: Option<MaxCoresPerCpu>,
     /// Bounds on the driver pod.
     pub driver: PodBounds,
     /// Bounds on each executor pod.
@@ -97,9 +97,9 @@ pub struct PodBounds {
     /// The most cores. It counts the larger of Spark's cores and the CPU request.
     pub max_cores: Option<u32>,
     /// The smallest memory limit of the Spark container, such as 4Gi.
-    pub min_memory: Option<Size>,
+    pub min_memory: Option<MemoryBound>,
     /// The largest memory limit of the Spark container, such as 32Gi.
-    pub max_memory: Option<Size>,
+    pub max_memory: Option<MemoryBound>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, JsonSchema)]
@@ -111,7 +111,7 @@ pub struct ApplicationBounds {
     /// The most cores in all. Each pod counts the larger of Spark's cores and its CPU request.
     pub max_cores: Option<u32>,
     /// The most memory in all, by the Spark containers' limits, such as 2Ti.
-    pub max_memory: Option<Size>,
+    pub max_memory: Option<MemoryBound>,
 }
 
 #[derive(Clone, Copy, Debug, Default, Deserialize, JsonSchema)]
@@ -119,7 +119,7 @@ pub struct ApplicationBounds {
 pub struct Rescue {
     /// The most that a container's memory limit may grow to, as a multiple of the declared one.
     /// The default is 3, and 1 allows no growth.
-    pub max_growth: Option<Growth>,
+    pub max_growth: Option<MaxGrowth>,
 }
 
 #[derive(Debug, Deserialize, JsonSchema)]

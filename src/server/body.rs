@@ -14,7 +14,7 @@ use crate::webhook::room::{NoRoom, Place, Room};
 const DEADLINE: Duration = Duration::from_secs(10);
 
 #[derive(Debug, thiserror::Error)]
-pub enum Rejection {
+pub enum BodyError {
     #[error("the request body is over the limit of 8 MiB")]
     TooLarge,
     #[error("the request body did not arrive within 10 seconds")]
@@ -25,7 +25,7 @@ pub enum Rejection {
     Broken(#[from] axum::Error),
 }
 
-impl Rejection {
+impl BodyError {
     pub fn status(&self) -> StatusCode {
         match self {
             Self::TooLarge => StatusCode::PAYLOAD_TOO_LARGE,
@@ -36,7 +36,7 @@ impl Rejection {
     }
 }
 
-impl From<NoRoom> for Rejection {
+impl From<NoRoom> for BodyError {
     fn from(error: NoRoom) -> Self {
         match error {
             NoRoom::TooLarge => Self::TooLarge,
@@ -50,8 +50,8 @@ pub fn room() -> Room {
     Room::new([WEBHOOK_CONNECTIONS, 24, 3])
 }
 
-/// The body, and the place that must be kept for as long as it is.
-pub async fn read(mut body: Body, room: &Room) -> Result<(Bytes, Place), Rejection> {
+/// The body, and its share of `room`, which must be held until the body is dropped.
+pub async fn read(mut body: Body, room: &Room) -> Result<(Bytes, Place), BodyError> {
     let deadline = Instant::now() + DEADLINE;
     let declared = body.size_hint().exact().map(|size| size.try_into().unwrap_or(usize::MAX));
     let mut place = Place::default();
@@ -61,7 +61,7 @@ pub async fn read(mut body: Body, room: &Room) -> Result<(Bytes, Place), Rejecti
     let mut bytes = Vec::with_capacity(declared.unwrap_or(0));
     while !body.is_end_stream() {
         let frame = timeout_at(deadline, body.frame()).await;
-        let Some(frame) = frame.or(Err(Rejection::TooSlow))? else {
+        let Some(frame) = frame.or(Err(BodyError::TooSlow))? else {
             break;
         };
         let data = frame?.into_data().unwrap_or_default();

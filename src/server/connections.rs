@@ -24,7 +24,7 @@ const PATIENCE: Duration = Duration::from_secs(1);
 const DRAIN_DEADLINE: Duration = Duration::from_secs(15);
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Phase {
+pub enum Activity {
     /// In the TLS handshake, or in the first request's head.
     Opening,
     /// Waiting for a request. This includes the head of each request after the first.
@@ -35,7 +35,7 @@ pub enum Phase {
     Closing,
 }
 
-impl Phase {
+impl Activity {
     fn deadline(self, draining: bool) -> Option<Duration> {
         match self {
             Self::Idle | Self::Closing if draining => Some(PATIENCE),
@@ -48,20 +48,20 @@ impl Phase {
     }
 }
 
-/// A connection's phase, and when it began.
-pub struct Progress(Mutex<(Phase, Instant)>);
+/// What a connection is doing, and since when.
+pub struct Progress(Mutex<(Activity, Instant)>);
 
 impl Progress {
-    pub fn enter(&self, phase: Phase) {
-        *self.lock() = (phase, Instant::now());
+    pub fn enter(&self, activity: Activity) {
+        *self.lock() = (activity, Instant::now());
     }
 
-    fn current(&self) -> (Phase, Duration) {
-        let (phase, since) = *self.lock();
-        (phase, since.elapsed())
+    fn current(&self) -> (Activity, Duration) {
+        let (activity, since) = *self.lock();
+        (activity, since.elapsed())
     }
 
-    fn lock(&self) -> MutexGuard<'_, (Phase, Instant)> {
+    fn lock(&self) -> MutexGuard<'_, (Activity, Instant)> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
@@ -142,7 +142,7 @@ impl Connections {
     where
         F: Future<Output = ()> + Send + 'static,
     {
-        let progress = Arc::new(Progress(Mutex::new((Phase::Opening, Instant::now()))));
+        let progress = Arc::new(Progress(Mutex::new((Activity::Opening, Instant::now()))));
         let task = self.tasks.spawn(serve(progress.clone()));
         self.open.insert(task.id(), (task, progress));
         self.open_count.inc();
@@ -157,12 +157,12 @@ impl Connections {
         self.open_count.dec();
     }
 
-    /// Closes the connection that has been in its phase longest, a stalled one before an idle one.
+    /// Closes the connection that has been at its activity longest, a stalled one before an idle one.
     /// A review that is deep in a queue counts as stalled, or costly reviews could take every place.
     fn evict_one(&mut self) {
         let candidates = self.open.iter().map(|(id, (_, progress))| {
-            let (phase, waited) = progress.current();
-            let stalled = phase != Phase::Idle && waited > PATIENCE;
+            let (activity, waited) = progress.current();
+            let stalled = activity != Activity::Idle && waited > PATIENCE;
             (stalled, waited, *id)
         });
         if let Some((task, _)) = candidates.max().and_then(|(.., id)| self.open.remove(&id)) {
@@ -173,8 +173,8 @@ impl Connections {
 
     fn sweep(&mut self, draining: bool) {
         let overdue = self.open.extract_if(|_, (_, progress)| {
-            let (phase, waited) = progress.current();
-            phase.deadline(draining).is_some_and(|limit| waited > limit)
+            let (activity, waited) = progress.current();
+            activity.deadline(draining).is_some_and(|limit| waited > limit)
         });
         for (_, (task, _)) in overdue {
             task.abort();

@@ -20,7 +20,7 @@ use tokio::io::{AsyncBufReadExt, BufReader, copy, sink};
 use tokio::net::TcpStream;
 use tokio_rustls::TlsAcceptor;
 
-use super::connections::{Phase, Progress};
+use super::connections::{Activity, Progress};
 
 /// One TLS record. It also bounds a request's head.
 pub const READ_BUFFER: usize = 16 * 1024;
@@ -61,18 +61,18 @@ impl Https {
             self.failed_handshakes.inc();
         })?;
         // The API server may open a connection for its pool, and use it much later.
-        progress.enter(Phase::Idle);
+        progress.enter(Activity::Idle);
         stream.fill_buf().await?;
-        progress.enter(Phase::Opening);
+        progress.enter(Activity::Opening);
 
         let service = service_fn(|request| async {
-            progress.enter(Phase::Answering);
+            progress.enter(Activity::Answering);
             let Ok(mut response) = self.router.call(request).await;
             // Otherwise the API server would keep using this connection until we are gone.
             if self.stopping.load(Ordering::Relaxed) {
                 response.headers_mut().insert(CONNECTION, HeaderValue::from_static("close"));
             }
-            progress.enter(Phase::Idle);
+            progress.enter(Activity::Idle);
             Ok::<_, Infallible>(response)
         });
         // When a client hangs up, hyper drops its request, which thereby leaves any queue.
@@ -82,7 +82,7 @@ impl Https {
             .serve_connection(TokioIo::new(&mut stream), service)
             .await;
 
-        progress.enter(Phase::Closing);
+        progress.enter(Activity::Closing);
         let (mut tcp, _) = stream.into_inner();
         copy(&mut tcp, &mut sink()).await.map(drop)
     }

@@ -14,7 +14,7 @@ use tracing_appender::non_blocking::{ErrorCounter, NonBlockingBuilder, WorkerGua
 use tracing_subscriber::filter::Targets;
 use tracing_subscriber::prelude::*;
 
-/// A finding's line is under 1 kB as a rule.
+/// About 4 MB, at the usual length of a line.
 const WAITING_LINES: usize = 4096;
 const FLUSH_DEADLINE: Duration = Duration::from_secs(1);
 
@@ -50,7 +50,7 @@ impl Log {
 
 impl Drop for Log {
     fn drop(&mut self) {
-        // A writer that is stuck says so on standard output, which may be the same full pipe.
+        // On another thread, since dropping a stuck writer prints to a pipe that may be full too.
         let (writer, (done, wait)) = (self.writer.take(), mpsc::channel::<()>());
         thread::spawn(move || drop((writer, done)));
         let _ = wait.recv_timeout(FLUSH_DEADLINE);

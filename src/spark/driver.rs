@@ -13,14 +13,14 @@ pub const DEFAULT_HEAP: Memory = Memory::mib(1024);
 
 /// What the launcher is given, beside its variables.
 #[derive(Clone, Copy)]
-pub struct Driver<'a> {
+pub struct DriverJvm<'a> {
     pub settings: &'a Settings,
     pub version: Version,
     /// It is a Connect or Thrift server.
     pub is_daemon: bool,
 }
 
-impl Driver<'_> {
+impl DriverJvm<'_> {
     /// A driver in a container that Spark did not size. Its image may have other defaults than
     /// Spark's, so only what is stated counts.
     pub fn read_stated(self, pod: &mut Pod, env: &Env) {

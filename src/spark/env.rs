@@ -68,13 +68,13 @@ impl Unexpanded {
 }
 
 /// A variable's final text.
-pub struct Value<'a> {
+pub struct Resolved<'a> {
     pub origin: Origin,
     /// `None` if it cannot be read. A problem says why.
     pub text: Option<Cow<'a, str>>,
 }
 
-impl Value<'_> {
+impl Resolved<'_> {
     /// Text that came from other variables is not ours to show.
     pub fn is_literal(&self) -> bool {
         matches!(self.text, Some(Cow::Borrowed(_)))
@@ -85,7 +85,7 @@ impl Value<'_> {
         let Some(text) = self.text.as_deref().map(str::trim) else {
             return Read::Unknown;
         };
-        // The kubelet has had its turn at a `$(...)`, so the JVM gets that text as it is.
+        // A `$(...)` that is still here is one that the kubelet leaves, so the JVM gets it as it is.
         if values::is_placeholder(text) && !text.contains("$(") {
             let place = self.origin.written_at().clone();
             pod.problems.unreadable.push(Unreadable::new(place, values::FILLED_IN_LATER));
@@ -117,18 +117,18 @@ impl<'a> Env<'a> {
     }
 
     /// A variable that a check needs. If it cannot be read, that is a problem of `pod`.
-    pub fn get(&self, name: &'static str, pod: &mut Pod) -> Option<Value<'a>> {
+    pub fn get(&self, name: &'static str, pod: &mut Pod) -> Option<Resolved<'a>> {
         let (origin, text) = self.resolve(name, pod)?;
         if let Err(why) = text {
             pod.problems.unreadable.push(why.problem(origin.written_at().clone()));
         }
-        Some(Value { origin, text: text.ok() })
+        Some(Resolved { origin, text: text.ok() })
     }
 
     /// A variable that no verdict depends on, if it can be read.
-    pub fn peek(&self, name: &'static str, pod: &mut Pod) -> Option<Value<'a>> {
+    pub fn peek(&self, name: &'static str, pod: &mut Pod) -> Option<Resolved<'a>> {
         let (origin, text) = self.resolve(name, pod)?;
-        Some(Value { origin, text: Some(text.ok()?) })
+        Some(Resolved { origin, text: Some(text.ok()?) })
     }
 
     pub fn read<T>(

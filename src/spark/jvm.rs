@@ -3,7 +3,7 @@
 //! The last flag wins, in this order: `JAVA_TOOL_OPTIONS`, `JDK_JAVA_OPTIONS`, the command line,
 //! `_JAVA_OPTIONS`.
 
-use super::env::{Env, Value};
+use super::env::{Env, Resolved};
 use super::{Settings, values};
 use crate::amount::Memory;
 use crate::workload::{Carrier, Invalid, Origin, Place, Pod, Problems, Sourced};
@@ -36,7 +36,7 @@ impl Jvm {
         self.initial = heap;
     }
 
-    pub fn variable(&mut self, value: Option<Value>, problems: &mut Problems) {
+    pub fn variable(&mut self, value: Option<Resolved>, problems: &mut Problems) {
         let Some(value) = value else { return };
         match &value.text {
             Some(text) => self.options(text, &value.origin.place, value.is_literal(), problems),

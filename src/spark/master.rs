@@ -1,3 +1,5 @@
+//! The cluster manager that `spark.master` names.
+
 use super::{Settings, keys, values};
 use crate::amount::Cores;
 use crate::workload::{Origin, Sourced};

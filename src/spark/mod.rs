@@ -21,5 +21,7 @@ pub mod worker;
 
 pub use self::master::Master;
 pub use self::settings::Settings;
-pub use self::submission::{ClientContainer, Host, Language, Launch, Submission, Template};
+pub use self::submission::{
+    ClientContainer, HostContainer, Language, Launch, Submission, Template,
+};
 pub use self::version::{Operator, Version, Versions};

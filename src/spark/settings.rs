@@ -95,7 +95,8 @@ impl Settings {
         }
     }
 
-    /// Spark drops keys that are not its own. One that only a stray character spoils is kept, to be reported.
+    /// Drops a key that does not start with `spark.`, as Spark does. If only a stray non-ASCII
+    /// character comes before that, the key is kept so that it can be reported.
     pub fn set(&mut self, key: &str, value: &str) {
         if key.trim_start_matches(|c: char| !c.is_ascii()).starts_with("spark.") {
             self.set_at(key, Some(value), (self.place_for)(key));
@@ -151,7 +152,7 @@ impl Settings {
 
     /// For settings of which a part could not be read: a size that is not set becomes unknown,
     /// where it would have been Spark's default.
-    pub fn open(&mut self) {
+    pub fn mark_incomplete(&mut self) {
         self.has_unseen_defaults = true;
         let of_roles = [&keys::DRIVER, &keys::EXECUTOR].into_iter().flat_map(|role| {
             [role.cores, role.memory, role.overhead, role.cpu_request, role.cpu_limit]

@@ -9,7 +9,7 @@ const BIND_ADDRESS_VAR: &str = "SPARK_DRIVER_BIND_ADDRESS";
 pub const PYSPARK_ARGS_VAR: &str = "PYSPARK_SUBMIT_ARGS";
 
 /// What a driver in cluster mode runs.
-pub struct Program<'a> {
+pub struct MainProgram<'a> {
     /// Its main class, or the name of its main file.
     pub name: &'a str,
     /// `None` for a server, whose clients may use any.
@@ -36,7 +36,7 @@ pub fn of(manifest: &PodManifest) -> Option<&Container> {
 }
 
 /// Spark ends a driver's arguments with `--class CLASS FILE` and the job's own.
-pub fn program(driver: &PodManifest) -> Option<Program<'_>> {
+pub fn program(driver: &PodManifest) -> Option<MainProgram<'_>> {
     let args = &of(driver).filter(|it| is_cluster_mode(it))?.args;
     let mut words = args.iter().map(|word| &**word).skip_while(|&word| word != "--class").skip(1);
     let (class, file) = (words.next()?, words.next().and_then(|path| path.rsplit('/').next()));
@@ -46,7 +46,7 @@ pub fn program(driver: &PodManifest) -> Option<Program<'_>> {
         _ if class.ends_with("SparkConnectServer") => (class, None),
         _ => (class, Some(Language::Jvm)),
     };
-    Some(Program { name, language })
+    Some(MainProgram { name, language })
 }
 
 /// The containers that may run a driver, whatever the pod's labels say. The likeliest is first.

@@ -49,12 +49,12 @@ pub enum Launch {
     /// In client mode, so not in a pod of Spark's.
     Client(Box<ClientContainer>),
     /// In client mode, in a container whose manifest is known.
-    Hosted(Arc<Host>),
+    Hosted(Arc<HostContainer>),
 }
 
 /// A container that starts Spark itself.
 #[derive(Debug)]
-pub struct Host {
+pub struct HostContainer {
     pub manifest: Arc<PodManifest>,
     pub index: usize,
     pub site: Site,
@@ -62,7 +62,7 @@ pub struct Host {
     pub exported: Vec<EnvVar>,
 }
 
-impl Host {
+impl HostContainer {
     pub fn container(&self) -> SparkContainer<'_> {
         SparkContainer { manifest: &self.manifest, index: self.index, site: &self.site }
     }

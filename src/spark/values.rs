@@ -10,7 +10,7 @@ pub type Parsed<T> = Result<T, Rejection<T>>;
 pub struct Rejection<T> {
     reason: String,
     replacement: String,
-    /// The value's one meaning. It is judged as if it were spelled right, so that the submitter
+    /// What the value clearly means, if anything. The checks go on with that, so that the submitter
     /// learns of every fault at once.
     meant: Option<T>,
     respellable: bool,

@@ -1,3 +1,5 @@
+//! What differs between versions of Spark, and how sure a job's version is.
+
 use std::fmt;
 use std::str::FromStr;
 

@@ -10,16 +10,16 @@ use kube::Client;
 use kube::api::ListParams;
 
 use super::auditor::Auditor;
-use super::show_progress;
 use crate::checks::{Census, Key};
 use crate::cluster::{self, PatientLookup, cause};
+use crate::commands::progress;
 use crate::decision::{Decision, Outcome};
 use crate::entrances::pod::{self, Terms};
 use crate::entrances::{Subject, gate};
 use crate::jobs::{JobName, Reserved};
 use crate::manifest::PodManifest;
 use crate::manifest::status::Cause;
-use crate::report::audit::{Fix, Pods, Sight, Source};
+use crate::report::audit::{Observation, Observed, Pods, WholeFix};
 use crate::report::{Finding, is_about_a_run};
 use crate::spark::spark_container;
 use crate::workload::Role;
@@ -30,7 +30,7 @@ const CONCURRENT_READS: usize = 8;
 #[derive(Default)]
 struct Applications {
     /// By namespace and id, each with the best name of its job.
-    all: BTreeMap<(String, String), (JobName, Application)>,
+    all: BTreeMap<(String, String), (JobName, Gathered)>,
     /// By namespace.
     censuses: HashMap<String, Census>,
     /// The job of each driver pod, by its uid.
@@ -39,18 +39,19 @@ struct Applications {
     newest: HashMap<(String, String), Option<Timestamp>>,
 }
 
+/// What the pods of one application have shown so far.
 #[derive(Default)]
-struct Application {
+struct Gathered {
     seen: Pods,
     reserved: Reserved,
     /// What its submission would meet today.
     of_settings: Vec<Finding>,
-    settings_fix: Option<Fix>,
+    settings_fix: Option<WholeFix>,
     of_pods: Vec<Finding>,
     /// One for each pod that brought a new refusal or repair.
-    pod_fixes: Vec<Option<Fix>>,
-    /// The findings in `of_pods`, and their excess.
-    said: HashSet<(Key, u64)>,
+    pod_fixes: Vec<Option<WholeFix>>,
+    /// The key and the excess of each finding in `of_pods`, so that a repeat is left out.
+    keys: HashSet<(Key, u64)>,
 }
 
 pub async fn audit(client: &Client, auditor: &mut Auditor<'_>) -> anyhow::Result<()> {
@@ -69,7 +70,7 @@ pub async fn audit(client: &Client, auditor: &mut Auditor<'_>) -> anyhow::Result
             applications.add(&pod, subject, auditor);
             count += 1;
             if count % 100 == 1 {
-                show_progress(format_args!("Judging pod {count}..."));
+                progress::show(format_args!("Judging pod {count}..."));
             }
         }
     }
@@ -79,8 +80,11 @@ pub async fn audit(client: &Client, auditor: &mut Auditor<'_>) -> anyhow::Result
                 .add_findings(&auditor.question(&namespace, job.spelled()).waits(census, &id));
         }
         let newest = applications.newest.get(&(namespace.clone(), job.as_str().into()));
-        if application.has_news(newest.copied().flatten()) {
-            auditor.job(&namespace, job.as_str()).sights.push(application.into_sight(id));
+        if application.is_worth_reporting(newest.copied().flatten()) {
+            auditor
+                .job(&namespace, job.as_str())
+                .observations
+                .push(application.into_observation(id));
         }
     }
     Ok(())
@@ -107,7 +111,7 @@ impl Applications {
         let Some(subject) = subject else { return };
         let key = (namespace.into(), metadata.application().into());
         let (best, application) =
-            self.all.entry(key).or_insert_with(|| (job.clone(), Application::default()));
+            self.all.entry(key).or_insert_with(|| (job.clone(), Gathered::default()));
         *best = best.clone().or(job);
         if let Some(decision) = auditor.judge(namespace, best.spelled(), &subject) {
             application.add(pod, role, decision);
@@ -142,7 +146,7 @@ fn as_asked(manifest: &PodManifest, subject: Subject) -> Option<Subject> {
     Some(Subject::Pod(pod))
 }
 
-impl Application {
+impl Gathered {
     fn add(&mut self, pod: &PodManifest, role: Role, mut decision: Decision) {
         let deaths = decision.workload.pod(role).map_or(&[][..], |pod| &pod.deaths);
         self.seen.oom_kills += u64::from(deaths.iter().any(|it| it.cause == Cause::OomKilled));
@@ -165,7 +169,7 @@ impl Application {
 
         if decision.workload.whole {
             self.of_settings = Finding::all_of(&decision).collect();
-            self.settings_fix = decision.whole_fix().map(Fix::from);
+            self.settings_fix = decision.whole_fix().map(WholeFix::from);
         } else {
             self.add_findings(&decision);
         }
@@ -174,13 +178,13 @@ impl Application {
     fn add_findings(&mut self, decision: &Decision) {
         let mut needs_fix = false;
         for (ruling, finding) in decision.rulings.iter().zip(Finding::all_of(decision)) {
-            if self.said.insert((ruling.finding.key(), ruling.finding.excess)) {
+            if self.keys.insert((ruling.finding.key(), ruling.finding.excess)) {
                 needs_fix |= finding.is_at_fault();
                 self.of_pods.push(finding);
             }
         }
         if needs_fix {
-            self.pod_fixes.push(decision.whole_fix().map(Fix::from));
+            self.pod_fixes.push(decision.whole_fix().map(WholeFix::from));
         }
     }
 
@@ -201,13 +205,13 @@ impl Application {
     }
 
     /// Dead pods may lie about for weeks. They tell nothing once the job has a newer driver.
-    fn has_news(&self, newest_driver: Option<Timestamp>) -> bool {
+    fn is_worth_reporting(&self, newest_driver: Option<Timestamp>) -> bool {
         let has_died = self.seen.oom_kills > 0 || !self.of_pods.is_empty();
         self.seen.pods > 0 || (has_died && newest_driver <= self.seen.started)
     }
 
-    /// Where settings explain what a pod shows, their finding stands for both.
-    fn into_sight(self, id: String) -> Sight {
+    /// A pod's finding is left out if the settings have the same one.
+    fn into_observation(self, id: String) -> Observation {
         let Self { seen, reserved, of_settings, settings_fix, mut of_pods, mut pod_fixes, .. } =
             self;
         of_pods.retain(|of_pod| {
@@ -215,7 +219,7 @@ impl Application {
                 (it.check, it.role) == (of_pod.check, of_pod.role) && it.outcome <= of_pod.outcome
             })
         });
-        // A fix clears only what it was planned for, so no two of them make a whole one.
+        // Fixes that were planned apart cannot be combined, so one is shown only if it covers all faults.
         let fix = if !of_pods.iter().any(Finding::is_at_fault) {
             settings_fix
         } else if pod_fixes.len() == 1 && !of_settings.iter().any(Finding::is_at_fault) {
@@ -223,10 +227,15 @@ impl Application {
         } else {
             None
         };
-        // The repair of a driver leaves no finding to say so. A rescued pod is marked as changed too.
+        // A repaired driver has no finding left, only its annotation. Rescued pods have that one too.
         let repaired = (seen.repaired_pods > seen.rescued_pods).then_some(Outcome::Repaired);
-        let source = Source::Pods(Pods { id, ..seen });
-        let sight = Sight::new(source, [of_pods, of_settings].concat());
-        Sight { verdict: Outcome::graver(sight.verdict, repaired), fix, reserved, ..sight }
+        let source = Observed::Pods(Pods { id, ..seen });
+        let observation = Observation::new(source, [of_pods, of_settings].concat());
+        Observation {
+            verdict: Outcome::graver(observation.verdict, repaired),
+            fix,
+            reserved,
+            ..observation
+        }
     }
 }

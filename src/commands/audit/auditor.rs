@@ -11,7 +11,7 @@ use crate::decision::rescue::Rescue;
 use crate::entrances::Subject;
 use crate::jobs::Reserved;
 use crate::report::Finding;
-use crate::report::audit::{Fix, Job, Sight, Source};
+use crate::report::audit::{Job, Observation, Observed, WholeFix};
 use crate::workload::Cause;
 
 pub struct Auditor<'a> {
@@ -74,11 +74,11 @@ impl Auditor<'_> {
 }
 
 /// What one decision says of a whole job.
-pub fn sight(source: Source, decision: &Decision) -> Sight {
+pub fn observation(source: Observed, decision: &Decision) -> Observation {
     let totals = decision.workload.totals();
-    Sight {
-        fix: decision.whole_fix().map(Fix::from),
+    Observation {
+        fix: decision.whole_fix().map(WholeFix::from),
         reserved: Reserved::of(totals.reserved_cpu, totals.reserved_memory),
-        ..Sight::new(source, Finding::all_of(decision).collect())
+        ..Observation::new(source, Finding::all_of(decision).collect())
     }
 }

@@ -1,7 +1,7 @@
 //! Whether the caps on records may have deleted some that the period needs.
 //!
-//! Plain history goes first and refusals after it, each from the oldest on. So nothing of a kind is
-//! missing from the period if an older record of that kind is still there.
+//! At a cap, records with no refusal ("plain" ones) are deleted first and those with one after them,
+//! the oldest first. So the period lacks none of a kind if an older record of that kind is still there.
 
 use std::collections::BTreeMap;
 
@@ -12,7 +12,7 @@ use crate::jobs::{Stored, Table};
 use crate::text;
 
 #[derive(Default)]
-pub struct Caps {
+pub struct RecordCounts {
     namespaces: BTreeMap<String, Kept>,
 }
 
@@ -25,12 +25,12 @@ struct Kept {
     oldest_refusal: Option<Timestamp>,
 }
 
-impl Caps {
+impl RecordCounts {
     pub fn count(&mut self, stored: &Stored) {
         let kept = self.namespaces.entry(stored.revision.namespace.to_string()).or_default();
         kept.records += 1;
         let Ok(record) = &stored.record else { return };
-        // These outlast both kinds, so their age proves nothing.
+        // Records with kills or precedents are deleted last of all, so their age proves nothing.
         if !record.kills.is_empty() || record.precedents.iter().any(|it| it.precedent().is_some()) {
             return;
         }

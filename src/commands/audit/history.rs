@@ -8,16 +8,16 @@ use jiff::Timestamp;
 use kube::Client;
 
 use super::auditor::Auditor;
-use super::caps::Caps;
+use super::caps::RecordCounts;
 use super::period::Period;
-use super::show_progress;
 use crate::checks;
 use crate::cluster::survey::Gap;
 use crate::cluster::{has_code, records};
+use crate::commands::progress;
 use crate::decision::Outcome;
 use crate::jobs::{Note, RECORD, Record, Run, Stored};
 use crate::policy::Mode;
-use crate::report::audit::{Fix, Job, Sight, Source};
+use crate::report::audit::{Job, Observation, Observed, WholeFix};
 use crate::report::{Finding, Location, is_about_a_run};
 use crate::text;
 
@@ -25,7 +25,7 @@ const WHOLE_DAY: &str =
     "The period starts at midnight UTC, since the earlier runs of busy jobs are totalled by day.";
 const PAST_LIFETIME: &str = "Records are kept for 14 days, so earlier runs may be missing.";
 
-/// Each job's records, by namespace and job. 0.2.0 kept one for each dated name.
+/// By namespace and job. A job may have several, since 0.2.0 kept one for each dated name.
 type Records = BTreeMap<(String, String), Vec<Record>>;
 
 /// Returns the start of the period, which may be earlier than was `asked`.
@@ -34,13 +34,13 @@ pub async fn audit(
     asked: Timestamp,
     auditor: &mut Auditor<'_>,
 ) -> anyhow::Result<Timestamp> {
-    show_progress(format_args!("Reading records..."));
-    let (mut jobs, mut caps) = (Records::new(), Caps::default());
+    progress::show(format_args!("Reading records..."));
+    let (mut jobs, mut caps) = (Records::new(), RecordCounts::default());
     let read: kube::Result<()> = async {
         let mut records = pin!(records::list(client, auditor.only));
         while let Some(stored) = records.try_next().await? {
             caps.count(&stored);
-            file(stored, &mut jobs, auditor);
+            add_to_job(stored, &mut jobs, auditor);
         }
         Ok(())
     }
@@ -53,7 +53,7 @@ pub async fn audit(
     let days = jobs.values().flatten().flat_map(|record| &record.earlier.days);
     let period = Period { since: asked, until: auditor.now }.exact_for(days);
     auditor.notes.extend((period.since != asked).then(|| WHOLE_DAY.into()));
-    // The period was counted back from a moment before now.
+    // In whole hours, since `asked` was counted back from a moment before `now`.
     let is_long = auditor.now.duration_since(asked).as_hours() > Record::LIFETIME.as_hours();
     auditor.notes.extend(is_long.then(|| PAST_LIFETIME.into()));
     caps.report(period.since, auditor);
@@ -63,7 +63,7 @@ pub async fn audit(
     Ok(period.since)
 }
 
-fn file(Stored { revision, record, .. }: Stored, jobs: &mut Records, auditor: &mut Auditor) {
+fn add_to_job(Stored { revision, record, .. }: Stored, jobs: &mut Records, auditor: &mut Auditor) {
     let (namespace, name) = (revision.namespace, revision.name);
     match record {
         Ok(record) => {
@@ -86,32 +86,33 @@ fn add(
     let running = known.into_iter().flat_map(Job::applications).filter(|it| it.pods > 0);
     let history = period.history(record, &running.map(|it| &*it.id).collect::<Vec<_>>())?;
     let last = record.last_judged().or(record.runs.first())?;
-    let recorded = sight(namespace, record, last, auditor);
+    let recorded = observation(namespace, record, last, auditor);
     let lacks_rules = auditor.survey.gaps.iter().any(Gap::hides_refusals);
     let submission = auditor.submissions.get(&key);
     let advice = auditor.question(namespace, name).oversized(record, submission);
 
     let job = auditor.job(namespace, name);
     job.smaller_size = advice.map(|it| Finding::from(&it.ruling));
-    // The dead pods of an earlier run tell nothing once the job has run again.
-    job.sights.retain(|sight| {
-        sight.application().is_none_or(|it| {
+    // Leave out the dead pods of runs before the last one.
+    job.observations.retain(|observation| {
+        observation.application().is_none_or(|it| {
             it.pods > 0 || it.id == last.application || it.started >= Some(history.last_run)
         })
     });
     job.history = Some(history);
-    let gravity = |sight: &Sight| sight.prospect().unwrap_or(Outcome::Admitted);
-    // What was judged without some rules cannot show that a recorded fault is mended.
-    let is_sure = |current: &Sight| !lacks_rules || gravity(current) <= gravity(&recorded);
-    match job.sights.iter_mut().find(|it| is_sure(it) && supersedes(it, &recorded, last)) {
+    let gravity =
+        |observation: &Observation| observation.without_warn().unwrap_or(Outcome::Admitted);
+    // If some rules could not be read, a milder verdict now does not show that the fault is mended.
+    let is_sure = |current: &Observation| !lacks_rules || gravity(current) <= gravity(&recorded);
+    match job.observations.iter_mut().find(|it| is_sure(it) && supersedes(it, &recorded, last)) {
         Some(current) => add_deaths(current, recorded.findings),
-        None => job.sights.push(recorded),
+        None => job.observations.push(recorded),
     }
     Some(())
 }
 
 /// Spark deletes its dead executors, so only the record still tells of them.
-fn add_deaths(current: &mut Sight, recorded: Vec<Finding>) {
+fn add_deaths(current: &mut Observation, recorded: Vec<Finding>) {
     for death in recorded.into_iter().filter(|finding| is_about_a_run(finding.check)) {
         if current.findings.iter().all(|finding| finding.check != death.check) {
             current.verdict = Outcome::gravest(current.verdict.into_iter().chain([death.outcome]));
@@ -121,16 +122,16 @@ fn add_deaths(current: &mut Sight, recorded: Vec<Finding>) {
     current.findings.sort_by_key(Finding::without_warn);
 }
 
-/// Whether it tells better than the record what the job's next run will meet.
-fn supersedes(current: &Sight, recorded: &Sight, last: &Run) -> bool {
+/// Whether `current` predicts the verdict on the job's next run better than its record does.
+fn supersedes(current: &Observation, recorded: &Observation, last: &Run) -> bool {
     match &current.source {
-        Source::Pods(application) => {
+        Observed::Pods(application) => {
             // A client's pod is recorded under its name and the time of its review.
             let id = last.application.rsplit_once('@').map_or(&*last.application, |it| it.0);
             application.pods > 0 && [id, &last.application].contains(&&*application.id)
         }
-        // An operator may fill in what its object lacks, so that is only a warning on the object.
-        // The record shows whether it did.
+        // A fault in an operator's object only warns if the operator might fill in what is missing.
+        // If the last run was refused for that fault, the operator did not, and the record stands.
         _ => !current.findings.iter().any(|now| {
             let was_refused =
                 |then: &Finding| then.check == now.check && then.without_warn() == Outcome::Refused;
@@ -141,8 +142,8 @@ fn supersedes(current: &Sight, recorded: &Sight, last: &Run) -> bool {
     }
 }
 
-/// What the run met, less what exemptions have since lifted.
-fn sight(namespace: &str, record: &Record, run: &Run, auditor: &Auditor) -> Sight {
+/// The run's recorded findings and verdict, allowing for exemptions that were granted since.
+fn observation(namespace: &str, record: &Record, run: &Run, auditor: &Auditor) -> Observation {
     let rules = auditor.survey.policies.rules(namespace, None, Mode::Enforce, auditor.now);
     let rules = rules.for_job(Some(&record.job));
     let notes = record.findings.iter().filter(|note| run.checks.contains(&note.check));
@@ -151,21 +152,23 @@ fn sight(namespace: &str, record: &Record, run: &Run, auditor: &Auditor) -> Sigh
     for finding in findings.iter_mut().filter(|finding| rules.exemption(finding.check).is_some()) {
         (finding.outcome, finding.would, lifted) = (Outcome::Exempted, None, true);
     }
-    let mut sight = Sight::new(Source::Record { application: run.application.clone() }, findings);
-    // A rescue is recorded as a repair, so then only the findings tell whether there was another.
+    let mut observation =
+        Observation::new(Observed::Record { application: run.application.clone() }, findings);
+    // A rescue is recorded as "repaired" too. Then only the findings tell if the submission was at fault.
     let may_be_a_rescue = !run.holds_refusal() && run.checks.iter().any(|it| is_about_a_run(it));
     if !lifted && !may_be_a_rescue {
-        (sight.verdict, sight.would) = (Outcome::gravest(run.verdict.into_iter()), run.would);
+        (observation.verdict, observation.would) =
+            (Outcome::gravest(run.verdict.into_iter()), run.would);
     }
-    let is_at_fault = sight.prospect().is_some_and(Outcome::intervenes);
+    let is_at_fault = observation.without_warn().is_some_and(Outcome::intervenes);
     let fix = record.fix.as_ref().filter(|fix| is_at_fault && fix.is_about(run));
-    let fix = fix.map(|it| Fix {
+    let fix = fix.map(|it| WholeFix {
         change: text::if_stated(&it.fix),
         or: None,
         note: text::if_stated(&it.fix_note),
     });
     let fix = fix.filter(|fix| fix.change.is_some() || fix.note.is_some());
-    Sight { fix, reserved: run.reserved, ..sight }
+    Observation { fix, reserved: run.reserved, ..observation }
 }
 
 fn finding(note: &Note) -> Finding {

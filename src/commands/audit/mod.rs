@@ -16,13 +16,13 @@ use kube::api::ListParams;
 use kube::{Api, Client};
 
 use self::auditor::Auditor;
+use super::kubeconfig::Kubeconfig;
 use super::policies::Drafts;
-use super::setup::{Kubeconfig, show_progress};
 use crate::cluster::has_code;
 use crate::cluster::survey::Survey;
 use crate::policy::Policies;
 use crate::report::Status;
-use crate::report::audit::{Audit, Format, Source};
+use crate::report::audit::{Audit, Format, Observed};
 use crate::text;
 
 const DRAFT_AND_RECORDS: &str = "Ended jobs were not judged by the draft, since records hold no settings. Apply it with action: warn, and let them run.";
@@ -102,8 +102,9 @@ async fn audit(client: &Client, drafts: &Policies, options: &Options) -> anyhow:
 
     let Auditor { survey, jobs, mut errors, mut notes, .. } = auditor;
     notes.extend(survey.policies.lint(now).iter().map(|lint| format!("Warning: {lint}")));
-    let mut sights = jobs.values().flat_map(|job| &job.sights);
-    if drafts.iter().next().is_some() && sights.any(|it| matches!(it.source, Source::Record { .. }))
+    let mut observations = jobs.values().flat_map(|job| &job.observations);
+    if drafts.iter().next().is_some()
+        && observations.any(|it| matches!(it.source, Observed::Record { .. }))
     {
         errors.insert(DRAFT_AND_RECORDS.into());
     }

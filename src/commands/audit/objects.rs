@@ -10,17 +10,17 @@ use kube::api::{ApiResource, DynamicObject, GroupVersionKind, ListParams};
 use kube::{Client, Resource};
 use serde_json::{Value, json};
 
-use super::auditor::{Auditor, sight};
-use super::show_progress;
+use super::auditor::{Auditor, observation};
 use crate::cluster::{self, cause};
+use crate::commands::progress;
 use crate::entrances::{Kind, NoCluster, Object, Subject};
 use crate::jobs::{JobName, without_stamps};
-use crate::report::audit::{Sight, Source};
+use crate::report::audit::{Observation, Observed};
 use crate::text;
 
 pub async fn audit(client: &Client, auditor: &mut Auditor<'_>) -> anyhow::Result<()> {
     for kind in served_kinds(client).await? {
-        show_progress(format_args!("Judging {}...", kind.plural));
+        progress::show(format_args!("Judging {}...", kind.plural));
         let read = audit_kind(client, &kind, auditor).await;
         let is_known = Kind::stated(&kind.api_version, &kind.kind).is_some();
         auditor.survey.excuse(&kind.plural, read, is_known)?;
@@ -90,7 +90,8 @@ async fn audit_kind(
     Ok(())
 }
 
-/// A schedule or a Deployment stands for the objects that it has made, since it says what runs next.
+/// Whether a schedule, a Deployment or the like owns it. The owner says what runs next, so only
+/// that is judged.
 fn is_made_by_another(manifest: &Value) -> bool {
     let mut owners = manifest["metadata"]["ownerReferences"].as_array().into_iter().flatten();
     owners.any(|owner| {
@@ -123,11 +124,11 @@ fn add(
     let job = JobName::of_subject(metadata, &subject);
     let decision = auditor.judge(&namespace, job.spelled(), &subject)?;
     let (name, created) = (metadata.name.to_string(), metadata.created());
-    let new = sight(Source::Object { kind: kind.into(), name, created }, &decision);
-    let sights = &mut auditor.job(&namespace, job.as_str()).sights;
-    sights.retain(|old| !replaces(&new, old));
-    if !sights.iter().any(|old| replaces(old, &new)) {
-        sights.push(new);
+    let new = observation(Observed::Object { kind: kind.into(), name, created }, &decision);
+    let observations = &mut auditor.job(&namespace, job.as_str()).observations;
+    observations.retain(|old| !replaces(&new, old));
+    if !observations.iter().any(|old| replaces(old, &new)) {
+        observations.push(new);
         if subject.settings().is_some() {
             auditor.submissions.insert((namespace, job.as_str().into()), subject);
         }
@@ -137,10 +138,10 @@ fn add(
 
 /// Where each run has an object of its own, with a date or an id in its name, the newest says what
 /// runs next.
-fn replaces(new: &Sight, old: &Sight) -> bool {
+fn replaces(new: &Observation, old: &Observation) -> bool {
     let (
-        Source::Object { kind, name, created },
-        Source::Object { kind: old_kind, name: old_name, created: old_created },
+        Observed::Object { kind, name, created },
+        Observed::Object { kind: old_kind, name: old_name, created: old_created },
     ) = (&new.source, &old.source)
     else {
         return false;

@@ -24,7 +24,7 @@ impl Period {
     /// period began. `running` are the ids of the job's applications that have pods now.
     pub fn history(self, record: &Record, running: &[&str]) -> Option<History> {
         let newest = record.runs.first()?;
-        // A long run is seldom written, and 0.2.0 stored no ends.
+        // When a run was last known to be going. Its entry may be stale, and 0.2.0 stored no ends.
         let seen = |run: &Run| match run.ended {
             Some(ended) => ended,
             None if running.contains(&&*run.application) => self.until,
@@ -58,7 +58,7 @@ impl Period {
         })
     }
 
-    /// A run counts when it was last seen. Its hours are spread evenly over the days on which it
+    /// A run is counted on the day it was last seen. Its hours are spread evenly over the days on which it
     /// ran, so a stream that has run for a month brings only the period's.
     fn shares(self, run: &Run, seen: Timestamp) -> Vec<(Timestamp, Tally)> {
         let (whole, end) = (Tally::of(run), run.last_seen());
@@ -75,7 +75,7 @@ impl Period {
         let (start, mut to) = (run.started.max(self.since), end);
         while to > start {
             let day = start_of_day(to - SignedDuration::from_nanos(1));
-            // What is older than any trend goes in one piece.
+            // Days before the first that a chart shows are kept together, which bounds this loop.
             let from = if shares.len() <= MAX_DAYS { day.max(start) } else { start };
             let (after, before) = (hours_by(to), hours_by(from));
             let [requested, measured, used] = [0, 1, 2].map(|at| after[at].minus(before[at]));

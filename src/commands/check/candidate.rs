@@ -36,12 +36,12 @@ pub struct Provenance {
     pub rendering: Rendering,
     /// The namespace of the object that holds it. Empty if none is stated.
     pub namespace: String,
-    /// That of its whole file.
+    /// Shared by all that comes from one file.
     pub effort: Rc<Effort>,
 }
 
 impl Provenance {
-    /// Names the thing itself, before whatever holds it.
+    /// Puts this name before that of the object that holds it, as in `Pod a in Workflow b`.
     pub fn name(&mut self, name: Option<String>) {
         self.object = name
             .into_iter()
@@ -89,13 +89,15 @@ impl Candidate {
         candidate
     }
 
+    /// `main` is its main class or file, which may name the job.
     pub fn of_submission(
         provenance: Provenance,
         submission: Submission,
+        main: Option<&str>,
         notes: Vec<String>,
     ) -> Self {
         let namespace = submission.settings.text(keys::NAMESPACE).unwrap_or_default().to_owned();
-        let job = JobName::of_settings(&submission.settings);
+        let job = JobName::of_command(&submission.settings, main);
         let subject = if submission.settings.has_unseen_defaults {
             Subject::Application { submission: Box::new(submission), old: None }
         } else {
@@ -104,12 +106,6 @@ impl Candidate {
         let mut candidate = Self::new(provenance, &namespace, job, subject);
         candidate.notes.extend(notes);
         candidate
-    }
-
-    /// For a command with this main class or file, which may name its job.
-    pub fn running(mut self, main: Option<&str>) -> Self {
-        self.job = self.subject.settings().and_then(|it| JobName::of_command(&it.settings, main));
-        self
     }
 
     pub fn is_unreadable(&self) -> bool {
@@ -141,7 +137,7 @@ impl Candidate {
         }
         let gap = Unreadable::new("a part of the file", values::FILLED_IN_LATER);
         if let Some(submission) = self.submission() {
-            submission.settings.open();
+            submission.settings.mark_incomplete();
             submission.problems.unreadable.push(gap);
         } else if let Subject::Pod(pod) = &mut self.subject {
             pod.problems.unreadable.push(gap);

@@ -37,7 +37,7 @@ impl Effort {
         self.time.update(|time| time + (*start - last));
     }
 
-    /// Findings, errors and the like.
+    /// Counts the memory of this many findings or errors.
     pub fn add_messages(&self, count: usize) {
         self.kept_bytes.update(|bytes| bytes + count * MESSAGE_BYTES);
     }

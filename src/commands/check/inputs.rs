@@ -13,9 +13,9 @@ use super::candidate::{Candidate, Provenance};
 use super::objects::{self, Others, StatedObject};
 use super::options::Options;
 use super::submission;
-use super::surroundings::Facts;
+use super::surroundings::FileFacts;
 use crate::commands::policies::{self, Drafts};
-use crate::commands::{file, setup};
+use crate::commands::{file, progress};
 use crate::entrances::files::{self, Content, Reached, Unjudged};
 use crate::entrances::{Object, Subject};
 use crate::report::{Format, Location, NotJudged, Report};
@@ -32,7 +32,7 @@ enum Unused {
 pub struct Inputs<'a> {
     options: &'a Options,
     pub candidates: Vec<Candidate>,
-    pub facts: Facts,
+    pub facts: FileFacts,
     pub drafts: Drafts,
     pub report: Report,
     /// The named files that size Spark and got no verdict. They are errors if no other file got one.
@@ -50,7 +50,7 @@ impl<'a> Inputs<'a> {
         let mut inputs = Self {
             options,
             candidates: Vec::new(),
-            facts: Facts::default(),
+            facts: FileFacts::default(),
             drafts,
             report: Report { verbose: options.verbose, ..Report::default() },
             unjudged_named: Vec::new(),
@@ -67,7 +67,7 @@ impl<'a> Inputs<'a> {
                 inputs.add_file(Some(path), file::read(path), Reached::Named);
             }
         }
-        setup::clear_progress();
+        progress::clear();
         let mut clock = Instant::now();
         for (index, from, gate) in std::mem::take(&mut inputs.gates).into_iter().rev() {
             if from.effort.excess().is_some() {
@@ -90,7 +90,7 @@ impl<'a> Inputs<'a> {
 
     fn add_folder(&mut self, folder: &Path) {
         for (count, path) in (1..).zip(file::walk(folder)) {
-            setup::show_progress(format_args!("Reading file {count}"));
+            progress::show(format_args!("Reading file {count}"));
             match path {
                 Ok(path) => {
                     if let Some(text) = file::read_if_text(&path).transpose() {

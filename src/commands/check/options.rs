@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use crate::amount::{Amount, Cpu, Memory, spark_size};
-use crate::commands::setup::Kubeconfig;
+use crate::commands::kubeconfig::Kubeconfig;
 use crate::report::{FailOn, Format};
 use crate::spark::Version;
 

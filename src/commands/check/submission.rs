@@ -59,7 +59,7 @@ pub fn from_command(
         report.add_error(&error);
     }
     let provenance = Provenance { source: program.name().into(), ..Provenance::default() };
-    Ok(Candidate::of_submission(provenance, submission, notes).running(main.as_deref()))
+    Ok(Candidate::of_submission(provenance, submission, main.as_deref(), notes))
 }
 
 /// A script runs on some other machine, whose defaults and files may not be here.
@@ -103,7 +103,7 @@ pub fn from_script(
     submission.settings.has_unseen_defaults = true;
     submission.problems.unreadable.extend(unread);
     read_templates(&mut submission, |path| near(folder, path));
-    Ok(Candidate::of_submission(provenance, submission, notes).running(main.as_deref()))
+    Ok(Candidate::of_submission(provenance, submission, main.as_deref(), notes))
 }
 
 /// A settings file is often written on one machine for another, so its templates may be absent.
@@ -117,7 +117,7 @@ pub fn from_file(
     let mut submission = submission(settings, true, options, &mut notes);
     submission.is_only_defaults = true;
     read_templates(&mut submission, |path| near(folder, path));
-    Candidate::of_submission(provenance, submission, notes)
+    Candidate::of_submission(provenance, submission, None, notes)
 }
 
 fn of_command(
@@ -136,7 +136,7 @@ fn of_command(
         settings.place(keys::DEPLOY_MODE).name()
     );
     if command.partial {
-        settings.open();
+        settings.mark_incomplete();
     }
     let in_cluster_by_default = !settings.has(keys::MASTER) && command.program == Program::Submit;
     let submission = submission(settings, in_cluster_by_default, options, notes);

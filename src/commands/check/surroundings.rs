@@ -21,12 +21,12 @@ use crate::report::{Judged, Location, Report};
 use crate::spark::{Version, Versions};
 use crate::text;
 
-/// Each trial of a fix is held against all of them.
+/// LimitRanges and quotas in one namespace. Each size that a fix tries is checked against all of them.
 const MAX_RULES: usize = 100;
 
 /// What the files say of namespaces and nodes.
 #[derive(Default)]
-pub struct Facts {
+pub struct FileFacts {
     namespaces: Namespaces,
     first_labelled: Option<String>,
     first_named: Option<String>,
@@ -44,7 +44,7 @@ pub struct Surroundings {
     now: Timestamp,
 }
 
-impl Facts {
+impl FileFacts {
     /// `name` is empty for a Node, and for an object that states no namespace.
     pub fn add(&mut self, name: &str, fact: Fact) -> Result<(), String> {
         // A templated namespace is unknown, so the fact holds for every job.
@@ -69,7 +69,7 @@ impl Facts {
 impl Surroundings {
     /// What the cluster does not let us read goes into `report`.
     pub fn new(
-        facts: Facts,
+        facts: FileFacts,
         drafts: &Drafts,
         candidates: &[Candidate],
         options: &Options,

@@ -5,24 +5,24 @@ use std::cmp::Reverse;
 use jiff::Timestamp;
 
 use crate::jobs::{End, Note, Outcome, Record, Run};
-use crate::manifest::status;
-use crate::report::why::Cause;
+use crate::manifest::status::Cause;
+use crate::report::why::Explanation;
 use crate::report::{LOSSES, WAITS};
 use crate::text::{if_stated, printable};
 
-pub const OOM_KILLED: &str = status::Cause::OomKilled.check();
-const HEAP_EXHAUSTED: &str = status::Cause::HeapExhausted.check();
+pub const OOM_KILLED: &str = Cause::OomKilled.check();
+const HEAP_EXHAUSTED: &str = Cause::HeapExhausted.check();
 const OF_A_LATER_RUN: &str = "This is as it was last seen, in a later run.";
 
 pub struct Clue {
-    pub kind: Kind,
+    pub kind: ClueKind,
     pub at: Timestamp,
-    pub cause: Cause,
+    pub cause: Explanation,
 }
 
 /// What explains most comes first.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Kind {
+pub enum ClueKind {
     Refusal,
     /// It is waiting now.
     Wait,
@@ -30,14 +30,15 @@ pub enum Kind {
     Loss,
     /// It was waiting before it ended.
     PastWait,
+    /// Only `warn` let it in.
     HeldBackRefusal,
     Repair,
     Warning,
 }
 
-impl Kind {
-    /// That of a check about what became of pods.
-    pub fn of_fate(check: &str) -> Option<Self> {
+impl ClueKind {
+    /// `None` unless the check tells what became of a run's pods.
+    pub fn of_run_check(check: &str) -> Option<Self> {
         if LOSSES.contains(&check) {
             return Some(Self::Loss);
         }
@@ -45,16 +46,16 @@ impl Kind {
     }
 }
 
-/// A record keeps only the last thing that each check said. These are of this run itself.
+/// The record's notes on this run. It keeps only each check's latest note, so some may be gone.
 pub fn recorded(record: &Record, run: &Run) -> Vec<Clue> {
-    // The whole fix comes first, and so replaces its finding's own part of it.
-    let whole = record.fix.iter().filter(|note| Kind::of_fate(&note.check).is_none());
+    // The note with the job's whole fix goes first, since `ranked` keeps the first of each check.
+    let whole = record.fix.iter().filter(|note| ClueKind::of_run_check(&note.check).is_none());
     let notes = whole.chain(&record.findings).filter(|note| note.is_about(run));
     notes.filter_map(|note| clue(note, run)).collect()
 }
 
-/// What the checks that found something in this run have said since.
-pub fn borrowed(record: &Record, run: &Run) -> Vec<Clue> {
+/// For each check that found something in this run, its latest note, whichever run that is about.
+pub fn from_later_runs(record: &Record, run: &Run) -> Vec<Clue> {
     let notes = record.findings.iter().filter(|note| run.checks.contains(&note.check));
     let of_note = |note: &Note| {
         let mut clue = clue(note, run)?;
@@ -74,7 +75,7 @@ pub fn ranked(all: impl IntoIterator<Item = Clue>) -> Vec<Clue> {
             clues.push(clue);
         }
     }
-    clues.sort_by_key(|it| (it.kind, (it.kind == Kind::Loss).then_some(Reverse(it.at))));
+    clues.sort_by_key(|it| (it.kind, (it.kind == ClueKind::Loss).then_some(Reverse(it.at))));
     clues
 }
 
@@ -82,21 +83,21 @@ pub fn ranked(all: impl IntoIterator<Item = Clue>) -> Vec<Clue> {
 /// deaths, and a wait may have ended.
 fn clue(note: &Note, run: &Run) -> Option<Clue> {
     let is_grown = run.rescued || (note.verdict == Outcome::Repaired && note.is_about(run));
-    let fate = Kind::of_fate(&note.check);
+    let fate = ClueKind::of_run_check(&note.check);
     let happened = match &*note.check {
         OOM_KILLED => run.oom_kills > 0 || is_grown,
         HEAP_EXHAUSTED => run.heap_failures > 0,
-        _ if fate == Some(Kind::PastWait) => run.end.is_some_and(|end| end != End::Succeeded),
+        _ if fate == Some(ClueKind::PastWait) => run.end.is_some_and(|end| end != End::Succeeded),
         _ => true,
     };
     let has = |outcome| note.verdict == outcome && run.verdict <= Some(outcome);
     let kind = fate.unwrap_or(match Outcome::graver(note.would, Some(note.verdict)) {
-        _ if has(Outcome::Refused) => Kind::Refusal,
-        Some(Outcome::Refused) if run.holds_refusal() => Kind::HeldBackRefusal,
-        _ if has(Outcome::Repaired) => Kind::Repair,
-        _ => Kind::Warning,
+        _ if has(Outcome::Refused) => ClueKind::Refusal,
+        Some(Outcome::Refused) if run.holds_refusal() => ClueKind::HeldBackRefusal,
+        _ if has(Outcome::Repaired) => ClueKind::Repair,
+        _ => ClueKind::Warning,
     });
-    let cause = Cause {
+    let cause = Explanation {
         check: if_stated(&note.check),
         message: printable(&note.message).into(),
         fix: if_stated(&note.fix),

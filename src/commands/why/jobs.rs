@@ -13,9 +13,9 @@ use crate::workload::Role;
 
 const NEAREST: usize = 5;
 
-pub struct Jobs<'a>(BTreeMap<String, Job<'a>>);
+pub struct Jobs<'a>(BTreeMap<String, SeenJob<'a>>);
 
-pub struct Job<'a> {
+pub struct SeenJob<'a> {
     /// An empty one, if the job has none.
     pub record: Record,
     /// The newest first. There is at least one.
@@ -32,12 +32,12 @@ impl<'a> Jobs<'a> {
     /// `pods` is `None` if they could not be read.
     pub fn join(records: BTreeMap<String, Record>, pods: Option<&'a [PodManifest]>) -> Self {
         let mut jobs = BTreeMap::new();
-        // Spark 3.2's pods do not name their job, so a record that lists their run knows better.
+        // Spark 3.2's pods do not name their job, so the record that lists their run names it instead.
         let mut recorded_as = HashMap::new();
         for (name, record) in records {
             recorded_as.extend(record.runs.iter().map(|it| (it.application.clone(), name.clone())));
             let runs = record.runs.iter().map(|run| SeenRun { run: run.clone(), pods: Vec::new() });
-            jobs.insert(name, Job { runs: runs.collect(), record });
+            jobs.insert(name, SeenJob { runs: runs.collect(), record });
         }
         let (with_id, without): (Vec<_>, _) = by_run(pods.unwrap_or_default())
             .into_iter()
@@ -54,7 +54,7 @@ impl<'a> Jobs<'a> {
                 let names = pods.iter().map(|pod| JobName::of_pod(pod));
                 names.reduce(JobName::or).map(|name| name.as_str().into())
             });
-            let job = jobs.entry(name.unwrap_or_default()).or_insert_with_key(|name| Job {
+            let job = jobs.entry(name.unwrap_or_default()).or_insert_with_key(|name| SeenJob {
                 record: Record::new(name, run.started),
                 runs: Vec::new(),
             });
@@ -67,13 +67,13 @@ impl<'a> Jobs<'a> {
         Self(jobs)
     }
 
-    pub fn iter(&self) -> impl Iterator<Item = &Job<'a>> {
+    pub fn iter(&self) -> impl Iterator<Item = &SeenJob<'a>> {
         self.0.values()
     }
 
     /// The job of this name and its current runs, or else the run of this application or pod.
-    pub fn find(&self, name: &str) -> Option<(&Job<'a>, Vec<&SeenRun<'a>>)> {
-        fn whole<'j, 'a>(job: &'j Job<'a>) -> (&'j Job<'a>, Vec<&'j SeenRun<'a>>) {
+    pub fn find(&self, name: &str) -> Option<(&SeenJob<'a>, Vec<&SeenRun<'a>>)> {
+        fn whole<'j, 'a>(job: &'j SeenJob<'a>) -> (&'j SeenJob<'a>, Vec<&'j SeenRun<'a>>) {
             (job, job.current_runs())
         }
         let one_run = || {
@@ -103,7 +103,7 @@ impl<'a> Jobs<'a> {
     }
 }
 
-impl<'a> Job<'a> {
+impl<'a> SeenJob<'a> {
     /// Those that are running and the last one, the newest first.
     pub fn current_runs(&self) -> Vec<&SeenRun<'a>> {
         let runs = self.runs.iter().enumerate();
@@ -138,7 +138,7 @@ impl<'a> Job<'a> {
         }
         // An operator's object is admitted just before its run starts, often in the same second.
         self.runs.sort_by_key(|it| (Reverse(it.run.started), it.run.is_prelude()));
-        // Such an admission is news only if it follows a refusal or no run at all.
+        // Such an admission is kept only if it is the newest entry, and follows a refusal or no run.
         let last = self.runs.iter().find(|it| !it.run.is_prelude());
         let mut is_news = last.is_none_or(|it| it.run.holds_refusal() && !it.is_live());
         self.runs.retain(|it| std::mem::take(&mut is_news) || !it.run.is_prelude());
@@ -159,7 +159,7 @@ impl SeenRun<'_> {
 }
 
 /// A driver in client mode has no id. It belongs to the last run whose executors it owned, if any.
-fn adopt<'a>(jobs: &mut BTreeMap<String, Job<'a>>, driver: &'a PodManifest, own: &Run) -> bool {
+fn adopt<'a>(jobs: &mut BTreeMap<String, SeenJob<'a>>, driver: &'a PodManifest, own: &Run) -> bool {
     if driver.metadata.has_application_id() || driver.metadata.role() != Some(Role::Driver) {
         return false;
     }
@@ -172,7 +172,7 @@ fn adopt<'a>(jobs: &mut BTreeMap<String, Job<'a>>, driver: &'a PodManifest, own:
     true
 }
 
-/// Apache's operator uses an id again, with another driver.
+/// Groups pods by application id and then by driver, since Apache's operator reuses an id.
 fn by_run(pods: &[PodManifest]) -> Vec<Vec<&PodManifest>> {
     let mut by_id: BTreeMap<&str, BTreeMap<&str, Vec<&PodManifest>>> = BTreeMap::new();
     for pod in pods {

@@ -16,14 +16,14 @@ use kube::api::ListParams;
 
 use self::jobs::Jobs;
 use self::pods::Examiner;
-use super::setup::Kubeconfig;
+use super::kubeconfig::Kubeconfig;
 use crate::cluster::survey::Survey;
 use crate::cluster::{self, cause, has_code, records};
 use crate::jobs::RECORD;
 use crate::manifest::PodManifest;
 use crate::policy::Policies;
 use crate::report::Status;
-use crate::report::why::{Answer, Content, Format};
+use crate::report::why::{Answer, Body, Format};
 use crate::text;
 
 #[derive(clap::Args)]
@@ -82,7 +82,7 @@ async fn answer(client: &Client, options: &Options) -> anyhow::Result<Answer> {
     let jobs = Jobs::join(records, pods.as_deref());
     let examiner =
         Examiner::new(client, &survey, namespace, pods.as_deref().unwrap_or_default(), now).await;
-    let content = if let Some(name) = &options.name {
+    let body = if let Some(name) = &options.name {
         let Some((job, runs)) = jobs.find(name) else {
             for note in &notes {
                 super::complain(note);
@@ -94,7 +94,7 @@ async fn answer(client: &Client, options: &Options) -> anyhow::Result<Answer> {
             let advice = examiner.question(&job.record.job).oversized(&job.record, None);
             story.advice = advice.map(|it| examiner.cause(&it.ruling));
         }
-        Content::Job(story.into())
+        Body::Job(story.into())
     } else {
         let mut stories = Vec::new();
         for job in jobs.iter() {
@@ -103,9 +103,9 @@ async fn answer(client: &Client, options: &Options) -> anyhow::Result<Answer> {
         let total_jobs = stories.len() as u64;
         stories.retain(|story| story.state.is_trouble());
         stories.sort_by_key(|story| Reverse(story.at));
-        Content::Troubles { jobs: stories, total_jobs }
+        Body::Troubles { jobs: stories, total_jobs }
     };
-    Ok(Answer { taken: now, namespace: namespace.into(), content, notes })
+    Ok(Answer { taken: now, namespace: namespace.into(), body, notes })
 }
 
 fn no_match(name: &str, namespace: &str, jobs: &Jobs) -> String {

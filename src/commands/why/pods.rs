@@ -6,7 +6,7 @@ use futures::{StreamExt, stream};
 use jiff::{SignedDuration, Timestamp};
 use kube::Client;
 
-use super::clues::{Clue, Kind, OOM_KILLED};
+use super::clues::{Clue, ClueKind, OOM_KILLED};
 use super::jobs::{SeenRun, death};
 use crate::amount::{Amount, Memory};
 use crate::checks::{Census, EVICTED};
@@ -19,7 +19,7 @@ use crate::entrances::pod::{self, Terms};
 use crate::entrances::{Subject, gate};
 use crate::jobs::Fleet;
 use crate::manifest::PodManifest;
-use crate::report::why::Cause;
+use crate::report::why::Explanation;
 use crate::spark::spark_container::is_live;
 use crate::text::{self, printable};
 use crate::workload::{Pod, Role, spell};
@@ -64,7 +64,7 @@ impl<'a> Examiner<'a> {
         Question { survey: self.survey, namespace: self.namespace, job: Some(job), now: self.now }
     }
 
-    /// What it is waiting for now.
+    /// What the run is waiting for now.
     pub fn waits(&self, job: &str, seen: &SeenRun) -> Vec<Clue> {
         if !seen.is_live() {
             return Vec::new();
@@ -73,13 +73,13 @@ impl<'a> Examiner<'a> {
         // An application that is over a cap waits only if its executors are held.
         let is_held = seen.pods.iter().any(|pod| pod.is_held());
         let clue = |ruling: &Ruling| {
-            let waits = is_held || Kind::of_fate(ruling.finding.check.id).is_some();
-            let kind = if waits { Kind::Wait } else { Kind::Warning };
+            let waits = is_held || ClueKind::of_run_check(ruling.finding.check.id).is_some();
+            let kind = if waits { ClueKind::Wait } else { ClueKind::Warning };
             let clue = Clue { kind, at: self.now, cause: cause(ruling) };
             (waits || ruling.outcome.is_reported()).then_some(clue)
         };
         let mut waits: Vec<_> = decision.rulings.iter().filter_map(clue).collect();
-        if waits.iter().all(|clue| clue.kind != Kind::Wait) {
+        if waits.iter().all(|clue| clue.kind != ClueKind::Wait) {
             waits.extend(seen.pods.iter().find_map(|pod| self.slow_start(pod)));
         }
         waits
@@ -90,9 +90,9 @@ impl<'a> Examiner<'a> {
         let waited = self.now.duration_since(pod.scheduled().or(pod.metadata.created())?);
         let (name, namespace) = (text::name(&pod.metadata.name), self.namespace);
         (&*pod.status.phase == "Pending" && is_live(pod) && waited > SLOW_START).then(|| Clue {
-            kind: Kind::Wait,
+            kind: ClueKind::Wait,
             at: self.now,
-            cause: Cause {
+            cause: Explanation {
                 check: None,
                 message: format!(
                     "pod {name} has not started in {} minutes, and the scheduler reports no lack of room. Its image, a volume or a queue may be the cause.",
@@ -104,7 +104,8 @@ impl<'a> Examiner<'a> {
         })
     }
 
-    /// How its pods died or were grown, unless that is `known`. With `sizes`, also what a review would say.
+    /// How the run's pods died or were grown, leaving out the checks that are `known`. With `sizes`,
+    /// also the warnings that a review of its live pods would give.
     pub async fn clues(
         &self,
         job: &str,
@@ -125,7 +126,11 @@ impl<'a> Examiner<'a> {
             {
                 let found = decision.rulings.iter().find(|it| it.finding.check.id == check);
                 let at = lost_at(pod).unwrap_or(self.now);
-                clues.extend(found.map(|it| Clue { kind: Kind::Loss, at, cause: self.cause(it) }));
+                clues.extend(found.map(|it| Clue {
+                    kind: ClueKind::Loss,
+                    at,
+                    cause: self.cause(it),
+                }));
             }
         }
         if lacks(&clues, OOM_KILLED) {
@@ -142,32 +147,33 @@ impl<'a> Examiner<'a> {
         clues
     }
 
-    /// For a fix that was worked out here, and not by the webhook.
-    pub fn cause(&self, ruling: &Ruling) -> Cause {
+    /// Explains a ruling that was made here, with a warning if its fix was planned without some rules.
+    pub fn cause(&self, ruling: &Ruling) -> Explanation {
         let cause = cause(ruling);
         let is_sized = !ruling.finding.fixes.is_empty() && !ruling.finding.check.only_warns();
         let doubt =
             (is_sized && self.survey.gaps.iter().any(Gap::hides_refusals)).then_some(UNTRIED);
         let notes = cause.fix_note.as_deref().into_iter().chain(doubt).map(String::from);
-        Cause { fix_note: notes.reduce(|first, second| first + " " + &second), ..cause }
+        Explanation { fix_note: notes.reduce(|first, second| first + " " + &second), ..cause }
     }
 
     fn warnings(&self, decision: &Decision) -> Vec<Clue> {
         let mut rulings: Vec<_> = decision.rulings.iter().collect();
-        rulings
-            .retain(|it| it.outcome.is_reported() && Kind::of_fate(it.finding.check.id).is_none());
+        rulings.retain(|it| {
+            it.outcome.is_reported() && ClueKind::of_run_check(it.finding.check.id).is_none()
+        });
         rulings.sort_by_key(|it| Outcome::graver(Some(it.outcome), it.would));
         let clue = |ruling: &Ruling| {
             // No webhook has acted on it, so what one would have done is left out.
             let mut cause = self.cause(&Ruling { note: None, ..ruling.clone() });
             let fix = decision.fixes(ruling).into_iter().next();
             cause.fix = fix.map(|fix| printable(&fix).into());
-            Clue { kind: Kind::Warning, at: self.now, cause }
+            Clue { kind: ClueKind::Warning, at: self.now, cause }
         };
         rulings.into_iter().map(clue).collect()
     }
 
-    /// At the size that its job asked for, among the run's other pods.
+    /// Judges a pod at the size that its job asked for, before any repair or rescue.
     async fn judge(
         &self,
         job: &str,
@@ -194,9 +200,9 @@ impl<'a> Examiner<'a> {
     }
 }
 
-fn cause(ruling: &Ruling) -> Cause {
+fn cause(ruling: &Ruling) -> Explanation {
     let text = |text: &str| printable(text).into_owned();
-    Cause {
+    Explanation {
         check: Some(ruling.finding.check.id.into()),
         message: text(&ruling.finding.message),
         fix: ruling.finding.remedies().next().as_deref().map(text),
@@ -226,13 +232,13 @@ fn growth(pods: &[&PodManifest]) -> Option<Clue> {
     let (from, pod, at) = grown.max_by_key(|(_, pod, _)| limit(pod))?;
     let (to, declared) = (limit(&pod)?, pod.as_it_was(None, Some(from)));
     let fix = declared.set_memory(pod.heap.as_ref().map(|heap| heap.value), to);
-    let cause = Cause {
+    let cause = Explanation {
         check: Some(OOM_KILLED.into()),
         message: format!("after an OOM kill, {} was grown from {from} to {to}.", pod.role.one()),
         fix: (!fix.is_empty()).then(|| printable(&spell(&fix)).into()),
         fix_note: None,
     };
-    Some(Clue { kind: Kind::Loss, at, cause })
+    Some(Clue { kind: ClueKind::Loss, at, cause })
 }
 
 fn limit(pod: &Pod) -> Option<Memory> {

@@ -1,16 +1,16 @@
 //! From a run and its clues to what happened, in words.
 
-use super::clues::{self, Clue, Kind, OOM_KILLED};
-use super::jobs::{Job, SeenRun};
+use super::clues::{self, Clue, ClueKind, OOM_KILLED};
+use super::jobs::{SeenJob, SeenRun};
 use super::pods::Examiner;
 use crate::jobs::{End, Hours, Outcome, Run};
-use crate::report::why::{Cause, PastRun, State, Story};
+use crate::report::why::{Explanation, PastRun, RunState, Story};
 use crate::text::{self, printable};
 
-/// The first of `runs` that is in trouble, or else the first. With `in_full`, pods that nothing has
-/// befallen are judged too.
+/// The story of the first of `runs` that is in trouble, or else of the first. With `in_full`, the
+/// sizes of that run's healthy pods are judged too.
 pub async fn tell(
-    job: &Job<'_>,
+    job: &SeenJob<'_>,
     runs: &[&SeenRun<'_>],
     examiner: &Examiner<'_>,
     in_full: bool,
@@ -30,24 +30,26 @@ pub async fn tell(
 }
 
 async fn of_run(
-    job: &Job<'_>,
+    job: &SeenJob<'_>,
     seen: &SeenRun<'_>,
     examiner: &Examiner<'_>,
     in_full: bool,
 ) -> Story {
     let (record, run) = (&job.record, &seen.run);
-    // The webhook judged with policies that this user may not be able to read, so its word stands.
+    // The webhook judged with policies that this user may not be able to read, so its notes come first.
     let mut known = examiner.waits(&record.job, seen);
     known.extend(clues::recorded(record, run));
     let shown = examiner.clues(&record.job, seen, &known, in_full && run.verdict.is_none()).await;
-    let clues = clues::ranked(known.into_iter().chain(shown).chain(clues::borrowed(record, run)));
+    let clues =
+        clues::ranked(known.into_iter().chain(shown).chain(clues::from_later_runs(record, run)));
 
     let past = past_run(seen);
     let state = state(run, &past, clues.first());
     let summary = summary(state, &past, clues.first());
     // A warning is not to be taken for the cause of harm that nothing explains.
-    let is_harmed = matches!(state, State::Refused | State::Failed | State::Hurt | State::Rescued);
-    let is_explained = clues.first().is_some_and(|it| it.kind <= Kind::PastWait);
+    let is_harmed =
+        matches!(state, RunState::Refused | RunState::Failed | RunState::Hurt | RunState::Rescued);
+    let is_explained = clues.first().is_some_and(|it| it.kind <= ClueKind::PastWait);
     let mut causes = clues.into_iter().map(|clue| clue.cause);
     let cause = if is_harmed && !is_explained {
         Some(unexplained(state, seen, &past, examiner.namespace))
@@ -94,25 +96,25 @@ fn past_run(seen: &SeenRun) -> PastRun {
     }
 }
 
-fn state(run: &Run, past: &PastRun, first: Option<&Clue>) -> State {
+fn state(run: &Run, past: &PastRun, first: Option<&Clue>) -> RunState {
     let is_kill = |clue: &Clue| clue.cause.check.as_deref() == Some(OOM_KILLED);
-    // A run that had no kill of its own is told of one only if it started grown.
+    // A run with a clue about a kill, and no kill of its own, was started at a grown size.
     let is_rescued =
         first.map_or(run.rescued, |it| is_kill(it) && (run.rescued || run.oom_kills == 0));
     match first.map(|clue| clue.kind) {
-        _ if run.verdict == Some(Outcome::Refused) => State::Refused,
-        _ if run.end == Some(End::Failed) => State::Failed,
-        Some(Kind::Wait | Kind::PastWait) => State::Stuck,
-        _ if is_rescued => State::Rescued,
-        Some(Kind::Loss) => State::Hurt,
-        _ if past.losses().is_some() => State::Hurt,
-        Some(Kind::HeldBackRefusal) => State::WouldBeRefused,
-        Some(_) => State::Warned,
-        None => State::Healthy,
+        _ if run.verdict == Some(Outcome::Refused) => RunState::Refused,
+        _ if run.end == Some(End::Failed) => RunState::Failed,
+        Some(ClueKind::Wait | ClueKind::PastWait) => RunState::Stuck,
+        _ if is_rescued => RunState::Rescued,
+        Some(ClueKind::Loss) => RunState::Hurt,
+        _ if past.losses().is_some() => RunState::Hurt,
+        Some(ClueKind::HeldBackRefusal) => RunState::WouldBeRefused,
+        Some(_) => RunState::Warned,
+        None => RunState::Healthy,
     }
 }
 
-fn summary(state: State, past: &PastRun, first: Option<&Clue>) -> String {
+fn summary(state: RunState, past: &PastRun, first: Option<&Clue>) -> String {
     let outcome = match past.outcome {
         "running" | "pending" => format!("is {}", past.outcome),
         "refused" | "admitted" | "stopped" => format!("was {}", past.outcome),
@@ -120,21 +122,23 @@ fn summary(state: State, past: &PastRun, first: Option<&Clue>) -> String {
     };
     let after = past.losses().map(|losses| format!(" after {losses}")).unwrap_or_default();
     match (state, first.map(|clue| clue.kind)) {
-        (State::Refused | State::Healthy, _) => outcome,
-        (State::Failed, _) if past.rescued => {
+        (RunState::Refused | RunState::Healthy, _) => outcome,
+        (RunState::Failed, _) if past.rescued => {
             format!("failed{after}, although its pods were grown")
         }
-        (State::Failed | State::Hurt, _) => format!("{outcome}{after}"),
-        (State::Stuck, Some(Kind::Wait)) => "is stuck".into(),
-        (State::Stuck, _) => format!("was stuck, and {outcome}"),
-        (State::Rescued, _) => format!("was rescued{after}, and {outcome}"),
-        (State::WouldBeRefused, _) => format!("{outcome}, but would be refused without warn"),
-        (State::Warned, Some(Kind::Repair)) => format!("{outcome}, with a repair by sparkfit"),
-        (State::Warned, _) => format!("{outcome}, with a warning"),
+        (RunState::Failed | RunState::Hurt, _) => format!("{outcome}{after}"),
+        (RunState::Stuck, Some(ClueKind::Wait)) => "is stuck".into(),
+        (RunState::Stuck, _) => format!("was stuck, and {outcome}"),
+        (RunState::Rescued, _) => format!("was rescued{after}, and {outcome}"),
+        (RunState::WouldBeRefused, _) => format!("{outcome}, but would be refused without warn"),
+        (RunState::Warned, Some(ClueKind::Repair)) => {
+            format!("{outcome}, with a repair by sparkfit")
+        }
+        (RunState::Warned, _) => format!("{outcome}, with a warning"),
     }
 }
 
-fn unexplained(state: State, seen: &SeenRun, past: &PastRun, namespace: &str) -> Cause {
+fn unexplained(state: RunState, seen: &SeenRun, past: &PastRun, namespace: &str) -> Explanation {
     let driver = seen.pods.iter().find(|pod| *pod.metadata.name == seen.run.driver_name);
     let log = driver.map_or("read the driver's log".into(), |pod| {
         format!(
@@ -143,14 +147,14 @@ fn unexplained(state: State, seen: &SeenRun, past: &PastRun, namespace: &str) ->
         )
     });
     let (message, fix) = match state {
-        State::Refused => {
+        RunState::Refused => {
             ("The record no longer says why.", "submit it again, and read the refusal".into())
         }
-        State::Failed if past.losses().is_none() => (
+        RunState::Failed if past.losses().is_none() => (
             "sparkfit saw no pod run out of memory, get evicted or wait for room, so the cause is likely in the job itself.",
             log,
         ),
         _ => ("The pods are gone, and the record has no details of them.", log),
     };
-    Cause { check: None, message: message.into(), fix: Some(fix), fix_note: None }
+    Explanation { check: None, message: message.into(), fix: Some(fix), fix_note: None }
 }

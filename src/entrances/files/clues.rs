@@ -127,10 +127,10 @@ pub fn sizes_spark(text: &str) -> bool {
         || ["numexecutors", "maxexecutors", "sparkcoresmax"].iter().any(|it| letters.contains(it))
 }
 
-pub fn has_quoted_sizes(pairs: &[properties::Pair]) -> bool {
+pub fn has_quoted_sizes(pairs: &[properties::Property]) -> bool {
     let is_quoted = |value: &str| value.starts_with(['"', '\'']);
     let mut sizes = pairs.iter().filter(|(key, _)| sizes_spark(key)).peekable();
-    let is_master = |(key, value): &properties::Pair| key == "spark.master" && is_quoted(value);
+    let is_master = |(key, value): &properties::Property| key == "spark.master" && is_quoted(value);
     (sizes.peek().is_some() && sizes.all(|(_, value)| is_quoted(value)))
         || pairs.iter().any(is_master)
 }

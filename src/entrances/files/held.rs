@@ -31,7 +31,7 @@ pub enum Nested {
     Settings(Settings),
 }
 
-/// What is left to find in an object, beside what its kind's reader takes.
+/// What to search an object for. What its kind's own reader takes must not be found twice.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Sought {
     Nothing,

@@ -40,7 +40,7 @@ pub struct Piece {
 }
 
 pub enum Content {
-    /// `sizes_spark`: it names a size outside the texts and objects that became pieces of their own.
+    /// `sizes_spark` is true if it names a Spark size in a part that did not become a piece itself.
     Object {
         manifest: Value,
         sizes_spark: bool,
@@ -79,13 +79,13 @@ pub fn read(name: &str, text: &str, reached: Reached, sink: Sink) {
     let mut reading = Reading {
         sink,
         is_stopped: false,
-        yaml: yaml::Reader::default(),
+        yaml: yaml::FileReader::default(),
         bytes_left: text.len() * MAX_NESTED_TEXTS + (1 << 20),
         answers: 0,
         objects: 0,
     };
     let within = Within { reached, ..Within::default() };
-    reading.text(TextKind::of(name, &text), &text, spot::Placement::Line(1), &within);
+    reading.text(TextKind::of(name, &text), &text, spot::TextStart::Line(1), &within);
 }
 
 /// `Deployment etl`, as far as the object says.
@@ -97,7 +97,7 @@ pub fn title(kind: &str, name: &str) -> String {
 struct Reading<'a> {
     sink: Sink<'a>,
     is_stopped: bool,
-    yaml: yaml::Reader,
+    yaml: yaml::FileReader,
     /// How many pieces so far will be judged, or reported as not judged.
     answers: usize,
     /// How many were objects. The caller reports those that hold nothing to judge.
@@ -125,7 +125,7 @@ impl Within {
 }
 
 impl Reading<'_> {
-    fn text(&mut self, format: TextKind, written: &str, start: spot::Placement, within: &Within) {
+    fn text(&mut self, format: TextKind, written: &str, start: spot::TextStart, within: &Within) {
         if self.is_stopped {
             return;
         }

@@ -11,7 +11,7 @@ use crate::workload::Place;
 /// A file's text, or one that it holds.
 pub struct FileText {
     pub content: String,
-    start: Placement,
+    start: TextStart,
     /// Only some outputs need lines, so the text is not parsed for them until then.
     documents: OnceCell<Vec<Outline>>,
     line_starts: OnceCell<Vec<usize>>,
@@ -19,7 +19,7 @@ pub struct FileText {
 
 /// How a text lies in its file.
 #[derive(Clone, Copy)]
-pub enum Placement {
+pub enum TextStart {
     /// Line for line, from this one.
     Line(usize),
     /// Quoted or folded, so that only its field's line is known.
@@ -40,22 +40,22 @@ enum Extent {
 }
 
 impl FileText {
-    pub fn new(content: String, start: Placement) -> Self {
+    pub fn new(content: String, start: TextStart) -> Self {
         Self { content, start, documents: OnceCell::new(), line_starts: OnceCell::new() }
     }
 
     /// The start of an inner text that begins on this line.
-    pub fn start_of(&self, line: usize) -> Placement {
+    pub fn start_of(&self, line: usize) -> TextStart {
         match self.start {
-            Placement::Line(_) => Placement::Line(self.in_file(line)),
-            folded @ Placement::Folded(_) => folded,
+            TextStart::Line(_) => TextStart::Line(self.in_file(line)),
+            folded @ TextStart::Folded(_) => folded,
         }
     }
 
     fn in_file(&self, line: usize) -> usize {
         match self.start {
-            Placement::Line(first) => first + line.saturating_sub(1),
-            Placement::Folded(only) => only,
+            TextStart::Line(first) => first + line.saturating_sub(1),
+            TextStart::Folded(only) => only,
         }
     }
 
@@ -103,10 +103,10 @@ impl Spot {
     }
 
     /// How the text that this field holds lies in the file.
-    pub(super) fn start_of_text(&self) -> Placement {
+    pub(super) fn start_of_text(&self) -> TextStart {
         match self.outline() {
             Some(Outline { block_line: Some(line), .. }) => self.text.start_of(*line),
-            field => Placement::Folded(field.map_or(self.line(), |it| self.text.in_file(it.line))),
+            field => TextStart::Folded(field.map_or(self.line(), |it| self.text.in_file(it.line))),
         }
     }
 

@@ -59,7 +59,8 @@ pub fn mask(text: &str) -> Option<(String, Rendering)> {
     masked.rendering.is_template.then_some((masked.text, masked.rendering))
 }
 
-/// Makes each limit that a container lacks unknown, or a LimitRange's default would stand in for it.
+/// Marks each limit that a container lacks as unknown, since the template may fill it in. Otherwise
+/// a LimitRange's default would be taken for it.
 pub(super) fn leave_limits_open(manifest: &mut Value) {
     let Value::Object(fields) = manifest else { return };
     for (key, value) in fields {

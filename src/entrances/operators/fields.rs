@@ -20,7 +20,7 @@ const RESOURCE_WORDS: [&str; 8] =
 /// What the schema in an operator's CRD will make of an object.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Schema {
-    /// The object is a file, and the API server will refuse a field of the wrong type.
+    /// The object is still in a file, and the API server will refuse a field of the wrong type.
     Ahead,
     /// The API server has the object, and applies the schema itself.
     Applied,
@@ -231,7 +231,7 @@ impl<'a> Fields<'a> {
 
     pub fn copy_spark_conf(&mut self, settings: &mut Settings) {
         if self.copy_map("sparkConf", "", settings).is_err() {
-            settings.open();
+            settings.mark_incomplete();
         }
     }
 
@@ -310,8 +310,7 @@ impl<'a> Fields<'a> {
         }))
     }
 
-    /// A cluster-mode job on the version in this field. That is only a label, and often stale: the
-    /// image has the Spark that runs.
+    /// A cluster-mode job. The field `version` names its Spark, but is often stale, so it is doubted.
     pub fn submission(&mut self, mut settings: Settings, version: &str) -> Submission {
         settings.has_unseen_defaults = true;
         let mut submission = Submission::new(settings, self.known::<Text>(version).as_deref());

@@ -9,7 +9,7 @@ use super::fields::{Fields, Mapping, Schema, Type};
 use super::kubeflow::{CONTAINERS, copy_dynamic_allocation, place_for};
 use crate::manifest::PodManifest;
 use crate::spark::container::Site;
-use crate::spark::{Host, Launch, Settings, Submission, keys};
+use crate::spark::{HostContainer, Launch, Settings, Submission, keys};
 use crate::workload::Role;
 
 const FIELDS: [Mapping; 5] = [
@@ -38,7 +38,7 @@ pub fn server(object: &Value, schema: Schema) -> Submission {
     submission.launch = match fields.get::<PodManifest>("server.template").transpose() {
         Ok(template) => {
             let manifest = Arc::new(template.unwrap_or_default());
-            Launch::Hosted(Arc::new(Host {
+            Launch::Hosted(Arc::new(HostContainer {
                 index: manifest.container_named(server_container).unwrap_or(0),
                 manifest,
                 site: Site::Field(fields.path("server.template")),

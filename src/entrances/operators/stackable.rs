@@ -43,7 +43,7 @@ pub fn application(object: &Value, schema: Schema) -> Submission {
     if has_template {
         let why = "it is another object, which the operator merges into this one";
         fields.problems.unreadable.push(Unreadable::new("the SparkApplicationTemplate", why));
-        settings.open();
+        settings.mark_incomplete();
     }
 
     let mut submission = fields.submission(settings, "sparkImage.productVersion");

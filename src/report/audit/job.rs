@@ -3,7 +3,7 @@
 use jiff::Timestamp;
 
 use super::figures::{CORE_HOURS, minute};
-use super::sight::{Fix, Pods, Sight, Source};
+use super::observation::{Observation, Observed, Pods, WholeFix};
 use crate::decision::Outcome;
 use crate::jobs::{Hours, Reserved, Tally};
 use crate::report::{Finding, WAITS, is_about_a_run};
@@ -15,7 +15,7 @@ pub struct Job {
     pub name: String,
     /// The row of the totals in which it counts.
     pub group: String,
-    pub sights: Vec<Sight>,
+    pub observations: Vec<Observation>,
     pub history: Option<History>,
     /// What the check `oversized` advises.
     pub smaller_size: Option<Finding>,
@@ -24,20 +24,20 @@ pub struct Job {
 /// What a job's records say of the period.
 pub struct History {
     pub tally: Tally,
-    /// The same for each day of the trend on which it ran, by the day's start.
+    /// The tally of each day on which it ran, by the day's start.
     pub days: Vec<(Timestamp, Tally)>,
     pub last_run: Timestamp,
     /// What its last run alone adds up to.
     pub last: Tally,
     pub was_refused: bool,
     pub user: String,
-    /// By the largest of its listed runs.
+    /// The most that any of its listed runs reserved.
     pub reserved: Reserved,
 }
 
 /// The gravest first.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum State {
+pub enum JobState {
     Refused,
     WouldBeRefused,
     Failed,
@@ -50,13 +50,13 @@ pub enum State {
 }
 
 /// A finding, as a job's details show it.
-pub struct Fault<'a> {
+pub struct ListedFinding<'a> {
     pub finding: &'a Finding,
     /// The job's one fix does not cover it.
     pub needs_own_fix: bool,
 }
 
-impl State {
+impl JobState {
     pub fn name(self) -> &'static str {
         match self {
             Self::Refused => "refused",
@@ -83,41 +83,43 @@ impl State {
 }
 
 impl Job {
-    /// What its submission meets once nothing is in `warn`.
-    pub fn prospect(&self) -> Option<Outcome> {
-        self.sights.iter().filter_map(Sight::prospect).min()
+    /// The verdict on its submission once no action is `warn`.
+    pub fn without_warn(&self) -> Option<Outcome> {
+        self.observations.iter().filter_map(Observation::without_warn).min()
     }
 
-    pub(super) fn state(&self) -> State {
+    pub(super) fn state(&self) -> JobState {
         let last = self.history.as_ref().map(|history| history.last).unwrap_or_default();
         let was_refused = self.history.as_ref().is_some_and(|history| history.was_refused);
-        let verdict = self.sights.iter().filter_map(|sight| sight.verdict).min();
+        let verdict = self.observations.iter().filter_map(|observation| observation.verdict).min();
         let is_waiting = self.applications().any(|it| it.pods > 0)
             && self
                 .faults()
                 .iter()
                 .any(|it| it.finding.outcome.is_reported() && WAITS.contains(&it.finding.check));
-        match self.prospect() {
-            Some(Outcome::Refused) if was_refused => State::Refused,
-            Some(Outcome::Refused) => State::WouldBeRefused,
-            _ if last.failed > 0 || self.applications().any(|it| it.driver_failed) => State::Failed,
-            _ if is_waiting => State::Waiting,
-            _ if last.rescued > 0 || self.applications().any(|it| it.rescued_pods > 0) => {
-                State::Rescued
+        match self.without_warn() {
+            Some(Outcome::Refused) if was_refused => JobState::Refused,
+            Some(Outcome::Refused) => JobState::WouldBeRefused,
+            _ if last.failed > 0 || self.applications().any(|it| it.driver_failed) => {
+                JobState::Failed
             }
-            _ if verdict.is_some_and(Outcome::intervenes) => State::Repaired,
-            Some(Outcome::Repaired | Outcome::RepairedLater) => State::WouldBeRepaired,
-            Some(_) => State::Warned,
-            None => State::Admitted,
+            _ if is_waiting => JobState::Waiting,
+            _ if last.rescued > 0 || self.applications().any(|it| it.rescued_pods > 0) => {
+                JobState::Rescued
+            }
+            _ if verdict.is_some_and(Outcome::intervenes) => JobState::Repaired,
+            Some(Outcome::Repaired | Outcome::RepairedLater) => JobState::WouldBeRepaired,
+            Some(_) => JobState::Warned,
+            None => JobState::Admitted,
         }
     }
 
     pub(super) fn needs_attention(&self) -> bool {
-        self.state() != State::Admitted
+        self.state() != JobState::Admitted
     }
 
     pub fn applications(&self) -> impl Iterator<Item = &Pods> {
-        self.sights.iter().filter_map(Sight::application)
+        self.observations.iter().filter_map(Observation::application)
     }
 
     /// Its runs in the period. Dead pods that no record has counted yet count too.
@@ -141,40 +143,43 @@ impl Job {
     }
 
     pub(super) fn reserved_now(&self) -> Reserved {
-        let running = self.sights.iter().filter(|sight| sight.application().is_some());
-        running.map(|sight| sight.reserved).fold(Reserved::default(), Reserved::plus)
+        let running =
+            self.observations.iter().filter(|observation| observation.application().is_some());
+        running.map(|observation| observation.reserved).fold(Reserved::default(), Reserved::plus)
     }
 
     /// The gravest first. Among equals an object leads, since its fix names the fields to edit.
-    fn sights_by_gravity(&self) -> Vec<&Sight> {
-        let mut sights: Vec<_> = self.sights.iter().collect();
-        sights.sort_by_key(|sight| {
-            let is_object = matches!(sight.source, Source::Object { .. });
-            (sight.prospect().unwrap_or(Outcome::Admitted), !is_object)
+    fn by_gravity(&self) -> Vec<&Observation> {
+        let mut observations: Vec<_> = self.observations.iter().collect();
+        observations.sort_by_key(|observation| {
+            let is_object = matches!(observation.source, Observed::Object { .. });
+            (observation.without_warn().unwrap_or(Outcome::Admitted), !is_object)
         });
-        sights
+        observations
     }
 
-    pub(super) fn fix(&self) -> Option<&Fix> {
-        self.sights_by_gravity().first()?.fix.as_ref()
+    pub(super) fn fix(&self) -> Option<&WholeFix> {
+        self.by_gravity().first()?.fix.as_ref()
     }
 
-    /// The findings of its gravest sight, and what other checks found in the rest.
-    pub(super) fn findings(&self) -> Vec<Fault<'_>> {
-        let mut faults: Vec<Fault> = Vec::new();
-        for (rank, sight) in self.sights_by_gravity().into_iter().enumerate() {
+    /// The findings of its gravest observation, and what other checks found in the rest.
+    pub(super) fn findings(&self) -> Vec<ListedFinding<'_>> {
+        let mut faults: Vec<ListedFinding> = Vec::new();
+        for (rank, observation) in self.by_gravity().into_iter().enumerate() {
             let told: Vec<_> = faults.iter().map(|fault| fault.finding.check).collect();
-            let new = sight.findings.iter().filter(|finding| !told.contains(&finding.check));
-            faults.extend(new.map(|finding| Fault {
+            let new = observation.findings.iter().filter(|finding| !told.contains(&finding.check));
+            faults.extend(new.map(|finding| ListedFinding {
                 finding,
-                needs_own_fix: rank > 0 || sight.fix.is_none() || is_about_a_run(finding.check),
+                needs_own_fix: rank > 0
+                    || observation.fix.is_none()
+                    || is_about_a_run(finding.check),
             }));
         }
         faults
     }
 
     /// Advice is left out, since most jobs get some.
-    pub(super) fn faults(&self) -> Vec<Fault<'_>> {
+    pub(super) fn faults(&self) -> Vec<ListedFinding<'_>> {
         let mut faults = self.findings();
         faults.retain(|fault| fault.finding.outcome != Outcome::Advised);
         faults
@@ -199,8 +204,8 @@ impl Job {
         let count = |count, noun, rest| (count > 0).then(|| counted(count, noun) + rest);
         let sum = |count: fn(&Pods) -> u64| self.applications().map(count).sum();
         let mut facts = Vec::new();
-        for sight in &self.sights {
-            if let Source::Object { kind, name, .. } = &sight.source {
+        for observation in &self.observations {
+            if let Observed::Object { kind, name, .. } = &observation.source {
                 facts.push(format!("{kind} {}", text::name(name)));
             }
         }
@@ -232,7 +237,7 @@ impl Job {
         if self.unused().millicore_seconds > 0 {
             facts.push(format!("{} core-hours unused", CORE_HOURS.show(self.unused())));
         }
-        if self.sights_by_gravity().first().is_some_and(|it| it.prospect() != it.verdict) {
+        if self.by_gravity().first().is_some_and(|it| it.without_warn() != it.verdict) {
             facts.push("let through by warn".into());
         }
         facts

@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use serde_json::{Value, json};
 
 use super::totals::Total;
-use super::{Audit, History, Job, Sight, Source};
+use super::{Audit, History, Job, Observation, Observed};
 use crate::amount::Amount;
 use crate::decision::Outcome;
 use crate::jobs::{Hours, Reserved, Tally};
@@ -15,17 +15,17 @@ pub fn write(out: &mut dyn Write, audit: &Audit) -> io::Result<()> {
     let (mut applications, mut objects, mut ended) = (Vec::new(), Vec::new(), Vec::new());
     for job in &audit.jobs {
         let state = job.state().name();
-        // It is on one sight only, so that a script which adds it up counts it once.
+        // Only the job's last entry has the history, so that a script which adds it up counts it once.
         let job_history = job.history.as_ref();
-        let last = job.sights.len().saturating_sub(1);
-        for (position, sight) in job.sights.iter().enumerate() {
-            let mut fields = fields(job, sight);
+        let last = job.observations.len().saturating_sub(1);
+        for (position, observation) in job.observations.iter().enumerate() {
+            let mut fields = fields(job, observation);
             fields["state"] = state.into();
             fields["history"] = json!(job_history.filter(|_| position == last).map(history));
-            match sight.source {
-                Source::Pods(_) => applications.push(fields),
-                Source::Object { .. } => objects.push(fields),
-                Source::Record { .. } => ended.push(fields),
+            match observation.source {
+                Observed::Pods(_) => applications.push(fields),
+                Observed::Object { .. } => objects.push(fields),
+                Observed::Record { .. } => ended.push(fields),
             }
         }
     }
@@ -51,9 +51,9 @@ pub fn write(out: &mut dyn Write, audit: &Audit) -> io::Result<()> {
     writeln!(out)
 }
 
-fn fields(job: &Job, sight: &Sight) -> Value {
-    let mut fields = match &sight.source {
-        Source::Pods(application) => json!({
+fn fields(job: &Job, observation: &Observation) -> Value {
+    let mut fields = match &observation.source {
+        Observed::Pods(application) => json!({
             "application": application.id,
             "name": application.name,
             "pods": application.pods,
@@ -62,17 +62,17 @@ fn fields(job: &Job, sight: &Sight) -> Value {
             "rescuedPods": application.rescued_pods,
             "oomKills": application.oom_kills,
         }),
-        Source::Object { kind, name, .. } => json!({"kind": kind, "name": name}),
-        Source::Record { application } => json!({"application": application}),
+        Observed::Object { kind, name, .. } => json!({"kind": kind, "name": name}),
+        Observed::Record { application } => json!({"application": application}),
     };
     fields["namespace"] = json!(job.namespace);
     fields["job"] = json!(job.name);
-    fields["verdict"] = json!(Outcome::verdict(sight.verdict));
-    fields["would"] = json!(sight.would);
-    fields["findings"] = json!(sight.findings);
-    fields["fix"] = json!(sight.fix.as_ref().and_then(|fix| fix.change.as_ref()));
-    fields["fixNote"] = json!(sight.fix.as_ref().and_then(|fix| fix.note.as_ref()));
-    fields["reserved"] = reserved(sight.reserved);
+    fields["verdict"] = json!(Outcome::verdict(observation.verdict));
+    fields["would"] = json!(observation.would);
+    fields["findings"] = json!(observation.findings);
+    fields["fix"] = json!(observation.fix.as_ref().and_then(|fix| fix.change.as_ref()));
+    fields["fixNote"] = json!(observation.fix.as_ref().and_then(|fix| fix.note.as_ref()));
+    fields["reserved"] = reserved(observation.reserved);
     fields
 }
 

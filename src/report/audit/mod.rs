@@ -4,7 +4,7 @@ mod figures;
 mod html;
 mod job;
 mod json;
-mod sight;
+mod observation;
 mod terminal;
 mod totals;
 
@@ -13,7 +13,7 @@ use std::io;
 use jiff::Timestamp;
 
 pub use self::job::{History, Job};
-pub use self::sight::{Fix, Pods, Sight, Source};
+pub use self::observation::{Observation, Observed, Pods, WholeFix};
 use super::{Status, print};
 use crate::decision::Outcome;
 
@@ -53,7 +53,7 @@ impl Audit {
     pub fn status(&self) -> Status {
         if !self.errors.is_empty() {
             Status::Unreadable
-        } else if self.jobs.iter().filter_map(Job::prospect).any(Outcome::intervenes) {
+        } else if self.jobs.iter().filter_map(Job::without_warn).any(Outcome::intervenes) {
             Status::Findings
         } else {
             Status::Clean

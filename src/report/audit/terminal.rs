@@ -5,7 +5,7 @@ use std::iter::once;
 
 use super::figures::{CORE_HOURS, GIB_HOURS, minute};
 use super::totals::{Column, Total};
-use super::{Audit, Job, Source};
+use super::{Audit, Job, Observed};
 use crate::report::Finding;
 use crate::report::terminal::{BOLD, DIM, align, style};
 use crate::text::{self, counted, fix_line};
@@ -70,13 +70,14 @@ fn write_jobs(out: &mut dyn Write, jobs: &[Job]) -> io::Result<()> {
 
 fn sources(job: &Job) -> String {
     let pods = job.applications().map(|it| it.pods).sum();
-    let name = |source: &Source| match source {
-        Source::Pods(_) if pods == 0 => "ended pods".into(),
-        Source::Pods(_) => counted(pods, "pod"),
-        Source::Object { kind, .. } => kind.clone(),
-        Source::Record { .. } => "its last run".into(),
+    let name = |source: &Observed| match source {
+        Observed::Pods(_) if pods == 0 => "ended pods".into(),
+        Observed::Pods(_) => counted(pods, "pod"),
+        Observed::Object { kind, .. } => kind.clone(),
+        Observed::Record { .. } => "its last run".into(),
     };
-    let mut sources: Vec<String> = job.sights.iter().map(|sight| name(&sight.source)).collect();
+    let mut sources: Vec<String> =
+        job.observations.iter().map(|observation| name(&observation.source)).collect();
     sources.dedup();
     sources.join(", ")
 }
@@ -118,13 +119,13 @@ fn write_totals(out: &mut dyn Write, audit: &Audit, columns: &[Column]) -> io::R
 
 fn write_summary(out: &mut dyn Write, audit: &Audit) -> io::Result<()> {
     let (mut pods, mut applications, mut objects, mut ended) = (0, 0, 0, 0);
-    for sight in audit.jobs.iter().flat_map(|job| &job.sights) {
-        match &sight.source {
-            Source::Pods(application) => {
+    for observation in audit.jobs.iter().flat_map(|job| &job.observations) {
+        match &observation.source {
+            Observed::Pods(application) => {
                 (pods, applications) = (pods + application.pods, applications + 1);
             }
-            Source::Object { .. } => objects += 1,
-            Source::Record { .. } => ended += 1,
+            Observed::Object { .. } => objects += 1,
+            Observed::Record { .. } => ended += 1,
         }
     }
     write!(out, "{} in {}", counted(pods, "Spark pod"), counted(applications, "application"))?;

@@ -71,7 +71,7 @@ impl Total {
         let mut total = Self::default();
         for job in jobs {
             total.jobs += 1;
-            match job.prospect() {
+            match job.without_warn() {
                 Some(Outcome::Refused) => total.refused += 1,
                 Some(Outcome::Repaired | Outcome::RepairedLater) => total.repaired += 1,
                 Some(Outcome::Warned) => total.warned += 1,

@@ -23,14 +23,14 @@ pub struct Answer {
     pub taken: Timestamp,
     pub namespace: String,
     #[serde(flatten)]
-    pub content: Content,
+    pub body: Body,
     /// What could not be read.
     pub notes: Vec<String>,
 }
 
 #[derive(Serialize)]
 #[serde(untagged, rename_all_fields = "camelCase")]
-pub enum Content {
+pub enum Body {
     /// The job that was asked about.
     Job(Box<Story>),
     /// Those in trouble, the latest first, and how many jobs there are in all.
@@ -45,20 +45,20 @@ pub struct Story {
     pub application: String,
     /// When it ended, or else when it started.
     pub at: Timestamp,
-    pub state: State,
+    pub state: RunState,
     /// What follows the job's name, as in `failed after 2 OOM kills`.
     pub summary: String,
-    pub cause: Option<Cause>,
+    pub cause: Option<Explanation>,
     /// The run's other findings.
-    pub also: Vec<Cause>,
-    pub advice: Option<Cause>,
+    pub also: Vec<Explanation>,
+    pub advice: Option<Explanation>,
     /// The job's last runs, the newest first.
     pub runs: Vec<PastRun>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "kebab-case")]
-pub enum State {
+pub enum RunState {
     Refused,
     Failed,
     /// It waits for a node or a quota.
@@ -75,7 +75,7 @@ pub enum State {
 
 #[derive(Clone, Serialize)]
 #[serde(rename_all = "camelCase")]
-pub struct Cause {
+pub struct Explanation {
     /// `None` where no check explains it.
     pub check: Option<String>,
     pub message: String,
@@ -99,7 +99,7 @@ pub struct PastRun {
     pub usage: Option<Box<Usage>>,
 }
 
-impl State {
+impl RunState {
     pub fn is_trouble(self) -> bool {
         !matches!(self, Self::Warned | Self::Healthy)
     }

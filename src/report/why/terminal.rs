@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use anstyle::Style;
 use jiff::{SignedDuration, Timestamp};
 
-use super::{Answer, Cause, Content, PastRun, State, Story};
+use super::{Answer, Body, Explanation, PastRun, RunState, Story};
 use crate::amount::Amount;
 use crate::jobs::{Hours, Outcome, Peaks};
 use crate::report::terminal::{BOLD, DIM, align, style};
@@ -22,9 +22,9 @@ type Line = (Style, String);
 
 pub fn write(out: &mut dyn Write, answer: &Answer) -> io::Result<()> {
     let notes: Vec<Line> = answer.notes.iter().map(|note| (DIM, note.clone())).collect();
-    let lines = match &answer.content {
-        Content::Job(story) => of_job(story, answer.taken, ROWS.saturating_sub(rows(&notes))),
-        Content::Troubles { jobs, total_jobs } => of_namespace(answer, jobs, *total_jobs),
+    let lines = match &answer.body {
+        Body::Job(story) => of_job(story, answer.taken, ROWS.saturating_sub(rows(&notes))),
+        Body::Troubles { jobs, total_jobs } => of_namespace(answer, jobs, *total_jobs),
     };
     lines.iter().chain(&notes).try_for_each(|(style, line)| writeln!(out, "{style}{line}{style:#}"))
 }
@@ -33,7 +33,7 @@ fn of_job(story: &Story, now: Timestamp, room: usize) -> Vec<Line> {
     let Story { job, application, summary, .. } = story;
     let run = story.runs.iter().find(|run| run.application == *application);
     let verdict = match run.map(|run| run.outcome) {
-        _ if story.state != State::Healthy => "",
+        _ if story.state != RunState::Healthy => "",
         Some("succeeded" | "running") => " Nothing is wrong.",
         _ => " Nothing is wrong, as far as sparkfit saw.",
     };
@@ -42,7 +42,7 @@ fn of_job(story: &Story, now: Timestamp, room: usize) -> Vec<Line> {
         (DIM, format!("Run {application}, {} ago", roughly(now.duration_since(story.at)))),
     ];
     if let Some(cause) = &story.cause {
-        let is_rescue = story.state == State::Rescued;
+        let is_rescue = story.state == RunState::Rescued;
         let label = if is_rescue { "Fix, to make the size permanent" } else { "Fix" };
         lines.extend(explain(cause, "Why", label));
     }
@@ -63,7 +63,7 @@ fn of_job(story: &Story, now: Timestamp, room: usize) -> Vec<Line> {
     lines
 }
 
-fn explain(cause: &Cause, label: &str, fix_label: &str) -> Vec<Line> {
+fn explain(cause: &Explanation, label: &str, fix_label: &str) -> Vec<Line> {
     let check = cause.check.as_ref().map(|check| format!("[{check}] ")).unwrap_or_default();
     let mut lines = vec![plain(""), plain(format!("{label}: {check}{}", cause.message))];
     lines.extend(cause.fix.iter().map(|fix| (BOLD, format!("{fix_label}: {fix}"))));
@@ -145,16 +145,16 @@ fn of_namespace(answer: &Answer, stories: &[Story], total: u64) -> Vec<Line> {
     lines
 }
 
-fn checks(causes: &[Cause]) -> String {
+fn checks(causes: &[Explanation]) -> String {
     causes.iter().filter_map(|cause| cause.check.as_deref()).collect::<Vec<_>>().join(", ")
 }
 
-fn colour(state: State) -> Style {
+fn colour(state: RunState) -> Style {
     style(match state {
-        State::Refused | State::Failed | State::Stuck => Some(Outcome::Refused),
-        State::Rescued => Some(Outcome::Repaired),
-        State::Hurt | State::WouldBeRefused | State::Warned => Some(Outcome::Warned),
-        State::Healthy => None,
+        RunState::Refused | RunState::Failed | RunState::Stuck => Some(Outcome::Refused),
+        RunState::Rescued => Some(Outcome::Repaired),
+        RunState::Hurt | RunState::WouldBeRefused | RunState::Warned => Some(Outcome::Warned),
+        RunState::Healthy => None,
     })
 }
 

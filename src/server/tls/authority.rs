@@ -18,12 +18,12 @@ use rustls::server::ParsedCertificate;
 use time::OffsetDateTime;
 use x509_parser::parse_x509_certificate;
 
-use super::certificate::{Pair, expiry};
+use super::certificate::{Identity, expiry};
 
 /// Certificates are backdated, since the API server's clock may be behind ours.
 const CLOCK_SKEW: SignedDuration = SignedDuration::from_hours(1);
 
-pub struct Terms {
+pub struct Issuance {
     pub names: Vec<ServerName<'static>>,
     pub lifetime: SignedDuration,
     pub ca_lifetime: SignedDuration,
@@ -46,11 +46,12 @@ impl Keys {
     /// `distributed` says that clients have had time to learn `self.ca_bundle`.
     pub fn renewed(
         &self,
-        terms: &Terms,
+        issuance: &Issuance,
         now: Timestamp,
         mut distributed: bool,
     ) -> anyhow::Result<Self> {
-        let is_due = |pair: &Pair, lifetime| now.duration_until(pair.expires) < lifetime / 3;
+        let is_due =
+            |identity: &Identity, lifetime| now.duration_until(identity.expires) < lifetime / 3;
         let mut keys = self.clone();
         let mut cas: Vec<_> = CertificateDer::pem_slice_iter(self.ca_bundle.as_bytes())
             .flatten()
@@ -59,33 +60,33 @@ impl Keys {
 
         let signer = cas.first().and_then(|ca| {
             KeyPair::from_pem(&self.ca_key).ok()?;
-            Pair::parse(pem(ca).as_bytes(), self.ca_key.as_bytes(), now).ok()
+            Identity::parse(pem(ca).as_bytes(), self.ca_key.as_bytes(), now).ok()
         });
-        if signer.is_none_or(|ca| is_due(&ca, terms.ca_lifetime)) {
+        if signer.is_none_or(|ca| is_due(&ca, issuance.ca_lifetime)) {
             let key = new_key()?;
-            cas.insert(0, ca_params(terms, now)?.self_signed(&key)?.into());
+            cas.insert(0, ca_params(issuance, now)?.self_signed(&key)?.into());
             keys.ca_key = key.serialize_pem();
             distributed = false;
         }
         keys.ca_bundle = cas.iter().map(pem).collect();
 
-        let keep = self.pair(now).is_ok_and(|pair| {
-            let leaf = &pair.key.cert[0];
-            let usable = has_names(leaf, terms) && cas.iter().any(|ca| is_signed_by(leaf, ca));
-            let current = is_signed_by(leaf, &cas[0]) && !is_due(&pair, terms.lifetime);
+        let keep = self.identity(now).is_ok_and(|identity| {
+            let leaf = &identity.key.cert[0];
+            let usable = has_names(leaf, issuance) && cas.iter().any(|ca| is_signed_by(leaf, ca));
+            let current = is_signed_by(leaf, &cas[0]) && !is_due(&identity, issuance.lifetime);
             usable && (current || !distributed)
         });
         if !keep {
             let issuer = Issuer::from_ca_cert_der(&cas[0], KeyPair::from_pem(&keys.ca_key)?)?;
             let key = new_key()?;
-            keys.cert = leaf_params(terms, now)?.signed_by(&key, &issuer)?.pem();
+            keys.cert = leaf_params(issuance, now)?.signed_by(&key, &issuer)?.pem();
             keys.key = key.serialize_pem();
         }
         Ok(keys)
     }
 
-    pub fn pair(&self, now: Timestamp) -> anyhow::Result<Pair> {
-        Pair::parse(self.cert.as_bytes(), self.key.as_bytes(), now)
+    pub fn identity(&self, now: Timestamp) -> anyhow::Result<Identity> {
+        Identity::parse(self.cert.as_bytes(), self.key.as_bytes(), now)
     }
 }
 
@@ -94,17 +95,17 @@ fn new_key() -> Result<KeyPair, rcgen::Error> {
     KeyPair::generate_for(&PKCS_ECDSA_P256_SHA256)
 }
 
-fn ca_params(terms: &Terms, now: Timestamp) -> anyhow::Result<CertificateParams> {
+fn ca_params(issuance: &Issuance, now: Timestamp) -> anyhow::Result<CertificateParams> {
     let name = format!("sparkfit CA {now:.0}");
-    let mut params = params(&name, Vec::new(), now, terms.ca_lifetime)?;
+    let mut params = params(&name, Vec::new(), now, issuance.ca_lifetime)?;
     params.is_ca = IsCa::Ca(BasicConstraints::Constrained(0));
     params.key_usages = vec![KeyUsagePurpose::KeyCertSign];
     Ok(params)
 }
 
-fn leaf_params(terms: &Terms, now: Timestamp) -> anyhow::Result<CertificateParams> {
-    let names = terms.names.iter().map(|name| name.to_str().into_owned());
-    let mut params = params("sparkfit", names.collect(), now, terms.lifetime)?;
+fn leaf_params(issuance: &Issuance, now: Timestamp) -> anyhow::Result<CertificateParams> {
+    let names = issuance.names.iter().map(|name| name.to_str().into_owned());
+    let mut params = params("sparkfit", names.collect(), now, issuance.lifetime)?;
     params.key_usages = vec![KeyUsagePurpose::DigitalSignature];
     params.extended_key_usages = vec![ExtendedKeyUsagePurpose::ServerAuth];
     params.use_authority_key_identifier_extension = true;
@@ -124,9 +125,9 @@ fn params(
     Ok(params)
 }
 
-fn has_names(leaf: &CertificateDer, terms: &Terms) -> bool {
+fn has_names(leaf: &CertificateDer, issuance: &Issuance) -> bool {
     ParsedCertificate::try_from(leaf).is_ok_and(|leaf| {
-        let mut names = terms.names.iter();
+        let mut names = issuance.names.iter();
         names.all(|name| verify_server_name(&leaf, name).is_ok())
     })
 }

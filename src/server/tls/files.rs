@@ -15,8 +15,8 @@ use tokio::task::spawn_blocking;
 use tokio::time::sleep;
 use tracing::info;
 
-use super::authority::{Keys, Terms};
-use super::certificate::{Certificate, Pair};
+use super::authority::{Issuance, Keys};
+use super::certificate::{Certificate, Identity};
 
 /// Polled, because a mounted Secret changes by a symlink swap that a file watch can miss.
 const POLL_PERIOD: Duration = Duration::from_secs(2);
@@ -41,12 +41,12 @@ impl Files {
 
         // The most that macOS accepts is 825 days.
         let lifetime = SignedDuration::from_hours(800 * 24);
-        let terms = Terms {
+        let issuance = Issuance {
             names: vec!["localhost".try_into()?, Ipv4Addr::LOCALHOST.into()],
             lifetime,
             ca_lifetime: lifetime,
         };
-        let keys = Keys::default().renewed(&terms, Timestamp::now(), false)?;
+        let keys = Keys::default().renewed(&issuance, Timestamp::now(), false)?;
         fs::write(directory.join("ca.crt"), keys.ca_bundle)?;
         fs::write(&files.cert, keys.cert)?;
         File::options()
@@ -59,9 +59,9 @@ impl Files {
         Ok(files)
     }
 
-    pub fn read(&self) -> anyhow::Result<Pair> {
+    pub fn read(&self) -> anyhow::Result<Identity> {
         let (cert, key) = (self.cert.display(), self.key.display());
-        Pair::parse(
+        Identity::parse(
             &fs::read(&self.cert).with_context(|| format!("--tls-cert {cert}"))?,
             &fs::read(&self.key).with_context(|| format!("--tls-key {key}"))?,
             Timestamp::now(),
@@ -75,7 +75,7 @@ impl Files {
             let files = self.clone();
             let read = spawn_blocking(move || files.read()).await;
             match read.map_err(Into::into).flatten() {
-                Ok(pair) => certificate.serve(pair),
+                Ok(identity) => certificate.serve(identity),
                 Err(error) => certificate.report(&error),
             }
         }

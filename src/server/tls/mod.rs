@@ -15,7 +15,7 @@ use jiff::SignedDuration;
 use prometheus_client::registry::Registry;
 use rustls::pki_types::ServerName;
 
-use self::authority::Terms;
+use self::authority::Issuance;
 pub use self::certificate::Certificate;
 use self::files::Files;
 use self::secret::{Keeper, SecretName};
@@ -80,12 +80,12 @@ pub fn load(
     let certificate = Arc::new(Certificate::new(registry));
     let renewal = if let Some(secret) = options.tls_secret {
         let client = client.context("--tls-secret needs --kubeconfig outside a cluster")?;
-        let terms = Terms {
+        let issuance = Issuance {
             names: options.tls_name,
             lifetime: options.tls_lifetime,
             ca_lifetime: options.ca_lifetime,
         };
-        let keeper = Keeper::new(&client, secret, options.webhook_configuration, terms);
+        let keeper = Keeper::new(&client, secret, options.webhook_configuration, issuance);
         keeper.keep(certificate.clone()).boxed()
     } else {
         let files = match options.tls_cert.zip(options.tls_key) {

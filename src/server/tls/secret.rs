@@ -26,8 +26,8 @@ use serde_json::json;
 use tokio::time::{sleep, timeout};
 use tracing::info;
 
-use super::authority::{Keys, Terms};
-use super::certificate::{Certificate, Pair};
+use super::authority::{Issuance, Keys};
+use super::certificate::{Certificate, Identity};
 use crate::cluster::{WATCH_SECONDS, has_code};
 
 const FIELD_MANAGER: &str = "sparkfit";
@@ -60,13 +60,18 @@ pub struct Keeper {
     secret_name: String,
     configurations: [Api<DynamicObject>; 2],
     configuration_name: String,
-    terms: Terms,
+    issuance: Issuance,
     /// The bundle that the configurations hold, and since when we know that.
     published: Option<(String, Instant)>,
 }
 
 impl Keeper {
-    pub fn new(client: &Client, secret: SecretName, configuration: String, terms: Terms) -> Self {
+    pub fn new(
+        client: &Client,
+        secret: SecretName,
+        configuration: String,
+        issuance: Issuance,
+    ) -> Self {
         let kinds = [
             ApiResource::erase::<MutatingWebhookConfiguration>(&()),
             ApiResource::erase::<ValidatingWebhookConfiguration>(&()),
@@ -76,7 +81,7 @@ impl Keeper {
             secret_name: secret.name,
             configurations: kinds.map(|kind| Api::all_with(client.clone(), &kind)),
             configuration_name: configuration,
-            terms,
+            issuance,
             published: None,
         }
     }
@@ -86,8 +91,8 @@ impl Keeper {
         loop {
             let round = timeout(ROUND_DEADLINE, self.round()).await;
             let period = match round.context("the API server does not answer").flatten() {
-                Ok(pair) => {
-                    certificate.serve(pair);
+                Ok(identity) => {
+                    certificate.serve(identity);
                     self.settling_time()
                 }
                 Err(error) if is_lost_race(&error) => Duration::ZERO,
@@ -103,7 +108,7 @@ impl Keeper {
 
     /// How long every API server gets to learn a new CA. Also the time between idle rounds.
     fn settling_time(&self) -> Duration {
-        let shortest = self.terms.lifetime.min(self.terms.ca_lifetime);
+        let shortest = self.issuance.lifetime.min(self.issuance.ca_lifetime);
         (shortest.unsigned_abs() / 20).min(Duration::from_mins(1))
     }
 
@@ -120,7 +125,7 @@ impl Keeper {
         stream::select(secret.default_backoff().map(drop), configurations)
     }
 
-    async fn round(&mut self) -> anyhow::Result<Pair> {
+    async fn round(&mut self) -> anyhow::Result<Identity> {
         let name = self.configuration_name.clone();
         // Read before the Secret, so that a bundle which has gone stale since meets a conflict.
         let mut configurations = Vec::new();
@@ -142,7 +147,7 @@ impl Keeper {
             }
         }
         self.published = unchanged.or_else(|| Some((keys.ca_bundle.clone(), Instant::now())));
-        keys.pair(Timestamp::now())
+        keys.identity(Timestamp::now())
     }
 
     async fn renew(&self) -> anyhow::Result<Keys> {
@@ -166,7 +171,7 @@ impl Keeper {
         let distributed = self.published.as_ref().is_some_and(|(bundle, since)| {
             *bundle == stored.ca_bundle && since.elapsed() >= self.settling_time()
         });
-        let mut keys = stored.renewed(&self.terms, Timestamp::now(), distributed)?;
+        let mut keys = stored.renewed(&self.issuance, Timestamp::now(), distributed)?;
         if keys != stored {
             for (key, pem) in entries(&mut keys) {
                 data.insert(key.to_owned(), ByteString(pem.clone().into_bytes()));

@@ -3,9 +3,9 @@
 use super::{Extras, Forecast, PodBuilder};
 use crate::amount::spark_size::Bare;
 use crate::amount::{Cores, Memory};
-use crate::spark::driver::{self, Driver};
+use crate::spark::driver::{self, DriverJvm};
 use crate::spark::env::Env;
-use crate::spark::{ClientContainer, Host, Launch, Master, keys, values};
+use crate::spark::{ClientContainer, HostContainer, Launch, Master, keys, values};
 use crate::workload::{Limit, Pod, Problems, Role, Sourced, Stage};
 
 impl<'a> Forecast<'a> {
@@ -26,9 +26,9 @@ impl<'a> Forecast<'a> {
         }
     }
 
-    fn launcher(self) -> Driver<'a> {
+    fn jvm(self) -> DriverJvm<'a> {
         let (settings, is_daemon) = (&self.submission.settings, self.submission.is_daemon);
-        Driver { settings, version: self.version, is_daemon }
+        DriverJvm { settings, version: self.version, is_daemon }
     }
 
     fn default_heap(self) -> Sourced<Memory> {
@@ -69,7 +69,7 @@ impl<'a> Forecast<'a> {
 
         pod.problems.append(of_heap);
         let default = Some(self.default_heap());
-        builder.with_env(self.budget, |env| self.launcher().read_jvm(&mut pod, env, heap, default));
+        builder.with_env(self.budget, |env| self.jvm().read_jvm(&mut pod, env, heap, default));
         pod
     }
 
@@ -93,16 +93,16 @@ impl<'a> Forecast<'a> {
             pod.memory.limit = container.memory.clone().map_or(Limit::Unknown, Limit::Set);
         }
         let default = Some(self.default_heap());
-        self.with_driver_env(|env| self.launcher().read_jvm(&mut pod, env, heap, default));
+        self.with_driver_env(|env| self.jvm().read_jvm(&mut pod, env, heap, default));
         pod
     }
 
-    fn hosted_driver(self, host: &Host) -> Pod {
+    fn hosted_driver(self, host: &HostContainer) -> Pod {
         let mut pod = host.container().read_unbuilt(Role::Driver);
         if pod.stage == Stage::Forecast {
             self.namespace.apply_defaults(&mut pod);
         }
-        self.with_driver_env(|env| self.launcher().read_stated(&mut pod, env));
+        self.with_driver_env(|env| self.jvm().read_stated(&mut pod, env));
         pod
     }
 }

@@ -86,7 +86,7 @@ impl Forecast<'_> {
         matches!(self.submission.launch, Launch::Cluster | Launch::Pod(..))
     }
 
-    /// The master and the deploy mode have no grammar here that would reject a comment after them.
+    /// Reports a comment after the master or the deploy mode. Other values fail to parse with one.
     fn reject_comments(self, problems: &mut Problems) {
         let settings = &self.submission.settings;
         let has_comment = |text: &str| text.contains(" #");

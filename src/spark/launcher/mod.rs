@@ -78,7 +78,7 @@ pub fn in_container(
     budget.allow_for(words.clone().map(|word| word.len() + 1).sum());
     let mut search = Search { env, budget, found: Found::default() };
     let words: Vec<String> = words.map(String::from).collect();
-    search.command(&words, Context::default());
+    search.command(&words, Enclosing::default());
     search.found
 }
 
@@ -87,7 +87,7 @@ pub fn in_script(text: &str) -> Found {
     let budget = &mut Budget::default();
     budget.allow_for(text.len());
     let mut search = Search { env: &|_| None, budget, found: Found::default() };
-    search.script(text, None, &Context::default());
+    search.script(text, None, &Enclosing::default());
     search.found
 }
 
@@ -99,7 +99,7 @@ struct Search<'a> {
 
 /// What the scripts and programs around a command have done.
 #[derive(Clone, Default)]
-struct Context {
+struct Enclosing {
     exported: Vec<Variable>,
     elsewhere: bool,
     lines: Option<RangeInclusive<usize>>,
@@ -107,38 +107,38 @@ struct Context {
 }
 
 impl Search<'_> {
-    fn command(&mut self, mut words: &[String], mut context: Context) {
+    fn command(&mut self, mut words: &[String], mut enclosing: Enclosing) {
         for _ in 0..MAX_WRAPPERS {
             let Some((first, args)) = words.split_first() else { return };
             let name = base_name(first);
             if is_script(first) {
-                return self.script(first, None, &context);
+                return self.script(first, None, &enclosing);
             } else if name == "eval" {
-                return self.script(&args.join(" "), None, &context);
+                return self.script(&args.join(" "), None, &enclosing);
             } else if let Some((program, args)) = spark_program(name, args) {
-                return self.start(program, args, context);
+                return self.start(program, args, enclosing);
             } else if let Some((script, arguments)) = inline_script(name, args) {
-                return self.script(script, Some(arguments), &context);
+                return self.script(script, Some(arguments), &enclosing);
             }
             let Some(at) = wrapped(name, args) else {
                 return;
             };
             let (own, rest) = args.split_at(at);
-            context.elsewhere |= is_remote(name, own);
-            context.exported.extend(own.iter().filter_map(|word| assignment(word)));
+            enclosing.elsewhere |= is_remote(name, own);
+            enclosing.exported.extend(own.iter().filter_map(|word| assignment(word)));
             words = rest;
         }
         self.found.unread.get_or_insert(Unread::TooDeep);
     }
 
-    fn start(&mut self, program: Program, args: &[String], context: Context) {
+    fn start(&mut self, program: Program, args: &[String], enclosing: Enclosing) {
         // Scripts probe a launcher before they run it, and manage jobs with it afterwards.
         let asks =
             |arg: &String| ["--version", "--help", "-h", "--status", "--kill"].contains(&&**arg);
         if args.iter().take_while(|arg| arg.starts_with('-')).any(asks) {
             return;
         }
-        let Context { exported, elsewhere, lines, .. } = context;
+        let Enclosing { exported, elsewhere, lines, .. } = enclosing;
         let lines = lines.unwrap_or(1..=1);
         let start = Start { program, args: args.to_vec(), exported, elsewhere, lines };
         // A function that is called twice in the same way is one job.
@@ -147,9 +147,9 @@ impl Search<'_> {
         }
     }
 
-    fn script(&mut self, text: &str, arguments: Option<&[String]>, context: &Context) {
-        if let Err(unread) = self.try_script(text, arguments, context) {
-            let unread = match (unread, &context.lines) {
+    fn script(&mut self, text: &str, arguments: Option<&[String]>, enclosing: &Enclosing) {
+        if let Err(unread) = self.try_script(text, arguments, enclosing) {
+            let unread = match (unread, &enclosing.lines) {
                 (Unread::Syntax { .. }, Some(outer)) => Unread::Syntax { line: *outer.start() },
                 _ => unread,
             };
@@ -161,16 +161,16 @@ impl Search<'_> {
         &mut self,
         text: &str,
         arguments: Option<&[String]>,
-        context: &Context,
+        enclosing: &Enclosing,
     ) -> Result<(), Unread> {
-        if context.scripts == MAX_NESTED_SCRIPTS {
+        if enclosing.scripts == MAX_NESTED_SCRIPTS {
             return Err(Unread::TooDeep);
         }
         let outer = self.env;
         let exported: HashMap<_, _> =
-            context.exported.iter().map(|(name, value)| (name.as_str(), value)).collect();
+            enclosing.exported.iter().map(|(name, value)| (name.as_str(), value)).collect();
         let env = |name: &str| match exported.get(name) {
-            _ if context.elsewhere => None,
+            _ if enclosing.elsewhere => None,
             Some(&value) => value.clone(),
             None => outer(name),
         };
@@ -180,17 +180,17 @@ impl Search<'_> {
             wanted: |text| Program::is_named_in(text) || text::mentions_spark(text),
         };
         let script = shell::read(text, invocation, self.budget)?;
-        if context.scripts == 0 {
+        if enclosing.scripts == 0 {
             self.found.here_documents = script.here_documents;
         }
         for SimpleCommand { words, exported, lines } in script.commands {
             if words.iter().any(|word| Program::is_named_in(word)) {
-                self.budget.spend(shell::size_of_all(&context.exported))?;
-                let inner = Context {
-                    exported: [context.exported.clone(), exported].concat(),
-                    elsewhere: context.elsewhere,
-                    lines: context.lines.clone().or(Some(lines)),
-                    scripts: context.scripts + 1,
+                self.budget.spend(shell::size_of_all(&enclosing.exported))?;
+                let inner = Enclosing {
+                    exported: [enclosing.exported.clone(), exported].concat(),
+                    elsewhere: enclosing.elsewhere,
+                    lines: enclosing.lines.clone().or(Some(lines)),
+                    scripts: enclosing.scripts + 1,
                 };
                 self.command(&words, inner);
             }

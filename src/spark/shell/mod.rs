@@ -95,7 +95,7 @@ pub struct Invocation<'a> {
 /// scripts' size, and all of them together get no more than the largest would.
 pub struct Budget {
     left: usize,
-    /// How many more bytes of script will add to it.
+    /// How many more bytes of script may still raise `left`.
     earning: usize,
     reports_left: usize,
 }

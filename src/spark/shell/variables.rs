@@ -22,7 +22,7 @@ pub struct Variables<'a> {
     doubted: BTreeSet<String>,
     /// Each assignment's name and the value before it, in order.
     journal: Vec<(String, Option<Value>)>,
-    /// How often the script has run code that we cannot see, which may have set anything.
+    /// Counts each `source` and `eval`. Those may set anything, so older values are unknown.
     era: usize,
 }
 

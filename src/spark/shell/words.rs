@@ -28,12 +28,12 @@ pub struct Expander<'a> {
 
 /// The words so far. An empty word counts only if it was quoted.
 #[derive(Default)]
-struct Fields {
+struct Words {
     done: Vec<String>,
     open: Option<String>,
 }
 
-impl Fields {
+impl Words {
     fn push(&mut self, text: &str) {
         self.open.get_or_insert_default().push_str(text);
     }
@@ -62,7 +62,7 @@ impl Expander<'_> {
 
     pub fn fields(&mut self, range: Range<usize>, position: Position) -> Result<Value, Unread> {
         self.budget.spend(range.len())?;
-        let mut fields = Fields::default();
+        let mut fields = Words::default();
         let in_document = position == Position::HereDocument;
         let mut quoted = in_document;
         let mut at = range.start;
@@ -181,7 +181,7 @@ impl Expander<'_> {
 }
 
 /// Returns the length of the escape that starts `rest`.
-fn escape(rest: &str, quoted: bool, fields: &mut Fields) -> usize {
+fn escape(rest: &str, quoted: bool, fields: &mut Words) -> usize {
     match rest[1..].chars().next() {
         Some('\n') => 2,
         Some(next) if !quoted || matches!(next, '$' | '`' | '"' | '\\') => {

@@ -43,7 +43,7 @@ fn a_file_past_a_limit_is_refused_with_that_limit() {
 #[test]
 fn the_texts_in_a_file_share_its_limit_on_values() {
     let list = format!("[{}1]", "1,".repeat(600_000));
-    let mut reader = sparkfit::manifest::yaml::Reader::default();
+    let mut reader = sparkfit::manifest::yaml::FileReader::default();
     assert!(reader.items(&list).is_ok());
     assert_contains(&reader.items(&list).err().unwrap().cause, "800,000");
 }

@@ -6,19 +6,19 @@ use crate::decision::{Outcome, Remedy};
 use crate::jobs::Reserved;
 use crate::report::{Finding, is_about_a_run};
 
-pub struct Sight {
-    pub source: Source,
+pub struct Observation {
+    pub source: Observed,
     /// The gravest outcome, or `None` for being admitted.
     pub verdict: Option<Outcome>,
-    /// The refusal or the repair that `warn` is holding back.
+    /// The refusal or the repair that it would get if no action were `warn`.
     pub would: Option<Outcome>,
     /// The gravest first.
     pub findings: Vec<Finding>,
-    pub fix: Option<Fix>,
+    pub fix: Option<WholeFix>,
     pub reserved: Reserved,
 }
 
-pub enum Source {
+pub enum Observed {
     Pods(Pods),
     /// An object from which Spark is started.
     Object {
@@ -32,6 +32,7 @@ pub enum Source {
     },
 }
 
+/// The pods of one application.
 #[derive(Default)]
 pub struct Pods {
     pub id: String,
@@ -52,16 +53,16 @@ pub struct Pods {
 }
 
 /// The one change that clears all that is refused or repaired.
-pub struct Fix {
+pub struct WholeFix {
     /// `None` if no size passes, which the note then explains.
     pub change: Option<String>,
     pub or: Option<String>,
     pub note: Option<String>,
 }
 
-impl Sight {
-    /// A sight whose verdict is that of its findings.
-    pub fn new(source: Source, mut findings: Vec<Finding>) -> Self {
+impl Observation {
+    /// Its verdict is the gravest of its findings.
+    pub fn new(source: Observed, mut findings: Vec<Finding>) -> Self {
         // The webhook carries out a rescue as a repair, but there is no fault in the submission.
         for finding in findings.iter_mut().filter(|finding| is_about_a_run(finding.check)) {
             (finding.outcome, finding.would) = (finding.outcome.max(Outcome::Warned), None);
@@ -80,16 +81,16 @@ impl Sight {
     }
 
     /// Its verdict once nothing is in `warn`.
-    pub fn prospect(&self) -> Option<Outcome> {
+    pub fn without_warn(&self) -> Option<Outcome> {
         Outcome::graver(self.verdict, self.would)
     }
 
     pub fn application(&self) -> Option<&Pods> {
-        if let Source::Pods(application) = &self.source { Some(application) } else { None }
+        if let Observed::Pods(application) = &self.source { Some(application) } else { None }
     }
 }
 
-impl Fix {
+impl WholeFix {
     /// Each way to mend it, with the word that introduces it.
     pub(super) fn changes(&self) -> impl Iterator<Item = (&'static str, &String)> {
         let ways = [("Fix", &self.change), ("Or", &self.or)];
@@ -101,7 +102,7 @@ impl Fix {
     }
 }
 
-impl From<&Remedy> for Fix {
+impl From<&Remedy> for WholeFix {
     fn from(remedy: &Remedy) -> Self {
         Self { change: remedy.fix(), or: remedy.or(), note: remedy.note().or(remedy.conflict()) }
     }

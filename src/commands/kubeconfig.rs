@@ -1,19 +1,11 @@
-//! What `check`, `audit` and `why` share: the way to a cluster, and a line of progress.
+//! How `check`, `audit` and `why` reach a cluster.
 
-use std::fmt::Display;
 use std::path::PathBuf;
-use std::sync::LazyLock;
-use std::time::Duration;
 
-use indicatif::ProgressBar;
 use kube::Client;
 
+use super::progress;
 use crate::cluster::client;
-
-/// A run that is over sooner shows no progress.
-const QUIET_START: Duration = Duration::from_millis(300);
-
-static PROGRESS: LazyLock<ProgressBar> = LazyLock::new(ProgressBar::new_spinner);
 
 #[derive(clap::Args)]
 pub struct Kubeconfig {
@@ -36,18 +28,7 @@ impl Kubeconfig {
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
         let result =
             runtime.block_on(async { work(&client::for_user(file, context).await?).await });
-        clear_progress();
+        progress::clear();
         result
     }
-}
-
-/// On standard error, if that is a terminal.
-pub fn show_progress(line: impl Display) {
-    if PROGRESS.elapsed() > QUIET_START {
-        PROGRESS.set_message(line.to_string());
-    }
-}
-
-pub fn clear_progress() {
-    PROGRESS.finish_and_clear();
 }
