@@ -1,6 +1,5 @@
 //! One reading of the namespaces, policies and nodes that the webhook would be watching.
 
-use std::fmt;
 use std::future::ready;
 use std::sync::Arc;
 
@@ -26,25 +25,19 @@ pub struct Survey {
 }
 
 /// Something that could not be taken into account.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
 pub struct Gap {
-    sentence: String,
-    hides_refusals: bool,
-}
-
-impl Gap {
+    pub sentence: String,
     /// If so, finding nothing is not a pass.
-    pub fn hides_refusals(&self) -> bool {
-        self.hides_refusals
-    }
-}
-
-impl fmt::Display for Gap {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.sentence)
-    }
+    pub hides_refusals: bool,
 }
 
 impl Survey {
+    /// Whether a rule that could refuse a job may not have been read.
+    pub fn lacks_rules(&self) -> bool {
+        self.gaps.iter().any(|gap| gap.hides_refusals)
+    }
+
     /// Reads one namespace, or all. A draft takes the place of a stored policy of the same name.
     pub async fn take(
         client: &Client,

@@ -1,5 +1,9 @@
+//! The one change that makes a job pass, in words.
+
 use std::borrow::Cow;
 
+use crate::jobs::Note;
+use crate::text;
 use crate::workload::{self, Edit, Fix};
 
 /// The way out of a refusal or a repair.
@@ -14,11 +18,26 @@ pub enum Remedy {
         /// What the fix does not show by itself.
         note: Option<String>,
     },
-    /// No size passes without making the job likelier to die. These are the rules that conflict.
-    Conflict(Vec<String>),
+    /// No size passes without making the job likelier to die. The sentence names the rules.
+    Conflict(String),
 }
 
 impl Remedy {
+    pub(super) fn conflict_of(rules: &[String]) -> Self {
+        let rules = rules.join(" and ");
+        Self::Conflict(format!("no size of this job has {rules}. Ask for a larger allowance."))
+    }
+
+    /// The one that a record holds as text, if it holds any.
+    pub fn recorded(note: &Note) -> Option<Self> {
+        match (text::if_stated(&note.fix), text::if_stated(&note.fix_note)) {
+            (Some(fix), note) => {
+                Some(Self::Fix { edits: Fix::new(), advice: vec![fix.into()], or: None, note })
+            }
+            (None, conflict) => conflict.map(Self::Conflict),
+        }
+    }
+
     /// What follows `Fix: `.
     pub fn fix(&self) -> Option<String> {
         let Self::Fix { edits, advice, .. } = self else { return None };
@@ -37,25 +56,25 @@ impl Remedy {
         note.clone()
     }
 
+    /// What follows `No safe fix: `.
     pub fn conflict(&self) -> Option<String> {
-        let Self::Conflict(rules) = self else { return None };
-        Some(format!(
-            "no size of this job has {}. Ask for a larger allowance.",
-            rules.join(" and ")
-        ))
+        let Self::Conflict(sentence) = self else { return None };
+        Some(sentence.clone())
     }
 
-    pub fn lines(&self) -> Vec<String> {
+    /// Each of those that it has, with its label.
+    pub fn parts(&self) -> impl Iterator<Item = (&'static str, String)> {
         let labelled = [
             ("Fix", self.fix()),
             ("Or", self.or()),
             ("Note", self.note()),
             ("No safe fix", self.conflict()),
         ];
-        labelled
-            .into_iter()
-            .filter_map(|(label, text)| Some(format!("{label}: {}", text?)))
-            .collect()
+        labelled.into_iter().filter_map(|(label, text)| Some((label, text?)))
+    }
+
+    pub fn lines(&self) -> Vec<String> {
+        self.parts().map(|(label, text)| format!("{label}: {text}")).collect()
     }
 }
 

@@ -13,13 +13,13 @@ use super::auditor::Auditor;
 use crate::checks::{Census, Key};
 use crate::cluster::{self, PatientLookup, cause};
 use crate::commands::progress;
-use crate::decision::{Decision, Outcome};
+use crate::decision::{Decision, Outcome, Remedy};
 use crate::entrances::pod::{self, Terms};
 use crate::entrances::{Subject, gate};
 use crate::jobs::{JobName, Reserved};
 use crate::manifest::PodManifest;
 use crate::manifest::status::Cause;
-use crate::report::audit::{Observation, Observed, Pods, WholeFix};
+use crate::report::audit::{Observation, Observed, Pods};
 use crate::report::{Finding, is_about_a_run};
 use crate::spark::spark_container;
 use crate::workload::Role;
@@ -46,10 +46,10 @@ struct Gathered {
     reserved: Reserved,
     /// What its submission would meet today.
     of_settings: Vec<Finding>,
-    settings_fix: Option<WholeFix>,
+    settings_fix: Option<Remedy>,
     of_pods: Vec<Finding>,
     /// One for each pod that brought a new refusal or repair.
-    pod_fixes: Vec<Option<WholeFix>>,
+    pod_fixes: Vec<Option<Remedy>>,
     /// The key and the excess of each finding in `of_pods`, so that a repeat is left out.
     keys: HashSet<(Key, u64)>,
 }
@@ -169,7 +169,7 @@ impl Gathered {
 
         if decision.workload.whole {
             self.of_settings = Finding::all_of(&decision).collect();
-            self.settings_fix = decision.whole_fix().map(WholeFix::from);
+            self.settings_fix = decision.whole_fix().cloned();
         } else {
             self.add_findings(&decision);
         }
@@ -184,7 +184,7 @@ impl Gathered {
             }
         }
         if needs_fix {
-            self.pod_fixes.push(decision.whole_fix().map(WholeFix::from));
+            self.pod_fixes.push(decision.whole_fix().cloned());
         }
     }
 

@@ -11,7 +11,7 @@ use crate::decision::rescue::Rescue;
 use crate::entrances::Subject;
 use crate::jobs::Reserved;
 use crate::report::Finding;
-use crate::report::audit::{Job, Observation, Observed, WholeFix};
+use crate::report::audit::{Job, Observation, Observed};
 use crate::workload::Cause;
 
 pub struct Auditor<'a> {
@@ -77,7 +77,7 @@ impl Auditor<'_> {
 pub fn observation(source: Observed, decision: &Decision) -> Observation {
     let totals = decision.workload.totals();
     Observation {
-        fix: decision.whole_fix().map(WholeFix::from),
+        fix: decision.whole_fix().cloned(),
         reserved: Reserved::of(totals.reserved_cpu, totals.reserved_memory),
         ..Observation::new(source, Finding::all_of(decision).collect())
     }

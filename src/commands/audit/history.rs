@@ -11,13 +11,12 @@ use super::auditor::Auditor;
 use super::caps::RecordCounts;
 use super::period::Period;
 use crate::checks;
-use crate::cluster::survey::Gap;
 use crate::cluster::{has_code, records};
 use crate::commands::progress;
-use crate::decision::Outcome;
+use crate::decision::{Outcome, Remedy};
 use crate::jobs::{Note, RECORD, Record, Run, Stored};
 use crate::policy::Mode;
-use crate::report::audit::{Job, Observation, Observed, WholeFix};
+use crate::report::audit::{Job, Observation, Observed};
 use crate::report::{Finding, Location, is_about_a_run};
 use crate::text;
 
@@ -87,7 +86,7 @@ fn add(
     let history = period.history(record, &running.map(|it| &*it.id).collect::<Vec<_>>())?;
     let last = record.last_judged().or(record.runs.first())?;
     let recorded = observation(namespace, record, last, auditor);
-    let lacks_rules = auditor.survey.gaps.iter().any(Gap::hides_refusals);
+    let lacks_rules = auditor.survey.lacks_rules();
     let submission = auditor.submissions.get(&key);
     let advice = auditor.question(namespace, name).oversized(record, submission);
 
@@ -162,13 +161,7 @@ fn observation(namespace: &str, record: &Record, run: &Run, auditor: &Auditor) -
     }
     let is_at_fault = observation.without_warn().is_some_and(Outcome::intervenes);
     let fix = record.fix.as_ref().filter(|fix| is_at_fault && fix.is_about(run));
-    let fix = fix.map(|it| WholeFix {
-        change: text::if_stated(&it.fix),
-        or: None,
-        note: text::if_stated(&it.fix_note),
-    });
-    let fix = fix.filter(|fix| fix.change.is_some() || fix.note.is_some());
-    Observation { fix, reserved: run.reserved, ..observation }
+    Observation { fix: fix.and_then(Remedy::recorded), reserved: run.reserved, ..observation }
 }
 
 fn finding(note: &Note) -> Finding {

@@ -109,8 +109,8 @@ async fn audit(client: &Client, drafts: &Policies, options: &Options) -> anyhow:
         errors.insert(DRAFT_AND_RECORDS.into());
     }
     for gap in survey.gaps {
-        let list = if gap.hides_refusals() { &mut errors } else { &mut notes };
-        list.insert(gap.to_string());
+        let list = if gap.hides_refusals { &mut errors } else { &mut notes };
+        list.insert(gap.sentence);
     }
     Ok(Audit {
         taken: now,

@@ -8,7 +8,8 @@ use kube::Client;
 
 use super::candidate::{Candidate, merge_unrendered};
 use super::options::Options;
-use crate::cluster::{self, cause, has_code, records, survey::Survey};
+use crate::cluster::survey::{Gap, Survey};
+use crate::cluster::{self, cause, has_code, records};
 use crate::commands::policies::Drafts;
 use crate::commands::question::Question;
 use crate::decision::Decision;
@@ -127,13 +128,11 @@ impl Surroundings {
         let Some(Survey { namespaces, policies, gaps }) = stored else { return };
         self.survey.namespaces.fill_in_from(namespaces);
         self.survey.policies = policies;
-        let gaps: BTreeSet<_> =
-            gaps.iter().map(|gap| (gap.hides_refusals(), gap.to_string())).collect();
-        for (hides_refusals, gap) in gaps {
+        for Gap { sentence, hides_refusals } in BTreeSet::from_iter(gaps) {
             if hides_refusals {
-                report.errors.push((gap, Location::default()));
+                report.errors.push((sentence, Location::default()));
             } else {
-                report.notes.push(gap);
+                report.notes.push(sentence);
             }
         }
     }

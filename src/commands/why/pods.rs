@@ -11,7 +11,7 @@ use super::jobs::{SeenRun, death};
 use crate::amount::{Amount, Memory};
 use crate::checks::{Census, EVICTED};
 use crate::cluster::PatientLookup;
-use crate::cluster::survey::{Gap, Survey};
+use crate::cluster::survey::Survey;
 use crate::commands::question::Question;
 use crate::decision::rescue::Rescue;
 use crate::decision::{Decision, Outcome, Ruling};
@@ -151,8 +151,7 @@ impl<'a> Examiner<'a> {
     pub fn cause(&self, ruling: &Ruling) -> Explanation {
         let cause = cause(ruling);
         let is_sized = !ruling.finding.fixes.is_empty() && !ruling.finding.check.only_warns();
-        let doubt =
-            (is_sized && self.survey.gaps.iter().any(Gap::hides_refusals)).then_some(UNTRIED);
+        let doubt = (is_sized && self.survey.lacks_rules()).then_some(UNTRIED);
         let notes = cause.fix_note.as_deref().into_iter().chain(doubt).map(String::from);
         Explanation { fix_note: notes.reduce(|first, second| first + " " + &second), ..cause }
     }

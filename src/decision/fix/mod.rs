@@ -93,7 +93,7 @@ fn together(
         findings.into_iter().filter(is_left).filter_map(|finding| finding.advice.clone()).collect();
     advice.dedup();
     let mut ways = match found {
-        Err(Failure::Conflict(rules)) => return Some(Remedy::Conflict(rules)),
+        Err(Failure::Conflict(rules)) => return Some(Remedy::conflict_of(&rules)),
         Err(Failure::NotFound) => Vec::new().into_iter(),
         Ok(ways) => ways.into_iter(),
     }

@@ -3,8 +3,8 @@
 use jiff::Timestamp;
 
 use super::figures::{CORE_HOURS, minute};
-use super::observation::{Observation, Observed, Pods, WholeFix};
-use crate::decision::Outcome;
+use super::observation::{Observation, Observed, Pods};
+use crate::decision::{Outcome, Remedy};
 use crate::jobs::{Hours, Reserved, Tally};
 use crate::report::{Finding, WAITS, is_about_a_run};
 use crate::text::{self, counted};
@@ -158,7 +158,7 @@ impl Job {
         observations
     }
 
-    pub(super) fn fix(&self) -> Option<&WholeFix> {
+    pub(super) fn fix(&self) -> Option<&Remedy> {
         self.by_gravity().first()?.fix.as_ref()
     }
 

@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use super::totals::Total;
 use super::{Audit, History, Job, Observation, Observed};
 use crate::amount::Amount;
-use crate::decision::Outcome;
+use crate::decision::{Outcome, Remedy};
 use crate::jobs::{Hours, Reserved, Tally};
 use crate::report::json::SCHEMA_VERSION;
 
@@ -70,8 +70,9 @@ fn fields(job: &Job, observation: &Observation) -> Value {
     fields["verdict"] = json!(Outcome::verdict(observation.verdict));
     fields["would"] = json!(observation.would);
     fields["findings"] = json!(observation.findings);
-    fields["fix"] = json!(observation.fix.as_ref().and_then(|fix| fix.change.as_ref()));
-    fields["fixNote"] = json!(observation.fix.as_ref().and_then(|fix| fix.note.as_ref()));
+    fields["fix"] = json!(observation.fix.as_ref().and_then(Remedy::fix));
+    fields["fixNote"] =
+        json!(observation.fix.as_ref().and_then(|fix| fix.note().or(fix.conflict())));
     fields["reserved"] = reserved(observation.reserved);
     fields
 }

@@ -13,7 +13,7 @@ use std::io;
 use jiff::Timestamp;
 
 pub use self::job::{History, Job};
-pub use self::observation::{Observation, Observed, Pods, WholeFix};
+pub use self::observation::{Observation, Observed, Pods};
 use super::{Status, print};
 use crate::decision::Outcome;
 

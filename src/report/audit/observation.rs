@@ -14,7 +14,8 @@ pub struct Observation {
     pub would: Option<Outcome>,
     /// The gravest first.
     pub findings: Vec<Finding>,
-    pub fix: Option<WholeFix>,
+    /// The one change that clears all that is refused or repaired.
+    pub fix: Option<Remedy>,
     pub reserved: Reserved,
 }
 
@@ -52,14 +53,6 @@ pub struct Pods {
     pub driver_failed: bool,
 }
 
-/// The one change that clears all that is refused or repaired.
-pub struct WholeFix {
-    /// `None` if no size passes, which the note then explains.
-    pub change: Option<String>,
-    pub or: Option<String>,
-    pub note: Option<String>,
-}
-
 impl Observation {
     /// Its verdict is the gravest of its findings.
     pub fn new(source: Observed, mut findings: Vec<Finding>) -> Self {
@@ -87,23 +80,5 @@ impl Observation {
 
     pub fn application(&self) -> Option<&Pods> {
         if let Observed::Pods(application) = &self.source { Some(application) } else { None }
-    }
-}
-
-impl WholeFix {
-    /// Each way to mend it, with the word that introduces it.
-    pub(super) fn changes(&self) -> impl Iterator<Item = (&'static str, &String)> {
-        let ways = [("Fix", &self.change), ("Or", &self.or)];
-        ways.into_iter().filter_map(|(label, text)| Some((label, text.as_ref()?)))
-    }
-
-    pub(super) fn note_label(&self) -> &'static str {
-        if self.change.is_some() { "Note" } else { "No safe fix" }
-    }
-}
-
-impl From<&Remedy> for WholeFix {
-    fn from(remedy: &Remedy) -> Self {
-        Self { change: remedy.fix(), or: remedy.or(), note: remedy.note().or(remedy.conflict()) }
     }
 }

@@ -6,6 +6,7 @@ use std::iter::once;
 use super::figures::{CORE_HOURS, GIB_HOURS, minute};
 use super::totals::{Column, Total};
 use super::{Audit, Job, Observed};
+use crate::decision::Remedy;
 use crate::report::Finding;
 use crate::report::terminal::{BOLD, DIM, align, style};
 use crate::text::{self, counted, fix_line};
@@ -92,9 +93,8 @@ fn write_details(out: &mut dyn Write, job: &Job) -> io::Result<()> {
     for fault in job.faults() {
         write_finding(out, fault.finding, fault.needs_own_fix)?;
     }
-    let Some(fix) = job.fix() else { return Ok(()) };
-    let mut lines = fix.changes().chain(fix.note.iter().map(|note| (fix.note_label(), note)));
-    lines.try_for_each(|(label, text)| writeln!(out, "  {BOLD}{label}: {text}{BOLD:#}"))
+    let mut lines = job.fix().into_iter().flat_map(Remedy::lines);
+    lines.try_for_each(|line| writeln!(out, "  {BOLD}{line}{BOLD:#}"))
 }
 
 /// Unlike `check`, it gives the finding no verdict of its own beside the job's.
