@@ -14,6 +14,7 @@ mod jobs;
 mod kinds;
 mod layout;
 mod manifests;
+mod manual;
 mod parsers;
 mod policies;
 mod rescue;

@@ -80,7 +80,7 @@ fn failing_closed_stops_only_new_submissions() {
         api.create(&pods(namespace), &pod("driver")).unwrap();
     }
 
-    // The way out that docs/operating.md gives.
+    // The way out that docs/troubleshooting.md gives.
     release.upgrade(&["--set=failClosed=true,mode=warn"]);
     eventually("a driver to be admitted", PATIENCE, || {
         api.create(&pods("default"), &pod("driver")).ok()

@@ -156,7 +156,7 @@ fn the_documented_command_frees_held_pods_with_no_sparkfit() {
         let fields = json!({"metadata": {"name": name}, "spec": {"schedulingGates": gates}});
         cluster.create(NAMESPACE, &merged(healthy_executor(), &fields)).unwrap();
     }
-    let docs = fs::read_to_string(repo_path("docs/policy.md")).unwrap();
+    let docs = fs::read_to_string(repo_path("docs/notebooks.md")).unwrap();
     let patch = docs.split("--patch '").nth(1).unwrap().split('\'').next().unwrap();
     cluster
         .kubectl(&["patch", "-n", NAMESPACE, "--patch", patch, "pod/a", "pod/b", "pod/c"], "")
