@@ -120,8 +120,14 @@ impl Table {
             let kills = self.kills_in_force(namespace, job.as_str(), application, now);
             kills.find(Cause::OomKilled, size).map_or(size.limit, |kill| kill.limit)
         });
-        death.limit =
-            before.and_then(|it| it.ran_at).or(shown.into_iter().chain(before_last_step).min());
+        // A starved kubelet may resize a container that has died, and report it as running.
+        let ended_first = death
+            .at
+            .is_some_and(|at| metadata.created() <= Some(at) && Some(at) < metadata.resized());
+        death.limit = match before.and_then(|it| it.ran_at) {
+            Some(ran_at) if !ended_first => Some(ran_at),
+            ran_at => [ran_at, shown, before_last_step].into_iter().flatten().min(),
+        };
 
         // A node's clock may be ahead.
         let at = death.at.or(metadata.created()).map_or(now, |at| at.min(now));

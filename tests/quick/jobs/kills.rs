@@ -60,16 +60,21 @@ fn after_a_kill() -> Replica {
 
 #[test]
 fn a_kills_size_is_the_one_that_the_container_ran_at_and_not_our_own_resize() {
-    for (was_seen_running_at, started, expected) in
-        [(Some(2048), 0, 2048), (Some(4096), 0, 4096), (None, 0, 2048), (None, 6, 4096)]
-    {
+    // The pod is resized in the second 5.
+    for (was_seen_running_at, started, ended, expected) in [
+        (Some(2048), 0, 9, 2048),
+        (Some(4096), 0, 9, 4096),
+        (Some(4096), 0, 4, 2048),
+        (None, 0, 9, 2048),
+        (None, 6, 9, 4096),
+    ] {
         let mut replica = after_a_kill();
         replica.second = 9;
         replica.store(&executor("2", DECLARED));
         if let Some(mib) = was_seen_running_at {
             replica.store(&running(resized(executor("2", mib))));
         }
-        let dead = json!({"state": end("OOMKilled", started, 9)});
+        let dead = json!({"state": end("OOMKilled", started, ended)});
         let died = replica.store(&reporting(resized(executor("2", 4096)), &dead)).died.unwrap();
         assert_eq!(died.death.limit, Some(Memory::mib(expected)));
         assert_eq!(killed_at(&replica, "spark-1"), Some(expected));
