@@ -3,7 +3,7 @@ use std::borrow::Cow;
 use super::{Bound, Change, Check, Severity};
 use crate::amount::Amount;
 use crate::namespace::RuleId;
-use crate::workload::{Cause, Demand, Edit, Fix, Origin, Part, Place, Role, spell};
+use crate::workload::{Demand, Edit, Fix, InputPart, Obstacle, Origin, Place, Role, spell};
 
 #[derive(Clone, Debug)]
 pub struct Finding {
@@ -51,7 +51,7 @@ pub enum Doubt {
     /// It rests on a missing setting, which an operator's own defaults may supply.
     MissingSetting,
     /// A part of the input was not judged.
-    NotJudged(Cause),
+    NotJudged(Obstacle),
 }
 
 /// What a finding is about. Findings of several checks on one topic are degrees of one fault.
@@ -69,12 +69,12 @@ pub enum Topic {
     Rule(RuleId),
     Invalid(Place),
     Ignored(Place),
-    Unread(Part),
+    Unread(InputPart),
 }
 
 /// Tells findings apart, whatever their wording and their numbers.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct Key {
+pub struct FindingKey {
     check: &'static str,
     role: Option<Role>,
     policy: Option<usize>,
@@ -156,8 +156,8 @@ impl Finding {
         self
     }
 
-    pub fn key(&self) -> Key {
-        Key {
+    pub fn key(&self) -> FindingKey {
+        FindingKey {
             check: self.check.id,
             role: self.role,
             policy: self.policy,
@@ -168,9 +168,9 @@ impl Finding {
     /// Where the value at fault is written, or would be.
     pub fn place(&self) -> Option<&Place> {
         match &self.topic {
-            Topic::Invalid(place) | Topic::Ignored(place) | Topic::Unread(Part::Value(place)) => {
-                Some(place)
-            }
+            Topic::Invalid(place)
+            | Topic::Ignored(place)
+            | Topic::Unread(InputPart::Value(place)) => Some(place),
             _ => self.origins.first().map(Origin::written_at),
         }
     }

@@ -13,7 +13,7 @@ pub use self::bounds::{Bound, CoresPerCpu, StatedBound};
 pub use self::census::{Census, Minimum, Running};
 pub use self::change::Change;
 pub use self::evicted::evicted;
-pub use self::finding::{Doubt, Finding, Harm, Key, Repairs, Topic};
+pub use self::finding::{Doubt, Finding, FindingKey, Harm, Repairs, Topic};
 pub use self::oversized::oversized;
 pub use self::postmortem::Postmortem;
 use crate::jobs::{Declared, Kills};

@@ -5,7 +5,7 @@
 //! - Fix: state the value plainly. If look-ups keep failing, tell the cluster's admin.
 
 use super::{Check, Context, Doubt, Finding, Run, Severity, Topic};
-use crate::workload::{Cause, Unreadable, Workload};
+use crate::workload::{Obstacle, Unreadable, Workload};
 
 pub static CHECK: Check =
     Check { id: "unreadable-value", default: Severity::Warn, run: Run::Whole(run) };
@@ -18,7 +18,7 @@ fn run(workload: &Workload, _: Context) -> Vec<Finding> {
         let message = format!("{what} was not read, so what depends on it was not checked: {why}.");
         let finding = CHECK.finding(role, message).about(Topic::Unread(what.clone()));
         // Refused, or else padding an object past a size limit would get it round every policy.
-        let default = if *cause == Cause::OverLimit { Severity::Enforce } else { CHECK.default };
+        let default = if *cause == Obstacle::OverLimit { Severity::Enforce } else { CHECK.default };
         Finding { default, doubt: Some(Doubt::NotJudged(*cause)), ..finding }
     })
     .collect()

@@ -11,7 +11,7 @@ use tokio::task::JoinSet;
 
 use super::policies::Drafts;
 use crate::cluster::{Facts, Lookups, Reads, Task, client};
-use crate::controller::{Controller, Settings};
+use crate::controller::{Config, Controller};
 use crate::policy;
 use crate::server::{self, Log};
 use crate::webhook::Admission;
@@ -123,7 +123,7 @@ async fn serve(options: Options, log: &Log) -> anyhow::Result<()> {
     let metrics = registry.sub_registry_with_prefix("sparkfit");
     let usage_interval = Some(usage_interval).filter(|it| !it.is_zero());
     let settings =
-        Settings { mode: mode.into(), fail_closed, rescue, hold_executors, usage_interval };
+        Config { mode: mode.into(), fail_closed, rescue, hold_executors, usage_interval };
     log.register(metrics);
     let (facts, reads) = (Facts::new(policies, client.is_some()), Reads::register(metrics));
 

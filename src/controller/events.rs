@@ -42,7 +42,7 @@ const WAITS: [Duration; 4] = [
 
 /// What an Event is about.
 #[derive(Clone)]
-pub struct Topic {
+pub struct EventTarget {
     pub namespace: String,
     pub application: String,
     pub job: String,
@@ -87,7 +87,7 @@ struct Lane {
 
 /// An Event that has yet to be written.
 struct Letter {
-    topic: Topic,
+    target: EventTarget,
     check: &'static str,
     reason: &'static str,
     message: String,
@@ -120,28 +120,29 @@ impl Events {
     /// `reason` is one word, such as `Refused`. `message` is called only if the Event is new.
     pub fn post(
         &self,
-        topic: &Topic,
+        target: &EventTarget,
         check: &'static str,
         reason: &'static str,
         message: impl FnOnce() -> String,
     ) {
-        let (writer, id) = (&self.writer, topic.event_id(topic.on.name_and_uid().1, check, reason));
-        if !is_name(&topic.namespace) || !writer.posted.insert(id) {
+        let (writer, id) =
+            (&self.writer, target.event_id(target.on.name_and_uid().1, check, reason));
+        if !is_name(&target.namespace) || !writer.posted.insert(id) {
             return;
         }
-        let lane = if topic.on.lacks_uid() { &writer.waiting } else { &writer.ready };
+        let lane = if target.on.lacks_uid() { &writer.waiting } else { &writer.ready };
         let Ok(place) = lane.places.clone().try_acquire_owned() else {
             writer.dropped.inc();
             return writer.posted.forget(id);
         };
         let message =
-            format!("Job {}: {} More: {}", text::name(&topic.job), message(), topic.why());
-        let letter = Letter { topic: topic.clone(), check, reason, message };
+            format!("Job {}: {} More: {}", text::name(&target.job), message(), target.why());
+        let letter = Letter { target: target.clone(), check, reason, message };
         let _ = self.outbox.unbounded_send((letter, place));
     }
 }
 
-impl Topic {
+impl EventTarget {
     pub fn on_record(namespace: &str, application: &str, job: &str) -> Self {
         let on = Involved::Record { name: record_name(job).into(), uid: String::new() };
         let (namespace, application, job) = (namespace.into(), application.into(), job.into());
@@ -150,15 +151,15 @@ impl Topic {
 
     /// On the driver's pod, or where there is none on the job's record.
     pub fn at(Address { namespace, application, job, driver_name, driver_uid }: &Address) -> Self {
-        let mut topic = Self::on_record(namespace, application, job.as_str());
+        let mut target = Self::on_record(namespace, application, job.as_str());
         if !driver_name.is_empty() {
-            topic.on = Involved::Pod {
+            target.on = Involved::Pod {
                 name: driver_name.clone(),
                 uid: driver_uid.clone(),
                 is_driver: true,
             };
         }
-        topic
+        target
     }
 
     /// For a stored pod.
@@ -215,7 +216,7 @@ impl Involved {
 
 impl Writer {
     async fn deliver(&self, letter: Letter, _place: OwnedSemaphorePermit) {
-        let Letter { topic, check, reason, .. } = &letter;
+        let Letter { target, check, reason, .. } = &letter;
         let mut written = self.write(&letter).await;
         for wait in WAITS {
             if written.as_ref().is_err_and(|failure| !failure.is_refusal()) {
@@ -228,7 +229,7 @@ impl Writer {
             // Another replica was first.
             Err(Failure { code: Some(409), .. }) => true,
             Err(failure) => {
-                let Topic { namespace, job, .. } = topic;
+                let EventTarget { namespace, job, .. } = target;
                 warn!(namespace, job, check, error = failure.cause, "cannot write an Event");
                 self.dropped.inc();
                 failure.is_refusal()
@@ -236,26 +237,26 @@ impl Writer {
         };
         if !is_final {
             // The application's next pod tries again.
-            self.posted.forget(topic.event_id(topic.on.name_and_uid().1, check, reason));
+            self.posted.forget(target.event_id(target.on.name_and_uid().1, check, reason));
         }
     }
 
     /// False if its pod was never stored, because something after us refused that.
     async fn write(&self, letter: &Letter) -> Result<bool, Failure> {
-        let Some(uid) = self.find_uid(&letter.topic).await? else { return Ok(false) };
-        let events = Api::namespaced(self.client.clone(), &letter.topic.namespace);
+        let Some(uid) = self.find_uid(&letter.target).await? else { return Ok(false) };
+        let events = Api::namespaced(self.client.clone(), &letter.target.namespace);
         self.ready.send(events.create(&PostParams::default(), &letter.event(uid))).await?;
         Ok(true)
     }
 
     /// `kubectl describe` finds an object's Events by its uid.
-    async fn find_uid(&self, topic: &Topic) -> Result<Option<String>, Failure> {
-        let (name, uid) = topic.on.name_and_uid();
-        if !topic.on.lacks_uid() {
+    async fn find_uid(&self, target: &EventTarget) -> Result<Option<String>, Failure> {
+        let (name, uid) = target.on.name_and_uid();
+        if !target.on.lacks_uid() {
             return Ok(Some(uid.into()));
         }
         let api: Api<DynamicObject> =
-            Api::namespaced_with(self.client.clone(), &topic.namespace, &topic.on.kind());
+            Api::namespaced_with(self.client.clone(), &target.namespace, &target.on.kind());
         for wait in WAITS {
             sleep(wait).await;
             if let Some(found) = self.waiting.send(api.get_metadata_opt(name)).await? {
@@ -263,7 +264,7 @@ impl Writer {
             }
         }
         // Records may not be installed, and `kubectl get events` still shows it.
-        Ok(matches!(topic.on, Involved::Record { .. }).then(String::new))
+        Ok(matches!(target.on, Involved::Record { .. }).then(String::new))
     }
 }
 
@@ -277,8 +278,8 @@ impl Lane {
 impl Letter {
     /// Every replica gives it the same name, so the API server keeps only the first.
     fn event(&self, uid: String) -> Event {
-        let (kind, now) = (self.topic.on.kind(), Some(Time(Timestamp::now())));
-        let id = self.topic.event_id(&uid, self.check, self.reason);
+        let (kind, now) = (self.target.on.kind(), Some(Time(Timestamp::now())));
+        let id = self.target.event_id(&uid, self.check, self.reason);
         Event {
             metadata: ObjectMeta {
                 name: Some(format!("sparkfit.{}.{id:016x}", self.check)),
@@ -287,8 +288,8 @@ impl Letter {
             involved_object: ObjectReference {
                 api_version: Some(kind.api_version),
                 kind: Some(kind.kind),
-                namespace: Some(self.topic.namespace.clone()),
-                name: Some(self.topic.on.name_and_uid().0.into()),
+                namespace: Some(self.target.namespace.clone()),
+                name: Some(self.target.on.name_and_uid().0.into()),
                 uid: Some(uid),
                 ..ObjectReference::default()
             },
@@ -316,7 +317,7 @@ mod tests {
             ("a\nb", "sparkfit why -n etl"),
             ("--kubeconfig=x", "sparkfit why -n etl"),
         ] {
-            assert_eq!(Topic::on_record("etl", "id", job).why(), command);
+            assert_eq!(EventTarget::on_record("etl", "id", job).why(), command);
         }
     }
 }

@@ -8,7 +8,7 @@ use tokio::time::timeout;
 use tracing::info;
 
 use super::queue::Next;
-use super::{Controller, Topic, Work, off_the_runtime, this_second};
+use super::{Controller, EventTarget, Work, off_the_runtime, this_second};
 use crate::checks::EVICTED;
 use crate::cluster::PatientLookup;
 use crate::decision::judge;
@@ -125,7 +125,7 @@ impl Controller {
         }
         if let (Cause::OomKilled, Some(Growth { to, cap: Some(cap), .. })) = (death.cause, growth) {
             let outlook = format!("New {}s get no more than {to}", pod.role);
-            self.report_cap(&Topic::at(address), &outlook, &cap);
+            self.report_cap(&EventTarget::at(address), &outlook, &cap);
         }
         self.metrics.kill(check, pod.role);
     }
@@ -146,10 +146,11 @@ impl Controller {
         .await
     }
 
-    pub(super) fn report_cap(&self, topic: &Topic, outlook: &str, cap: &Cap) {
+    pub(super) fn report_cap(&self, target: &EventTarget, outlook: &str, cap: &Cap) {
         self.metrics.cap(cap);
         let check = Cause::OomKilled.check();
-        self.events.post(topic, check, "Capped", || format!("[{check}] {outlook}, because {cap}."));
+        self.events
+            .post(target, check, "Capped", || format!("[{check}] {outlook}, because {cap}."));
     }
 }
 

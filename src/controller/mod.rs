@@ -34,7 +34,7 @@ use tokio::sync::Mutex;
 use tokio::task::spawn_blocking;
 use tokio::time::{Interval, timeout};
 
-pub use self::events::{Events, Involved, Topic};
+pub use self::events::{EventTarget, Events, Involved};
 use self::lease::Lease;
 use self::losses::Loss;
 use self::metrics::Metrics;
@@ -55,7 +55,7 @@ const REQUEST_DEADLINE: Duration = Duration::from_secs(10);
 const FLUSH_DEADLINE: Duration = Duration::from_secs(3);
 
 #[derive(Clone, Copy)]
-pub struct Settings {
+pub struct Config {
     pub mode: Mode,
     /// Refuse a new submission that a failed look-up leaves unjudged.
     pub fail_closed: bool,
@@ -71,7 +71,7 @@ pub struct Controller {
     client: Client,
     facts: Arc<Facts>,
     reads: Reads,
-    settings: Settings,
+    settings: Config,
     /// The namespaces that the hooks are registered for.
     scope: Selector,
     table: RwLock<Table>,
@@ -112,7 +112,7 @@ impl Controller {
         client: &Client,
         facts: Arc<Facts>,
         reads: &Reads,
-        settings: Settings,
+        settings: Config,
         scope: Selector,
         registry: &mut Registry,
     ) -> (Arc<Self>, [Task; 6]) {

@@ -9,7 +9,7 @@ use serde_json::json;
 use tracing::warn;
 
 use super::queue::Next;
-use super::{Controller, REQUEST_DEADLINE, Topic, this_second};
+use super::{Controller, EventTarget, REQUEST_DEADLINE, this_second};
 use crate::checks::APPLICATION_TOO_LARGE as CHECK;
 use crate::cluster::{Failure, path, within};
 use crate::decision::{enforced_cap, judge_crowd};
@@ -28,7 +28,7 @@ impl Controller {
         let Some(Notebook { address, crowd }) = self.table().notebook(key) else {
             return Next::Done;
         };
-        let (Address { namespace, job, .. }, topic) = (&address, Topic::at(&address));
+        let (Address { namespace, job, .. }, target) = (&address, EventTarget::at(&address));
         let is_in_scope = self.is_in_scope(namespace);
         let (cap, decision) =
             self.in_circumstances(namespace, &Recalled::nothing(job.clone()), |it| {
@@ -52,7 +52,7 @@ impl Controller {
             Ok(()) if crowd.held.executors > 0 => Next::After(PERIOD),
             Ok(()) => Next::Done,
             Err(Failure { cause: error, .. }) => {
-                self.events.post(&topic, CHECK.id, "NotLifted", || {
+                self.events.post(&target, CHECK.id, "NotLifted", || {
                     warn!(
                         namespace,
                         job = &*text::name(job.as_str()),

@@ -9,7 +9,7 @@ use tokio::time::sleep;
 use tracing::warn;
 
 use super::queue::Next;
-use super::{Controller, Topic, Work, this_second, watches};
+use super::{Controller, EventTarget, Work, this_second, watches};
 use crate::cluster::{Failure, is_name, within};
 use crate::jobs::{Address, Attempt, Key};
 use crate::text;
@@ -82,11 +82,11 @@ impl Controller {
             None => "The driver is not grown again.",
         };
         // A driver that was never stored has no pod to show the Event.
-        let topic = match attempt.profile {
-            Some(_) => Topic::at(address),
-            None => Topic::on_record(namespace, application, job.as_str()),
+        let target = match attempt.profile {
+            Some(_) => EventTarget::at(address),
+            None => EventTarget::on_record(namespace, application, job.as_str()),
         };
-        self.events.post(&topic, check, "Rejected", || {
+        self.events.post(&target, check, "Rejected", || {
             let (job, application) = (&*text::name(job.as_str()), &*text::name(application));
             warn!(check, namespace, job, application, name = pod, changes, "a changed pod was rejected");
             format!(

@@ -15,7 +15,7 @@ use tokio::time::{Interval, MissedTickBehavior, interval, sleep, timeout};
 use tracing::{info, warn};
 
 use super::queue::Next;
-use super::{Controller, REQUEST_DEADLINE, Topic};
+use super::{Controller, EventTarget, REQUEST_DEADLINE};
 use crate::amount::{Amount, Memory};
 use crate::checks::Change;
 use crate::cluster::{Failure, has_code, list, path};
@@ -47,10 +47,10 @@ impl Controller {
     pub(super) async fn resize(&self, application: Key) -> Next {
         let groups = self.table().survivors(application);
         for survivors in groups.iter().filter(|it| self.is_in_scope(&it.address.namespace)) {
-            let topic = Topic::at(&survivors.address);
-            if let Err(failure) = self.grow(survivors, &topic).await {
+            let target = EventTarget::at(&survivors.address);
+            if let Err(failure) = self.grow(survivors, &target).await {
                 self.report_not_resized(
-                    &topic,
+                    &target,
                     "Running executors keep their size, and only new ones grow",
                     &failure.cause,
                 );
@@ -68,28 +68,28 @@ impl Controller {
         if let Some((reason, message)) = manifest.status.pending_resize()
             && self.is_in_scope(&manifest.metadata.namespace)
         {
-            let topic = Topic {
+            let target = EventTarget {
                 step: text::name(reason).into(),
-                ..Topic::of(&manifest.metadata, &placed.job)
+                ..EventTarget::of(&manifest.metadata, &placed.job)
             };
             let outlook =
-                format!("The resize of {} is {}", text::name(&manifest.metadata.name), topic.step);
-            self.report_not_resized(&topic, &outlook, &text::sentence(message));
+                format!("The resize of {} is {}", text::name(&manifest.metadata.name), target.step);
+            self.report_not_resized(&target, &outlook, &text::sentence(message));
         }
     }
 
-    pub(super) fn report_not_resized(&self, topic: &Topic, outlook: &str, error: &str) {
-        self.events.post(topic, CHECK, "NotResized", || {
-            let Topic { namespace, job, application, .. } = topic;
+    pub(super) fn report_not_resized(&self, target: &EventTarget, outlook: &str, error: &str) {
+        self.events.post(target, CHECK, "NotResized", || {
+            let EventTarget { namespace, job, application, .. } = target;
             warn!(namespace, job, application, error, "cannot resize running executors");
             format!("[{CHECK}] {outlook}: {error}")
         });
     }
 
     /// An error is that of the last request that failed.
-    async fn grow(&self, survivors: &Survivors, topic: &Topic) -> Result<(), Failure> {
-        let (Survivors { address, declared, .. }, Topic { namespace, application, job, .. }) =
-            (survivors, topic);
+    async fn grow(&self, survivors: &Survivors, target: &EventTarget) -> Result<(), Failure> {
+        let (Survivors { address, declared, .. }, EventTarget { namespace, application, job, .. }) =
+            (survivors, target);
         let recalled = self.recall(address.identity(), address.job.clone(), Some(declared.profile));
         let kill =
             Declared::of(declared).and_then(|size| recalled.kills.find(Cause::OomKilled, size));
@@ -104,7 +104,7 @@ impl Controller {
             return Ok(());
         }
         let step = format!("{}.{}", declared.profile, kill.limit.whole_mib());
-        self.events.post(&Topic { step, ..topic.clone() }, CHECK, "Resizing", || {
+        self.events.post(&EventTarget { step, ..target.clone() }, CHECK, "Resizing", || {
             format!("[{CHECK}] Resizing the running executors, after a kill at {}.", kill.limit)
         });
 

@@ -6,7 +6,7 @@ use jiff::{SignedDuration, Timestamp};
 
 use super::queue::Next;
 use super::resizes::resize_patch;
-use super::{Controller, REQUEST_DEADLINE, Topic, Work, this_second};
+use super::{Controller, EventTarget, REQUEST_DEADLINE, Work, this_second};
 use crate::amount::Memory;
 use crate::checks::Change;
 use crate::cluster::{self, Failure, within};
@@ -95,19 +95,22 @@ impl Controller {
             limit.into_iter().chain([Change::MemoryRequest(*declared_request)]).collect();
         let Some(patch) = resize_patch(&manifest, &changes) else { return Ok(()) };
 
-        let topic = Topic { step: "unschedulable".into(), ..Topic::of(&manifest.metadata, job) };
+        let target = EventTarget {
+            step: "unschedulable".into(),
+            ..EventTarget::of(&manifest.metadata, job)
+        };
         let sent = self.send_resize(namespace, name.clone(), patch).await;
         match &sent {
             Ok(true) => {
                 let outlook = format!("This run's pods go back to a request of {declared_request}");
-                self.report_cap(&topic, &outlook, &Cap::Unschedulable(*request));
+                self.report_cap(&target, &outlook, &Cap::Unschedulable(*request));
             }
             Ok(false) => {}
             Err(failure) => {
                 let outlook = format!(
                     "No node takes {name}, which keeps its grown request until you delete it"
                 );
-                self.report_not_resized(&topic, &outlook, &failure.cause);
+                self.report_not_resized(&target, &outlook, &failure.cause);
             }
         }
         sent.map(drop)

@@ -2,7 +2,7 @@
 
 use tracing::info;
 
-use super::{Controller, Topic, this_second};
+use super::{Controller, EventTarget, this_second};
 use crate::decision::{Decision, Ruling};
 use crate::jobs::{Address, Claim, Identity, JobName, Note, Outcome, Part, Run};
 
@@ -32,7 +32,7 @@ impl Controller {
             let case = Case { identity, job: &address.job, part: Part::Other, pod: None, user: "" };
             self.note(case, decision, [ruling].into_iter());
         }
-        self.events.post(&Topic::at(address), check, "Warned", || {
+        self.events.post(&EventTarget::at(address), check, "Warned", || {
             let (Address { namespace, application, job, .. }, detail) =
                 (address, decision.explain([ruling]));
             info!(

@@ -23,7 +23,7 @@ use crate::decision::{Circumstances, judge_running};
 use crate::entrances::{Subject, gate};
 use crate::jobs::{Address, JobName, Key, PodId, Recalled};
 use crate::manifest::PodManifest;
-use crate::workload::{Cause, Pod, Role};
+use crate::workload::{Obstacle, Pod, Role};
 
 /// Long enough for an autoscaler to add a node, or for a short job to free a quota.
 const PATIENCE: SignedDuration = SignedDuration::from_mins(5);
@@ -54,11 +54,11 @@ struct Wait {
     /// It has waited long enough, and its namespace is about to be judged.
     is_due: bool,
     executors: u64,
-    settings: Wanted,
+    settings: KnownMinimum,
 }
 
 #[derive(Clone)]
-enum Wanted {
+enum KnownMinimum {
     NotAskedFor,
     Unreadable,
     Read(Arc<Minimum>),
@@ -107,7 +107,7 @@ impl Controller {
                 restarted: Timestamp::MIN,
                 is_due: false,
                 executors: 0,
-                settings: Wanted::NotAskedFor,
+                settings: KnownMinimum::NotAskedFor,
             };
             waits.insert(id, wait);
             self.queue.add(Work::TimeWait(id));
@@ -144,38 +144,41 @@ impl Controller {
             return false;
         }
         let settings = match &wait.settings {
-            Wanted::NotAskedFor => self.read_settings(wait).await,
+            KnownMinimum::NotAskedFor => self.read_settings(wait).await,
             known => known.clone(),
         };
         self.waits.update(driver, |wait| wait.settings = settings.clone());
         let minimum = match &settings {
-            Wanted::NotAskedFor => return false,
-            Wanted::Unreadable => Minimum::by_default(),
-            Wanted::Read(minimum) => minimum,
+            KnownMinimum::NotAskedFor => return false,
+            KnownMinimum::Unreadable => Minimum::by_default(),
+            KnownMinimum::Read(minimum) => minimum,
         };
         // Without settings, only its executors tell their size.
-        let is_size_in_doubt = matches!(settings, Wanted::Unreadable) && wait.executors > 0;
+        let is_size_in_doubt = matches!(settings, KnownMinimum::Unreadable) && wait.executors > 0;
         wait.executors < minimum.count()
             && (is_size_in_doubt || minimum.is_out_of_room(&self.facts.namespace(&wait.namespace)))
     }
 
     /// After a failure they are asked for again.
-    async fn read_settings(&self, driver: &Wait) -> Wanted {
+    async fn read_settings(&self, driver: &Wait) -> KnownMinimum {
         let (client, Wait { namespace, name, .. }) = (self.client.clone(), driver.clone());
         let read = async move {
             let manifest = cluster::get(&client, "pods", &namespace, &name).await.ok()??;
             let lookup = PatientLookup { client: &client, namespace: &namespace };
             let subject = gate::of_stored_pod(&manifest, &lookup).await?;
             if let Subject::Pod(pod) = &subject
-                && pod.problems.unreadable.iter().any(|it| it.cause == Cause::FailedLookup)
+                && pod.problems.unreadable.iter().any(|it| it.cause == Obstacle::FailedLookup)
             {
                 return None;
             }
-            Some(Minimum::of(&subject).map_or(Wanted::Unreadable, |it| Wanted::Read(it.into())))
+            Some(
+                Minimum::of(&subject)
+                    .map_or(KnownMinimum::Unreadable, |it| KnownMinimum::Read(it.into())),
+            )
         };
         // It parses scripts and templates between its requests.
         let read = off_the_runtime(|| Handle::current().block_on(timeout(REQUEST_DEADLINE, read)));
-        read.await.ok().flatten().unwrap_or(Wanted::NotAskedFor)
+        read.await.ok().flatten().unwrap_or(KnownMinimum::NotAskedFor)
     }
 
     pub(super) async fn judge_waits(&self, namespace: &str) -> Next {
@@ -237,7 +240,7 @@ impl Controller {
                 entry.or_insert_with(|| (Address::of(namespace, metadata, &job), wait.application));
             }
             let minimum = match own.map(|wait| &wait.settings) {
-                Some(Wanted::Read(minimum)) => Some(Minimum::clone(minimum)),
+                Some(KnownMinimum::Read(minimum)) => Some(Minimum::clone(minimum)),
                 _ => None,
             };
             census.add_as(&pod, job, minimum);

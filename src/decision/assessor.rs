@@ -1,10 +1,10 @@
 //! What the policies say of each finding, and whether anything spares it from a refusal.
 
 use super::circumstances::{Circumstances, Phase};
-use crate::checks::{self, Context, Doubt, Finding, Harm, Key, Topic};
+use crate::checks::{self, Context, Doubt, Finding, FindingKey, Harm, Topic};
 use crate::entrances::Subject;
 use crate::policy::{Action, Exemption, Mode, Policy, Rules, Strategy};
-use crate::workload::{Cause, Pod, Role, Workload};
+use crate::workload::{Obstacle, Pod, Role, Workload};
 
 /// Where a workload is judged, which decides what can be repaired and who would see a refusal.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -41,7 +41,7 @@ pub(super) struct Assessor<'a> {
     /// The findings that the object had before an update.
     pub before_update: Option<&'a [Finding]>,
     /// The findings that hold on the job's likeliest version, and not on every one.
-    pub of_one_version: &'a [Key],
+    pub of_one_version: &'a [FindingKey],
     /// The executor asks for no more than its running application already has.
     pub keeps_precedent: bool,
 }
@@ -136,7 +136,7 @@ impl<'a> Assessor<'a> {
 
     /// `None` if the policies ignore it.
     pub fn assess(self, finding: Finding, workload: &Workload) -> Option<Assessment<'a>> {
-        let fails_closed = finding.doubt == Some(Doubt::NotJudged(Cause::FailedLookup))
+        let fails_closed = finding.doubt == Some(Doubt::NotJudged(Obstacle::FailedLookup))
             && self.circumstances.fail_closed
             && self.circumstances.mode == Mode::Enforce;
         let (action, policy) =
@@ -154,7 +154,7 @@ impl<'a> Assessor<'a> {
     /// `executor` is the pod under review, if it is one.
     fn mercy(self, finding: &Finding, action: Action, executor: Option<&Pod>) -> Option<Mercy> {
         let circumstances = self.circumstances;
-        let is_over_limit = finding.doubt == Some(Doubt::NotJudged(Cause::OverLimit));
+        let is_over_limit = finding.doubt == Some(Doubt::NotJudged(Obstacle::OverLimit));
         let is_in_doubt = match (finding.doubt, self.entrance) {
             (Some(Doubt::MissingField), Entrance::Pod) => {
                 executor.is_some() || circumstances.phase == Phase::Mutate

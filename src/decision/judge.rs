@@ -6,7 +6,7 @@ use super::trial::Trial;
 use super::{
     Circumstances, Decision, Outcome, Oversized, Ruling, fix, judge_crowd, precedent, rescue,
 };
-use crate::checks::{self, Census, Finding, Key, Running, Topic};
+use crate::checks::{self, Census, Finding, FindingKey, Running, Topic};
 use crate::entrances::{Subject, pod};
 use crate::jobs::{Measured, Record};
 use crate::policy::{Action, Mode};
@@ -135,7 +135,7 @@ fn of_submission(
 }
 
 /// The findings that block, and that some other version which the job may run on does not share.
-fn not_on_every_version(submission: &Submission, asked: &Trial) -> Vec<Key> {
+fn not_on_every_version(submission: &Submission, asked: &Trial) -> Vec<FindingKey> {
     let is_invalid = |finding: &Finding| matches!(finding.topic, Topic::Invalid(_));
     let mut shared: Vec<&Finding> = asked.blocking().collect();
     let mut doubted = Vec::new();

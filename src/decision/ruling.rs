@@ -3,7 +3,7 @@ use super::assessor::{Assessment, Mercy};
 use crate::checks::{Doubt, Finding};
 use crate::policy::{Action, Rules};
 use crate::text;
-use crate::workload::Cause;
+use crate::workload::Obstacle;
 
 /// A finding, and what comes of it.
 #[derive(Clone, Debug)]
@@ -55,7 +55,7 @@ impl Ruling {
                 (Outcome::Warned, Some("Another version of Spark would run it.".into()))
             }
             (_, Some(_)) => (Outcome::Warned, None),
-            _ if finding.doubt == Some(Doubt::NotJudged(Cause::FailedLookup)) => {
+            _ if finding.doubt == Some(Doubt::NotJudged(Obstacle::FailedLookup)) => {
                 (Outcome::Refused, Some("This cluster admits no job unjudged: try again.".into()))
             }
             _ => (Outcome::Refused, rules.ended_exemption(finding)),

@@ -10,7 +10,7 @@ use crate::spark::launcher::{self, Command, Found, Purpose, Start};
 use crate::spark::shell::Unread;
 use crate::spark::spark_container::{PYSPARK_ARGS_VAR, words};
 use crate::spark::{keys, values};
-use crate::workload::{Cause, Pod, Unreadable};
+use crate::workload::{Obstacle, Pod, Unreadable};
 
 const PART: &str = "the container's command";
 
@@ -96,7 +96,8 @@ pub(super) fn read(container: SparkContainer, pod: &mut Pod, budget: &Budget) ->
             pod.problems.unreadable.push(Unexpanded::OverBudget.problem(PART));
         }
         if let Some(unread) = found.unread {
-            let cause = if unread == Unread::TooLarge { Cause::OverLimit } else { Cause::Input };
+            let cause =
+                if unread == Unread::TooLarge { Obstacle::OverLimit } else { Obstacle::Input };
             pod.problems.unreadable.push(Unreadable::new(PART, unread.reason()).caused_by(cause));
         }
         if started.launched.is_empty() {

@@ -8,7 +8,7 @@ use crate::manifest::{ConfigMapManifest, OwnerReference, PodManifest, properties
 use crate::spark::{
     Launch, Operator, Settings, Submission, Template, driver, keys, spark_container,
 };
-use crate::workload::{Part, Role, Unreadable};
+use crate::workload::{InputPart, Role, Unreadable};
 
 const PROPERTIES: &str = "spark.properties";
 
@@ -131,7 +131,7 @@ fn submission(
     match template {
         Some(Ok(template)) => submission.set_template(Role::Executor, Ok(template)),
         Some(Err(why)) => {
-            submission.problems.unreadable.push(why.problem(Part::Template(Role::Executor)));
+            submission.problems.unreadable.push(why.problem(InputPart::Template(Role::Executor)));
             submission.executor.template = Template::Unread;
         }
         None if submission.settings.has(keys::EXECUTOR.template) => {

@@ -1,7 +1,7 @@
 //! How an entrance reads the objects that the one under review refers to.
 
 use crate::manifest::{ConfigMapManifest, PodManifest};
-use crate::workload::{Cause, Part, Unreadable};
+use crate::workload::{InputPart, Obstacle, Unreadable};
 
 /// The other objects of one namespace: in a cluster, or among `check`'s files.
 pub trait Lookup {
@@ -27,9 +27,9 @@ impl NotRead {
     pub const NO_SUCH_OBJECT: Self = Self::Absent("it does not exist");
 
     /// The problem of a subject for which `what` was not read.
-    pub fn problem(&self, what: impl Into<Part>) -> Unreadable {
+    pub fn problem(&self, what: impl Into<InputPart>) -> Unreadable {
         let cause =
-            if matches!(self, Self::Failed(_)) { Cause::FailedLookup } else { Cause::Input };
+            if matches!(self, Self::Failed(_)) { Obstacle::FailedLookup } else { Obstacle::Input };
         Unreadable::new(what, self.to_string()).caused_by(cause)
     }
 }

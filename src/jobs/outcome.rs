@@ -1,9 +1,8 @@
 //! What comes of a finding, of a review and of a run.
 
-use std::borrow::Cow;
-
-use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::{Deserialize, Serialize, Serializer};
+
+use crate::manifest::crd::inline_schema;
 
 /// The gravest first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Deserialize)]
@@ -73,13 +72,5 @@ impl Serialize for Outcome {
     }
 }
 
-/// A record holds only what [`Outcome::as_recorded`] gives.
-impl JsonSchema for Outcome {
-    fn schema_name() -> Cow<'static, str> {
-        "Verdict".into()
-    }
-
-    fn json_schema(_: &mut SchemaGenerator) -> Schema {
-        json_schema!({"type": "string", "enum": ["admitted", "warned", "repaired", "refused"]})
-    }
-}
+// A record holds only what `as_recorded` gives.
+inline_schema!(Outcome, { "type": "string", "enum": ["admitted", "warned", "repaired", "refused"] });

@@ -21,7 +21,7 @@ pub struct Metadata {
     pub creation_timestamp: Text,
     pub deletion_timestamp: Text,
     deletion_grace_period_seconds: Text,
-    pub labels: Nullable<Labels>,
+    pub labels: Nullable<PodLabels>,
     pub annotations: Option<Annotations>,
     pub owner_references: Nullable<Capped<OwnerReference, 1000>>,
     managed_fields: Nullable<Capped<ManagedFields, 1000>>,
@@ -37,7 +37,7 @@ struct ManagedFields {
 
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default, rename_all = "kebab-case")]
-pub struct Labels {
+pub struct PodLabels {
     pub spark_role: Text,
     pub spark_app_selector: Text,
     pub spark_app_name: Text,
@@ -98,7 +98,7 @@ pub struct OwnerReference {
     pub uid: Text,
 }
 
-impl Labels {
+impl PodLabels {
     /// The value of one of the labels that can name a job.
     pub fn naming(&self, key: &str) -> Option<&str> {
         Some(match key {

@@ -81,7 +81,7 @@ impl<A: Amount> Ranges<A> {
             (&self.pod, Scope::Pod, whole, allowance.sidecars()),
         ];
         let breaches = scopes.into_iter().flat_map(|(range, scope, has, sidecars)| {
-            let measured = Measured { title, role, allowance, scope, has, sidecars };
+            let measured = Portion { title, role, allowance, scope, has, sidecars };
             [measured.over_max(range), measured.under_min(range), measured.over_ratio(range)]
         });
         breaches.flatten().collect()
@@ -89,7 +89,7 @@ impl<A: Amount> Ranges<A> {
 }
 
 /// The Spark container or its whole pod, as one LimitRange sees it.
-struct Measured<'a, A> {
+struct Portion<'a, A> {
     title: &'a str,
     role: Role,
     allowance: &'a Allowance<A>,
@@ -105,7 +105,7 @@ enum Fault<A> {
     Limit(A),
 }
 
-impl<A: Amount> Measured<'_, A> {
+impl<A: Amount> Portion<'_, A> {
     fn over_max(&self, range: &Range<A>) -> Option<Breach> {
         let (max, resource) = (range.max?, Resource::of::<A>());
         let (fault, actual, measure, taken) = match self.has {

@@ -8,7 +8,7 @@ use http_body_util::BodyExt;
 use tokio::time::{Instant, timeout_at};
 
 use super::WEBHOOK_CONNECTIONS;
-use crate::webhook::room::{NoRoom, Place, Room};
+use crate::webhook::room::{NoRoom, Permit, Room};
 
 /// For waiting and reading together.
 const DEADLINE: Duration = Duration::from_secs(10);
@@ -51,10 +51,10 @@ pub fn room() -> Room {
 }
 
 /// The body, and its share of `room`, which must be held until the body is dropped.
-pub async fn read(mut body: Body, room: &Room) -> Result<(Bytes, Place), BodyError> {
+pub async fn read(mut body: Body, room: &Room) -> Result<(Bytes, Permit), BodyError> {
     let deadline = Instant::now() + DEADLINE;
     let declared = body.size_hint().exact().map(|size| size.try_into().unwrap_or(usize::MAX));
-    let mut place = Place::default();
+    let mut place = Permit::default();
     if let Some(size) = declared {
         room.reserve(&mut place, size, deadline).await?;
     }

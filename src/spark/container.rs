@@ -8,7 +8,7 @@ use crate::amount::{Amount, Cpu, Memory};
 use crate::manifest::{Container, EnvVar, PodManifest, Resources, Volume};
 use crate::text;
 use crate::workload::{
-    Allowance, Carrier, Invalid, Limit, Neighbour, Origin, Pair, Part, Place, Pod, Problems,
+    Allowance, Carrier, InputPart, Invalid, Limit, Neighbour, Origin, Pair, Place, Pod, Problems,
     QuotaTraits, Role, Source, Sourced, Stage, Tmpfs, Unreadable,
 };
 
@@ -32,10 +32,10 @@ impl Site {
         }
     }
 
-    pub fn part(&self) -> Part {
+    pub fn part(&self) -> InputPart {
         match self {
-            Self::Pod => Part::Whole("the pod"),
-            Self::TemplateFile(role) => Part::Template(*role),
+            Self::Pod => InputPart::Whole("the pod"),
+            Self::TemplateFile(role) => InputPart::Template(*role),
             Self::Field(path) | Self::Container(path) => Place::Field(path.clone().into()).into(),
         }
     }

@@ -8,7 +8,7 @@ use super::shell;
 use super::values::{self, Parsed};
 use crate::amount::{Amount, Cpu, Memory};
 use crate::manifest::{Container, EnvVar, ResourceFieldRef};
-use crate::workload::{Allowance, Origin, Part, Pod, ResourceField, Unreadable};
+use crate::workload::{Allowance, InputPart, Origin, Pod, ResourceField, Unreadable};
 
 pub struct Env<'a> {
     pub vars: &'a [EnvVar],
@@ -53,7 +53,7 @@ pub enum Unexpanded {
 }
 
 impl Unexpanded {
-    pub fn problem(self, what: impl Into<Part>) -> Unreadable {
+    pub fn problem(self, what: impl Into<InputPart>) -> Unreadable {
         match self {
             Self::FromElsewhere => Unreadable::new(
                 what,

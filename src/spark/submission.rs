@@ -9,7 +9,7 @@ use super::container::{Site, SparkContainer};
 use super::{Operator, Settings, Versions, keys};
 use crate::amount::{Cpu, Memory};
 use crate::manifest::{Container, Containers, EnvVar, PodManifest, Volume};
-use crate::workload::{Limit, Part, Problems, Role, Sourced, Unreadable};
+use crate::workload::{InputPart, Limit, Problems, Role, Sourced, Unreadable};
 
 #[derive(Clone, Debug)]
 pub struct Submission {
@@ -163,7 +163,7 @@ impl Submission {
         self.inputs_mut(role).template = match template {
             Ok(manifest) => Template::Read(Arc::new(manifest), Site::TemplateFile(role)),
             Err(why) => {
-                self.problems.unreadable.push(Unreadable::new(Part::Template(role), why));
+                self.problems.unreadable.push(Unreadable::new(InputPart::Template(role), why));
                 Template::Unread
             }
         };

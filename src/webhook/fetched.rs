@@ -10,7 +10,7 @@ use serde::de::DeserializeOwned;
 use tokio::time::Instant;
 use tracing::Span;
 
-use super::room::{Place, Room};
+use super::room::{Permit, Room};
 use super::{cost, span};
 use crate::cluster::{Lookups, within};
 use crate::entrances::{Lookup, NoCluster, NotRead, Review, Subject};
@@ -45,7 +45,7 @@ pub struct Fetched {
     cost: usize,
     bytes: usize,
     /// For all of those bytes.
-    place: Place,
+    place: Permit,
     time_spent: Duration,
 }
 
@@ -99,7 +99,7 @@ impl Fetched {
                 // An open response holds large buffers, so it is asked for again once there is room.
                 Download::NoRoomFor(bytes) => {
                     if self.bytes == 0 {
-                        self.place = Place::default();
+                        self.place = Permit::default();
                     }
                     let grown = room.grow(&mut self.place, bytes, deadline).await;
                     grown.map_err(|error| error.to_string())?;

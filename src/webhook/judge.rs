@@ -10,7 +10,7 @@ use crate::entrances::{Review, Subject};
 use crate::jobs::{JobName, Key};
 use crate::manifest::Metadata;
 
-pub struct Judged<'a> {
+pub struct Reviewed<'a> {
     pub decision: Decision,
     /// Spark's id for the application. Empty, and without a job, if the object could not be read.
     pub application: &'a str,
@@ -25,7 +25,7 @@ impl Admission {
         subject: &'a Subject,
         phase: Phase,
         may_wait: bool,
-    ) -> Result<Judged<'a>, Key> {
+    ) -> Result<Reviewed<'a>, Key> {
         let about = About::of(review, subject);
         let recalled = about.as_ref().map(|about| about.recall(self.controller.as_deref()));
         let pod = subject.driver_pod().map(|pod| &*pod.metadata).or(review.object.metadata());
@@ -62,6 +62,6 @@ impl Admission {
             }
         }
         let application = about.map_or("", |about| about.identity.id);
-        Ok(Judged { decision, application, job: recalled.map(|recalled| recalled.job) })
+        Ok(Reviewed { decision, application, job: recalled.map(|recalled| recalled.job) })
     }
 }

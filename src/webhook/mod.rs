@@ -24,7 +24,7 @@ use self::lanes::{Lane, Lanes};
 use self::metrics::Metrics;
 use self::room::Room;
 use crate::cluster::{Facts, Lookups};
-use crate::controller::{Controller, Recent, Settings};
+use crate::controller::{Config, Controller, Recent};
 use crate::decision::{Decision, Outcome, Phase};
 use crate::entrances::Review;
 use crate::entrances::review::Malformed;
@@ -44,7 +44,7 @@ pub struct Admission {
     /// `None` with no cluster, as is `controller`.
     lookups: Option<Lookups>,
     controller: Option<Arc<Controller>>,
-    settings: Settings,
+    settings: Config,
     metrics: Metrics,
     lanes: Lanes,
     room_for_lookups: Room,
@@ -57,7 +57,7 @@ impl Admission {
         facts: Arc<Facts>,
         lookups: Option<Lookups>,
         controller: Option<Arc<Controller>>,
-        settings: Settings,
+        settings: Config,
         registry: &mut Registry,
     ) -> Arc<Self> {
         Arc::new(Self {

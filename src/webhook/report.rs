@@ -3,9 +3,9 @@
 use tracing::info;
 
 use super::Admission;
-use super::judge::Judged;
+use super::judge::Reviewed;
 use super::response::held_back;
-use crate::controller::{Involved, Topic};
+use crate::controller::{EventTarget, Involved};
 use crate::decision::{Outcome, Ruling};
 use crate::entrances::{Object, Review};
 use crate::manifest::Metadata;
@@ -13,7 +13,7 @@ use crate::text;
 use crate::workload::Role;
 
 impl Admission {
-    pub(super) fn report(&self, review: &Review, judged: &Judged) {
+    pub(super) fn report(&self, review: &Review, judged: &Reviewed) {
         let name = review.object.metadata().map_or("", Metadata::name_or_prefix);
         let rulings =
             judged.decision.rulings.iter().filter(|ruling| ruling.outcome != Outcome::Advised);
@@ -41,12 +41,12 @@ impl Admission {
         if let Some(controller) = &self.controller
             && !review.dry_run
             && reported.clone().next().is_some()
-            && let Some(topic) = topic(review, judged)
+            && let Some(target) = target(review, judged)
         {
             for ruling in reported.clone() {
                 let check = ruling.finding.check.id;
                 let alike = reported.clone().filter(|other| other.finding.check.id == check);
-                controller.events.post(&topic, check, reason(ruling.outcome), || {
+                controller.events.post(&target, check, reason(ruling.outcome), || {
                     let explained = judged.decision.explain(alike);
                     match held_back(ruling) {
                         Some(held_back) => format!("{held_back} {explained}"),
@@ -77,7 +77,7 @@ fn reason(outcome: Outcome) -> &'static str {
 }
 
 /// The driver pod. Where there is none, the pod under review, or if that is refused the job's record.
-fn topic(review: &Review, judged: &Judged) -> Option<Topic> {
+fn target(review: &Review, judged: &Reviewed) -> Option<EventTarget> {
     let (metadata, job) = (review.object.metadata()?, judged.job.as_ref()?.as_str());
     let (role, refused) = (metadata.role(), judged.decision.refuses());
     let (name, uid, is_driver) = match (&review.object, metadata.owner_pod()) {
@@ -86,12 +86,15 @@ fn topic(review: &Review, judged: &Judged) -> Option<Topic> {
         (Object::ConfigMap(_), Some(owner)) => (&*owner.name, &owner.uid, true),
         (_, Some(owner)) if role != Some(Role::Driver) => (&*owner.name, &owner.uid, true),
         (Object::Pod(_), _) if refused && role == Some(Role::Executor) => {
-            return Some(Topic::on_record(&review.namespace, judged.application, job));
+            return Some(EventTarget::on_record(&review.namespace, judged.application, job));
         }
         _ if refused => return None,
         _ => (metadata.name_or_prefix(), &metadata.uid, role == Some(Role::Driver)),
     };
     let fits = [name, uid, judged.application].iter().all(|text| text.len() <= 253);
     let on = Involved::Pod { name: name.into(), uid: uid.to_string(), is_driver };
-    fits.then(|| Topic { on, ..Topic::on_record(&review.namespace, judged.application, job) })
+    fits.then(|| EventTarget {
+        on,
+        ..EventTarget::on_record(&review.namespace, judged.application, job)
+    })
 }

@@ -17,7 +17,7 @@ pub struct Room([Arc<Semaphore>; CLASSES.len()]);
 
 /// The right to hold text, until it is dropped.
 #[derive(Default)]
-pub struct Place(Option<OwnedSemaphorePermit>);
+pub struct Permit(Option<OwnedSemaphorePermit>);
 
 #[derive(Debug, thiserror::Error)]
 pub enum NoRoom {
@@ -36,7 +36,7 @@ impl Room {
     /// Waits until `place` holds a text of exactly this size.
     pub async fn reserve(
         &self,
-        place: &mut Place,
+        place: &mut Permit,
         size: usize,
         deadline: Instant,
     ) -> Result<(), NoRoom> {
@@ -54,7 +54,7 @@ impl Room {
     /// texts that each held a part of a class and waited for more would wait for each other.
     pub async fn grow(
         &self,
-        place: &mut Place,
+        place: &mut Permit,
         size: usize,
         deadline: Instant,
     ) -> Result<(), NoRoom> {

@@ -23,7 +23,7 @@ pub use self::headcount::{Crowd, Headcount};
 pub use self::offer::Offer;
 pub use self::origin::{Carrier, Origin, Place, Source, Sourced};
 pub use self::pod::{Pod, QuotaTraits, ResourceField, Stage, TemplateLimit, Tmpfs};
-pub use self::problem::{Cause, Ignored, Invalid, Part, Problems, Unreadable};
+pub use self::problem::{Ignored, InputPart, Invalid, Obstacle, Problems, Unreadable};
 pub use self::sizing::{Overhead, Sizing};
 pub use self::totals::Totals;
 use crate::amount::{Cores, Memory};

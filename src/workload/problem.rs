@@ -57,14 +57,14 @@ impl Invalid {
 /// A value that a check needs and cannot have.
 #[derive(Clone, Debug)]
 pub struct Unreadable {
-    pub what: Part,
+    pub what: InputPart,
     /// Completes "... was not read: ".
     pub why: String,
-    pub cause: Cause,
+    pub cause: Obstacle,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Cause {
+pub enum Obstacle {
     /// It is not there to be read, or not in a form that can be.
     Input,
     /// The API server did not give it, and may if it is asked again.
@@ -75,7 +75,7 @@ pub enum Cause {
 
 /// A part of the input.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub enum Part {
+pub enum InputPart {
     Value(Place),
     /// An object or a file, such as "the driver pod".
     Whole(&'static str),
@@ -83,19 +83,19 @@ pub enum Part {
     PodSize(Role),
 }
 
-impl From<Place> for Part {
+impl From<Place> for InputPart {
     fn from(place: Place) -> Self {
         Self::Value(place)
     }
 }
 
-impl From<&'static str> for Part {
+impl From<&'static str> for InputPart {
     fn from(name: &'static str) -> Self {
         Self::Whole(name)
     }
 }
 
-impl fmt::Display for Part {
+impl fmt::Display for InputPart {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Value(place) => f.write_str(&place.name()),
@@ -107,15 +107,15 @@ impl fmt::Display for Part {
 }
 
 impl Unreadable {
-    pub fn new(what: impl Into<Part>, why: impl Into<String>) -> Self {
-        Self { what: what.into(), why: why.into(), cause: Cause::Input }
+    pub fn new(what: impl Into<InputPart>, why: impl Into<String>) -> Self {
+        Self { what: what.into(), why: why.into(), cause: Obstacle::Input }
     }
 
-    pub fn over_limit(what: impl Into<Part>, why: impl Into<String>) -> Self {
-        Self::new(what, why).caused_by(Cause::OverLimit)
+    pub fn over_limit(what: impl Into<InputPart>, why: impl Into<String>) -> Self {
+        Self::new(what, why).caused_by(Obstacle::OverLimit)
     }
 
-    pub fn caused_by(self, cause: Cause) -> Self {
+    pub fn caused_by(self, cause: Obstacle) -> Self {
         Self { cause, ..self }
     }
 }

@@ -10,7 +10,7 @@ use kube::Client;
 use kube::api::ListParams;
 
 use super::auditor::Auditor;
-use crate::checks::{Census, Key};
+use crate::checks::{Census, FindingKey};
 use crate::cluster::{self, PatientLookup, cause};
 use crate::commands::progress;
 use crate::decision::{Decision, Outcome, Remedy};
@@ -51,7 +51,7 @@ struct Gathered {
     /// One for each pod that brought a new refusal or repair.
     pod_fixes: Vec<Option<Remedy>>,
     /// The key and the excess of each finding in `of_pods`, so that a repeat is left out.
-    keys: HashSet<(Key, u64)>,
+    keys: HashSet<(FindingKey, u64)>,
 }
 
 pub async fn audit(client: &Client, auditor: &mut Auditor<'_>) -> anyhow::Result<()> {

@@ -12,7 +12,7 @@ use crate::entrances::Subject;
 use crate::jobs::Reserved;
 use crate::report::Finding;
 use crate::report::audit::{Job, Observation, Observed};
-use crate::workload::Cause;
+use crate::workload::Obstacle;
 
 pub struct Auditor<'a> {
     pub survey: Survey,
@@ -46,7 +46,7 @@ impl Auditor<'_> {
                 }
             };
         let unread = decision.workload.all_problems().flat_map(|(_, it)| &it.unreadable);
-        for part in unread.filter(|part| part.cause == Cause::FailedLookup) {
+        for part in unread.filter(|part| part.cause == Obstacle::FailedLookup) {
             self.errors
                 .insert(format!("Judged jobs in {name} without {}: {}", part.what, part.why));
         }

@@ -9,7 +9,7 @@ mod search;
 
 use self::plan::Step;
 pub(super) use self::search::Search;
-use self::search::{Failure, Goal};
+use self::search::{Goal, NoFix};
 use super::assessor::Assessor;
 use super::{Decision, Outcome, Remedy, Ruling};
 use crate::checks::{Finding, Severity};
@@ -93,8 +93,8 @@ fn together(
         findings.into_iter().filter(is_left).filter_map(|finding| finding.advice.clone()).collect();
     advice.dedup();
     let mut ways = match found {
-        Err(Failure::Conflict(rules)) => return Some(Remedy::conflict_of(&rules)),
-        Err(Failure::NotFound) => Vec::new().into_iter(),
+        Err(NoFix::Conflict(rules)) => return Some(Remedy::conflict_of(&rules)),
+        Err(NoFix::NotFound) => Vec::new().into_iter(),
         Ok(ways) => ways.into_iter(),
     }
     .map(|steps| steps.into_iter().map(|step| step.edit).collect::<Fix>());

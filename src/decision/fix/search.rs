@@ -33,7 +33,7 @@ pub(super) enum Goal {
     Advise,
 }
 
-pub(super) enum Failure {
+pub(super) enum NoFix {
     Conflict(Vec<String>),
     NotFound,
 }
@@ -67,7 +67,7 @@ impl<'a> Search<'a> {
     }
 
     /// The fix, and then the one that raises limits instead, if that is another.
-    pub(super) fn best(&self, rulings: &[usize], goal: Goal) -> Result<Vec<Vec<Step>>, Failure> {
+    pub(super) fn best(&self, rulings: &[usize], goal: Goal) -> Result<Vec<Vec<Step>>, NoFix> {
         let styles: &[Style] = match goal {
             Goal::Advise => &[Style::WithinLimits],
             _ if self.prefers_higher_limits() => &[Style::RaiseLimits, Style::WithinLimits],
@@ -75,7 +75,7 @@ impl<'a> Search<'a> {
         };
         let mut needs = self.needs(rulings);
         let mut ways: Vec<Vec<Step>> = Vec::new();
-        let mut failure = Failure::NotFound;
+        let mut failure = NoFix::NotFound;
         for &style in styles {
             match self.run(&mut needs, goal, style, ways.first()) {
                 Ok(steps) if ways.contains(&steps) => {}
@@ -85,7 +85,7 @@ impl<'a> Search<'a> {
         }
         match failure {
             _ if !ways.is_empty() => Ok(ways),
-            Failure::Conflict(_) if goal == Goal::Pass => {
+            NoFix::Conflict(_) if goal == Goal::Pass => {
                 Ok(vec![self.run(&mut needs, goal, Style::SmallerTasks, None)?])
             }
             failure => Err(failure),
@@ -117,16 +117,16 @@ impl<'a> Search<'a> {
         goal: Goal,
         style: Style,
         known: Option<&Vec<Step>>,
-    ) -> Result<Vec<Step>, Failure> {
+    ) -> Result<Vec<Step>, NoFix> {
         loop {
             let steps = self.propose(needs, style)?;
             if known == Some(&steps) {
                 return Ok(steps);
             }
-            let trial = self.trial(&edits(&steps)).ok_or(Failure::NotFound)?;
+            let trial = self.trial(&edits(&steps)).ok_or(NoFix::NotFound)?;
             let faults: Vec<_> = self.faults(&trial, needs, goal).collect();
             if goal == Goal::Advise && crowds(&trial.workload, &self.decision.workload) {
-                return Err(Failure::NotFound);
+                return Err(NoFix::NotFound);
             } else if faults.is_empty() {
                 return Ok(self.without_needless(steps, &trial, needs, goal));
             }
@@ -135,7 +135,7 @@ impl<'a> Search<'a> {
                 has_learned |= needs.learn(finding, policy.map(|it| &*it.name));
             }
             if !has_learned || goal == Goal::Advise {
-                return Err(Failure::NotFound);
+                return Err(NoFix::NotFound);
             }
         }
     }
@@ -145,7 +145,7 @@ impl<'a> Search<'a> {
         self.trial(fix).filter(|trial| !trial.found.iter().any(|it| self.is_worse(it)))
     }
 
-    fn propose(&self, needs: &mut Needs, style: Style) -> Result<Vec<Step>, Failure> {
+    fn propose(&self, needs: &mut Needs, style: Style) -> Result<Vec<Step>, NoFix> {
         let mut steps = needs.literal.clone();
         if needs.demands.is_empty() {
             return Ok(steps);
@@ -158,13 +158,13 @@ impl<'a> Search<'a> {
         let planned =
             plan::plan(job, &needs.demands, style).ok_or_else(|| {
                 match plan::conflict(job, &needs.demands, style) {
-                    Some(demands) => Failure::Conflict(
+                    Some(demands) => NoFix::Conflict(
                         demands
                             .into_iter()
                             .map(|at| format!("{} ({})", needs.demands[at], needs.sources[at]))
                             .collect(),
                     ),
-                    None => Failure::NotFound,
+                    None => NoFix::NotFound,
                 }
             })?;
         let is_planned = |name| planned.iter().any(|step| step.edit.place.name() == name);

@@ -16,7 +16,7 @@ use crate::workload::{Pair, Pod, Role, Workload};
 
 /// The room for one pod of a job that has been killed.
 #[derive(Clone, Copy)]
-pub(super) struct Room<'a> {
+pub(super) struct GrowthRoom<'a> {
     assessor: Assessor<'a>,
     /// At its declared size.
     base: &'a Pod,
@@ -28,7 +28,7 @@ pub(super) struct Room<'a> {
     others: Memory,
 }
 
-impl<'a> Room<'a> {
+impl<'a> GrowthRoom<'a> {
     pub fn new(assessor: Assessor<'a>, base: &'a Pod, kill: &'a Kill) -> Self {
         let fleet = assessor.circumstances.rescue.fleet;
         // A driver comes before its executors, so the run that was killed stands in for them.

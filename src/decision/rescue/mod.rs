@@ -6,7 +6,7 @@
 
 mod caps;
 
-use self::caps::Room;
+use self::caps::GrowthRoom;
 use super::assessor::{Assessment, Assessor, Entrance};
 pub use super::circumstances::Rescue;
 use super::fix::Search;
@@ -42,7 +42,8 @@ pub(super) fn discount_growth(assessor: Assessor, pod: &mut Pod) {
     if rescue.grown_from.is_some() {
         let declared = pod.as_it_was(None, rescue.grown_from);
         let kill = rescue.kill(Cause::OomKilled, &declared);
-        if kill.is_some_and(|kill| Room::new(assessor, &declared, kill).could_have_given(pod)) {
+        if kill.is_some_and(|kill| GrowthRoom::new(assessor, &declared, kill).could_have_given(pod))
+        {
             *pod = declared;
         }
     }
@@ -105,7 +106,7 @@ fn rule_on_death(
         && !decision.refuses()
         && pod.stage != Stage::NoPod
         && (is_immediate || pod.stage == Stage::Forecast);
-    let growth = if can_grow { room(assessor, pod).map(Room::for_new_pod) } else { None };
+    let growth = if can_grow { room(assessor, pod).map(GrowthRoom::for_new_pod) } else { None };
     let changes = growth.as_ref().map_or(&[][..], |growth| &growth.changes);
     let mut ruling = if changes.is_empty() {
         let action = if assessment.action.blocks() { Action::Warn } else { assessment.action };
@@ -152,7 +153,7 @@ fn allows(
 }
 
 /// The room that a pod of this declared size has to grow, if it is to be rescued.
-fn room<'a>(assessor: Assessor<'a>, pod: &'a Pod) -> Option<Room<'a>> {
+fn room<'a>(assessor: Assessor<'a>, pod: &'a Pod) -> Option<GrowthRoom<'a>> {
     let Circumstances { rescue, mode, warns_only, .. } = assessor.circumstances;
     let kill = rescue.kill(Cause::OomKilled, pod)?;
     let finding = checks::explain(
@@ -171,5 +172,5 @@ fn room<'a>(assessor: Assessor<'a>, pod: &'a Pod) -> Option<Room<'a>> {
     };
     let may_change = *mode == Mode::Enforce && !warns_only && !pod.hands_off;
     (is_wanted && may_change && assessor.rules.exemption(finding.check.id).is_none())
-        .then(|| Room::new(assessor, pod, kill))
+        .then(|| GrowthRoom::new(assessor, pod, kill))
 }

@@ -9,7 +9,9 @@ use crate::spark::container::Site;
 use crate::spark::settings::Misfit;
 use crate::spark::{Language, Settings, Submission, Template, driver, keys, spelling, values};
 use crate::text;
-use crate::workload::{Ignored, Invalid, Origin, Part, Place, Problems, Role, Source, Unreadable};
+use crate::workload::{
+    Ignored, InputPart, Invalid, Origin, Place, Problems, Role, Source, Unreadable,
+};
 
 const MAX_REPORTED: usize = 10;
 
@@ -134,7 +136,8 @@ impl<'a> Fields<'a> {
     }
 
     pub fn unreadable(&mut self, path: String, why: impl Into<String>) -> Unusable {
-        let (what, known) = (Part::Value(Place::Field(path.into())), &mut self.problems.unreadable);
+        let (what, known) =
+            (InputPart::Value(Place::Field(path.into())), &mut self.problems.unreadable);
         if known.len() < MAX_REPORTED && known.iter().all(|known| known.what != what) {
             known.push(Unreadable::new(what, why));
         }

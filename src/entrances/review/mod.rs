@@ -13,7 +13,7 @@ use crate::manifest::lenient::{Nullable, Text};
 use crate::manifest::{
     ConfigMapData, ConfigMapManifest, Metadata, PodManifest, PodSpec, json_limits,
 };
-use crate::workload::{Cause, Unreadable};
+use crate::workload::{Obstacle, Unreadable};
 
 pub const API_VERSION: &str = "admission.k8s.io/v1";
 pub const KIND: &str = "AdmissionReview";
@@ -68,11 +68,13 @@ impl Review {
         let object = match (reader, fault) {
             (None | Some(Reader::Namespace(_) | Reader::Templates(_)), _) => Ok(Object::Other),
             // Its labels still say whether it is Spark's, and whether its application is running.
-            (Some(Reader::Pod), Some(fault)) if fault.cause == Cause::OverLimit && !is_resize => {
+            (Some(Reader::Pod), Some(fault))
+                if fault.cause == Obstacle::OverLimit && !is_resize =>
+            {
                 let too_large = Some(TOO_MANY_VALUES);
                 Ok(Object::Pod(Box::new(PodManifest { too_large, ..*new.into_pod() })))
             }
-            (Some(_), Some(fault)) if fault.cause == Cause::OverLimit => Err(fault),
+            (Some(_), Some(fault)) if fault.cause == Obstacle::OverLimit => Err(fault),
             (Some(Reader::Application(submission)), _) => application::read(text, submission),
             (Some(_), Some(fault)) => Err(fault),
             (Some(Reader::ConfigMap), None) if new.metadata.owner_references.is_cut() => {

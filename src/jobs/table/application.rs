@@ -8,7 +8,7 @@ use jiff::Timestamp;
 
 use super::billing::Meter;
 use super::row::PodRow;
-use super::samples::Gauged;
+use super::samples::Measurements;
 use super::{HeldPod, PodId};
 use crate::amount::Amount;
 use crate::jobs::name::MAX_NAME_BYTES;
@@ -65,7 +65,7 @@ pub(super) struct Application {
     /// Counted apart from the run's, which may already hold one that this replica has yet to see.
     pub losses: Losses,
     pub meter: Meter,
-    pub measured: Option<Box<Gauged>>,
+    pub measured: Option<Box<Measurements>>,
     /// The deaths until then were counted before this replica knew the application.
     pub counted_until: Option<Timestamp>,
 }

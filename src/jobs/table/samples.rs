@@ -28,7 +28,7 @@ pub struct Round {
 }
 
 /// What this replica has measured of a run.
-pub(super) struct Gauged {
+pub(super) struct Measurements {
     /// What another had measured before it.
     earlier: Usage,
     first: Timestamp,
@@ -101,7 +101,8 @@ impl Table {
 
         let size = application.declared_size(&row);
         let earlier = application.run.usage.as_deref();
-        let measured = application.measured.get_or_insert_with(|| Gauged::new(earlier, at).into());
+        let measured =
+            application.measured.get_or_insert_with(|| Measurements::new(earlier, at).into());
         let own = &mut measured.own;
         (own.until, measured.first) = (own.until.max(at), measured.first.min(at));
         (own.used, own.requested) =
@@ -141,7 +142,7 @@ impl Application {
     }
 }
 
-impl Gauged {
+impl Measurements {
     fn new(earlier: Option<&Usage>, first: Timestamp) -> Self {
         let earlier = earlier.cloned().unwrap_or_default();
         Self {

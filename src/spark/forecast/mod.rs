@@ -15,7 +15,7 @@ use super::{Launch, Master, Submission, Version, keys, values};
 use crate::amount::Memory;
 use crate::namespace::Namespace;
 use crate::text;
-use crate::workload::{Edit, Invalid, Part, Pod, Problems, Scale, Unreadable, Workload};
+use crate::workload::{Edit, InputPart, Invalid, Pod, Problems, Scale, Unreadable, Workload};
 
 /// One job, on one version, in one namespace.
 #[derive(Clone, Copy)]
@@ -130,7 +130,7 @@ impl Forecast<'_> {
         let (settings, keys) = (&self.submission.settings, keys::of(pod.role));
         if settings.text(keys.excluded_steps).is_some_and(|steps| steps.contains(".Basic")) {
             let why = format!("{} leaves it to a step that is not Spark's", keys.excluded_steps);
-            pod.problems.unreadable.push(Unreadable::new(Part::PodSize(pod.role), why));
+            pod.problems.unreadable.push(Unreadable::new(InputPart::PodSize(pod.role), why));
             (pod.cpu, pod.memory, pod.template_limit) = Default::default();
             return;
         }
