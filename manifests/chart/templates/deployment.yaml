@@ -48,7 +48,8 @@ spec:
             - --admin-listen={{ $host }}:{{ .Values.adminPort }}
             - --shutdown-delay={{ .Values.shutdownDelaySeconds }}s
             - {{ printf "--namespace-selector=%s" (include "sparkfit.namespaceSelector" . | fromYaml | toJson) | quote }}
-            - --usage-interval={{ .Values.usageIntervalSeconds }}s
+            {{- /* An upgrade with --reuse-values brings no defaults for new values. */}}
+            - --usage-interval={{ dig "usageIntervalSeconds" 30 .Values.AsMap }}s
             {{- if $builtIn }}
             - --tls-secret={{ .Release.Namespace }}/{{ include "sparkfit.secretName" . }}
             - --tls-name={{ include "sparkfit.dnsName" . }}

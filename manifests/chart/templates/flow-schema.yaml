@@ -1,4 +1,4 @@
-{{- if .Values.flowSchema -}}
+{{- if dig "flowSchema" true .Values.AsMap -}}
 {{- $name := include "sparkfit.name" . -}}
 # A submission keeps its seat in the API server while sparkfit looks up its driver pod. If the two
 # shared a priority level, a burst of submissions would queue the look-ups that they wait for.

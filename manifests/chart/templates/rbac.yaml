@@ -24,7 +24,7 @@ rules:
     resources: [pods/resize]
     verbs: [patch]
   {{- end }}
-  {{- if .Values.usageIntervalSeconds }}
+  {{- if dig "usageIntervalSeconds" 30 .Values.AsMap }}
   - apiGroups: [metrics.k8s.io]
     resources: [pods]
     verbs: [list]

@@ -238,7 +238,7 @@ impl Job {
             facts.push(format!("{} core-hours unused", CORE_HOURS.show(self.unused())));
         }
         if self.by_gravity().first().is_some_and(|it| it.without_warn() != it.verdict) {
-            facts.push("let through by warn".into());
+            facts.push("only warned, for now".into());
         }
         facts
     }

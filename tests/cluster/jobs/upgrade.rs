@@ -39,7 +39,7 @@ fn an_upgrade_loses_nothing_and_disturbs_no_running_job() {
     let (ca, policy) = (site.release.secret("ca.crt"), stored_policy(&site, "bounds"));
 
     let old_records = site.cluster().api.list(&records(NAMESPACE));
-    site.release.upgrade(&["--reset-then-reuse-values", "--set=image.tag=today"]);
+    site.release.upgrade(&["--reuse-values", "--set=image.tag=today"]);
     // The change to their CRD would have ended an earlier watch.
     let record_changes = changes(&site, &records(NAMESPACE), old_records);
     replace_oldest_replica(&mut site);
