@@ -94,7 +94,7 @@ impl Facts {
         let set = move |name: &str, labels| self.update(name, |it| it.labels = labels);
         let observe = move |update: Update<PartialObjectMeta<_>, String>| match update {
             Update::Stored { object, .. } => {
-                set(&object.name_any(), Some(object.labels().clone().into()));
+                set(&object.name_any(), Some(Labels::from_iter(object.labels().clone()).into()));
             }
             Update::Gone(name) => set(&name, None),
             Update::ListEnded { .. } => {}

@@ -82,7 +82,10 @@ impl Survey {
 
     async fn read_labels(&mut self, client: &Client, only: Option<&str>) -> anyhow::Result<()> {
         let mut add = |object: core::Namespace| {
-            self.namespaces.add(&object.name_any(), Fact::Labels(object.labels().clone()));
+            self.namespaces.add(
+                &object.name_any(),
+                Fact::Labels(object.labels().clone().into_iter().collect()),
+            );
         };
         let read = match only {
             // A role within a namespace can allow getting it, but never listing it.

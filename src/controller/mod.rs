@@ -178,10 +178,9 @@ impl Controller {
 
     async fn contend(self: Arc<Self>) -> Infallible {
         let catch_up = || {
-            let resizes = self.table().applications_with_kills().into_iter().map(Work::Resize);
-            for work in resizes.chain([Work::WriteStatuses, Work::DeleteRecords]) {
-                self.queue.add(work);
-            }
+            self.queue.add(Work::WriteStatuses);
+            self.queue.add(Work::DeleteRecords);
+            self.resize_all();
             self.keep_all_caps();
             // By then the last replica to act has written what it measured.
             if let Some(interval) = self.settings.usage_interval {
@@ -189,6 +188,13 @@ impl Controller {
             }
         };
         self.lease.contend(&self.reads, catch_up).await
+    }
+
+    fn resize_all(&self) {
+        let killed = self.table().applications_with_kills();
+        for application in killed {
+            self.queue.add(Work::Resize(application));
+        }
     }
 
     fn keep_all_caps(&self) {

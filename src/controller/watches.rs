@@ -35,6 +35,7 @@ impl Controller {
             Update::ListEnded { began } => {
                 let began = Timestamp::constant(began.as_second(), 0);
                 self.table_mut().pods_listed(began, this_second());
+                self.resize_all();
             }
         };
         let watch = watch.follow(&reads, |pod| PodId::of(&pod.revision.uid), observe);
@@ -56,7 +57,9 @@ impl Controller {
         }
         let Some(pod) = &pod else { return };
         if let Some(declared) = &placed.declared {
-            self.queue.add(Work::Resize(placed.application));
+            if !in_list {
+                self.queue.add(Work::Resize(placed.application));
+            }
             self.follow_resize(&manifest, &placed);
             self.time_scheduling(&manifest, pod, declared, &placed.job);
         }

@@ -6,7 +6,7 @@ mod limit_range;
 mod nodes;
 mod quota;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 
 use k8s_openapi::apimachinery::pkg::api::resource::Quantity;
@@ -19,7 +19,8 @@ pub use self::quota::{Capacity, Charge, Quota};
 use crate::amount::{Amount, Memory};
 use crate::workload::{Demand, Measure, Origin, Pair, Pod, Resource, Role};
 
-pub type Labels = BTreeMap<String, String>;
+/// Not a B-tree, whose smallest node has room for 11: there may be many thousands of namespaces.
+pub type Labels = HashMap<String, String>;
 
 /// The one label that every namespace has.
 pub const NAME_LABEL: &str = "kubernetes.io/metadata.name";

@@ -1,6 +1,8 @@
 //! A label selector. Kubernetes' own type drops unknown fields, and a misspelled `matchLabels`
 //! would then select every namespace.
 
+use std::collections::BTreeMap;
+
 use schemars::JsonSchema;
 use serde::Deserialize;
 
@@ -13,7 +15,7 @@ pub(super) const ANY_OTHER: &str = "(any other)";
 #[serde(default, deny_unknown_fields, rename_all = "camelCase")]
 pub struct Selector {
     /// Labels that a namespace must have.
-    match_labels: Labels,
+    match_labels: BTreeMap<String, String>,
     /// Further requirements, all of which must hold.
     #[schemars(length(max = 100))]
     match_expressions: Vec<Requirement>,

@@ -78,7 +78,10 @@ impl Table {
         application.run.rescued |=
             filed.pod.memory.container().limit > declared.memory.container().limit;
         let group = application.group_mut(filed.pod.executor_profile()?)?;
-        (group.size, group.declared) = (Held::by(declared), Some(declared.clone()));
+        group.size = Held::by(declared);
+        // Replacing it at every event would fragment the heap.
+        group.declared.take_if(|known| known.amounts() != declared.amounts());
+        group.declared.get_or_insert_with(|| declared.clone());
         let row = application.executors.get_mut(&PodId::of(&filed.metadata.uid))?;
         row.grown = row.held.minus(Held::by(declared));
 
