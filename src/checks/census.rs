@@ -74,7 +74,7 @@ impl Minimum {
     pub fn of(driver: &Subject) -> Option<Self> {
         match driver {
             Subject::Pod(pod) => pod.local_threads.as_ref().map(|_| Self(None)),
-            _ => driver.settings().map(Self::of_settings),
+            _ => driver.as_submission().map(Self::of_settings),
         }
     }
 

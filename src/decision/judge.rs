@@ -24,7 +24,7 @@ pub fn judge(subject: &Subject, circumstances: &Circumstances) -> Decision {
 
     let is_softened =
         |ruling: &Ruling| ruling.action == Action::Warn && ruling.outcome == Outcome::Warned;
-    if decision.rulings.iter().any(is_softened) && rules.has_trial() {
+    if decision.rulings.iter().any(is_softened) && rules.may_hold_back() {
         // Without the precedent, since the question is what the job's next run would meet.
         let enforced = Circumstances { mode: Mode::Rehearse, precedent: None, ..*circumstances };
         let rehearsal = of_subject(Assessor::new(&enforced.rules(), &enforced), subject);

@@ -84,7 +84,7 @@ impl Subject {
     }
 
     /// The submission, if the subject's settings can be seen.
-    pub fn settings(&self) -> Option<&Submission> {
+    pub fn as_submission(&self) -> Option<&Submission> {
         match self {
             Self::Gate(submission)
             | Self::Submission(submission)

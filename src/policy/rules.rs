@@ -85,7 +85,7 @@ impl<'a> Rules<'a> {
     }
 
     /// Whether the mode or a policy's action is `warn`, which may let in what would be refused.
-    pub fn has_trial(&self) -> bool {
+    pub fn may_hold_back(&self) -> bool {
         self.mode == Mode::Warn
             || self.policies().any(|policy| policy.spec.action == Some(Action::Warn))
     }

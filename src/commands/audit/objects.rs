@@ -129,7 +129,7 @@ fn add(
     observations.retain(|old| !replaces(&new, old));
     if !observations.iter().any(|old| replaces(old, &new)) {
         observations.push(new);
-        if subject.settings().is_some() {
+        if subject.as_submission().is_some() {
             auditor.submissions.insert((namespace, job.as_str().into()), subject);
         }
     }

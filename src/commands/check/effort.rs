@@ -44,7 +44,7 @@ impl Effort {
 
     pub fn add_job(&self, subject: &Subject) {
         self.jobs.update(|jobs| jobs + 1);
-        let Some(job) = subject.settings() else { return };
+        let Some(job) = subject.as_submission() else { return };
         let count = job.settings.iter().count();
         let settings = job.settings.iter().map(|(key, value)| key.len() + value.len());
         let templates = [&job.driver, &job.executor].map(|role| match &role.template {

@@ -26,7 +26,7 @@ pub(in crate::decision) fn advise(
 ) -> Option<Oversized> {
     let job = &decision.workload;
     let executor = job.pod(Role::Executor).filter(|pod| measured.is_of(pod.amounts()))?;
-    let stated = subject.settings().map(|it| it.language).filter(|&it| it != Language::Jvm);
+    let stated = subject.as_submission().map(|it| it.language).filter(|&it| it != Language::Jvm);
     let measured = Measured { language: stated.or(measured.language), ..measured };
 
     let rules = circumstances.rules();

@@ -240,7 +240,7 @@ impl<'a> Search<'a> {
     pub fn follow(&self, edits: &[Edit]) -> Workload {
         let original = &self.decision.workload;
         let mut workload = if let Some((submission, version)) =
-            self.subject.settings().zip(self.decision.version)
+            self.subject.as_submission().zip(self.decision.version)
         {
             // If Spark's settings do not explain the driver's size, something else set it, and would again.
             let rebuilds_driver =
