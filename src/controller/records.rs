@@ -46,7 +46,7 @@ struct Waiting {
 impl Controller {
     pub(super) async fn write_records(&self) -> Next {
         let mut backlog = self.backlog.lock().await;
-        self.gather(&mut backlog, Timestamp::now());
+        self.gather(&mut backlog, Timestamp::now(), BATCH);
         let [applications, records] = {
             let table = self.table();
             [table.applications(), table.records()].map(|it| it.try_into().unwrap_or(i64::MAX))
@@ -72,7 +72,7 @@ impl Controller {
     }
 
     async fn drain(&self, backlog: &mut Backlog) {
-        self.gather(backlog, Timestamp::MAX);
+        self.gather(backlog, Timestamp::MAX, usize::MAX);
         while !backlog.waiting.is_empty() {
             sleep(self.write_batch(backlog).await.min(WRITE_PERIOD)).await;
         }
@@ -118,8 +118,8 @@ impl Controller {
         Ok(())
     }
 
-    fn gather(&self, backlog: &mut Backlog, due_by: Timestamp) {
-        let mut updates = self.table_mut().take_updates(due_by);
+    fn gather(&self, backlog: &mut Backlog, due_by: Timestamp, most_running: usize) {
+        let mut updates = self.table_mut().take_updates(due_by, most_running);
         updates.retain(|it| is_name(&it.namespace) && self.is_in_scope(&it.namespace));
         for update in updates {
             backlog.add(Waiting { update, since: Instant::now(), lost_a_race: false });

@@ -18,6 +18,7 @@ const JITTER_MILLIS: u64 = 1000;
 /// How long an application must have stopped growing. It doubles with each write for growth.
 const SETTLING_SECONDS: i64 = 3;
 const MAX_DOUBLINGS: u32 = 8;
+const AT_ONCE: Timestamp = Timestamp::MIN;
 /// Of one job, while the API server takes no writes.
 const MAX_WAITING_RUNS: usize = 500;
 
@@ -66,10 +67,18 @@ impl RecordUpdate {
 
 impl Table {
     /// The updates that are due by then. They count as written from now on.
-    pub fn take_updates(&mut self, by: Timestamp) -> Vec<RecordUpdate> {
+    ///
+    /// Thousands of running applications may be due at once, and the table loses nothing of them.
+    /// So beside the urgent ones, only `most_running` are taken at a time.
+    pub fn take_updates(&mut self, by: Timestamp, most_running: usize) -> Vec<RecordUpdate> {
         self.hurry_killed_jobs();
+        let mut places = 0..most_running;
+        let taken = self.unsaved.extract_if(|key, due| {
+            let is_running = || self.applications.get(key).is_some_and(|it| it.is_running());
+            due.at <= by && (due.at == AT_ONCE || !is_running() || places.next().is_some())
+        });
         let mut updates = Vec::new();
-        for (key, due) in self.unsaved.extract_if(|_, due| due.at <= by) {
+        for (key, due) in taken.collect::<Vec<_>>() {
             if let Some(application) = self.applications.get_mut(&key)
                 && application.is_worth_a_record()
             {
@@ -100,7 +109,7 @@ impl Table {
             self.killed.get(&self.key((&**namespace, job.as_str())))?.unsaved.then_some(*key)
         };
         for key in self.unsaved.keys().filter_map(has_new_kill).collect::<Vec<_>>() {
-            self.unsaved.entry(key).and_modify(|due| due.at = Timestamp::MIN);
+            self.unsaved.entry(key).and_modify(|due| due.at = AT_ONCE);
         }
     }
 

@@ -174,7 +174,8 @@ impl Replicas {
     }
 
     fn write(&mut self, now: Timestamp) {
-        let updates: Vec<_> = self.tables.iter_mut().flat_map(|it| it.take_updates(now)).collect();
+        let updates: Vec<_> =
+            self.tables.iter_mut().flat_map(|it| it.take_updates(now, usize::MAX)).collect();
         for update in updates {
             let key = (update.namespace.to_string(), update.record.job.clone());
             let record = update.applied_to(self.records.get(&key), now);

@@ -259,3 +259,19 @@ fn a_run_is_added_to_its_day_once_however_late_and_often_it_is_written() {
     assert_eq!(days, [116, 144, 144, 144, 144, 144, 144].map(|count| (count, count, count)));
     assert_eq!(record.runs.len(), 20);
 }
+
+#[test]
+fn running_applications_are_written_a_few_at_a_time_and_a_killed_one_at_once() {
+    let mut replica = Replica::default();
+    let pod = |job: u32, name: &str| {
+        of_job(&format!("job-{job}"), executor(&format!("{name}-{job}"), 2048))
+    };
+    (0..10).for_each(|job| drop(replica.store(&pod(job, "survivor"))));
+    replica.store(&killed(pod(7, "victim")));
+    let mut written = |most_running| -> Vec<String> {
+        let updates = replica.table.take_updates(at(60), most_running).into_iter();
+        updates.filter(|it| !it.record.precedents.is_empty()).map(|it| it.record.job).collect()
+    };
+    assert_eq!(written(0), ["job-7"]);
+    assert_eq!([4, 4, 4, 4].map(|most| written(most).len()), [4, 4, 1, 0]);
+}

@@ -146,7 +146,7 @@ impl Replica {
     pub fn pass(&mut self, seconds: i64) {
         self.second += seconds;
         let now = at(self.second);
-        for change in self.table.take_updates(now) {
+        for change in self.table.take_updates(now, usize::MAX) {
             let old = self.records.get(&change.record.job);
             let new = change.applied_to(old, now);
             if old != Some(&new) && self.table.has_room(&change) {

@@ -183,7 +183,7 @@ fn a_restart_writes_nothing_and_a_relist_counts_no_pod_twice() {
     replica.list(&[driver("d"), owned_by("d", executor("1", 2048))]);
     replica.restart(&[driver("d"), owned_by("d", executor("1", 2048))]);
     replica.list(&[driver("d"), owned_by("d", executor("2", 2048))]);
-    assert_eq!(replica.table.take_updates(Timestamp::MAX).len(), 0);
+    assert_eq!(replica.table.take_updates(Timestamp::MAX, usize::MAX).len(), 0);
     assert_eq!(replica.records["job"].runs[0].reserved.executors, 1);
 }
 
