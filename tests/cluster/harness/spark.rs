@@ -68,9 +68,14 @@ impl Spark {
         self.start_driver(cluster, self.new_job(cluster, namespace).args(conf_args(conf)))
     }
 
-    /// Does a kubelet's work for a submitted driver pod: starts its driver from the `spark.properties`
-    /// and the executor template that the pod mounts. It goes on to create cluster-mode executor pods.
+    /// Does a kubelet's work for a submitted driver pod. Its driver goes on to create cluster-mode
+    /// executor pods.
     pub fn run_driver_pod(self, cluster: &Cluster, pod: &Value) -> Process {
+        self.start_driver(cluster, &mut self.driver_of(cluster, pod))
+    }
+
+    /// spark-submit with the `spark.properties` and the executor template that a driver pod mounts.
+    pub fn driver_of(self, cluster: &Cluster, pod: &Value) -> Command {
         let properties = mounted(cluster, pod, "spark-conf-volume-driver", "spark.properties");
         let template = mounted(cluster, pod, "pod-template-volume", "podspec-configmap-key");
         let properties = properties.expect("the pod mounts spark.properties");
@@ -90,7 +95,16 @@ impl Spark {
             command
                 .args(conf_args([("spark.kubernetes.executor.podTemplateFile", file.display())]));
         }
-        self.start_driver(cluster, &mut command)
+        command
+    }
+
+    /// Compiles a Java source file of the repository into a jar.
+    pub fn jar(self, cluster: &Cluster, source: &str) -> PathBuf {
+        let jar = scratch_dir(cluster).join("job.jar");
+        let mut command = tools::isolated("jar", cluster.dir());
+        command.arg("-cf").arg(&jar).arg("-C").arg(self.compile(cluster, source)).arg(".");
+        Process::run(&mut command, "").success();
+        jar
     }
 
     /// A command that runs a Java source file of the repository with Spark on its class path.

@@ -6,6 +6,7 @@
 use std::fs;
 use std::io::{BufRead, BufReader, Write};
 use std::net::{Ipv4Addr, SocketAddr, TcpStream};
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::process::Command;
 
 use jiff::Timestamp;
@@ -18,12 +19,15 @@ use crate::support::{PATIENCE, Process, eventually};
 const ADDRESS: &str = "192.0.2.15";
 const SHELL_PORT: u16 = 2222;
 const RELAY_PORT: u16 = 9443;
+/// Measuring containers takes much of the emulated CPUs.
+const SELDOM: &str = "1m";
 /// Protections that cost much under emulation, in a guest that runs only these tests.
 const QUICK_KERNEL: &str = "mitigations=off tsc=reliable init_on_alloc=0 audit=0 lsm=capability";
 
 pub struct Guest {
-    /// Ports of the guest's loopback that lead to the same ports of the host's, for a Spark driver.
-    pub host_ports: [u16; 2],
+    /// Ports of the guest's loopback that lead to the same ports of the host's, a pair for each
+    /// Spark driver that runs at one time.
+    pub driver_ports: [[u16; 2]; 3],
     /// Where the host reaches whatever `relay_to` names.
     pub relay: SocketAddr,
     shell: SocketAddr,
@@ -34,13 +38,15 @@ impl Guest {
     /// Boots it, and starts its kubelet as a node of the cluster.
     pub fn boot(cluster: &Cluster) -> Self {
         let [shell, relay] = [(); 2].map(|()| SocketAddr::from((Ipv4Addr::LOCALHOST, free_port())));
-        let host_ports = [free_port(), free_port()];
+        let driver_ports = [(); 3].map(|()| [free_port(), free_port()]);
+        let host_ports = driver_ports.concat();
         let api_port = cluster.api.url.rsplit_once(':').unwrap().1.parse().unwrap();
         let inward = [(shell, SHELL_PORT), (relay, RELAY_PORT)];
-        let outward = [&[(443, api_port)], &host_ports.map(|port| (port, port))[..]].concat();
+        let outward: Vec<_> =
+            host_ports.iter().map(|&port| (port, port)).chain([(443, api_port)]).collect();
         let qemu = Process::spawn(&mut qemu(cluster, &inward, &outward));
 
-        let mut guest = Self { host_ports, relay, shell, qemu };
+        let mut guest = Self { driver_ports, relay, shell, qemu };
         eventually("the guest to boot", LONG_PATIENCE, || {
             guest.qemu.assert_running();
             guest.qemu.stdout().contains("the guest is up").then_some(())
@@ -61,8 +67,23 @@ impl Guest {
         let kubeconfig =
             kubeconfig.replace(&cluster.api.url, &format!("https://{API_SERVICE_ADDRESS}"));
         guest.feed("cat >/etc/kubeconfig", kubeconfig.as_bytes());
-        guest.sh("systemctl start kubelet");
+        guest.start_kubelet(SELDOM);
         guest
+    }
+
+    /// Has the kubelet measure its containers every few seconds during `work`.
+    pub fn measuring_often(&self, work: impl FnOnce()) {
+        self.start_kubelet("2s");
+        let outcome = catch_unwind(AssertUnwindSafe(work));
+        self.start_kubelet(SELDOM);
+        outcome.unwrap_or_else(|panic| resume_unwind(panic));
+    }
+
+    /// It replaces any that runs, and measures its containers at this interval.
+    fn start_kubelet(&self, interval: &str) {
+        self.sh(&format!(
+            "systemctl set-environment HOUSEKEEPING={interval}; systemctl restart kubelet"
+        ));
     }
 
     /// Runs one line of bash as the guest's root, which must succeed, and gives its output.

@@ -78,14 +78,19 @@ impl Job<'_> {
         })
     }
 
+    /// The output of a command of sparkfit's in the job's namespace, which must succeed.
+    #[track_caller]
+    pub fn ask(&self, args: &[&str]) -> String {
+        let mut command = sparkfit();
+        command.env("KUBECONFIG", &self.lab.cluster().kubeconfig);
+        Process::run(command.args(args).args(["-n", &self.name]), "").success()
+    }
+
     /// Waits until `sparkfit why` says all of these of the job, in under 25 lines.
     #[track_caller]
     pub fn why_says(&self, words: &[&str]) {
-        let mut why = sparkfit();
-        why.env("KUBECONFIG", &self.lab.cluster().kubeconfig);
-        why.args(["why", &self.name, "-n", &self.name]);
         let text = eventually(&format!("why to say {words:?}"), PATIENCE, || {
-            Some(Process::run(&mut why, "").success())
+            Some(self.ask(&["why", &self.name]))
                 .filter(|text| words.iter().all(|word| text.contains(word)))
         });
         let rows: usize = text.lines().map(|line| line.chars().count().div_ceil(100).max(1)).sum();

@@ -4,6 +4,8 @@ mod guest;
 mod image;
 mod job;
 mod puppet;
+mod samples;
+mod spark;
 mod trace;
 
 use std::time::Duration;
@@ -14,8 +16,10 @@ use sparkfit::amount::{Amount, Memory};
 pub use self::guest::Guest;
 pub use self::job::Job;
 pub use self::puppet::{Puppet, Shape, cgroup};
+pub use self::spark::driver_args;
 use self::trace::Trace;
 use crate::harness::{Cluster, Release, Replica, pods};
+use crate::support::net::metric_sum;
 use crate::support::objects::{limit, spark_container};
 use crate::support::{PATIENCE, Process, eventually};
 
@@ -89,6 +93,12 @@ impl Lab {
     /// The memory that the node has for pods.
     pub fn allocatable_mib(&self) -> u64 {
         mib(&self.cluster().api.get(NODE).unwrap().body["status"]["allocatable"]["memory"]).unwrap()
+    }
+
+    /// A metric of the replica on the host.
+    fn metric(&self, name: &str, labels: &[(&str, &str)]) -> f64 {
+        let (replica, _) = self.replica.as_ref().expect("sparkfit runs on the host");
+        metric_sum(&replica.metrics(), name, labels)
     }
 
     /// Prints the end of sparkfit's log, if it runs on the host.

@@ -5,6 +5,7 @@ mod eviction;
 mod kills;
 mod rescue;
 mod spark;
+mod usage;
 
 use crate::lab::Lab;
 
@@ -29,5 +30,6 @@ pub const ALL: &[Scenario] = scenarios![
     spark::a_job_on_4_3_finishes_with_rescue,
     spark::a_job_on_3_5_aborts_without_rescue,
     spark::a_job_on_4_3_aborts_without_rescue,
+    usage::only_a_job_that_can_spare_its_heap_is_told_a_smaller_one,
     chart::the_deployment_runs_the_static_binary_as_65532_and_rescues,
 ];
