@@ -192,8 +192,8 @@ fn no_record_lost_anything(site: &Site, changes: &Receiver<Value>) {
         runs.chain(precedents).chain(kills).collect()
     };
     for [before, after] in histories.values().flat_map(|history| history.array_windows()) {
-        let lost = &contents(before) - &contents(after);
-        assert!(lost.is_empty(), "{lost:?} went from {before:#} to {after:#}");
+        let missing = &contents(before) - &contents(after);
+        assert!(missing.is_empty(), "{missing:?} went from {before:#} to {after:#}");
     }
     for record in &last {
         let ids: Vec<_> = entries(record, "runs").map(|it| it["application"].as_str()).collect();
@@ -240,9 +240,14 @@ fn next_executors(site: &Site, application: &Application) -> Vec<Value> {
 }
 
 #[track_caller]
-fn gives(site: &Site, application: &Application, size: &str) {
+fn gives(site: &Site, application: &Application, expected: &str) {
     let pods = next_executors(site, application);
-    assert_eq!(pods.iter().map(memory).collect::<Vec<_>>(), [[size; 2]; 2], "{}", application.job);
+    assert_eq!(
+        pods.iter().map(memory).collect::<Vec<_>>(),
+        [[expected; 2]; 2],
+        "{}",
+        application.job
+    );
 }
 
 fn why(site: &Site, job: &str) -> Value {
