@@ -37,7 +37,7 @@ pub fn only_a_job_that_can_spare_its_heap_is_told_a_smaller_one(lab: &mut Lab) {
     lab.guest.measuring_often(|| {
         thread::scope(|scope| {
             scope.spawn(|| {
-                a_roomy_job_finishes_at_the_size_it_is_told(&program("roomy", &jar, 100, 0))
+                a_roomy_job_finishes_at_the_size_it_is_told(&program("roomy", &jar, 100, 0));
             });
             scope.spawn(|| a_full_heap_stays(&program("full", &jar, 1100, 1)));
             scope.spawn(|| a_heap_that_python_borrows_stays(&program("spiky", &script, 1450, 2)));
