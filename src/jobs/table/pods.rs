@@ -12,6 +12,9 @@ use crate::jobs::{End, JobName, Precedent, fingerprint};
 use crate::manifest::{Metadata, PodManifest};
 use crate::workload::{Pod, Role};
 
+/// After these, a new peak waits for the run's next checkpoint or its end.
+const MAX_GROWTH_WRITES: u32 = 3;
+
 /// Stands for a pod's uid.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct PodId(u64);
@@ -230,7 +233,8 @@ impl Table {
     }
 
     fn measure(&mut self, key: Key, now: Timestamp) {
-        if self.applications.get_mut(&key).is_some_and(|it| it.measure()) {
+        let application = self.applications.get_mut(&key);
+        if application.is_some_and(|it| it.measure() && it.growth_writes < MAX_GROWTH_WRITES) {
             self.grew(key, now);
         }
     }

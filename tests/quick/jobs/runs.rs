@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use sparkfit::amount::{Amount, Memory};
 use sparkfit::jobs::{CHECKPOINT_PERIOD, End, Hours, Outcome, Part, Run, Tally};
 
-use super::replica::{DAY, Replica, at, driver, executor, owned_by, with};
+use super::replica::{DAY, Replica, at, driver, executor, owned_by, stored, with};
 use crate::support::objects::merged;
 
 /// A driver requests 1 CPU, and an executor 2.
@@ -263,4 +263,49 @@ fn an_hours_run_costs_few_writes_and_a_new_replica_carries_its_use_on() {
     assert_eq!(usage.requested.millicore_seconds, 2000 * (3600 - 15));
     assert_eq!((peaks.samples, peaks.memory, peaks.cpu.units()), (120, Memory::mib(1024), 256));
     assert!(replica.writes <= 6, "{}", replica.writes);
+}
+
+#[test]
+fn an_hours_run_costs_two_replicas_at_most_ten_writes_however_it_grows() {
+    for (pace, most) in [(1, 10), (4, 100), (30, 100), (60, 50), (300, 11)] {
+        let mut replicas = [Replica::default(), Replica::default()];
+        let (pod, mut executors) = (scheduled(driver("d"), 0), Vec::new());
+        replicas[0].judge(&pod, Part::Other, Outcome::Admitted);
+        replicas[1].judge(&pod, Part::Gate { forecast: None, fixed: None }, Outcome::Admitted);
+        let mut events = vec![pod.clone()];
+        for now in 0..3610 {
+            if now >= 10 && now % pace == 0 && executors.len() < most {
+                let new = scheduled(owned_by("d", executor(&format!("e{now}"), 2048)), now);
+                replicas[executors.len() % 2].review(&new, Outcome::Admitted);
+                executors.push(new.clone());
+                events.push(new);
+            }
+            if now == 3600 {
+                events.extend(
+                    executors.iter().chain([&pod]).map(|it| exited(it, 0, "Succeeded", now)),
+                );
+            } else if now % 30 == 0 {
+                sample(&mut replicas[0], "d", now, "250m", "300Mi");
+                replicas[0].table.checkpoint(CHECKPOINT_PERIOD, at(now - 1));
+            }
+            for event in events.drain(..) {
+                replicas.iter_mut().for_each(|replica| drop(replica.store(&event)));
+            }
+            for _ in 0..2 {
+                let [own, other] = &mut replicas;
+                let writes = own.writes;
+                own.pass(1);
+                if own.writes > writes {
+                    other.records.clone_from(&own.records);
+                    other.table.stored(&stored(&own.records["job"]), at(now));
+                }
+                replicas.swap(0, 1);
+            }
+        }
+        let run = &replicas[0].records["job"].runs[0];
+        assert_eq!((run.end, run.reserved.executors as usize), (Some(End::Succeeded), most));
+        assert!(run.usage.is_some());
+        let writes = replicas[0].writes + replicas[1].writes;
+        assert!(writes <= 10, "{writes} writes, with an executor every {pace} s");
+    }
 }

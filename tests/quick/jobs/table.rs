@@ -4,7 +4,8 @@ use jiff::Timestamp;
 use serde_json::json;
 use sparkfit::amount::Memory;
 use sparkfit::jobs::{
-    Declared, Fleet, Kill, MAX_RECORDS_IN_NAMESPACE, Outcome, Part, Precedent, Record,
+    CHECKPOINT_PERIOD, Declared, Fleet, Kill, MAX_RECORDS_IN_NAMESPACE, Outcome, Part, Precedent,
+    Record,
 };
 use sparkfit::manifest::status::Cause;
 
@@ -171,7 +172,9 @@ fn thousands_of_executors_take_a_few_writes_at_any_pace() {
                 replica.pass(seconds_between);
             }
         }
-        replica.pass(1000);
+        replica.pass(1200);
+        replica.table.checkpoint(CHECKPOINT_PERIOD, at(replica.second));
+        replica.pass(5);
         assert!(replica.writes < 10, "{} writes", replica.writes);
         assert_eq!(replica.records["job"].runs[0].reserved.executors, 3000);
     }
