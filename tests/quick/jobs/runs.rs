@@ -289,7 +289,9 @@ fn an_hours_run_costs_two_replicas_at_most_ten_writes_however_it_grows() {
                 replicas[0].table.checkpoint(CHECKPOINT_PERIOD, at(now - 1));
             }
             for event in events.drain(..) {
-                replicas.iter_mut().for_each(|replica| drop(replica.store(&event)));
+                for replica in &mut replicas {
+                    replica.store(&event);
+                }
             }
             for _ in 0..2 {
                 let [own, other] = &mut replicas;
