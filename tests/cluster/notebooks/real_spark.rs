@@ -26,6 +26,9 @@ fn run(spark: Spark, scenario: &str) -> usize {
         ("spark.dynamicAllocation.shuffleTracking.enabled", "true"),
         ("spark.dynamicAllocation.maxExecutors", "30"),
         ("spark.dynamicAllocation.executorIdleTimeout", "3s"),
+        // A dozen JVMs start side by side, and the default of 10 s may pass before a first request.
+        ("spark.kubernetes.driver.connectionTimeout", "120000"),
+        ("spark.kubernetes.driver.requestTimeout", "120000"),
         ("spark.driver.host", "127.0.0.1"),
         ("spark.ui.enabled", "false"),
     ]));
