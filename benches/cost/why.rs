@@ -34,10 +34,12 @@ pub fn run() {
             let seconds = median(rounds(|| {
                 let (mut sparkfit, started) = (sparkfit(), Instant::now());
                 sparkfit.env("KUBECONFIG", &cluster.kubeconfig).args(command.split(' '));
-                assert_contains(
-                    &Process::run(sparkfit.args(["-n", namespace]), "").success(),
-                    expected,
-                );
+                let output = Process::run(sparkfit.args(["-n", namespace]), "");
+                // `audit` exits 1 for the repaired jobs, or 2 in a namespace at its cap on records.
+                let is_at_cap = output.stderr.contains("is at its cap on records");
+                let code = i32::from(command.starts_with("audit")) + i32::from(is_at_cap);
+                assert_eq!(output.status.code(), Some(code), "{}", output.stderr);
+                assert_contains(&output.stdout, expected);
                 started.elapsed().as_secs_f64()
             }));
             let seconds = goal::at_most(seconds, TARGET_SECONDS);
