@@ -1,5 +1,7 @@
 //! A pod, or a pod template.
 
+use std::sync::OnceLock;
+
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 
@@ -22,6 +24,9 @@ pub struct PodManifest {
     /// Why `spec` was not read at all, if it is over a limit.
     #[serde(skip)]
     pub too_large: Option<&'static str>,
+    /// The index of the container that runs Spark. It is kept, since finding it scans every script.
+    #[serde(skip)]
+    pub spark_container: OnceLock<Option<usize>>,
 }
 
 #[derive(Clone, Debug, Default, Deserialize)]

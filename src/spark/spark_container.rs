@@ -19,6 +19,11 @@ pub struct MainProgram<'a> {
 /// The index of the Spark container, if this is a driver or an executor and has one.
 pub fn find(manifest: &PodManifest) -> Option<(Role, usize)> {
     let role = manifest.metadata.role()?;
+    let index = *manifest.spark_container.get_or_init(|| likeliest(manifest, role));
+    Some((role, index?))
+}
+
+fn likeliest(manifest: &PodManifest, role: Role) -> Option<usize> {
     let evidence = |container| match role {
         Role::Driver => driver_evidence(container, Purpose::guess(words(container))),
         Role::Executor => executor_evidence(container),
@@ -27,7 +32,7 @@ pub fn find(manifest: &PodManifest) -> Option<(Role, usize)> {
     let scored = manifest.spec.containers.iter().map(evidence).enumerate();
     // Spark puts its container after the template's sidecars, so the last wins a tie.
     let (index, _) = scored.filter(|&(_, score)| score > 0).max_by_key(|&(_, score)| score)?;
-    Some((role, index))
+    Some(index)
 }
 
 /// The container that [`find`] finds.
