@@ -11,7 +11,6 @@ use serde::{Deserialize, Serialize};
 
 use super::run::{SAME_RUN_GAP, is_zero};
 use super::{End, Hours, Outcome, Run, fingerprint};
-use crate::manifest::crd::DateTime;
 
 pub const MAX_DAYS: usize = 15;
 /// Runs are not written in the order of their ends. One may be this many places late.
@@ -27,7 +26,6 @@ pub struct Earlier {
     pub days: Vec<Day>,
     /// Every run that had ended by then has been added.
     #[serde(skip_serializing_if = "Option::is_none")]
-    #[schemars(with = "Option<DateTime>")]
     watermark: Option<Timestamp>,
     /// The later ones that have been added too.
     #[schemars(length(max = MAX_MARKS))]
@@ -37,10 +35,8 @@ pub struct Earlier {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Day {
     /// When the first of them ended.
-    #[schemars(with = "DateTime")]
     pub first: Timestamp,
     /// When the last of them ended.
-    #[schemars(with = "DateTime")]
     pub last: Timestamp,
     #[serde(flatten)]
     pub tally: Tally,
@@ -76,7 +72,6 @@ pub struct Tally {
     Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,
 )]
 struct Mark {
-    #[schemars(with = "DateTime")]
     ended: Timestamp,
     /// A hash of its id and its driver's uid, of 53 bits, which any reader of JSON keeps exact.
     run: u64,

@@ -11,7 +11,6 @@ use serde::{Deserialize, Serialize};
 
 use super::Fleet;
 use crate::amount::{Amount, Memory};
-use crate::manifest::crd::DateTime;
 use crate::manifest::status::Cause;
 use crate::workload::Pod;
 
@@ -61,7 +60,6 @@ pub struct Kill {
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub rejected: bool,
     /// When the last one died.
-    #[schemars(with = "DateTime")]
     pub at: Timestamp,
 }
 

@@ -10,7 +10,6 @@ use super::name::{MAX_NAME_BYTES, cut};
 use super::record::merge_by;
 use super::run::MAX_CHECKS;
 use super::{Outcome, Run};
-use crate::manifest::crd::DateTime;
 use crate::manifest::status::Cause;
 
 const MAX_TEXT_BYTES: usize = 1024;
@@ -19,7 +18,6 @@ const MAX_TEXT_BYTES: usize = 1024;
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Note {
-    #[schemars(with = "DateTime")]
     pub at: Timestamp,
     pub verdict: Outcome,
     /// What would have come of it without `warn`.

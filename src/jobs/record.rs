@@ -15,7 +15,6 @@ use super::run::MAX_CHECKS;
 use super::standing::sort_by_importance;
 use super::turns::take_turns;
 use super::{Earlier, Kills, Note, Run, Standing};
-use crate::manifest::crd::DateTime;
 
 pub const MAX_RUNS: usize = 20;
 pub const MAX_PRECEDENTS: usize = 100;
@@ -31,7 +30,6 @@ pub struct Record {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub named: Option<Named>,
     /// When the job was last seen. While it runs, this may be 6 hours behind.
-    #[schemars(with = "DateTime")]
     pub last_seen: Timestamp,
     /// Its last runs, the newest first.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]

@@ -9,7 +9,6 @@ use serde::{Deserialize, Serialize};
 use super::name::{MAX_NAME_BYTES, cut};
 use super::{Hours, Outcome, Usage};
 use crate::amount::{Cpu, Memory};
-use crate::manifest::crd::DateTime;
 use crate::spark::Language;
 
 pub(super) const MAX_CHECKS: usize = 32;
@@ -32,18 +31,15 @@ pub struct Run {
     #[schemars(length(max = MAX_NAME_BYTES))]
     pub driver_name: String,
     /// When it was first seen.
-    #[schemars(with = "DateTime")]
     pub started: Timestamp,
     /// When it ended, or was last refused if it never had a pod.
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    #[schemars(with = "Option<DateTime>")]
     pub ended: Option<Timestamp>,
     /// How it ended: `stopped` if its driver was deleted, and `unknown` if no driver was seen to end.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub end: Option<End>,
     /// Until when its pods were followed. Absent if it has had none.
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    #[schemars(with = "Option<DateTime>")]
     pub followed: Option<Timestamp>,
     /// Who submitted it.
     #[serde(default, skip_serializing_if = "String::is_empty")]
@@ -76,7 +72,6 @@ pub struct Run {
     pub rescued: bool,
     /// When the last of its pods that was counted ran out of memory.
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    #[schemars(with = "Option<DateTime>")]
     pub last_death: Option<Timestamp>,
     /// What its scheduled pods requested.
     #[serde(default, skip_serializing_if = "Hours::is_zero")]

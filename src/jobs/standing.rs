@@ -8,7 +8,6 @@ use super::name::MAX_NAME_BYTES;
 use super::turns::take_turns;
 use super::{Kill, Precedent};
 use crate::amount::Memory;
-use crate::manifest::crd::DateTime;
 use crate::workload::Amounts;
 
 /// How far `last_seen` may fall behind before it is written again.
@@ -31,16 +30,13 @@ pub struct Standing {
     pub ends_with_driver: bool,
     /// Spark's id for the resource profile.
     pub profile: u32,
-    #[schemars(with = "DateTime")]
     pub last_seen: Timestamp,
     /// When sparkfit first admitted one of these executors.
     #[serde(skip_serializing_if = "Option::is_none")]
-    #[schemars(with = "Option<DateTime>")]
     admitted: Option<Timestamp>,
     /// When sparkfit first refused one, or their forecast. A pod that was stored after that, and
     /// before any was admitted, slipped in during an outage and sets no precedent.
     #[serde(skip_serializing_if = "Option::is_none")]
-    #[schemars(with = "Option<DateTime>")]
     refused: Option<Timestamp>,
     #[serde(skip_serializing_if = "Option::is_none")]
     amounts: Option<Established>,
@@ -65,7 +61,6 @@ pub struct Standing {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 struct Established {
     /// When the first of them was stored or forecast.
-    #[schemars(with = "DateTime")]
     since: Timestamp,
     #[serde(flatten)]
     precedent: Precedent,

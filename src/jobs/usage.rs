@@ -6,7 +6,6 @@ use serde::{Deserialize, Serialize};
 
 use super::Hours;
 use crate::amount::{Cpu, Memory};
-use crate::manifest::crd::DateTime;
 use crate::workload::Amounts;
 
 /// What its pods used, as far as they were measured.
@@ -14,7 +13,6 @@ use crate::workload::Amounts;
 #[serde(default, rename_all = "camelCase")]
 pub struct Usage {
     /// When the last sample was taken.
-    #[schemars(with = "DateTime")]
     pub until: Timestamp,
     pub used: Hours,
     /// What the same pods requested over the same time.

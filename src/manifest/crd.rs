@@ -31,9 +31,6 @@ pub struct Column {
     priority: Option<u8>,
 }
 
-/// The schema of a timestamp, for `#[schemars(with)]`.
-pub struct DateTime;
-
 impl Kind {
     /// A `status` field of `T` becomes a subresource.
     pub fn definition<T: JsonSchema>(&self, columns: &[Column]) -> Value {
@@ -110,7 +107,6 @@ macro_rules! inline_schema {
 }
 pub(crate) use inline_schema;
 
-inline_schema!(DateTime, { "type": "string", "format": "date-time" });
 inline_schema!(Cpu, { "type": "string", "maxLength": 32 });
 inline_schema!(Memory, { "type": "string", "maxLength": 32 });
 

@@ -11,7 +11,6 @@ use super::field::Field;
 use super::scalars::{CheckId, MaxCoresPerCpu, MaxGrowth, MemoryBound, checks_schema};
 use super::selector::Selector;
 use crate::checks::Severity;
-use crate::manifest::crd::DateTime;
 use crate::text;
 
 const MAX_HELP_CHARS: usize = 300;
@@ -140,7 +139,6 @@ pub struct Exemption {
     pub reason: String,
     /// When it ends, such as 2027-06-30T00:00:00Z. If absent, never.
     #[serde(default)]
-    #[schemars(with = "Option<DateTime>")]
     pub expires: Option<Timestamp>,
 }
 
