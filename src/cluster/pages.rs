@@ -1,5 +1,7 @@
 //! Long lists, one page in memory at a time.
 
+use std::pin::pin;
+
 use futures::{Stream, TryStreamExt, stream};
 use kube::Client;
 use kube::api::ListParams;
@@ -7,6 +9,8 @@ use kube::core::Request;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
+use super::has_code;
+use crate::manifest::crd::{GROUP, VERSION};
 use crate::manifest::lenient::Nullable;
 
 pub(super) const PAGE_SIZE: u32 = 250;
@@ -47,4 +51,29 @@ pub fn list<T: DeserializeOwned>(
         }
     };
     stream::try_unfold(Some(selector.limit(PAGE_SIZE)), next_page).try_flatten()
+}
+
+/// Gives `found` every object at `path`.
+pub(super) async fn each<T: DeserializeOwned>(
+    client: &Client,
+    path: String,
+    mut found: impl FnMut(T),
+) -> kube::Result<()> {
+    let mut objects = pin!(list(client, path, ListParams::default()));
+    while let Some(object) = objects.try_next().await? {
+        found(object);
+    }
+    Ok(())
+}
+
+/// The same for one of sparkfit's kinds. Listing one that is not installed may be forbidden too, and
+/// is still a 404 here.
+pub(super) async fn each_of_ours<T: DeserializeOwned>(
+    client: &Client,
+    path: String,
+    found: impl FnMut(T),
+) -> kube::Result<()> {
+    let Err(error) = each(client, path, found).await else { return Ok(()) };
+    let group = client.list_api_group_resources(&format!("{GROUP}/{VERSION}")).await;
+    Err(group.err().filter(|absent| has_code(absent, 404)).unwrap_or(error))
 }

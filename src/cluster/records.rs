@@ -1,20 +1,17 @@
 //! The jobs' records on the API server.
 
 use std::collections::BTreeMap;
-use std::pin::pin;
 
-use futures::{Stream, TryFutureExt, TryStreamExt};
 use jiff::Timestamp;
 use kube::api::{
-    ApiResource, DeleteParams, DynamicObject, GroupVersionKind, ListParams, PostParams,
-    Preconditions,
+    ApiResource, DeleteParams, DynamicObject, GroupVersionKind, PostParams, Preconditions,
 };
 use kube::core::Request;
 use kube::{Api, Client, Resource};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::{Raw, Watch, has_code, pages};
+use super::{Raw, Watch, pages};
 use crate::jobs::{RECORD, Record, RecordUpdate, Revision, Stored, record_name};
 use crate::manifest::crd::{GROUP, VERSION};
 use crate::manifest::lenient::without_values;
@@ -31,33 +28,33 @@ fn path(namespace: Option<&str>) -> String {
     DynamicObject::url_path(&resource(), namespace)
 }
 
-/// The records of one namespace, or of all. Without their CRD, the error is a 404.
-pub fn list(client: &Client, namespace: Option<&str>) -> impl Stream<Item = kube::Result<Stored>> {
-    pages::list(client, path(namespace), ListParams::default()).map_ok(|raw| stored(&raw))
+/// What the stored records hold, as a command reads them.
+#[derive(Default)]
+pub struct Recorded {
+    /// By namespace and job. The records that 0.2.0 kept for each date are merged into their job's.
+    pub jobs: BTreeMap<(String, String), Record>,
+    pub damaged: Vec<Revision>,
 }
 
-/// One record for each job of a namespace, and the number of damaged ones. The records that 0.2.0
-/// kept for each date are merged into their job's.
+/// Reads one namespace, or all, and shows `observe` each record as it is stored. Without their
+/// CRD, the error is a 404.
 pub async fn by_job(
     client: &Client,
-    namespace: &str,
-) -> kube::Result<(BTreeMap<String, Record>, u64)> {
-    let (mut jobs, mut damaged) = (BTreeMap::<String, Vec<Record>>::new(), 0);
-    let mut all = pin!(list(client, Some(namespace)));
-    let why_not = async |error| {
-        // Listing a kind that is not installed may be forbidden too. That should be a 404.
-        let group = client.list_api_group_resources(&resource().api_version).await;
-        Err(group.err().filter(|absent| has_code(absent, 404)).unwrap_or(error))
-    };
-    while let Some(stored) = all.try_next().or_else(why_not).await? {
-        let Ok(mut record) = stored.record else {
-            damaged += 1;
-            continue;
-        };
-        record.job = record.current_job().into();
-        jobs.entry(record.job.clone()).or_default().push(record);
-    }
-    Ok((jobs.into_iter().map(|(job, records)| (job, Record::joined(records))).collect(), damaged))
+    only: Option<&str>,
+    mut observe: impl FnMut(&Stored),
+) -> kube::Result<Recorded> {
+    let (mut jobs, mut damaged) = (BTreeMap::<_, Vec<Record>>::new(), Vec::new());
+    pages::each_of_ours(client, path(only), |raw| {
+        let stored = stored(&raw);
+        observe(&stored);
+        let Ok(record) = stored.record else { return damaged.push(stored.revision) };
+        let job = (stored.revision.namespace.into(), record.current_job().into());
+        // Precedents are large, and only the webhook has a use for them.
+        jobs.entry(job).or_default().push(Record { precedents: Vec::new(), ..record });
+    })
+    .await?;
+    let jobs = jobs.into_iter().map(|(job, records)| (job, Record::joined(records))).collect();
+    Ok(Recorded { jobs, damaged })
 }
 
 pub fn watch(client: &Client) -> Watch<Raw> {

@@ -1,18 +1,16 @@
 //! One reading of the namespaces, policies and nodes that the webhook would be watching.
 
-use std::future::ready;
 use std::sync::Arc;
 
 use anyhow::bail;
-use futures::TryStreamExt;
 use k8s_openapi::api::core::v1 as core;
-use kube::api::{DynamicObject, ListParams};
+use kube::api::DynamicObject;
 use kube::{Api, Client, Resource, ResourceExt};
-use serde::de::DeserializeOwned;
 use serde_json::Value;
 
-use super::{cause, has_code, list, path};
-use crate::namespace::{Fact, LimitRange, Namespaces, Node, Quota};
+use super::pages::{each, each_of_ours};
+use super::{cause, has_code, path};
+use crate::namespace::{Fact, Host, LimitRange, Namespaces, Quota};
 use crate::policy::{Policies, Policy, PolicyStatus};
 use crate::text;
 
@@ -72,8 +70,8 @@ impl Survey {
 
     async fn read_nodes(&mut self, client: &Client) -> anyhow::Result<()> {
         let add = |object: core::Node| {
-            if let Some(node) = Node::of(&object) {
-                self.add(&object, Fact::Node(node));
+            if let Some(node) = Host::of(&object) {
+                self.add(&object, Fact::Node(node.into()));
             }
         };
         let read = each(client, path(None, "nodes"), add).await;
@@ -101,9 +99,8 @@ impl Survey {
 
     async fn read_policies(&mut self, client: &Client, drafts: &Policies) -> anyhow::Result<()> {
         let mut policies: Vec<_> = drafts.iter().cloned().collect();
-        let resource = super::policies::api_resource();
-        let stored = DynamicObject::url_path(&resource, None);
-        let read = each(client, stored, |object: Value| {
+        let stored = DynamicObject::url_path(&super::policies::api_resource(), None);
+        let read = each_of_ours(client, stored, |object: Value| {
             let name = object["metadata"]["name"].as_str().unwrap_or_default();
             match Policy::from_stored(&object) {
                 _ if drafts.iter().any(|draft| draft.name == name) => {}
@@ -115,14 +112,7 @@ impl Survey {
                 }),
             }
         });
-        let mut read = read.await;
-        // Listing a kind that is not installed may be forbidden too, and hides nothing.
-        if read.is_err()
-            && let Err(error) = client.list_api_group_resources(&resource.api_version).await
-            && has_code(&error, 404)
-        {
-            read = Ok(());
-        }
+        let read = read.await;
         self.policies = policies.into_iter().collect();
         self.excuse("sparkresourcepolicies", read, true)
     }
@@ -151,18 +141,4 @@ impl Survey {
         }
         Ok(())
     }
-}
-
-async fn each<T: DeserializeOwned>(
-    client: &Client,
-    path: String,
-    mut found: impl FnMut(T),
-) -> kube::Result<()> {
-    let objects = list(client, path, ListParams::default());
-    objects
-        .try_for_each(|object| {
-            found(object);
-            ready(Ok(()))
-        })
-        .await
 }

@@ -7,7 +7,7 @@ use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
 use crate::manifest::lenient::{Text, from_value};
-use crate::namespace::{Fact, Labels, LimitRange, NAME_LABEL, Node, Quota};
+use crate::namespace::{Fact, Host, Labels, LimitRange, NAME_LABEL, Quota};
 
 /// A fact, and the namespace that it is about.
 pub type Stated = Result<Option<(String, Fact)>, String>;
@@ -33,7 +33,7 @@ pub fn quota(object: &Value) -> Stated {
 
 /// A node serves every namespace, once it has said what it offers.
 pub fn node(object: &Value) -> Stated {
-    Ok(Node::of(&typed(object)?).map(|node| (String::new(), Fact::Node(node))))
+    Ok(Host::of(&typed(object)?).map(|node| (String::new(), Fact::Node(node.into()))))
 }
 
 fn metadata(object: &Value, field: &str) -> Result<String, String> {

@@ -3,14 +3,14 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use super::{Labels, LimitRange, Namespace, Node, Nodes, Quota};
+use super::{Host, Labels, LimitRange, Namespace, Nodes, Quota};
 
 /// What one object says of its namespace, or of the cluster.
 pub enum Fact {
     Labels(Labels),
     LimitRange(Arc<LimitRange>),
     Quota(Arc<Quota>),
-    Node(Node),
+    Node(Arc<Host>),
 }
 
 /// By name. What is filed under the empty name, as a manifest without a namespace is, holds in all.

@@ -35,16 +35,10 @@ pub struct Nodes {
     hosts: Vec<Arc<Host>>,
 }
 
-impl Node {
+impl Host {
     /// `None` until its kubelet has reported both amounts.
     pub fn of(object: &core::Node) -> Option<Self> {
         let offered = &object.status.as_ref()?.allocatable;
-        Some(Self { cpu: amount(offered, Cpu::KEY)?, memory: amount(offered, Memory::KEY)? })
-    }
-}
-
-impl Host {
-    pub fn of(object: &core::Node) -> Option<Self> {
         let labels = object.metadata.labels.iter().flatten();
         let taints = object.spec.iter().flat_map(|spec| spec.taints.iter().flatten());
         // Kubernetes' own taints tell of a passing condition, apart from a cordon.
@@ -56,7 +50,7 @@ impl Host {
                     .is_none_or(|it| it == "unschedulable")
         };
         Some(Self {
-            size: Node::of(object)?,
+            size: Node { cpu: amount(offered, Cpu::KEY)?, memory: amount(offered, Memory::KEY)? },
             labels: labels.map(|(key, value)| label(key, value)).collect(),
             taints: taints.filter(is_lasting).cloned().collect(),
         })
@@ -95,19 +89,16 @@ impl Nodes {
         takers.map(|host| host.size.memory).max()
     }
 
-    /// For a node of which only the size is known.
-    pub fn add(&mut self, node: Node) {
-        *self.sizes.entry(node).or_default() += 1;
+    pub fn add(&mut self, host: Arc<Host>) {
+        *self.sizes.entry(host.size).or_default() += 1;
+        self.hosts.push(host);
     }
 }
 
 impl FromIterator<Arc<Host>> for Nodes {
     fn from_iter<I: IntoIterator<Item = Arc<Host>>>(hosts: I) -> Self {
         let mut all = Self::default();
-        for host in hosts {
-            all.add(host.size);
-            all.hosts.push(host);
-        }
+        hosts.into_iter().for_each(|host| all.add(host));
         all
     }
 }

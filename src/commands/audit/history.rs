@@ -1,9 +1,7 @@
 //! What the jobs' records add: their runs in a period, and the verdict that the last one met.
 
-use std::collections::BTreeMap;
-use std::pin::pin;
+use std::mem;
 
-use futures::TryStreamExt;
 use jiff::Timestamp;
 use kube::Client;
 
@@ -11,10 +9,11 @@ use super::auditor::Auditor;
 use super::caps::RecordCounts;
 use super::period::Period;
 use crate::checks;
-use crate::cluster::{has_code, records};
+use crate::cluster::has_code;
+use crate::cluster::records::{self, Recorded};
 use crate::commands::progress;
 use crate::decision::{Outcome, Remedy};
-use crate::jobs::{Note, RECORD, Record, Run, Stored};
+use crate::jobs::{Note, RECORD, Record, Revision, Run};
 use crate::policy::Mode;
 use crate::report::audit::{Job, Observation, Observed};
 use crate::report::{Finding, Location, is_about_a_run};
@@ -24,9 +23,6 @@ const WHOLE_DAY: &str =
     "The period starts at midnight UTC, since the earlier runs of busy jobs are totalled by day.";
 const PAST_LIFETIME: &str = "Records are kept for 14 days, so earlier runs may be missing.";
 
-/// By namespace and job. A job may have several, since 0.2.0 kept one for each dated name.
-type Records = BTreeMap<(String, String), Vec<Record>>;
-
 /// Returns the start of the period, which may be earlier than was `asked`.
 pub async fn audit(
     client: &Client,
@@ -34,43 +30,28 @@ pub async fn audit(
     auditor: &mut Auditor<'_>,
 ) -> anyhow::Result<Timestamp> {
     progress::show(format_args!("Reading records..."));
-    let (mut jobs, mut caps) = (Records::new(), RecordCounts::default());
-    let read: kube::Result<()> = async {
-        let mut records = pin!(records::list(client, auditor.only));
-        while let Some(stored) = records.try_next().await? {
-            caps.count(&stored);
-            add_to_job(stored, &mut jobs, auditor);
-        }
-        Ok(())
-    }
-    .await;
+    let mut caps = RecordCounts::default();
+    let mut read = records::by_job(client, auditor.only, |stored| caps.count(stored)).await;
+    let Recorded { jobs, damaged } = read.as_mut().map(mem::take).unwrap_or_default();
     if read.as_ref().is_err_and(|error| has_code(error, 404)) {
         auditor.errors.insert(format!("There is no history: {} is not installed.", RECORD.name));
     }
-    auditor.survey.excuse(RECORD.plural, read, true)?;
+    auditor.survey.excuse(RECORD.plural, read.map(drop), true)?;
+    for Revision { namespace, name, .. } in damaged {
+        auditor.errors.insert(format!("The record {namespace}/{name} is damaged."));
+    }
 
-    let days = jobs.values().flatten().flat_map(|record| &record.earlier.days);
+    let days = jobs.values().flat_map(|record| &record.earlier.days);
     let period = Period { since: asked, until: auditor.now }.exact_for(days);
     auditor.notes.extend((period.since != asked).then(|| WHOLE_DAY.into()));
     // In whole hours, since `asked` was counted back from a moment before `now`.
     let is_long = auditor.now.duration_since(asked).as_hours() > Record::LIFETIME.as_hours();
     auditor.notes.extend(is_long.then(|| PAST_LIFETIME.into()));
     caps.report(period.since, auditor);
-    for ((namespace, name), records) in jobs {
-        add(&namespace, &name, &Record::joined(records), period, auditor);
+    for ((namespace, name), record) in jobs {
+        add(&namespace, &name, &record, period, auditor);
     }
     Ok(period.since)
-}
-
-fn add_to_job(Stored { revision, record, .. }: Stored, jobs: &mut Records, auditor: &mut Auditor) {
-    let (namespace, name) = (revision.namespace, revision.name);
-    match record {
-        Ok(record) => {
-            let job = jobs.entry((namespace.into(), record.current_job().into())).or_default();
-            job.push(Record { precedents: Vec::new(), ..record });
-        }
-        Err(_) => _ = auditor.errors.insert(format!("The record {namespace}/{name} is damaged.")),
-    }
 }
 
 fn add(

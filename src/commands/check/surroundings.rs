@@ -39,7 +39,7 @@ pub struct Surroundings {
     /// Why the cluster did not give each of these namespaces.
     unread: BTreeMap<String, String>,
     /// By namespace and job.
-    records: BTreeMap<String, BTreeMap<String, Record>>,
+    records: BTreeMap<(String, String), Record>,
     /// For the jobs that state no namespace.
     default_namespace: String,
     now: Timestamp,
@@ -114,8 +114,8 @@ impl Surroundings {
         let mut stored = None;
         for name in names {
             match read(client, name, &self.survey.policies, &mut stored).await {
-                Ok(()) => match records::by_job(client, name).await {
-                    Ok((jobs, _)) => drop(self.records.insert(name.into(), jobs)),
+                Ok(()) => match records::by_job(client, Some(name), |_| {}).await {
+                    Ok(recorded) => self.records.extend(recorded.jobs),
                     Err(error) if has_code(&error, 404) => {}
                     Err(error) => {
                         report.notes.push(format!("Judged without past kills: {}", cause(&error)));
@@ -167,7 +167,8 @@ impl Surroundings {
             namespace.apply_defaults(pod);
         }
 
-        let record = job.as_ref().and_then(|job| self.records.get(name)?.get(job.as_str()));
+        let record =
+            job.as_ref().and_then(|job| self.records.get(&(name.clone(), job.as_str().into())));
         let kills =
             record.map(|it| it.kills.in_force([].into_iter(), self.now)).unwrap_or_default();
         let rescue = Rescue { kills: &kills, ..Rescue::default() };

@@ -30,11 +30,15 @@ pub struct SeenRun<'a> {
 
 impl<'a> Jobs<'a> {
     /// `pods` is `None` if they could not be read.
-    pub fn join(records: BTreeMap<String, Record>, pods: Option<&'a [PodManifest]>) -> Self {
+    pub fn join(
+        records: BTreeMap<(String, String), Record>,
+        pods: Option<&'a [PodManifest]>,
+    ) -> Self {
         let mut jobs = BTreeMap::new();
         // Spark 3.2's pods do not name their job, so the record that lists their run names it instead.
         let mut recorded_as = HashMap::new();
-        for (name, record) in records {
+        for ((_, name), record) in records {
+            let record = Record { job: name.clone(), ..record };
             recorded_as.extend(record.runs.iter().map(|it| (it.application.clone(), name.clone())));
             let runs = record.runs.iter().map(|run| SeenRun { run: run.clone(), pods: Vec::new() });
             jobs.insert(name, SeenJob { runs: runs.collect(), record });

@@ -54,11 +54,11 @@ async fn answer(client: &Client, options: &Options) -> anyhow::Result<Answer> {
     if !cluster::is_name(namespace) {
         bail!("the context's namespace has a name that Kubernetes does not allow");
     }
-    let selector = ListParams::default().labels("spark-role in (driver,executor)");
+    let selector = ListParams::default().labels(cluster::SPARK_PODS);
     let no_drafts = Policies::default();
     let (survey, records, pods) = join3(
         Survey::take(client, Some(namespace), &no_drafts),
-        records::by_job(client, namespace),
+        records::by_job(client, Some(namespace), |_| {}),
         cluster::list::<PodManifest>(client, cluster::path(Some(namespace), "pods"), selector)
             .try_collect::<Vec<_>>(),
     )
@@ -73,9 +73,9 @@ async fn answer(client: &Client, options: &Options) -> anyhow::Result<Answer> {
         (Err(error), _) => Some(format!("Only pods were read: {}", cause(error))),
         (Ok(_), Ok(_)) => None,
     });
-    let (records, damaged) = records.unwrap_or_default();
-    if damaged > 0 {
-        notes.push(format!("Left out {}.", text::counted(damaged, "damaged record")));
+    let records::Recorded { jobs: records, damaged } = records.unwrap_or_default();
+    if !damaged.is_empty() {
+        notes.push(format!("Left out {}.", text::counted(damaged.len() as u64, "damaged record")));
     }
 
     let pods = pods.ok();
