@@ -109,9 +109,8 @@ impl Controller {
         }
 
         let recalled = self.recall(address.identity(), job.clone(), pod.executor_profile());
-        let (decision, growth) = self.in_circumstances(namespace, &recalled, |it| {
-            (judge(&Subject::Pod(pod.clone().into()), it), rescue::replacement(&pod, it))
-        });
+        let subject = Subject::Pod(pod.clone().into());
+        let decision = self.in_circumstances(namespace, &recalled, |it| judge(&subject, it));
         if let Some(ruling) = decision.reported(check) {
             let (job, name, detail) = (job.as_str(), &*metadata.name, decision.explain([ruling]));
             info!(check, namespace, job, application, name, detail, "a pod ran out of memory");
@@ -123,7 +122,10 @@ impl Controller {
                 has_finding.is_some_and(|has| !has || is_new_size),
             );
         }
-        if let (Cause::OomKilled, Some(Growth { to, cap: Some(cap), .. })) = (death.cause, growth) {
+        if death.cause == Cause::OomKilled
+            && let Some(Growth { to, cap: Some(cap), .. }) =
+                self.in_circumstances(namespace, &recalled, |it| rescue::replacement(&pod, it))
+        {
             let outlook = format!("New {}s get no more than {to}", pod.role);
             self.report_cap(&EventTarget::at(address), &outlook, &cap);
         }

@@ -57,13 +57,12 @@ pub fn judge_running(
     application: &str,
     circumstances: &Circumstances,
 ) -> Decision {
-    let (rules, workload) = (circumstances.rules(), Workload::default());
+    let rules = circumstances.rules();
     let assessor = Assessor::new(&rules, circumstances);
     let &Circumstances { namespace, now, .. } = circumstances;
     let findings = checks::run_on_running(Running { census, application, namespace, now });
-    let found = findings.filter_map(|finding| assessor.assess(finding, &workload)).collect();
     let mut decision =
-        Decision::new(Trial { assessor, workload, found, repairs: Vec::new() }, None);
+        Decision::new(Trial::of_findings(assessor, findings, Workload::default()), None);
     if let Some(crowd) = census.crowd(application) {
         decision.rulings.extend(judge_crowd(crowd, circumstances).rulings);
     }

@@ -19,15 +19,14 @@ pub fn enforced_cap(circumstances: &Circumstances) -> Option<Headcount> {
 /// It is running, so a breach only warns.
 pub fn judge_crowd(crowd: Crowd, circumstances: &Circumstances) -> Decision {
     let circumstances = Circumstances { warns_only: true, ..*circumstances };
-    let (rules, workload) = (circumstances.rules(), Workload::default());
+    let rules = circumstances.rules();
     let assessor = Assessor::new(&rules, &circumstances);
     // Without the right to read policies, only the gates tell of a cap.
     let unexplained = held_at_cap(crowd).filter(|_| rules.bounds().is_empty());
     let findings = over_cap(crowd, rules.bounds()).into_iter().chain(unexplained);
-    let found =
-        findings.filter_map(|finding| assessor.assess(finding, &workload)).take(1).collect();
     let mut decision =
-        Decision::new(Trial { assessor, workload, found, repairs: Vec::new() }, None);
+        Decision::new(Trial::of_findings(assessor, findings, Workload::default()), None);
+    decision.rulings.truncate(1);
     for ruling in &mut decision.rulings {
         ruling.fix_note = ruling
             .finding

@@ -62,20 +62,26 @@ impl Remedy {
         Some(sentence.clone())
     }
 
-    /// Each of those that it has, with its label.
-    pub fn parts(&self) -> impl Iterator<Item = (&'static str, String)> {
-        let labelled = [
-            ("Fix", self.fix()),
-            ("Or", self.or()),
-            ("Note", self.note()),
-            ("No safe fix", self.conflict()),
-        ];
-        labelled.into_iter().filter_map(|(label, text)| Some((label, text?)))
+    /// What to paste, with its labels.
+    pub fn ways_out(&self) -> impl Iterator<Item = (&'static str, String)> {
+        stated([("Fix", self.fix()), ("Or", self.or())])
+    }
+
+    /// What to read, with its label.
+    pub fn remarks(&self) -> impl Iterator<Item = (&'static str, String)> {
+        stated([("Note", self.note()), ("No safe fix", self.conflict())])
     }
 
     pub fn lines(&self) -> Vec<String> {
-        self.parts().map(|(label, text)| format!("{label}: {text}")).collect()
+        self.ways_out()
+            .chain(self.remarks())
+            .map(|(label, text)| format!("{label}: {text}"))
+            .collect()
     }
+}
+
+fn stated(parts: [(&str, Option<String>); 2]) -> impl Iterator<Item = (&str, String)> {
+    parts.into_iter().filter_map(|(label, text)| Some((label, text?)))
 }
 
 fn spell(edits: &[Edit], advice: &[Cow<str>]) -> String {

@@ -26,8 +26,15 @@ pub struct Repair {
 
 impl<'a> Trial<'a> {
     pub fn of(assessor: Assessor<'a>, workload: Workload) -> Self {
-        let findings = assessor.findings(&workload).into_iter();
-        let found = findings.filter_map(|finding| assessor.assess(finding, &workload)).collect();
+        Self::of_findings(assessor, assessor.findings(&workload), workload)
+    }
+
+    pub fn of_findings(
+        assessor: Assessor<'a>,
+        findings: impl IntoIterator<Item = Finding>,
+        workload: Workload,
+    ) -> Self {
+        let found = findings.into_iter().filter_map(|it| assessor.assess(it, &workload)).collect();
         Self { assessor, workload, found, repairs: Vec::new() }
     }
 

@@ -95,8 +95,7 @@ impl Table {
 
     /// Whether the attempt's application has been seen, or it has none yet because it is a driver.
     pub fn may_be_real(&self, attempt: &Attempt) -> bool {
-        attempt.profile.is_none()
-            || self.applications.contains_key(&self.key(attempt.address.identity()))
+        attempt.profile.is_none() || self.application(attempt.address.identity()).is_some()
     }
 
     /// Takes the result of a look-up of this pod, unless the watch has shown the pod meanwhile.
