@@ -416,6 +416,10 @@ fn it_answers_from_pods_alone_where_sparkfit_is_not_installed() {
     team.end(&driver, 1, "Error");
     let fix = team.told("killed", &["killed failed after 1 OOM kill.", "There is no history"]);
     assert_eq!(fix, "--conf spark.executor.memoryOverhead=1152m");
+    let mut audit = sparkfit();
+    let audit =
+        Process::run(audit.env("KUBECONFIG", &team.kubeconfig).args(["audit", "--since=1d"]), "");
+    assert_contains(&audit.stderr, "There is no history");
 
     let driver = team.submit("driver", "spark-2", "").unwrap();
     team.end(&driver, 137, "OOMKilled");
