@@ -5,7 +5,7 @@
 //! - Example: 3 executors of 4 cores and a driver of 1 are 13, under `application.maxCores: 12`.
 //! - Fix: `spark.executor.instances=2`, or set `spark.dynamicAllocation.maxExecutors`.
 
-use super::{Bound, Check, Context, Doubt, Finding, Run, Severity, StatedBound, Topic};
+use super::{Bound, Check, Context, Doubt, Finding, Method, Severity, StatedBound, Topic};
 use crate::amount::{Amount, Cores, Cpu, Memory};
 use crate::text::counted;
 use crate::workload::{
@@ -14,7 +14,7 @@ use crate::workload::{
 };
 
 pub static CHECK: Check =
-    Check { id: "application-too-large", default: Severity::Enforce, run: Run::Whole(run) };
+    Check { id: "application-too-large", default: Severity::Enforce, method: Method::Whole(run) };
 
 fn run(job: &Workload, context: Context) -> Vec<Finding> {
     let bounds: Vec<_> =

@@ -35,7 +35,7 @@ pub struct Running<'a> {
 
 pub(super) struct Members {
     pub job: JobName,
-    pub driver: Option<Driver>,
+    pub driver: Option<LiveDriver>,
     /// The name of the pod that owns its executors.
     owner: Option<String>,
     /// One executor of each size, and how many there are.
@@ -44,7 +44,7 @@ pub(super) struct Members {
     crowd: Crowd,
 }
 
-pub(super) struct Driver {
+pub(super) struct LiveDriver {
     pub pod: Pod,
     is_running: bool,
     has_id: bool,
@@ -118,7 +118,7 @@ impl Census {
         if pod.role == Role::Driver {
             let container = manifest.spec.containers.get(pod.container);
             let has_stopped = container.is_some_and(|it| status.has_stopped(&it.name));
-            members.driver = Some(Driver {
+            members.driver = Some(LiveDriver {
                 pod,
                 is_running: &*status.phase == "Running" && !has_stopped && !is_leaving,
                 has_id: metadata.has_application_id(),
@@ -165,7 +165,7 @@ impl Census {
     }
 
     /// The running driver that asks for this application's executors, if all of them can be told.
-    pub(super) fn running_driver(&self, id: &str) -> Option<&Driver> {
+    pub(super) fn running_driver(&self, id: &str) -> Option<&LiveDriver> {
         let members = self.get(id)?;
         let driver = match &members.driver {
             None => self.get(members.owner.as_ref()?)?.driver.as_ref()?,
@@ -180,7 +180,7 @@ impl Census {
     }
 }
 
-impl Driver {
+impl LiveDriver {
     pub fn minimum(&self) -> &Minimum {
         self.minimum.as_ref().unwrap_or(&BY_DEFAULT)
     }

@@ -6,12 +6,15 @@
 //! - Repair on an executor pod: if a policy asks, as for `cores-over-limit`.
 
 use super::cores_over_limit::throttled;
-use super::{Check, Context, Finding, Run, Severity};
+use super::{Check, Context, Finding, Method, Severity};
 use crate::amount::Cores;
 use crate::workload::Pod;
 
-pub static CHECK: Check =
-    Check { id: "cores-over-fractional-limit", default: Severity::Warn, run: Run::EachPod(run) };
+pub static CHECK: Check = Check {
+    id: "cores-over-fractional-limit",
+    default: Severity::Warn,
+    method: Method::EachPod(run),
+};
 
 fn run(pod: &Pod, context: Context) -> Option<Finding> {
     let cores = pod.cores.as_ref()?.value;

@@ -6,12 +6,12 @@
 //! - Fix: `spark.executor.cores=2`, or `spark.kubernetes.executor.limit.cores=4`.
 //! - Repair on an executor pod: raises the CPU limit to the cores.
 
-use super::{Change, Check, Context, CoresPerCpu, Finding, Harm, Run, Severity, Topic};
+use super::{Change, Check, Context, CoresPerCpu, Finding, Harm, Method, Severity, Topic};
 use crate::amount::{Amount, Cores, Ratio};
 use crate::workload::{Demand, Pod, Role};
 
 pub static CHECK: Check =
-    Check { id: "cores-over-limit", default: Severity::Enforce, run: Run::EachPod(run) };
+    Check { id: "cores-over-limit", default: Severity::Enforce, method: Method::EachPod(run) };
 
 fn run(pod: &Pod, context: Context) -> Option<Finding> {
     let allowed = context.cores_per_cpu.ratio.multiply(pod.cpu.binding_limit()?.value);

@@ -6,13 +6,13 @@
 //! - Repair on an executor pod: sets a CPU limit of its cores, or only of its request where a quota
 //!   would hold fewer than 32 such pods.
 
-use super::{Change, Check, Context, Doubt, Finding, Run, Severity};
+use super::{Change, Check, Context, Doubt, Finding, Method, Severity};
 use crate::amount::Cpu;
 use crate::namespace::Namespace;
 use crate::workload::{Demand, Limit, Pod, Role};
 
 pub static CHECK: Check =
-    Check { id: "cpu-limit-missing", default: Severity::Enforce, run: Run::EachPod(run) };
+    Check { id: "cpu-limit-missing", default: Severity::Enforce, method: Method::EachPod(run) };
 
 const ROOMY_QUOTA_PODS: u64 = 32;
 

@@ -7,7 +7,7 @@
 //!   had requested, and at least `10Gi`, since the kubelet's figure leaves out volumes. More memory is
 //!   offered only where the rules allow it.
 
-use super::{Check, Finding, Run, Severity};
+use super::{Check, Finding, Method, Severity};
 use crate::amount::{Amount, Memory};
 use crate::manifest::eviction::{DISK, Eviction, Shortage};
 use crate::spark::keys;
@@ -15,7 +15,8 @@ use crate::workload::{Edit, Fix, Place, Pod, Role};
 
 const LEAST_DISK_REQUEST: Memory = Memory::mib(10 << 10);
 
-pub static CHECK: Check = Check { id: "evicted", default: Severity::Warn, run: Run::Eviction };
+pub static CHECK: Check =
+    Check { id: "evicted", default: Severity::Warn, method: Method::Eviction };
 
 /// `allows` judges the job with a fix made.
 pub fn evicted(pod: &Pod, allows: &dyn Fn(&Fix) -> bool) -> Option<Finding> {

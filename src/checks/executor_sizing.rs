@@ -6,12 +6,12 @@
 //! - Example: Spark's defaults, 1 core and `1g`.
 //! - Fix: `spark.executor.cores=2` and `spark.executor.memory=4g`, if your own measurements agree.
 
-use super::{Check, Context, Finding, Run, Severity};
+use super::{Check, Context, Finding, Method, Severity};
 use crate::amount::{Amount, Cores, Memory};
 use crate::workload::{Demand, Measure, Pod, Role};
 
 pub static CHECK: Check =
-    Check { id: "executor-sizing", default: Severity::Advise, run: Run::EachPod(run) };
+    Check { id: "executor-sizing", default: Severity::Advise, method: Method::EachPod(run) };
 
 const FEWEST_CORES: Cores = Cores(2);
 const MOST_CORES: Cores = Cores(4);

@@ -7,7 +7,7 @@
 
 use serde::Deserialize;
 
-use super::{Check, Finding, Run, Severity};
+use super::{Check, Finding, Method, Severity};
 use crate::amount::Amount;
 use crate::manifest::Quantities;
 use crate::manifest::lenient::Text;
@@ -16,7 +16,7 @@ use crate::text;
 use crate::workload::{Allowance, Pod, Workload};
 
 pub static CHECK: Check =
-    Check { id: "gang-too-small", default: Severity::Warn, run: Run::OnlyWarns(run) };
+    Check { id: "gang-too-small", default: Severity::Warn, method: Method::OnlyWarns(run) };
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -26,7 +26,7 @@ struct TaskGroup {
 }
 
 /// One resource of which a placeholder has too little.
-struct Gap {
+struct Deficit {
     requested: String,
     reserved: String,
     fix: String,
@@ -44,8 +44,9 @@ fn too_small(pod: &Pod, groups: &[TaskGroup]) -> Option<Finding> {
     let group =
         groups.iter().find(|it| !it.name.is_empty() && *it.name == *pod.placement.task_group)?;
     let gaps = [gap(&pod.cpu, &group.min_resource), gap(&pod.memory, &group.min_resource)];
-    let all =
-        |part: fn(&Gap) -> &str| gaps.iter().flatten().map(part).collect::<Vec<_>>().join(" and ");
+    let all = |part: fn(&Deficit) -> &str| {
+        gaps.iter().flatten().map(part).collect::<Vec<_>>().join(" and ")
+    };
     gaps.iter().flatten().next()?;
     let name = text::name(&group.name);
     let message = format!(
@@ -61,12 +62,12 @@ fn too_small(pod: &Pod, groups: &[TaskGroup]) -> Option<Finding> {
     Some(CHECK.finding(pod.role, message).advise(fix))
 }
 
-fn gap<A: Amount>(allowance: &Allowance<A>, min_resource: &Quantities) -> Option<Gap> {
+fn gap<A: Amount>(allowance: &Allowance<A>, min_resource: &Quantities) -> Option<Deficit> {
     allowance.request.as_ref()?;
     let requested = allowance.whole_pod().request?;
     let reserved = min_resource.get(A::KEY).map_or(Some(A::default()), A::from_quantity)?;
     let stated = |amount: A| format!("{} {}", A::KEY, amount.to_quantity());
-    (reserved < requested).then(|| Gap {
+    (reserved < requested).then(|| Deficit {
         requested: stated(requested),
         reserved: stated(reserved),
         fix: format!("\"{}\": \"{}\"", A::KEY, requested.to_quantity()),

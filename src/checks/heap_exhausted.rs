@@ -7,14 +7,14 @@
 //!   Where the rules allow no larger heap, it halves the cores.
 
 use super::postmortem::capped;
-use super::{Check, Finding, Postmortem, Run, Severity};
+use super::{Check, Finding, Method, Postmortem, Severity};
 use crate::amount::{Amount, Memory};
 use crate::manifest::status::Cause;
 
 pub static CHECK: Check = Check {
     id: "heap-exhausted",
     default: Severity::Warn,
-    run: Run::Death(Cause::HeapExhausted, run),
+    method: Method::Death(Cause::HeapExhausted, run),
 };
 
 fn run(death: Postmortem) -> Finding {

@@ -7,11 +7,11 @@
 //! - Repair on an executor pod: raises the memory to the heap plus overhead.
 
 use super::memory_fit::MemoryFit;
-use super::{Check, Context, Finding, Run, Severity};
+use super::{Check, Context, Finding, Method, Severity};
 use crate::workload::Pod;
 
 pub static CHECK: Check =
-    Check { id: "heap-over-limit", default: Severity::Enforce, run: Run::EachPod(run) };
+    Check { id: "heap-over-limit", default: Severity::Enforce, method: Method::EachPod(run) };
 
 fn run(pod: &Pod, _: Context) -> Option<Finding> {
     let fit = MemoryFit::of(pod).filter(|fit| !fit.holds_heap())?;

@@ -4,12 +4,15 @@
 //! - Example: `spark.executor.memory=4g` with `limits.memory: 2Gi` in the template.
 //! - Fix: `spark.executor.memory=1664m`, or raise or remove the template's limit.
 
-use super::{Check, Context, Finding, Run, Severity};
+use super::{Check, Context, Finding, Method, Severity};
 use crate::amount::Amount;
 use crate::workload::{Demand, Pod, TemplateLimit};
 
-pub static CHECK: Check =
-    Check { id: "heap-over-template-limit", default: Severity::Enforce, run: Run::EachPod(run) };
+pub static CHECK: Check = Check {
+    id: "heap-over-template-limit",
+    default: Severity::Enforce,
+    method: Method::EachPod(run),
+};
 
 fn run(pod: &Pod, _: Context) -> Option<Finding> {
     let TemplateLimit { limit, generated } = pod.template_limit.as_ref()?;

@@ -3,12 +3,12 @@
 //! - Example: `--executor-memory 256m`.
 //! - Fix: `--executor-memory 512m`. Some collectors report less than they are given, so 450m is too close.
 
-use super::{Check, Context, Finding, Run, Severity};
+use super::{Check, Context, Finding, Method, Severity};
 use crate::amount::{Amount, Memory};
 use crate::workload::{Demand, Measure, Pod};
 
 pub static CHECK: Check =
-    Check { id: "heap-too-small", default: Severity::Enforce, run: Run::EachPod(run) };
+    Check { id: "heap-too-small", default: Severity::Enforce, method: Method::EachPod(run) };
 
 fn run(pod: &Pod, _: Context) -> Option<Finding> {
     let minimum = pod.min_heap?;

@@ -4,12 +4,12 @@
 //! - Fix: `spark.executor.cores=4`, or lower the request. A job that has run out of memory, or has a large
 //!   overhead, is offered only the lower request.
 
-use super::{Check, Context, Finding, Run, Severity};
+use super::{Check, Context, Finding, Method, Severity};
 use crate::amount::Amount;
 use crate::workload::Pod;
 
 pub static CHECK: Check =
-    Check { id: "idle-cpu", default: Severity::Advise, run: Run::EachPod(run) };
+    Check { id: "idle-cpu", default: Severity::Advise, method: Method::EachPod(run) };
 
 fn run(pod: &Pod, context: Context) -> Option<Finding> {
     let cores = pod.local_threads.iter().chain(&pod.cores).max_by_key(|cores| cores.value)?;

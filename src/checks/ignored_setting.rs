@@ -10,11 +10,11 @@
 //! | `spark.executor.memory: 8g` in `sparkConf`, beside Kubeflow's `executor.memory: 1g` | One of the two |
 //! | A CPU request in a pod template | `spark.kubernetes.executor.request.cores` |
 
-use super::{Check, Context, Finding, Run, Severity, Topic};
+use super::{Check, Context, Finding, Method, Severity, Topic};
 use crate::workload::{Ignored, Workload};
 
 pub static CHECK: Check =
-    Check { id: "ignored-setting", default: Severity::Warn, run: Run::Whole(run) };
+    Check { id: "ignored-setting", default: Severity::Warn, method: Method::Whole(run) };
 
 fn run(workload: &Workload, _: Context) -> Vec<Finding> {
     let finding = |role, Ignored { place, why, meant }: &Ignored| {

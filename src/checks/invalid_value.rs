@@ -15,11 +15,11 @@
 //!
 //! - Repair on an executor pod: respells a value that has one meaning.
 
-use super::{Change, Check, Context, Finding, Run, Severity, Topic};
+use super::{Change, Check, Context, Finding, Method, Severity, Topic};
 use crate::workload::{Edit, Invalid, Role, Workload};
 
 pub static CHECK: Check =
-    Check { id: "invalid-value", default: Severity::Enforce, run: Run::Whole(run) };
+    Check { id: "invalid-value", default: Severity::Enforce, method: Method::Whole(run) };
 
 fn run(workload: &Workload, _: Context) -> Vec<Finding> {
     let all = workload

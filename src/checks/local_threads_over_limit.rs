@@ -3,12 +3,12 @@
 //! - Example: `--master 'local[8]'` in a container with a limit of 2 CPUs.
 //! - Fix: `--master 'local[2]'`, or raise the limit.
 
-use super::{Check, Context, Finding, Run, Severity};
+use super::{Check, Context, Finding, Method, Severity};
 use crate::amount::{Amount, Cores};
 use crate::workload::Pod;
 
 pub static CHECK: Check =
-    Check { id: "local-threads-over-limit", default: Severity::Warn, run: Run::EachPod(run) };
+    Check { id: "local-threads-over-limit", default: Severity::Warn, method: Method::EachPod(run) };
 
 fn run(pod: &Pod, context: Context) -> Option<Finding> {
     let (threads, limit) = (pod.local_threads.as_ref()?, pod.cpu.binding_limit()?);

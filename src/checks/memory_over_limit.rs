@@ -6,12 +6,12 @@
 //! - Fix: `spark.executor.memoryOverhead=2432m`.
 
 use super::memory_fit::MemoryFit;
-use super::{Check, Context, Finding, Run, Severity};
+use super::{Check, Context, Finding, Method, Severity};
 use crate::amount::{Amount, Memory};
 use crate::workload::{Offer, Pod, Role, Sourced};
 
 pub static CHECK: Check =
-    Check { id: "memory-over-limit", default: Severity::Enforce, run: Run::EachPod(run) };
+    Check { id: "memory-over-limit", default: Severity::Enforce, method: Method::EachPod(run) };
 
 fn run(pod: &Pod, _: Context) -> Option<Finding> {
     if pod.role == Role::Worker {

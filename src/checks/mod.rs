@@ -71,7 +71,7 @@ checks! {
 pub struct Check {
     pub id: &'static str,
     pub default: Severity,
-    run: Run,
+    method: Method,
 }
 
 /// What a finding leads to when no policy says otherwise.
@@ -83,7 +83,7 @@ pub enum Severity {
 }
 
 #[derive(Debug)]
-enum Run {
+enum Method {
     EachPod(fn(&Pod, Context) -> Option<Finding>),
     Whole(fn(&Workload, Context) -> Vec<Finding>),
     /// Explains a death. Only [`explain`] runs it.
@@ -100,7 +100,7 @@ enum Run {
 
 impl Check {
     pub fn only_warns(&self) -> bool {
-        matches!(self.run, Run::OnlyWarns(_) | Run::Eviction | Run::Running(_))
+        matches!(self.method, Method::OnlyWarns(_) | Method::Eviction | Method::Running(_))
     }
 }
 
@@ -129,13 +129,13 @@ impl Context<'_> {
 pub fn run(workload: &Workload, context: Context, wanted: impl Fn(&Check) -> bool) -> Vec<Finding> {
     let mut findings = Vec::new();
     for check in ALL.iter().filter(|check| wanted(check)) {
-        match check.run {
-            Run::EachPod(run) => {
+        match check.method {
+            Method::EachPod(run) => {
                 findings.extend(workload.pods.iter().filter_map(|pod| run(pod, context)));
             }
-            Run::Whole(run) => findings.extend(run(workload, context)),
-            Run::OnlyWarns(run) => findings.extend(run(workload)),
-            Run::Death(..) | Run::Eviction | Run::Running(_) | Run::Elsewhere => {}
+            Method::Whole(run) => findings.extend(run(workload, context)),
+            Method::OnlyWarns(run) => findings.extend(run(workload)),
+            Method::Death(..) | Method::Eviction | Method::Running(_) | Method::Elsewhere => {}
         }
     }
     findings
@@ -143,16 +143,16 @@ pub fn run(workload: &Workload, context: Context, wanted: impl Fn(&Check) -> boo
 
 /// What keeps a running application waiting.
 pub fn run_on_running(running: Running) -> impl Iterator<Item = Finding> {
-    ALL.iter().filter_map(move |check| match check.run {
-        Run::Running(run) => run(running),
+    ALL.iter().filter_map(move |check| match check.method {
+        Method::Running(run) => run(running),
         _ => None,
     })
 }
 
 /// The finding for a death of this cause.
 pub fn explain(cause: Cause, death: Postmortem) -> Option<Finding> {
-    ALL.iter().find_map(|check| match check.run {
-        Run::Death(explained, run) if explained == cause => Some(run(death)),
+    ALL.iter().find_map(|check| match check.method {
+        Method::Death(explained, run) if explained == cause => Some(run(death)),
         _ => None,
     })
 }

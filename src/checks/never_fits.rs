@@ -4,12 +4,12 @@
 //! - Example: `spark.executor.memory=8g` where a LimitRange allows a container 4Gi.
 //! - Fix: `spark.executor.memory=3712m`, which is 4Gi with the overhead.
 
-use super::{Check, Context, Finding, Run, Severity, Topic};
+use super::{Check, Context, Finding, Method, Severity, Topic};
 use crate::namespace::Breach;
 use crate::workload::{Pod, Role, Stage, Workload};
 
 pub static CHECK: Check =
-    Check { id: "never-fits", default: Severity::Enforce, run: Run::Whole(run) };
+    Check { id: "never-fits", default: Severity::Enforce, method: Method::Whole(run) };
 
 fn run(workload: &Workload, context: Context) -> Vec<Finding> {
     let forecast = || workload.pods.iter().filter(|pod| pod.stage == Stage::Forecast);

@@ -5,13 +5,13 @@
 //! - Example: `spark.executor.memory=60g` where the largest node offers 58Gi.
 //! - Fix: a node that fits. The job is never cut to fit, since the nodes that an autoscaler can add are not known.
 
-use super::{Check, Context, Finding, Run, Severity, Topic};
+use super::{Check, Context, Finding, Method, Severity, Topic};
 use crate::amount::Amount;
 use crate::namespace::{Node, Nodes};
 use crate::workload::{Pod, Role, Workload};
 
 pub static CHECK: Check =
-    Check { id: "no-node-fits", default: Severity::Warn, run: Run::Whole(run) };
+    Check { id: "no-node-fits", default: Severity::Warn, method: Method::Whole(run) };
 
 fn run(workload: &Workload, context: Context) -> Vec<Finding> {
     let nodes = context.nodes;

@@ -11,15 +11,18 @@
 //! - Repair, by default with `serve --rescue`: raises the memory of the job's pods, and leaves the heap.
 
 use super::postmortem::capped;
-use super::{Check, Finding, Postmortem, Run, Severity};
+use super::{Check, Finding, Method, Postmortem, Severity};
 use crate::amount::{Amount, Memory};
 use crate::jobs::next_limit;
 use crate::manifest::status::{Cause, Certainty};
 
 const BESIDE: &str = " Python workers, native code and network buffers live beside the heap, so a larger heap would not help.";
 
-pub static CHECK: Check =
-    Check { id: "oom-killed", default: Severity::Warn, run: Run::Death(Cause::OomKilled, run) };
+pub static CHECK: Check = Check {
+    id: "oom-killed",
+    default: Severity::Warn,
+    method: Method::Death(Cause::OomKilled, run),
+};
 
 fn run(death: Postmortem) -> Finding {
     let Postmortem { pod, asked, .. } = death;

@@ -9,14 +9,15 @@
 //! - Fix for CPU, where the 90th percentile is under 60% of the request: a request of that plus a quarter, and at least
 //!   `100m`. Spark's cores stay. A pod that requests its CPU limit gets none.
 
-use super::{Check, Finding, Run, Severity};
+use super::{Check, Finding, Method, Severity};
 use crate::amount::{Amount, Cpu, Memory, bisect};
 use crate::jobs::{Hours, Measured};
 use crate::spark::Language;
 use crate::text::counted;
 use crate::workload::{Fix, Pod};
 
-pub static CHECK: Check = Check { id: "oversized", default: Severity::Advise, run: Run::Elsewhere };
+pub static CHECK: Check =
+    Check { id: "oversized", default: Severity::Advise, method: Method::Elsewhere };
 
 const LEAST_HEAP: Memory = Memory::mib(1024);
 const LEAST_MILLICORES: u64 = 100;

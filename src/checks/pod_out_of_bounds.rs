@@ -3,12 +3,12 @@
 //! - Example: `spark.executor.cores=8` under `executor.maxCores: 4`.
 //! - Fix: `spark.executor.cores=4`, or ask the policy's owner for an exemption.
 
-use super::{Bound, Check, Context, Finding, Run, Severity, StatedBound, Topic};
+use super::{Bound, Check, Context, Finding, Method, Severity, StatedBound, Topic};
 use crate::amount::{Amount, Cores, Memory};
 use crate::workload::{Demand, Measure, Origin, Pod, Resource, Sizing, Workload};
 
 pub static CHECK: Check =
-    Check { id: "pod-out-of-bounds", default: Severity::Enforce, run: Run::Whole(run) };
+    Check { id: "pod-out-of-bounds", default: Severity::Enforce, method: Method::Whole(run) };
 
 fn run(workload: &Workload, context: Context) -> Vec<Finding> {
     context

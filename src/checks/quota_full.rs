@@ -9,21 +9,21 @@
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
-use super::census::{Driver, Members, Minimum, Running};
-use super::{Check, Finding, Run, Severity};
+use super::census::{LiveDriver, Members, Minimum, Running};
+use super::{Check, Finding, Method, Severity};
 use crate::namespace::{Charge, Namespace};
 use crate::text::{self, counted};
 use crate::workload::{Pod, Sourced};
 
 pub static CHECK: Check =
-    Check { id: "quota-full", default: Severity::Warn, run: Run::Running(run) };
+    Check { id: "quota-full", default: Severity::Warn, method: Method::Running(run) };
 
 const MOST_NAMED: usize = 3;
 
 /// An application with fewer executors than its minimum.
 struct Short<'a> {
     members: &'a Members,
-    driver: &'a Driver,
+    driver: &'a LiveDriver,
     minimum: &'a Sourced<u64>,
     has: u64,
     /// The next one that it asks for.

@@ -5,13 +5,13 @@
 //! - Example: 50 executors of 4 cores where a ResourceQuota allows 16 CPUs.
 //! - Fix: `spark.executor.instances=3`, or a larger quota.
 
-use super::{Check, Context, Finding, Run, Severity};
+use super::{Check, Context, Finding, Method, Severity};
 use crate::workload::{Role, Workload};
 
 pub static CHECK: Check = Check {
     id: "quota-shortfall",
     default: Severity::Warn,
-    run: Run::Whole(|workload, context| Vec::from_iter(run(workload, context))),
+    method: Method::Whole(|workload, context| Vec::from_iter(run(workload, context))),
 };
 
 fn run(workload: &Workload, context: Context) -> Option<Finding> {

@@ -7,12 +7,12 @@
 //! - Repair on an executor pod: raises the CPU limit to the request.
 
 use super::memory_fit::MemoryFit;
-use super::{Change, Check, Context, Finding, Run, Severity, Topic};
+use super::{Change, Check, Context, Finding, Method, Severity, Topic};
 use crate::amount::{Amount, Cpu};
 use crate::workload::{Demand, Pod, Resource, Sourced, Stage, Workload};
 
 pub static CHECK: Check =
-    Check { id: "request-over-limit", default: Severity::Enforce, run: Run::Whole(run) };
+    Check { id: "request-over-limit", default: Severity::Enforce, method: Method::Whole(run) };
 
 fn run(workload: &Workload, _: Context) -> Vec<Finding> {
     workload.pods.iter().flat_map(|pod| [cpu(pod), memory(pod)]).flatten().collect()

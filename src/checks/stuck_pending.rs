@@ -10,12 +10,12 @@
 use jiff::SignedDuration;
 
 use super::census::{Running, Unscheduled};
-use super::{Check, Finding, Run, Severity};
+use super::{Check, Finding, Method, Severity};
 use crate::text::{self, counted};
 use crate::workload::{Pod, Role};
 
 pub static CHECK: Check =
-    Check { id: "stuck-pending", default: Severity::Warn, run: Run::Running(run) };
+    Check { id: "stuck-pending", default: Severity::Warn, method: Method::Running(run) };
 
 fn run(running: Running) -> Option<Finding> {
     let Unscheduled { pod, since, reason, count, is_queued } =

@@ -7,12 +7,12 @@
 
 use super::memory_fit::MemoryFit;
 use super::memory_over_limit::with_balances;
-use super::{Check, Context, Finding, Run, Severity};
+use super::{Check, Context, Finding, Method, Severity};
 use crate::amount::Amount;
 use crate::workload::{Pod, Role};
 
 pub static CHECK: Check =
-    Check { id: "thin-headroom", default: Severity::Warn, run: Run::EachPod(run) };
+    Check { id: "thin-headroom", default: Severity::Warn, method: Method::EachPod(run) };
 
 fn run(pod: &Pod, _: Context) -> Option<Finding> {
     if pod.role == Role::Worker {

@@ -5,12 +5,12 @@
 //! - Fix: set it to `false`. For a volume with a `sizeLimit`, add that to the overhead. The volume is never shrunk.
 
 use super::memory_fit::MemoryFit;
-use super::{Check, Context, Finding, Run, Severity};
+use super::{Check, Context, Finding, Method, Severity};
 use crate::amount::{Amount, Memory};
 use crate::workload::{Fix, Pod, Tmpfs};
 
 pub static CHECK: Check =
-    Check { id: "tmpfs-over-headroom", default: Severity::Warn, run: Run::EachPod(run) };
+    Check { id: "tmpfs-over-headroom", default: Severity::Warn, method: Method::EachPod(run) };
 
 fn run(pod: &Pod, _: Context) -> Option<Finding> {
     if pod.tmpfs.is_empty() {

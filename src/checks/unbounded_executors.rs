@@ -3,11 +3,11 @@
 //! - Example: `spark.dynamicAllocation.enabled=true` alone, or Mesos or standalone with no `spark.cores.max`.
 //! - Fix: set `spark.dynamicAllocation.maxExecutors` or `spark.cores.max`.
 
-use super::{Check, Context, Finding, Run, Severity};
+use super::{Check, Context, Finding, Method, Severity};
 use crate::workload::{Demand, Scale, Workload};
 
 pub static CHECK: Check =
-    Check { id: "unbounded-executors", default: Severity::Advise, run: Run::Whole(run) };
+    Check { id: "unbounded-executors", default: Severity::Advise, method: Method::Whole(run) };
 
 fn run(workload: &Workload, _: Context) -> Vec<Finding> {
     let Some(Scale::Unbounded { origin, .. }) = &workload.scale else {

@@ -4,11 +4,11 @@
 //!   a failed look-up of the driver pod.
 //! - Fix: state the value plainly. If look-ups keep failing, tell the cluster's admin.
 
-use super::{Check, Context, Doubt, Finding, Run, Severity, Topic};
+use super::{Check, Context, Doubt, Finding, Method, Severity, Topic};
 use crate::workload::{Obstacle, Unreadable, Workload};
 
 pub static CHECK: Check =
-    Check { id: "unreadable-value", default: Severity::Warn, run: Run::Whole(run) };
+    Check { id: "unreadable-value", default: Severity::Warn, method: Method::Whole(run) };
 
 fn run(workload: &Workload, _: Context) -> Vec<Finding> {
     let all = workload.all_problems().flat_map(|(role, problems)| {

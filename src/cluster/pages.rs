@@ -17,7 +17,7 @@ pub(super) const PAGE_SIZE: u32 = 250;
 
 #[derive(Deserialize)]
 #[serde(bound = "T: DeserializeOwned")]
-struct Page<T> {
+struct ListPage<T> {
     metadata: Cursor,
     items: Nullable<Vec<T>>,
 }
@@ -41,7 +41,7 @@ pub fn list<T: DeserializeOwned>(
                 return kube::Result::<_>::Ok(None);
             };
             let request = collection.list(&params).map_err(kube::Error::BuildRequest)?;
-            let page: Page<T> = client.request(request).await?;
+            let page: ListPage<T> = client.request(request).await?;
             let rest = page
                 .metadata
                 .next

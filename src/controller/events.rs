@@ -75,12 +75,12 @@ struct Writer {
     client: Client,
     posted: Recent,
     /// Events whose object is known. Those that wait for theirs cannot hold them up.
-    ready: Lane,
-    waiting: Lane,
+    ready: Channel,
+    waiting: Channel,
     dropped: Counter,
 }
 
-struct Lane {
+struct Channel {
     places: Arc<Semaphore>,
     requests: Semaphore,
 }
@@ -96,8 +96,10 @@ struct Letter {
 impl Events {
     /// With the task that writes them.
     pub fn new(client: Client, registry: &mut Registry) -> (Self, Task) {
-        let lane =
-            || Lane { places: Semaphore::new(BACKLOG).into(), requests: Semaphore::new(REQUESTS) };
+        let lane = || Channel {
+            places: Semaphore::new(BACKLOG).into(),
+            requests: Semaphore::new(REQUESTS),
+        };
         let writer = Arc::new(Writer {
             client,
             posted: Recent::new(Duration::from_mins(10)),
@@ -268,7 +270,7 @@ impl Writer {
     }
 }
 
-impl Lane {
+impl Channel {
     async fn send<T>(&self, request: impl Future<Output = kube::Result<T>>) -> Result<T, Failure> {
         let _turn = self.requests.acquire().await;
         within(DEADLINE, request).await

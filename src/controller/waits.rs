@@ -220,7 +220,7 @@ impl Controller {
         &self,
         namespace: &str,
         waits: &HashMap<PodId, Wait>,
-    ) -> kube::Result<(Census, Due)> {
+    ) -> kube::Result<(Census, DueApplications)> {
         let selector = ListParams::default()
             .labels(SPARK_PODS)
             .fields("status.phase!=Succeeded,status.phase!=Failed");
@@ -229,7 +229,7 @@ impl Controller {
             cluster::path(Some(namespace), "pods"),
             selector
         ));
-        let (mut census, mut due) = (Census::default(), Due::new());
+        let (mut census, mut due) = (Census::default(), DueApplications::new());
         while let Some(pod) = pods.try_next().await? {
             let (metadata, job) = (&*pod.metadata, JobName::of_pod(&pod));
             let own = waits.get(&PodId::of(&metadata.uid));
@@ -251,7 +251,7 @@ impl Controller {
 }
 
 /// By application and check: its address, and its key in the table.
-type Due = BTreeMap<(String, &'static str), (Address, Key)>;
+type DueApplications = BTreeMap<(String, &'static str), (Address, Key)>;
 
 /// The check that may come to fire for this pod, and since when it has been as it is.
 fn waits_for(manifest: &PodManifest, pod: &Pod) -> Option<(&'static str, Timestamp)> {

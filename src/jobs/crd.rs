@@ -3,10 +3,10 @@
 use serde_json::Value;
 
 use super::Record;
-use crate::manifest::crd::{Column, Kind};
+use crate::manifest::crd::{Column, OwnKind};
 
-pub const RECORD: Kind =
-    Kind { name: "SparkJobRecord", plural: "sparkjobrecords", short: "sjr", namespaced: true };
+pub const RECORD: OwnKind =
+    OwnKind { name: "SparkJobRecord", plural: "sparkjobrecords", short: "sjr", namespaced: true };
 
 pub fn definition() -> Value {
     RECORD.definition::<Record>(&[

@@ -23,14 +23,14 @@ pub struct JobName {
     text: CompactString,
     /// With the date or the id of this run, if it has one.
     spelled: CompactString,
-    source: Source,
+    source: NameSource,
     /// From the same source, a driver's name comes first.
     from_executor: bool,
 }
 
 /// The best first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-enum Source {
+enum NameSource {
     Label,
     Schedule,
     AirflowTask,
@@ -89,7 +89,7 @@ impl JobName {
 
     /// The name that the pods of an operator's object will have.
     pub fn of_application(metadata: &Metadata) -> Self {
-        Self::of(metadata).or(Self::new(metadata.name_or_prefix(), Source::OperatorApplication))
+        Self::of(metadata).or(Self::new(metadata.name_or_prefix(), NameSource::OperatorApplication))
     }
 
     /// The name that the pods built from these settings will have, if the settings tell.
@@ -115,18 +115,18 @@ impl JobName {
 
     /// An application that has no name is a job of its own.
     pub fn unnamed(application: &str) -> Self {
-        Self::new(application, Source::ApplicationId)
+        Self::new(application, NameSource::ApplicationId)
     }
 
     /// The name under which an application is recorded. Any better label replaces it.
     pub(super) fn recorded(record: &Record, application: &str) -> Self {
         let source = match record.named {
-            _ if record.job == application => Source::ApplicationId,
-            Some(Named::ByGuess) => Source::Program,
-            _ => Source::SparkName,
+            _ if record.job == application => NameSource::ApplicationId,
+            Some(Named::ByGuess) => NameSource::Program,
+            _ => NameSource::SparkName,
         };
         let (text, spelled) = (record.current_job().into(), record.job.as_str().into());
-        Self { text, spelled, source, from_executor: source != Source::Program }
+        Self { text, spelled, source, from_executor: source != NameSource::Program }
     }
 
     /// The better of the two, and this one if neither is.
@@ -139,7 +139,7 @@ impl JobName {
     }
 
     pub(super) fn is_unnamed(&self) -> bool {
-        self.source == Source::ApplicationId
+        self.source == NameSource::ApplicationId
     }
 
     pub fn as_str(&self) -> &str {
@@ -153,15 +153,15 @@ impl JobName {
 
     pub fn named(&self) -> Option<Named> {
         match self.source {
-            Source::Label | Source::ApplicationId => Some(Named::Exactly),
-            Source::Program | Source::DriverPod => Some(Named::ByGuess),
+            NameSource::Label | NameSource::ApplicationId => Some(Named::Exactly),
+            NameSource::Program | NameSource::DriverPod => Some(Named::ByGuess),
             _ => None,
         }
     }
 
-    fn new(spelled: &str, source: Source) -> Self {
+    fn new(spelled: &str, source: NameSource) -> Self {
         let spelled = cut(spelled, MAX_NAME_BYTES);
-        let is_exact = matches!(source, Source::Label | Source::ApplicationId);
+        let is_exact = matches!(source, NameSource::Label | NameSource::ApplicationId);
         let text = if is_exact { spelled } else { without_stamps(spelled) };
         Self { text: text.into(), spelled: spelled.into(), source, from_executor: false }
     }
@@ -173,7 +173,7 @@ impl JobName {
 
     fn of_main(class_or_file: &str) -> Option<Self> {
         let name = as_label(class_or_file);
-        (!name.is_empty()).then(|| Self::new(&name, Source::Program))
+        (!name.is_empty()).then(|| Self::new(&name, NameSource::Program))
     }
 
     fn of_driver_pod(metadata: &Metadata) -> Option<Self> {
@@ -181,7 +181,7 @@ impl JobName {
         // Spark names a pod for its job, so that would tell nothing.
         let is_sparks =
             DEFAULT_NAMES.iter().any(|name| pod.starts_with(name)) && pod.ends_with("-driver");
-        (!pod.is_empty() && !is_sparks).then(|| Self::new(pod, Source::DriverPod))
+        (!pod.is_empty() && !is_sparks).then(|| Self::new(pod, NameSource::DriverPod))
     }
 
     fn from_labels<'a>(label: impl Fn(&str) -> Option<&'a str>) -> Option<Self> {
@@ -189,20 +189,20 @@ impl JobName {
         let named = |key, source| Some(Self::new(label(key)?, source));
         let task = || {
             let text = format_compact!("{}.{}", label("dag_id")?, label("task_id")?);
-            Some(Self::new(&text, Source::AirflowTask))
+            Some(Self::new(&text, NameSource::AirflowTask))
         };
-        named("sparkfit.dev/job", Source::Label)
-            .or_else(|| named("sparkoperator.k8s.io/scheduled-app-name", Source::Schedule))
+        named("sparkfit.dev/job", NameSource::Label)
+            .or_else(|| named("sparkoperator.k8s.io/scheduled-app-name", NameSource::Schedule))
             .or_else(task)
-            .or_else(|| named("sparkoperator.k8s.io/connect-name", Source::ConnectServer))
-            .or_else(|| named("sparkoperator.k8s.io/app-name", Source::OperatorApplication))
-            .or_else(|| named("spark.operator/spark-app-name", Source::OperatorApplication))
+            .or_else(|| named("sparkoperator.k8s.io/connect-name", NameSource::ConnectServer))
+            .or_else(|| named("sparkoperator.k8s.io/app-name", NameSource::OperatorApplication))
+            .or_else(|| named("spark.operator/spark-app-name", NameSource::OperatorApplication))
             .or_else(|| Self::spark_name(label("spark-app-name")?))
     }
 
     fn spark_name(label: &str) -> Option<Self> {
         let names_a_job = !label.is_empty() && !DEFAULT_NAMES.contains(&label);
-        names_a_job.then(|| Self::new(label, Source::SparkName))
+        names_a_job.then(|| Self::new(label, NameSource::SparkName))
     }
 }
 

@@ -12,9 +12,9 @@ use crate::manifest::lenient::{Nullable, Text};
 /// Empty if any part of it is missing, since that is not zero.
 #[derive(Deserialize)]
 #[serde(from = "PodMetrics")]
-pub struct Sample(pub(super) Option<Reading>);
+pub struct Sample(pub(super) Option<PodReading>);
 
-pub(super) struct Reading {
+pub(super) struct PodReading {
     pub pod: NameHash,
     /// In whole seconds.
     pub at: Timestamp,
@@ -54,13 +54,13 @@ impl From<PodMetrics> for Sample {
 }
 
 impl PodMetrics {
-    fn read(&self) -> Option<Reading> {
+    fn read(&self) -> Option<PodReading> {
         let containers = self.containers.iter().map(|ContainerMetrics { name, usage }| {
             let cpu = Cpu::from_quantity(usage.get(Cpu::KEY)?)?;
             Some((NameHash::of(&[name]), cpu, Memory::from_quantity(usage.get(Memory::KEY)?)?))
         });
         let at: Timestamp = self.timestamp.parse().ok()?;
-        Some(Reading {
+        Some(PodReading {
             pod: NameHash::of(&[&self.metadata.namespace, &self.metadata.name]),
             at: Timestamp::from_second(at.as_second()).ok()?,
             window: self.window.parse().ok()?,

@@ -12,7 +12,7 @@ pub const GROUP: &str = "sparkfit.dev";
 pub const VERSION: &str = "v1alpha1";
 
 /// One of sparkfit's own kinds.
-pub struct Kind {
+pub struct OwnKind {
     pub name: &'static str,
     pub plural: &'static str,
     pub short: &'static str,
@@ -31,7 +31,7 @@ pub struct Column {
     priority: Option<u8>,
 }
 
-impl Kind {
+impl OwnKind {
     /// A `status` field of `T` becomes a subresource.
     pub fn definition<T: JsonSchema>(&self, columns: &[Column]) -> Value {
         let mut schema = SchemaSettings::openapi3()

@@ -18,7 +18,7 @@ pub mod yaml;
 pub use self::config_map::{ConfigMapData, ConfigMapManifest};
 pub use self::metadata::{Metadata, OwnerReference};
 pub use self::pod::{
-    CAP_GATE, Container, Containers, EnvVar, Named, PodManifest, PodSpec, Quantities,
+    CAP_GATE, Container, Containers, EnvVar, PodManifest, PodSpec, Quantities, Reference,
     ResourceFieldRef, Resources, TOO_MANY_CONTAINERS, Volume,
 };
 pub use self::role::Role;

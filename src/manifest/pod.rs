@@ -37,7 +37,7 @@ pub struct PodSpec {
     pub volumes: Nullable<Capped<Volume, 10_000>>,
     pub resources: Option<Resources>,
     pub node_name: Text,
-    pub scheduling_gates: Option<Capped<Named, 1000>>,
+    pub scheduling_gates: Option<Capped<Reference, 1000>>,
     pub priority_class_name: Option<Text>,
     pub active_deadline_seconds: Option<IgnoredAny>,
     pub affinity: Nullable<Affinity>,
@@ -61,7 +61,7 @@ pub struct Container {
     pub env: Nullable<Vec<EnvVar>>,
     pub env_from: Nullable<Vec<IgnoredAny>>,
     pub resources: Option<Resources>,
-    pub volume_mounts: Nullable<Vec<Named>>,
+    pub volume_mounts: Nullable<Vec<Reference>>,
     pub restart_policy: Text,
     pub liveness_probe: Option<IgnoredAny>,
     pub startup_probe: Option<IgnoredAny>,
@@ -110,7 +110,7 @@ pub struct ResourceFieldRef {
 pub struct Volume {
     pub name: Text,
     pub empty_dir: Option<EmptyDir>,
-    pub config_map: Option<Named>,
+    pub config_map: Option<Reference>,
 }
 
 #[derive(Clone, Debug, Default, Deserialize)]
@@ -122,7 +122,7 @@ pub struct EmptyDir {
 
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default)]
-pub struct Named {
+pub struct Reference {
     pub name: Text,
 }
 

@@ -51,13 +51,13 @@ struct ContainerStatus {
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default)]
 struct State {
-    running: Option<Running>,
+    running: Option<RunningState>,
     terminated: Option<Terminated>,
 }
 
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
-struct Running {
+struct RunningState {
     started_at: Text,
 }
 

@@ -20,12 +20,12 @@ pub struct LimitRange {
 
 #[derive(Clone, Debug)]
 pub(super) struct Ranges<A> {
-    container: Range<A>,
-    pod: Range<A>,
+    container: RangeItem<A>,
+    pod: RangeItem<A>,
 }
 
 #[derive(Clone, Debug, Default)]
-struct Range<A> {
+struct RangeItem<A> {
     min: Option<A>,
     max: Option<A>,
     max_ratio: Option<Ratio>,
@@ -64,7 +64,7 @@ impl LimitRange {
 
 impl<A: Amount> Ranges<A> {
     fn read(items: &[core::LimitRangeItem]) -> Self {
-        let range = |kind| items.iter().find(|item| item.type_ == kind).map(Range::read);
+        let range = |kind| items.iter().find(|item| item.type_ == kind).map(RangeItem::read);
         Self {
             container: range("Container").unwrap_or_default(),
             pod: range("Pod").unwrap_or_default(),
@@ -106,7 +106,7 @@ enum Fault<A> {
 }
 
 impl<A: Amount> Portion<'_, A> {
-    fn over_max(&self, range: &Range<A>) -> Option<Breach> {
+    fn over_max(&self, range: &RangeItem<A>) -> Option<Breach> {
         let (max, resource) = (range.max?, Resource::of::<A>());
         let (fault, actual, measure, taken) = match self.has {
             Pair { limit: Some(limit), .. } if limit > max => {
@@ -126,7 +126,7 @@ impl<A: Amount> Portion<'_, A> {
         Some(self.breach(Constraint::Max(self.scope), &rule, fault, actual.minus(max), demand))
     }
 
-    fn under_min(&self, range: &Range<A>) -> Option<Breach> {
+    fn under_min(&self, range: &RangeItem<A>) -> Option<Breach> {
         let (min, request) = range.min.zip(self.has.request)?;
         // Sidecars that are injected later may bring a pod up to its minimum.
         if request >= min || self.scope == Scope::Pod {
@@ -138,7 +138,7 @@ impl<A: Amount> Portion<'_, A> {
         Some(self.breach(Constraint::Min(self.scope), &rule, fault, min.minus(request), demand))
     }
 
-    fn over_ratio(&self, range: &Range<A>) -> Option<Breach> {
+    fn over_ratio(&self, range: &RangeItem<A>) -> Option<Breach> {
         let (ratio, request, limit) = (range.max_ratio?, self.has.request?, self.has.limit?);
         if limit <= ratio.multiply(request) {
             return None;
@@ -189,7 +189,7 @@ impl<A: Amount> Portion<'_, A> {
     }
 }
 
-impl<A: Amount> Range<A> {
+impl<A: Amount> RangeItem<A> {
     /// With the defaults that the API server stores, so that a file means the same as the object.
     fn read(item: &core::LimitRangeItem) -> Self {
         let (min, max) = (amount(&item.min, A::KEY), amount(&item.max, A::KEY));

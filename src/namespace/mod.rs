@@ -149,8 +149,8 @@ impl Namespace {
     }
 }
 
-type Quantities = Option<BTreeMap<String, Quantity>>;
+type ResourceList = Option<BTreeMap<String, Quantity>>;
 
-fn amount<A: Amount>(quantities: &Quantities, key: &str) -> Option<A> {
+fn amount<A: Amount>(quantities: &ResourceList, key: &str) -> Option<A> {
     A::from_quantity(&quantities.as_ref()?.get(key)?.0)
 }

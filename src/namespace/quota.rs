@@ -2,7 +2,7 @@
 
 use k8s_openapi::api::core::v1 as core;
 
-use super::{Breach, Constraint, Quantities, RuleId, amount};
+use super::{Breach, Constraint, ResourceList, RuleId, amount};
 use crate::amount::{Amount, Cpu, quantity};
 use crate::text;
 use crate::workload::{Counted, Demand, Measure, Pod, Resource, Role, Total};
@@ -91,7 +91,7 @@ impl Quota {
         }
     }
 
-    fn read(object: &core::ResourceQuota, hard: &Quantities) -> Self {
+    fn read(object: &core::ResourceQuota, hard: &ResourceList) -> Self {
         let spec = object.spec.clone().unwrap_or_default();
         let mut scopes = spec.scope_selector.and_then(|s| s.match_expressions).unwrap_or_default();
         scopes.extend(spec.scopes.into_iter().flatten().map(|scope_name| {
@@ -213,7 +213,7 @@ impl HardLimit {
 }
 
 /// The lowest of the keys under which a quota can state this measure, or with none a count of pods.
-fn stated(quantities: &Quantities, measure: Option<Measure>) -> Option<u64> {
+fn stated(quantities: &ResourceList, measure: Option<Measure>) -> Option<u64> {
     let keys = match measure {
         Some(Measure::Request(it)) => vec![it.key().into(), format!("requests.{}", it.key())],
         Some(limit) => vec![format!("limits.{}", limit.resource().key())],

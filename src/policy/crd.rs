@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::PolicySpec;
-use crate::manifest::crd::{Column, Kind};
+use crate::manifest::crd::{Column, OwnKind};
 pub use crate::manifest::crd::{GROUP, VERSION};
 
 pub const KIND: &str = "SparkResourcePolicy";
@@ -42,7 +42,7 @@ impl PolicyStatus {
 }
 
 pub fn definition() -> Value {
-    let kind = Kind { name: KIND, plural: PLURAL, short: "srp", namespaced: false };
+    let kind = OwnKind { name: KIND, plural: PLURAL, short: "srp", namespaced: false };
     kind.definition::<SparkResourcePolicy>(&[
         Column::new("Action", "string", ".spec.action"),
         Column::new("Repair", "string", ".spec.repair"),

@@ -5,7 +5,7 @@ use serde::de::IgnoredAny;
 use serde_json::{Value, json};
 
 use super::{Policy, PolicySpec};
-use crate::manifest::Named;
+use crate::manifest::Reference;
 use crate::manifest::lenient::{Nullable, without_values};
 use crate::text;
 
@@ -14,7 +14,7 @@ use crate::text;
 struct Manifest {
     api_version: IgnoredAny,
     kind: IgnoredAny,
-    metadata: Named,
+    metadata: Reference,
     spec: Nullable<PolicySpec>,
     status: IgnoredAny,
 }

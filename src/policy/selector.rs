@@ -32,7 +32,7 @@ struct Requirement {
     /// The label's key.
     key: String,
     /// In, NotIn, Exists or DoesNotExist.
-    operator: Operator,
+    operator: Relation,
     /// The values for In and NotIn.
     #[serde(default)]
     values: Vec<String>,
@@ -41,7 +41,7 @@ struct Requirement {
 const VALUES_RULE: &str = "must be given for In and NotIn, and only for them";
 
 #[derive(Clone, Debug, Deserialize, JsonSchema)]
-enum Operator {
+enum Relation {
     In,
     NotIn,
     Exists,
@@ -52,10 +52,10 @@ impl Requirement {
     fn holds(&self, value: Option<&str>) -> bool {
         let listed = value.is_some_and(|value| self.values.iter().any(|it| it == value));
         match self.operator {
-            Operator::In => listed,
-            Operator::NotIn => !listed,
-            Operator::Exists => value.is_some(),
-            Operator::DoesNotExist => value.is_none(),
+            Relation::In => listed,
+            Relation::NotIn => !listed,
+            Relation::Exists => value.is_some(),
+            Relation::DoesNotExist => value.is_none(),
         }
     }
 }
@@ -116,7 +116,7 @@ impl Selector {
 
     pub(super) fn validate(&self) -> Result<(), String> {
         let wrong = |it: &Requirement| {
-            matches!(it.operator, Operator::In | Operator::NotIn) == it.values.is_empty()
+            matches!(it.operator, Relation::In | Relation::NotIn) == it.values.is_empty()
         };
         match self.match_expressions.iter().position(wrong) {
             Some(index) => Err(format!(

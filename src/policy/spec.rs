@@ -48,7 +48,7 @@ pub struct PolicySpec {
     #[schemars(length(max = 100))]
     pub replaces: Vec<String>,
     /// Limits on the memory that jobs are given after an OOM kill.
-    pub rescue: Rescue,
+    pub rescue: RescueLimits,
     /// Checks that are lifted in single namespaces or for single jobs, whichever policy raised them.
     #[schemars(length(max = 1000))]
     pub exemptions: Vec<Exemption>,
@@ -115,7 +115,7 @@ pub struct ApplicationBounds {
 
 #[derive(Clone, Copy, Debug, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields, rename_all = "camelCase")]
-pub struct Rescue {
+pub struct RescueLimits {
     /// The most that a container's memory limit may grow to, as a multiple of the declared one.
     /// The default is 3, and 1 allows no growth.
     pub max_growth: Option<MaxGrowth>,

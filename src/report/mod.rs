@@ -11,7 +11,7 @@ use std::io::{self, BufWriter, Write};
 use std::process::ExitCode;
 
 pub use self::model::{
-    FailOn, Finding, Judged, LOSSES, Location, NotJudged, Report, WAITS, is_about_a_run, title,
+    FailOn, Judged, LOSSES, Location, NotJudged, Report, ShownFinding, WAITS, is_about_a_run, title,
 };
 
 #[derive(Clone, Copy, Default, clap::ValueEnum)]

@@ -57,7 +57,7 @@ pub struct Judged {
     /// Absent where it will not be shown.
     pub workload: Option<Box<Workload>>,
     /// The gravest first.
-    pub findings: Vec<Finding>,
+    pub findings: Vec<ShownFinding>,
     pub remedy: Option<Remedy>,
     pub help: Vec<String>,
 }
@@ -76,7 +76,7 @@ pub struct NotJudged {
 }
 
 #[derive(Clone, Serialize)]
-pub struct Finding {
+pub struct ShownFinding {
     pub outcome: Outcome,
     /// The outcome that it would have if the action were not `warn`.
     pub would: Option<Outcome>,
@@ -132,8 +132,9 @@ impl Judged {
         decision: Decision,
         locate: impl Fn(Option<&Place>) -> Location,
     ) -> Self {
-        let finding = |it: &Ruling| Finding { location: locate(it.finding.place()), ..it.into() };
-        let mut findings: Vec<Finding> = decision.rulings.iter().map(finding).collect();
+        let finding =
+            |it: &Ruling| ShownFinding { location: locate(it.finding.place()), ..it.into() };
+        let mut findings: Vec<ShownFinding> = decision.rulings.iter().map(finding).collect();
         findings.sort_by_key(|finding| finding.outcome);
         Self {
             source,
@@ -168,7 +169,7 @@ impl fmt::Display for NotJudged {
     }
 }
 
-impl Finding {
+impl ShownFinding {
     pub fn all_of(decision: &Decision) -> impl Iterator<Item = Self> {
         decision.rulings.iter().map(Self::from)
     }
@@ -183,7 +184,7 @@ impl Finding {
     }
 }
 
-impl From<&Ruling> for Finding {
+impl From<&Ruling> for ShownFinding {
     fn from(ruling: &Ruling) -> Self {
         let finding = &ruling.finding;
         Self {

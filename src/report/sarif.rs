@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use serde::{Serialize, Serializer};
 use serde_json::{Value, json};
 
-use super::{Finding, Judged, Location, Report};
+use super::{Judged, Location, Report, ShownFinding};
 use crate::checks::{self, Check, Severity};
 use crate::decision::Outcome;
 use crate::text;
@@ -81,7 +81,7 @@ fn results<S: Serializer>(report: &Report, serializer: S) -> Result<S::Ok, S::Er
     serializer.collect_seq(findings.chain(lints).chain(unjudged))
 }
 
-fn finding(judged: &Judged, finding: &Finding) -> Value {
+fn finding(judged: &Judged, finding: &ShownFinding) -> Value {
     let level = match finding.outcome {
         outcome if outcome.intervenes() => "error",
         Outcome::Warned => "warning",

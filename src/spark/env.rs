@@ -25,7 +25,7 @@ pub struct Env<'a> {
 pub struct Budget {
     references: Cell<usize>,
     bytes: Cell<usize>,
-    pub scripts: RefCell<shell::Budget>,
+    pub scripts: RefCell<shell::ScriptBudget>,
 }
 
 impl Default for Budget {
@@ -36,7 +36,7 @@ impl Default for Budget {
 
 impl Budget {
     pub fn without_scripts() -> Self {
-        Self { scripts: shell::Budget::NONE.into(), ..Self::default() }
+        Self { scripts: shell::ScriptBudget::NONE.into(), ..Self::default() }
     }
 }
 

@@ -21,7 +21,7 @@ pub struct About<'a> {
     pub identity: Identity<'a>,
     /// What the object itself calls its job.
     job: JobName,
-    kind: Kind,
+    category: Category,
     metadata: &'a Metadata,
     /// The name or the uid of the pod that will show whether the review was real.
     awaited_pod: Option<&'a str>,
@@ -35,7 +35,7 @@ pub struct Leeway {
 }
 
 #[derive(Clone, Copy)]
-enum Kind {
+enum Category {
     Executor {
         profile: u32,
     },
@@ -54,16 +54,18 @@ impl<'a> About<'a> {
         let metadata = review.object.metadata()?;
         let mut identity = Identity::of(&review.namespace, metadata);
         identity.id = gate_application(subject).unwrap_or(identity.id);
-        let kind = match (&review.object, metadata.role()) {
-            (Object::ConfigMap(_), _) => Kind::Gate,
+        let category = match (&review.object, metadata.role()) {
+            (Object::ConfigMap(_), _) => Category::Gate,
             (Object::Pod(_), Some(Role::Executor)) => {
-                Kind::Executor { profile: metadata.profile() }
+                Category::Executor { profile: metadata.profile() }
             }
-            (Object::Pod(_), Some(Role::Driver)) if metadata.has_application_id() => Kind::Driver,
+            (Object::Pod(_), Some(Role::Driver)) if metadata.has_application_id() => {
+                Category::Driver
+            }
             (Object::Pod(_), Some(Role::Driver)) | (Object::Application(_), _) => {
-                Kind::Unidentified
+                Category::Unidentified
             }
-            _ => Kind::Other,
+            _ => Category::Other,
         };
         let awaited_pod = match &review.object {
             Object::Pod(_) => Some(metadata.name_or_prefix()),
@@ -73,15 +75,15 @@ impl<'a> About<'a> {
         Some(Self {
             identity,
             job: JobName::of_object(&review.object, subject)?,
-            kind,
+            category,
             metadata,
             awaited_pod,
         })
     }
 
     pub fn recall(&self, controller: Option<&Controller>) -> Recalled {
-        let profile = match self.kind {
-            Kind::Executor { profile } => Some(profile),
+        let profile = match self.category {
+            Category::Executor { profile } => Some(profile),
             _ => None,
         };
         match controller {
@@ -102,8 +104,8 @@ impl<'a> About<'a> {
         let (Some(amounts), pod) = (decision.changed_amounts(), &*self.metadata.name) else {
             return Ok(());
         };
-        let (profile, kill) = match self.kind {
-            Kind::Executor { profile } => {
+        let (profile, kill) = match self.category {
+            Category::Executor { profile } => {
                 match controller.table().advise(self.identity, profile, pod, amounts) {
                     Advice::Make => return Ok(()),
                     Advice::FallBack(last_stored) => {
@@ -114,7 +116,7 @@ impl<'a> About<'a> {
                     Advice::Await(_) | Advice::Try => (Some(profile), None),
                 }
             }
-            Kind::Driver | Kind::Unidentified if decision.growth.is_some() => {
+            Category::Driver | Category::Unidentified if decision.growth.is_some() => {
                 let size = decision.workload.pods.first().and_then(Declared::of);
                 (None, size.and_then(|size| recalled.kills.find(Cause::OomKilled, size)).copied())
             }
@@ -145,7 +147,7 @@ impl<'a> About<'a> {
         decision: &Decision,
         circumstances: &Circumstances,
     ) -> Option<bool> {
-        let (Kind::Executor { .. }, Object::Pod(pod)) = (self.kind, &review.object) else {
+        let (Category::Executor { .. }, Object::Pod(pod)) = (self.category, &review.object) else {
             return None;
         };
         // A gang needs all of its pods, Kueue has a gate of its own, and a bound pod can have none.
@@ -173,11 +175,11 @@ impl<'a> About<'a> {
         phase: Phase,
     ) {
         let found = decision.gravest().is_some();
-        let (id, part) = match (self.kind, phase) {
+        let (id, part) = match (self.category, phase) {
             // What /validate admits, /mutate has already noted.
-            (Kind::Other, _) | (Kind::Executor { .. }, Phase::Validate) => return,
+            (Category::Other, _) | (Category::Executor { .. }, Phase::Validate) => return,
             (_, Phase::Validate) if !found => return,
-            (Kind::Executor { profile }, _) => {
+            (Category::Executor { profile }, _) => {
                 // On a repeat review, the pod already has our repairs.
                 let asked = self.metadata.asked();
                 let admitted = decision
@@ -185,16 +187,16 @@ impl<'a> About<'a> {
                     .map(|it| Precedent { asked: asked.unwrap_or(it.asked), ..it });
                 (self.identity.id.into(), Part::Executor { profile, admitted })
             }
-            (Kind::Gate, Phase::Validate) => {
+            (Category::Gate, Phase::Validate) => {
                 (self.identity.id.into(), Part::Gate { forecast: None, fixed: None })
             }
-            (Kind::Gate, _) => {
+            (Category::Gate, _) => {
                 let fixed =
                     decision.workload.fixed_executors().map(|it| it.try_into().unwrap_or(u32::MAX));
                 (self.identity.id.into(), Part::Gate { forecast: decision.precedent(), fixed })
             }
-            (Kind::Driver, _) => (self.identity.id.into(), Part::Other),
-            (Kind::Unidentified, _) => {
+            (Category::Driver, _) => (self.identity.id.into(), Part::Other),
+            (Category::Unidentified, _) => {
                 let time = Timestamp::now().strftime("%Y%m%dT%H%M%SZ");
                 let name = &self.identity.id[..self.identity.id.floor_char_boundary(200)];
                 (Cow::from(format!("{name}@{time}")), Part::Other)

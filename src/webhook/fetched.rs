@@ -65,7 +65,7 @@ impl Fetched {
         review: &Review,
         lookups: Option<&Lookups>,
     ) -> Result<Option<Subject>, Wanted> {
-        let reader = Reader { fetched: self, review, lookups, missing: Cell::new(None) };
+        let reader = FetchedLookup { fetched: self, review, lookups, missing: Cell::new(None) };
         let subject = Subject::of(&review.object, &reader).now_or_never();
         reader.missing.into_inner().map_or(Ok(subject.flatten()), Err)
     }
@@ -155,14 +155,14 @@ impl Wanted {
 }
 
 /// Answers from what has been fetched. Asked for anything else, it notes that and never answers.
-struct Reader<'a> {
+struct FetchedLookup<'a> {
     fetched: &'a Fetched,
     review: &'a Review,
     lookups: Option<&'a Lookups>,
     missing: Cell<Option<Wanted>>,
 }
 
-impl Reader<'_> {
+impl FetchedLookup<'_> {
     async fn get<T: DeserializeOwned>(
         &self,
         resource: &'static str,
@@ -181,7 +181,7 @@ impl Reader<'_> {
     }
 }
 
-impl Lookup for Reader<'_> {
+impl Lookup for FetchedLookup<'_> {
     async fn pod(&self, name: &str) -> Result<PodManifest, NotRead> {
         self.get(PODS, name).await
     }

@@ -16,13 +16,13 @@ const BUCKETS: [f64; 15] = [
     0.000_025, 0.000_05, 0.000_1, 0.000_25, 0.000_5, 0.001, 0.002_5, 0.005, 0.01, 0.025, 0.1, 0.25, 0.5, 1.0, 2.5,
 ];
 
-type Labels<const N: usize> = [(&'static str, &'static str); N];
+type LabelSet<const N: usize> = [(&'static str, &'static str); N];
 
 #[derive(Clone)]
 pub struct Metrics {
-    reviews: Family<Labels<2>, Counter>,
-    decisions: Family<Labels<4>, Counter>,
-    durations: Family<Labels<1>, Histogram, fn() -> Histogram>,
+    reviews: Family<LabelSet<2>, Counter>,
+    decisions: Family<LabelSet<4>, Counter>,
+    durations: Family<LabelSet<1>, Histogram, fn() -> Histogram>,
 }
 
 impl Metrics {

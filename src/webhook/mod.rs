@@ -88,15 +88,15 @@ impl Admission {
             let step;
             (step, call) = self.lanes.run(lane, attempt).await?;
             match step? {
-                Step::Answer(json) => return Ok(json),
-                Step::MoveTo(slower) => lane = slower,
-                Step::Await(attempt) => {
+                NextStep::Answer(json) => return Ok(json),
+                NextStep::MoveTo(slower) => lane = slower,
+                NextStep::Await(attempt) => {
                     if let Some(controller) = &self.controller {
                         controller.settle(attempt).await;
                     }
                     call.has_waited = true;
                 }
-                Step::LookUp(wanted) => {
+                NextStep::LookUp(wanted) => {
                     let lookups = self.lookups.as_ref();
                     call.fetched.add(wanted, lookups, &self.room_for_lookups).await;
                     lane = lane.max(Lane::for_other(call.text_cost()));
@@ -105,24 +105,24 @@ impl Admission {
         }
     }
 
-    fn attempt(&self, call: &Call, lane: Lane) -> Result<Step, Malformed> {
+    fn attempt(&self, call: &Call, lane: Lane) -> Result<NextStep, Malformed> {
         let Call { hook, started, .. } = *call;
         let review = Review::parse(&call.body)
             .inspect_err(|_| self.metrics.review(hook, "malformed", started))?;
         let needed = Lane::of(&review.object, call.text_cost());
         if needed > lane {
-            return Ok(Step::MoveTo(needed));
+            return Ok(NextStep::MoveTo(needed));
         }
         let subject = match call.fetched.subject(&review, self.lookups.as_ref()) {
             Ok(subject) => subject,
-            Err(wanted) => return Ok(Step::LookUp(wanted)),
+            Err(wanted) => return Ok(NextStep::LookUp(wanted)),
         };
 
         let phase = if hook == Hook::Mutate { Phase::Mutate } else { Phase::Validate };
         let judge = |subject| self.judge(&review, subject, phase, !call.has_waited);
         let judged = match subject.as_ref().map(judge).transpose() {
             Ok(judged) => judged,
-            Err(attempt) => return Ok(Step::Await(attempt)),
+            Err(attempt) => return Ok(NextStep::Await(attempt)),
         };
         if let Some(judged) = judged.as_ref().filter(|it| !it.decision.rulings.is_empty()) {
             span(&review).in_scope(|| self.report(&review, judged));
@@ -130,7 +130,7 @@ impl Admission {
         let decision = judged.as_ref().map(|judged| &judged.decision);
         let reply = response::write(&review, decision);
         self.metrics.review(hook, Outcome::verdict(decision.and_then(Decision::gravest)), started);
-        Ok(Step::Answer(reply))
+        Ok(NextStep::Answer(reply))
     }
 }
 
@@ -158,7 +158,7 @@ impl Call {
     }
 }
 
-enum Step {
+enum NextStep {
     Answer(Vec<u8>),
     MoveTo(Lane),
     LookUp(Wanted),

@@ -26,7 +26,7 @@ struct Response<'a> {
     uid: &'a str,
     allowed: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
-    status: Option<Status>,
+    status: Option<Denial>,
     #[serde(skip_serializing_if = "Option::is_none")]
     patch: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -38,7 +38,7 @@ struct Response<'a> {
 }
 
 #[derive(Serialize)]
-struct Status {
+struct Denial {
     code: u16,
     message: String,
 }
@@ -52,7 +52,7 @@ pub fn write(review: &Review, decision: Option<&Decision>) -> Vec<u8> {
         if decision.refuses() {
             response.allowed = false;
             // Spark 3 would put a false "doesn't have permission" before a 403's message.
-            response.status = Some(Status { code: 400, message: decision.refusal() });
+            response.status = Some(Denial { code: 400, message: decision.refusal() });
         } else {
             response.warnings = with(Outcome::is_reported).map(warning).collect();
             response.patch = patch::of(&review.object, decision)

@@ -20,7 +20,7 @@ use crate::jobs::{JobName, Reserved};
 use crate::manifest::PodManifest;
 use crate::manifest::status::Cause;
 use crate::report::audit::{Observation, Observed, Pods};
-use crate::report::{Finding, is_about_a_run};
+use crate::report::{ShownFinding, is_about_a_run};
 use crate::spark::spark_container;
 use crate::workload::Role;
 
@@ -45,9 +45,9 @@ struct Gathered {
     seen: Pods,
     reserved: Reserved,
     /// What its submission would meet today.
-    of_settings: Vec<Finding>,
+    of_settings: Vec<ShownFinding>,
     settings_fix: Option<Remedy>,
-    of_pods: Vec<Finding>,
+    of_pods: Vec<ShownFinding>,
     /// One for each pod that brought a new refusal or repair.
     pod_fixes: Vec<Option<Remedy>>,
     /// The key and the excess of each finding in `of_pods`, so that a repeat is left out.
@@ -168,7 +168,7 @@ impl Gathered {
         }
 
         if decision.workload.whole {
-            self.of_settings = Finding::all_of(&decision).collect();
+            self.of_settings = ShownFinding::all_of(&decision).collect();
             self.settings_fix = decision.whole_fix().cloned();
         } else {
             self.add_findings(&decision);
@@ -177,7 +177,7 @@ impl Gathered {
 
     fn add_findings(&mut self, decision: &Decision) {
         let mut needs_fix = false;
-        for (ruling, finding) in decision.rulings.iter().zip(Finding::all_of(decision)) {
+        for (ruling, finding) in decision.rulings.iter().zip(ShownFinding::all_of(decision)) {
             if self.keys.insert((ruling.finding.key(), ruling.finding.excess)) {
                 needs_fix |= finding.is_at_fault();
                 self.of_pods.push(finding);
@@ -220,9 +220,9 @@ impl Gathered {
             })
         });
         // Fixes that were planned apart cannot be combined, so one is shown only if it covers all faults.
-        let fix = if !of_pods.iter().any(Finding::is_at_fault) {
+        let fix = if !of_pods.iter().any(ShownFinding::is_at_fault) {
             settings_fix
-        } else if pod_fixes.len() == 1 && !of_settings.iter().any(Finding::is_at_fault) {
+        } else if pod_fixes.len() == 1 && !of_settings.iter().any(ShownFinding::is_at_fault) {
             pod_fixes.pop().flatten()
         } else {
             None

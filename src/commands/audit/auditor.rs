@@ -10,7 +10,7 @@ use crate::decision::Decision;
 use crate::decision::rescue::Rescue;
 use crate::entrances::Subject;
 use crate::jobs::Reserved;
-use crate::report::Finding;
+use crate::report::ShownFinding;
 use crate::report::audit::{Job, Observation, Observed};
 use crate::workload::Obstacle;
 
@@ -79,6 +79,6 @@ pub fn observation(source: Observed, decision: &Decision) -> Observation {
     Observation {
         fix: decision.whole_fix().cloned(),
         reserved: Reserved::of(totals.reserved_cpu, totals.reserved_memory),
-        ..Observation::new(source, Finding::all_of(decision).collect())
+        ..Observation::new(source, ShownFinding::all_of(decision).collect())
     }
 }

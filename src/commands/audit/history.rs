@@ -16,7 +16,7 @@ use crate::decision::{Outcome, Remedy};
 use crate::jobs::{Note, RECORD, Record, Revision, Run};
 use crate::policy::Mode;
 use crate::report::audit::{Job, Observation, Observed};
-use crate::report::{Finding, Location, is_about_a_run};
+use crate::report::{Location, ShownFinding, is_about_a_run};
 use crate::text;
 
 const WHOLE_DAY: &str =
@@ -72,7 +72,7 @@ fn add(
     let advice = auditor.question(namespace, name).oversized(record, submission);
 
     let job = auditor.job(namespace, name);
-    job.smaller_size = advice.map(|it| Finding::from(&it.ruling));
+    job.smaller_size = advice.map(|it| ShownFinding::from(&it.ruling));
     // Leave out the dead pods of runs before the last one.
     job.observations.retain(|observation| {
         observation.application().is_none_or(|it| {
@@ -92,14 +92,14 @@ fn add(
 }
 
 /// Spark deletes its dead executors, so only the record still tells of them.
-fn add_deaths(current: &mut Observation, recorded: Vec<Finding>) {
+fn add_deaths(current: &mut Observation, recorded: Vec<ShownFinding>) {
     for death in recorded.into_iter().filter(|finding| is_about_a_run(finding.check)) {
         if current.findings.iter().all(|finding| finding.check != death.check) {
             current.verdict = Outcome::gravest(current.verdict.into_iter().chain([death.outcome]));
             current.findings.push(death);
         }
     }
-    current.findings.sort_by_key(Finding::without_warn);
+    current.findings.sort_by_key(ShownFinding::without_warn);
 }
 
 /// Whether `current` predicts the verdict on the job's next run better than its record does.
@@ -113,8 +113,9 @@ fn supersedes(current: &Observation, recorded: &Observation, last: &Run) -> bool
         // A fault in an operator's object only warns if the operator might fill in what is missing.
         // If the last run was refused for that fault, the operator did not, and the record stands.
         _ => !current.findings.iter().any(|now| {
-            let was_refused =
-                |then: &Finding| then.check == now.check && then.without_warn() == Outcome::Refused;
+            let was_refused = |then: &ShownFinding| {
+                then.check == now.check && then.without_warn() == Outcome::Refused
+            };
             now.outcome == Outcome::Warned
                 && now.would.is_none()
                 && recorded.findings.iter().any(was_refused)
@@ -127,7 +128,7 @@ fn observation(namespace: &str, record: &Record, run: &Run, auditor: &Auditor) -
     let rules = auditor.survey.policies.rules(namespace, None, Mode::Enforce, auditor.now);
     let rules = rules.for_job(Some(&record.job));
     let notes = record.findings.iter().filter(|note| run.checks.contains(&note.check));
-    let mut findings: Vec<Finding> = notes.map(finding).collect();
+    let mut findings: Vec<ShownFinding> = notes.map(finding).collect();
     let mut lifted = false;
     for finding in findings.iter_mut().filter(|finding| rules.exemption(finding.check).is_some()) {
         (finding.outcome, finding.would, lifted) = (Outcome::Exempted, None, true);
@@ -145,9 +146,9 @@ fn observation(namespace: &str, record: &Record, run: &Run, auditor: &Auditor) -
     Observation { fix: fix.and_then(Remedy::recorded), reserved: run.reserved, ..observation }
 }
 
-fn finding(note: &Note) -> Finding {
+fn finding(note: &Note) -> ShownFinding {
     let known = checks::ALL.iter().find(|check| check.id == note.check);
-    Finding {
+    ShownFinding {
         outcome: note.verdict.min(Outcome::Advised),
         would: note.would,
         check: known.map_or("from-a-newer-release", |check| check.id),

@@ -43,7 +43,7 @@ struct Caps {
     in_all: usize,
 }
 
-struct Candidate<'a, T> {
+struct Expendable<'a, T> {
     item: T,
     namespace: &'a str,
     worth: Worth,
@@ -88,7 +88,7 @@ impl Table {
                 gone.push(item);
             } else {
                 let (worth, size) = (application.worth(), application.idle_size());
-                idle.push(Candidate { item, namespace, worth, size, last_seen });
+                idle.push(Expendable { item, namespace, worth, size, last_seen });
             }
         }
         gone.extend(IDLE_APPLICATIONS.excess(idle).map(|candidate| candidate.item));
@@ -106,7 +106,7 @@ impl Table {
         });
 
         self.killed.retain(|_, killed| !has_expired(killed.last_seen, true, now));
-        let killed = self.killed.iter().map(|(&item, killed)| Candidate {
+        let killed = self.killed.iter().map(|(&item, killed)| Expendable {
             item,
             namespace: &killed.namespace,
             worth: Worth::Kills,
@@ -153,7 +153,7 @@ impl Table {
             if worth != Worth::Running && has_expired(last_seen, entry.has_kills, now) {
                 surplus.push(item.clone());
             } else {
-                kept.push(Candidate { item, namespace: &item.namespace, worth, size, last_seen });
+                kept.push(Expendable { item, namespace: &item.namespace, worth, size, last_seen });
             }
         }
         let caps =
@@ -182,7 +182,7 @@ impl Table {
 impl Caps {
     /// Those that do not fit. Among those of the least worth, the first to go is the oldest of the
     /// commonest size in the fullest namespace.
-    fn excess<T>(self, mut all: Vec<Candidate<T>>) -> impl Iterator<Item = Candidate<T>> {
+    fn excess<T>(self, mut all: Vec<Expendable<T>>) -> impl Iterator<Item = Expendable<T>> {
         all.sort_by_key(|candidate| Reverse(candidate.last_seen));
         take_turns(&mut all, |it| (Reverse(it.worth), (it.namespace, it.size)));
         take_turns(&mut all, |it| (Reverse(it.worth), it.namespace));

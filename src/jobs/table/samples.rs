@@ -10,7 +10,7 @@ use super::row::PodRow;
 use super::{Key, PodId, Table};
 use crate::amount::{Amount, Cpu, Memory};
 use crate::jobs::name::NameHash;
-use crate::jobs::sample::Reading;
+use crate::jobs::sample::PodReading;
 use crate::jobs::{Hours, Peaks, Sample, Usage};
 use crate::workload::Amounts;
 
@@ -68,8 +68,8 @@ impl Table {
         }
     }
 
-    fn add_reading(&mut self, round: &mut Round, reading: &Reading) -> Option<()> {
-        let &Reading { pod, at, window, ref containers } = reading;
+    fn add_reading(&mut self, round: &mut Round, reading: &PodReading) -> Option<()> {
+        let &PodReading { pod, at, window, ref containers } = reading;
         let id = *round.pods.get(&pod).filter(|_| round.at.duration_since(at).abs() <= MAX_AGE)?;
         let (key, row) = self.measured_pod(id)?;
         let &(_, cpu, memory) = containers.iter().find(|it| it.0 == row.container)?;

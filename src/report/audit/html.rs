@@ -6,7 +6,7 @@ use std::io::{self, Write};
 use askama::Template;
 
 use super::figures::{CORE_HOURS, GIB_HOURS, Unit, count, minute};
-use super::totals::{Column, Total};
+use super::totals::{JobTotals, TotalsColumn};
 use super::{Audit, Job};
 use crate::jobs::Tally;
 use crate::text::{self, counted};
@@ -22,7 +22,7 @@ struct Page<'a> {
     wasters: Vec<Waster<'a>>,
     was_measured: bool,
     columns: Vec<&'static str>,
-    groups: Vec<Group<'a>>,
+    groups: Vec<GroupRow<'a>>,
 }
 
 struct Tile {
@@ -62,14 +62,14 @@ struct Waster<'a> {
     figures: [(String, String); 2],
 }
 
-struct Group<'a> {
+struct GroupRow<'a> {
     name: &'a str,
     cells: Vec<(&'static str, String)>,
     troubled: Vec<&'a Job>,
     quiet: Vec<&'a Job>,
 }
 
-const OF_THE_PERIOD: [Column; 10] = [
+const OF_THE_PERIOD: [TotalsColumn; 10] = [
     ("Core-hours", |it| CORE_HOURS.reserved(&it.tally)),
     ("Used", |it| CORE_HOURS.used_share(&it.tally)),
     ("GiB-hours", |it| GIB_HOURS.reserved(&it.tally)),
@@ -81,7 +81,7 @@ const OF_THE_PERIOD: [Column; 10] = [
     ("OOM kills", |it| count(it.tally.oom_kills)),
     ("Would be refused", |it| count(it.refused)),
 ];
-const OF_THE_MOMENT: [Column; 6] = [
+const OF_THE_MOMENT: [TotalsColumn; 6] = [
     ("CPUs now", |it| it.reserved.cpus()),
     ("Memory now", |it| it.reserved.rounded_memory()),
     ("Jobs", |it| count(it.jobs)),
@@ -95,8 +95,8 @@ pub fn write(out: &mut dyn Write, audit: &Audit) -> io::Result<()> {
         Some(namespace) => format!("Namespace {}", text::name(namespace)),
         None => "All namespaces".into(),
     };
-    let (taken, all) = (minute(audit.taken), Total::of(&audit.jobs));
-    let (scope, mut tiles, columns): (_, _, &[Column]) = match audit.since {
+    let (taken, all) = (minute(audit.taken), JobTotals::of(&audit.jobs));
+    let (scope, mut tiles, columns): (_, _, &[TotalsColumn]) = match audit.since {
         Some(since) => (
             format!("{place}, from {} to {taken}", minute(since)),
             tiles_of_the_period(&all.tally),
@@ -147,7 +147,7 @@ fn tiles_of_the_period(tally: &Tally) -> Vec<Tile> {
     [("CPU", CORE_HOURS), ("Memory", GIB_HOURS)].into_iter().flat_map(hours).collect()
 }
 
-fn tiles_of_the_moment(all: &Total) -> Vec<Tile> {
+fn tiles_of_the_moment(all: &JobTotals) -> Vec<Tile> {
     let now = || "by Spark's pods now".to_owned();
     vec![
         Tile::plain("CPUs reserved", all.reserved.cpus(), now()),
@@ -155,7 +155,7 @@ fn tiles_of_the_moment(all: &Total) -> Vec<Tile> {
     ]
 }
 
-fn tiles_of_trouble(all: &Total, of_a_period: bool) -> Vec<Tile> {
+fn tiles_of_trouble(all: &JobTotals, of_a_period: bool) -> Vec<Tile> {
     let (tally, mut tiles, mut deaths) = (&all.tally, Vec::new(), "of pods that exist".to_owned());
     let of =
         |number, noun| format!("of {} {noun}{}", count(number), if number == 1 { "" } else { "s" });
@@ -214,16 +214,16 @@ fn wasters(audit: &Audit) -> Vec<Waster<'_>> {
 }
 
 /// The largest first.
-fn groups<'a>(audit: &'a Audit, columns: &[Column]) -> Vec<Group<'a>> {
+fn groups<'a>(audit: &'a Audit, columns: &[TotalsColumn]) -> Vec<GroupRow<'a>> {
     let mut groups = audit.groups();
     groups.sort_by_key(|(_, total, _)| {
         Reverse((total.tally.requested.millicore_seconds, total.reserved.cpu))
     });
-    let group = |(name, total, mut jobs): (&'a str, Total, Vec<&'a Job>)| {
+    let group = |(name, total, mut jobs): (&'a str, JobTotals, Vec<&'a Job>)| {
         jobs.sort_by_cached_key(|job| job.state());
         let (troubled, quiet) = jobs.into_iter().partition(|job| job.needs_attention());
         let cells = columns.iter().map(|(title, show)| (*title, show(&total))).collect();
-        Group { name, cells, troubled, quiet }
+        GroupRow { name, cells, troubled, quiet }
     };
     groups.into_iter().map(group).collect()
 }

@@ -6,7 +6,7 @@ use super::figures::{CORE_HOURS, minute};
 use super::observation::{Observation, Observed, Pods};
 use crate::decision::{Outcome, Remedy};
 use crate::jobs::{Hours, Reserved, Tally};
-use crate::report::{Finding, WAITS, is_about_a_run};
+use crate::report::{ShownFinding, WAITS, is_about_a_run};
 use crate::text::{self, counted};
 
 #[derive(Default)]
@@ -18,7 +18,7 @@ pub struct Job {
     pub observations: Vec<Observation>,
     pub history: Option<History>,
     /// What the check `oversized` advises.
-    pub smaller_size: Option<Finding>,
+    pub smaller_size: Option<ShownFinding>,
 }
 
 /// What a job's records say of the period.
@@ -51,7 +51,7 @@ pub enum JobState {
 
 /// A finding, as a job's details show it.
 pub struct ListedFinding<'a> {
-    pub finding: &'a Finding,
+    pub finding: &'a ShownFinding,
     /// The job's one fix does not cover it.
     pub needs_own_fix: bool,
 }

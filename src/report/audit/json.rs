@@ -4,7 +4,7 @@ use std::io::{self, Write};
 
 use serde_json::{Value, json};
 
-use super::totals::Total;
+use super::totals::JobTotals;
 use super::{Audit, History, Job, Observation, Observed};
 use crate::amount::Amount;
 use crate::decision::{Outcome, Remedy};
@@ -86,7 +86,7 @@ fn history(history: &History) -> Value {
     with_tally(fields, &history.tally)
 }
 
-fn total(group: &str, total: &Total) -> Value {
+fn total(group: &str, total: &JobTotals) -> Value {
     let fields = json!({
         "group": group,
         "jobs": total.jobs,

@@ -4,7 +4,7 @@ use jiff::Timestamp;
 
 use crate::decision::{Outcome, Remedy};
 use crate::jobs::Reserved;
-use crate::report::{Finding, is_about_a_run};
+use crate::report::{ShownFinding, is_about_a_run};
 
 pub struct Observation {
     pub source: Observed,
@@ -13,7 +13,7 @@ pub struct Observation {
     /// The refusal or the repair that it would get if no action were `warn`.
     pub would: Option<Outcome>,
     /// The gravest first.
-    pub findings: Vec<Finding>,
+    pub findings: Vec<ShownFinding>,
     /// The one change that clears all that is refused or repaired.
     pub fix: Option<Remedy>,
     pub reserved: Reserved,
@@ -55,7 +55,7 @@ pub struct Pods {
 
 impl Observation {
     /// Its verdict is the gravest of its findings.
-    pub fn new(source: Observed, mut findings: Vec<Finding>) -> Self {
+    pub fn new(source: Observed, mut findings: Vec<ShownFinding>) -> Self {
         // The webhook carries out a rescue as a repair, but there is no fault in the submission.
         for finding in findings.iter_mut().filter(|finding| is_about_a_run(finding.check)) {
             (finding.outcome, finding.would) = (finding.outcome.max(Outcome::Warned), None);

@@ -4,14 +4,14 @@ use std::io::{self, Write};
 use std::iter::once;
 
 use super::figures::{CORE_HOURS, GIB_HOURS, minute};
-use super::totals::{Column, Total};
+use super::totals::{JobTotals, TotalsColumn};
 use super::{Audit, Job, Observed};
 use crate::decision::Remedy;
-use crate::report::Finding;
+use crate::report::ShownFinding;
 use crate::report::terminal::{BOLD, DIM, align, style};
 use crate::text::{self, counted, fix_line};
 
-const OF_THE_MOMENT: [Column; 6] = [
+const OF_THE_MOMENT: [TotalsColumn; 6] = [
     ("JOBS", |it| it.jobs.to_string()),
     ("CPUS NOW", |it| it.reserved.cpus()),
     ("MEMORY NOW", |it| it.reserved.rounded_memory()),
@@ -19,7 +19,7 @@ const OF_THE_MOMENT: [Column; 6] = [
     ("REPAIRED", |it| it.repaired.to_string()),
     ("OOM KILLS", |it| it.tally.oom_kills.to_string()),
 ];
-const OF_THE_PERIOD: [Column; 9] = [
+const OF_THE_PERIOD: [TotalsColumn; 9] = [
     ("RUNS", |it| it.tally.runs.to_string()),
     ("FAILED", |it| it.tally.failed.to_string()),
     ("RESCUED", |it| it.tally.rescued.to_string()),
@@ -98,7 +98,7 @@ fn write_details(out: &mut dyn Write, job: &Job) -> io::Result<()> {
 }
 
 /// Unlike `check`, it gives the finding no verdict of its own beside the job's.
-fn write_finding(out: &mut dyn Write, finding: &Finding, with_fix: bool) -> io::Result<()> {
+fn write_finding(out: &mut dyn Write, finding: &ShownFinding, with_fix: bool) -> io::Result<()> {
     writeln!(out, "  {BOLD}[{}]{BOLD:#} {}", finding.check, finding.message)?;
     let policy = finding.policy.as_ref().map(|policy| format!("Policy: {policy}"));
     let fix = fix_line(&finding.fixes).filter(|_| with_fix);
@@ -106,7 +106,7 @@ fn write_finding(out: &mut dyn Write, finding: &Finding, with_fix: bool) -> io::
     lines.try_for_each(|line| writeln!(out, "    {line}"))
 }
 
-fn write_totals(out: &mut dyn Write, audit: &Audit, columns: &[Column]) -> io::Result<()> {
+fn write_totals(out: &mut dyn Write, audit: &Audit, columns: &[TotalsColumn]) -> io::Result<()> {
     let grouping = text::name(audit.grouping()).to_uppercase();
     let header: Vec<&str> = once(&*grouping).chain(columns.iter().map(|it| it.0)).collect();
     let rows = audit.groups().into_iter().map(|(group, total, _)| -> Vec<String> {
@@ -133,7 +133,7 @@ fn write_summary(out: &mut dyn Write, audit: &Audit) -> io::Result<()> {
     if audit.since.is_some() {
         write!(out, ", {}", counted(ended, "ended job"))?;
     }
-    let total = Total::of(&audit.jobs);
+    let total = JobTotals::of(&audit.jobs);
     write!(out, ": {} would be refused, {} repaired", total.refused, total.repaired)?;
     writeln!(out, "{}", if audit.errors.is_empty() { "." } else { ", of what could be read." })
 }

@@ -13,7 +13,7 @@ use crate::jobs::{MAX_DAYS, Reserved, Tally, start_of_day};
 const MOST_WASTERS: usize = 10;
 
 #[derive(Clone, Copy, Default)]
-pub struct Total {
+pub struct JobTotals {
     pub jobs: u32,
     pub refused: u32,
     pub repaired: u32,
@@ -24,18 +24,18 @@ pub struct Total {
 }
 
 /// A column of a table of totals: its title, and how to show its cell.
-pub type Column = (&'static str, fn(&Total) -> String);
+pub type TotalsColumn = (&'static str, fn(&JobTotals) -> String);
 
 impl Audit {
     /// Each group's name, total and jobs, in order of name.
-    pub(super) fn groups(&self) -> Vec<(&str, Total, Vec<&Job>)> {
+    pub(super) fn groups(&self) -> Vec<(&str, JobTotals, Vec<&Job>)> {
         let mut groups: BTreeMap<&str, Vec<&Job>> = BTreeMap::new();
         for job in &self.jobs {
             groups.entry(&job.group).or_default().push(job);
         }
         groups
             .into_iter()
-            .map(|(name, jobs)| (name, Total::of(jobs.iter().copied()), jobs))
+            .map(|(name, jobs)| (name, JobTotals::of(jobs.iter().copied()), jobs))
             .collect()
     }
 
@@ -66,7 +66,7 @@ impl Audit {
     }
 }
 
-impl Total {
+impl JobTotals {
     pub fn of<'a>(jobs: impl IntoIterator<Item = &'a Job>) -> Self {
         let mut total = Self::default();
         for job in jobs {

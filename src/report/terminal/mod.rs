@@ -10,7 +10,7 @@ use std::io::{self, Write};
 use anstyle::{AnsiColor, Style};
 
 pub(super) use self::table::align;
-use super::{Finding, Judged, Report};
+use super::{Judged, Report, ShownFinding};
 use crate::decision::Outcome;
 use crate::text::{self, fix_line};
 
@@ -130,10 +130,10 @@ pub(super) fn style(outcome: Option<Outcome>) -> Style {
 /// Its own fix is left out where one fix for the whole job follows.
 pub(super) fn write_finding(
     out: &mut dyn Write,
-    finding: &Finding,
+    finding: &ShownFinding,
     with_fix: bool,
 ) -> io::Result<()> {
-    let Finding { outcome, check, message, .. } = finding;
+    let ShownFinding { outcome, check, message, .. } = finding;
     let style = style(Some(*outcome));
     writeln!(out, "{style}{:9}{style:#}{BOLD}[{check}]{BOLD:#} {message}", outcome.name())?;
     let policy = finding.policy.as_ref().map(|policy| format!("Policy: {policy}"));

@@ -18,7 +18,7 @@ use rustls::server::ParsedCertificate;
 use time::OffsetDateTime;
 use x509_parser::parse_x509_certificate;
 
-use super::certificate::{Identity, expiry};
+use super::certificate::{ServingKey, expiry};
 
 /// Certificates are backdated, since the API server's clock may be behind ours.
 const CLOCK_SKEW: SignedDuration = SignedDuration::from_hours(1);
@@ -50,8 +50,7 @@ impl Keys {
         now: Timestamp,
         mut distributed: bool,
     ) -> anyhow::Result<Self> {
-        let is_due =
-            |identity: &Identity, lifetime| now.duration_until(identity.expires) < lifetime / 3;
+        let is_due = |key: &ServingKey, lifetime| now.duration_until(key.expires) < lifetime / 3;
         let mut keys = self.clone();
         let mut cas: Vec<_> = CertificateDer::pem_slice_iter(self.ca_bundle.as_bytes())
             .flatten()
@@ -60,7 +59,7 @@ impl Keys {
 
         let signer = cas.first().and_then(|ca| {
             KeyPair::from_pem(&self.ca_key).ok()?;
-            Identity::parse(pem(ca).as_bytes(), self.ca_key.as_bytes(), now).ok()
+            ServingKey::parse(pem(ca).as_bytes(), self.ca_key.as_bytes(), now).ok()
         });
         if signer.is_none_or(|ca| is_due(&ca, issuance.ca_lifetime)) {
             let key = new_key()?;
@@ -70,10 +69,10 @@ impl Keys {
         }
         keys.ca_bundle = cas.iter().map(pem).collect();
 
-        let keep = self.identity(now).is_ok_and(|identity| {
-            let leaf = &identity.key.cert[0];
+        let keep = self.serving_key(now).is_ok_and(|serving| {
+            let leaf = &serving.key.cert[0];
             let usable = has_names(leaf, issuance) && cas.iter().any(|ca| is_signed_by(leaf, ca));
-            let current = is_signed_by(leaf, &cas[0]) && !is_due(&identity, issuance.lifetime);
+            let current = is_signed_by(leaf, &cas[0]) && !is_due(&serving, issuance.lifetime);
             usable && (current || !distributed)
         });
         if !keep {
@@ -85,8 +84,8 @@ impl Keys {
         Ok(keys)
     }
 
-    pub fn identity(&self, now: Timestamp) -> anyhow::Result<Identity> {
-        Identity::parse(self.cert.as_bytes(), self.key.as_bytes(), now)
+    pub fn serving_key(&self, now: Timestamp) -> anyhow::Result<ServingKey> {
+        ServingKey::parse(self.cert.as_bytes(), self.key.as_bytes(), now)
     }
 }
 

@@ -25,12 +25,12 @@ pub(super) fn provider() -> CryptoProvider {
 }
 
 /// A certificate chain that has not expired, with the key that belongs to it.
-pub(super) struct Identity {
+pub(super) struct ServingKey {
     pub key: CertifiedKey,
     pub expires: Timestamp,
 }
 
-impl Identity {
+impl ServingKey {
     pub fn parse(chain: &[u8], key: &[u8], now: Timestamp) -> anyhow::Result<Self> {
         let chain: Vec<_> = CertificateDer::pem_slice_iter(chain)
             .collect::<Result<_, _>>()
@@ -85,7 +85,7 @@ impl Certificate {
         Timestamp::now().as_second() < self.expires.get()
     }
 
-    pub(super) fn serve(&self, Identity { key, expires }: Identity) {
+    pub(super) fn serve(&self, ServingKey { key, expires }: ServingKey) {
         let current = self.current.load();
         if current.as_ref().is_none_or(|old| old.cert != key.cert) {
             self.current.store(Some(Arc::new(key)));

@@ -16,7 +16,7 @@ use tokio::time::sleep;
 use tracing::info;
 
 use super::authority::{Issuance, Keys};
-use super::certificate::{Certificate, Identity};
+use super::certificate::{Certificate, ServingKey};
 
 /// Polled, because a mounted Secret changes by a symlink swap that a file watch can miss.
 const POLL_PERIOD: Duration = Duration::from_secs(2);
@@ -59,9 +59,9 @@ impl Files {
         Ok(files)
     }
 
-    pub fn read(&self) -> anyhow::Result<Identity> {
+    pub fn read(&self) -> anyhow::Result<ServingKey> {
         let (cert, key) = (self.cert.display(), self.key.display());
-        Identity::parse(
+        ServingKey::parse(
             &fs::read(&self.cert).with_context(|| format!("--tls-cert {cert}"))?,
             &fs::read(&self.key).with_context(|| format!("--tls-key {key}"))?,
             Timestamp::now(),
@@ -75,7 +75,7 @@ impl Files {
             let files = self.clone();
             let read = spawn_blocking(move || files.read()).await;
             match read.map_err(Into::into).flatten() {
-                Ok(identity) => certificate.serve(identity),
+                Ok(serving) => certificate.serve(serving),
                 Err(error) => certificate.report(&error),
             }
         }

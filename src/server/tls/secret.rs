@@ -27,7 +27,7 @@ use tokio::time::{sleep, timeout};
 use tracing::info;
 
 use super::authority::{Issuance, Keys};
-use super::certificate::{Certificate, Identity};
+use super::certificate::{Certificate, ServingKey};
 use crate::cluster::{WATCH_SECONDS, has_code};
 
 const FIELD_MANAGER: &str = "sparkfit";
@@ -91,8 +91,8 @@ impl Keeper {
         loop {
             let round = timeout(ROUND_DEADLINE, self.round()).await;
             let period = match round.context("the API server does not answer").flatten() {
-                Ok(identity) => {
-                    certificate.serve(identity);
+                Ok(serving) => {
+                    certificate.serve(serving);
                     self.settling_time()
                 }
                 Err(error) if is_lost_race(&error) => Duration::ZERO,
@@ -125,7 +125,7 @@ impl Keeper {
         stream::select(secret.default_backoff().map(drop), configurations)
     }
 
-    async fn round(&mut self) -> anyhow::Result<Identity> {
+    async fn round(&mut self) -> anyhow::Result<ServingKey> {
         let name = self.configuration_name.clone();
         // Read before the Secret, so that a bundle which has gone stale since meets a conflict.
         let mut configurations = Vec::new();
@@ -147,7 +147,7 @@ impl Keeper {
             }
         }
         self.published = unchanged.or_else(|| Some((keys.ca_bundle.clone(), Instant::now())));
-        keys.identity(Timestamp::now())
+        keys.serving_key(Timestamp::now())
     }
 
     async fn renew(&self) -> anyhow::Result<Keys> {

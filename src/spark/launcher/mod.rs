@@ -12,7 +12,7 @@ pub use self::command::{Command, flag_for, option_like};
 pub use self::program::Program;
 pub use self::purpose::Purpose;
 use self::wrappers::{assignment, inline_script, is_remote, is_script, wrapped};
-use super::shell::{self, Budget, HereDocument, Invocation, SimpleCommand, Unread, Variable};
+use super::shell::{self, HereDocument, Invocation, ScriptBudget, SimpleCommand, Unread, Variable};
 use crate::text;
 
 /// `sh -c "sudo sh -c '...'"` is two scripts deep.
@@ -69,14 +69,14 @@ impl Found {
 pub fn in_container(
     words: &[impl AsRef<str>],
     env: &dyn Fn(&str) -> Option<String>,
-    budget: &mut Budget,
+    budget: &mut ScriptBudget,
 ) -> Found {
     let words = words.iter().map(AsRef::as_ref);
     if !words.clone().any(Program::is_named_in) {
         return Found::default();
     }
     budget.allow_for(words.clone().map(|word| word.len() + 1).sum());
-    let mut search = Search { env, budget, found: Found::default() };
+    let mut search = StartFinder { env, budget, found: Found::default() };
     let words: Vec<String> = words.map(String::from).collect();
     search.command(&words, Enclosing::default());
     search.found
@@ -84,16 +84,16 @@ pub fn in_container(
 
 /// Reads a script of which neither the arguments nor the environment are known.
 pub fn in_script(text: &str) -> Found {
-    let budget = &mut Budget::default();
+    let budget = &mut ScriptBudget::default();
     budget.allow_for(text.len());
-    let mut search = Search { env: &|_| None, budget, found: Found::default() };
+    let mut search = StartFinder { env: &|_| None, budget, found: Found::default() };
     search.script(text, None, &Enclosing::default());
     search.found
 }
 
-struct Search<'a> {
+struct StartFinder<'a> {
     env: &'a dyn Fn(&str) -> Option<String>,
-    budget: &'a mut Budget,
+    budget: &'a mut ScriptBudget,
     found: Found,
 }
 
@@ -106,7 +106,7 @@ struct Enclosing {
     scripts: usize,
 }
 
-impl Search<'_> {
+impl StartFinder<'_> {
     fn command(&mut self, mut words: &[String], mut enclosing: Enclosing) {
         for _ in 0..MAX_WRAPPERS {
             let Some((first, args)) = words.split_first() else { return };

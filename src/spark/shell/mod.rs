@@ -93,20 +93,20 @@ pub struct Invocation<'a> {
 /// The work that is left for one file's or one object's scripts, in bytes handled. A few lines can
 /// double a value, or a function's calls, many times over. So the allowance is linear in the
 /// scripts' size, and all of them together get no more than the largest would.
-pub struct Budget {
+pub struct ScriptBudget {
     left: usize,
     /// How many more bytes of script may still raise `left`.
     earning: usize,
     reports_left: usize,
 }
 
-impl Default for Budget {
+impl Default for ScriptBudget {
     fn default() -> Self {
         Self { left: 48 << 10, earning: MAX_BYTES, reports_left: MAX_REPORTS }
     }
 }
 
-impl Budget {
+impl ScriptBudget {
     /// With this, the parser is never started.
     pub const NONE: Self = Self { left: 0, earning: 0, reports_left: 0 };
 
@@ -127,7 +127,11 @@ impl Budget {
     }
 }
 
-pub fn read(text: &str, invocation: Invocation, budget: &mut Budget) -> Result<Script, Unread> {
+pub fn read(
+    text: &str,
+    invocation: Invocation,
+    budget: &mut ScriptBudget,
+) -> Result<Script, Unread> {
     if text.len() > MAX_BYTES {
         return Err(Unread::TooLarge);
     }

@@ -5,16 +5,16 @@ use std::ops::{ControlFlow, Range};
 
 use tree_sitter::{Node, ParseOptions, Parser, Tree};
 
-use super::{Budget, Unread};
+use super::{ScriptBudget, Unread};
 
 /// The lexer is handed this much at a time, so that what it reads again and again is counted.
 const CHUNK_BYTES: usize = 128;
 
-pub fn parse(text: &str, budget: &mut Budget) -> Result<Tree, Unread> {
+pub fn parse(text: &str, budget: &mut ScriptBudget) -> Result<Tree, Unread> {
     let bytes = masked(text);
     let budget = RefCell::new(budget);
     let outcome = RefCell::new(Ok(()));
-    let charge = |spend: fn(&mut Budget) -> Result<(), Unread>| {
+    let charge = |spend: fn(&mut ScriptBudget) -> Result<(), Unread>| {
         let mut outcome = outcome.borrow_mut();
         *outcome = outcome.and_then(|()| spend(&mut budget.borrow_mut()));
         outcome.is_ok()
@@ -25,7 +25,7 @@ pub fn parse(text: &str, budget: &mut Budget) -> Result<Tree, Unread> {
         if is_paid { &rest[..rest.len().min(CHUNK_BYTES)] } else { &[] }
     };
     let mut progress = |_: &_| {
-        if charge(Budget::spend_report) {
+        if charge(ScriptBudget::spend_report) {
             ControlFlow::Continue(())
         } else {
             ControlFlow::Break(())

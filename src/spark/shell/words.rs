@@ -6,7 +6,7 @@ use std::ops::Range;
 
 use super::syntax::inline_comment;
 use super::variables::{self, ARGUMENTS, Value, Variables, name_length};
-use super::{Budget, UNKNOWN, UNKNOWN_WORDS, Unread};
+use super::{ScriptBudget, UNKNOWN, UNKNOWN_WORDS, Unread};
 
 /// Where a word stands, which decides what is special in it.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -23,7 +23,7 @@ pub struct Expander<'a> {
     /// The end of each `$(...)`, `${...}` and the like, by its start.
     pub expansions: &'a HashMap<usize, usize>,
     pub variables: &'a Variables<'a>,
-    pub budget: &'a mut Budget,
+    pub budget: &'a mut ScriptBudget,
 }
 
 /// The words so far. An empty word counts only if it was quoted.

@@ -108,7 +108,10 @@ fn a_mistake_in_a_new_field_is_an_error_that_names_it() {
     let unnamed = json!({"namespace": "a", "job": "", "checks": ["idle-cpu"], "reason": "b"});
     for (spec, complaint) in [
         (json!({"replaces": "base"}), "spec.replaces: expected a list"),
-        (json!({"driver": {"maxCores": -1}}), "spec.driver.maxCores: expected a whole number from 0 up"),
+        (
+            json!({"driver": {"maxCores": -1}}),
+            "spec.driver.maxCores: expected a whole number from 0 up",
+        ),
         (json!({"driver": 4}), "spec.driver: expected a map"),
         (json!({"rescue": {"maxGrowth": 0.9}}), "spec.rescue.maxGrowth: must be from 1 to 100"),
         (json!({"rescue": {"maxgrowth": 2}}), "spec.rescue.maxgrowth"),

@@ -2,11 +2,11 @@
 
 use sparkfit::spark::keys;
 use sparkfit::spark::launcher::{self, Command, Found, Program};
-use sparkfit::spark::shell::{Budget, Unread};
+use sparkfit::spark::shell::{ScriptBudget, Unread};
 
 fn in_container(words: &[&str]) -> Found {
     let env = |name: &str| (name == "INHERITED").then(|| "3g".into());
-    launcher::in_container(words, &env, &mut Budget::default())
+    launcher::in_container(words, &env, &mut ScriptBudget::default())
 }
 
 fn in_shell(script: &str) -> Found {

@@ -14,11 +14,11 @@ use crate::workload::{Demand, Edit, Pod, Resource, Role, Workload};
 #[derive(Clone, PartialEq, Eq)]
 pub struct Step {
     pub edit: Edit,
-    purpose: Purpose,
+    purpose: Aim,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Purpose {
+enum Aim {
     Size(Role, Resource),
     ExecutorCount,
     /// A finding asked for this very edit.
@@ -26,26 +26,26 @@ enum Purpose {
 }
 
 impl Step {
-    fn new(edit: Edit, purpose: Purpose) -> Self {
+    fn new(edit: Edit, purpose: Aim) -> Self {
         Self { edit, purpose }
     }
 
     pub fn literal(edit: Edit) -> Self {
-        Self::new(edit, Purpose::Literal)
+        Self::new(edit, Aim::Literal)
     }
 
     /// Whether both are among several edits that size one pod's memory.
     pub fn shares_memory_with(&self, other: &Self) -> bool {
         self != other
             && self.purpose == other.purpose
-            && matches!(self.purpose, Purpose::Size(_, Resource::Memory))
+            && matches!(self.purpose, Aim::Size(_, Resource::Memory))
     }
 
     pub fn serves(&self, demand: &Demand) -> bool {
         match self.purpose {
-            Purpose::Size(role, resource) => demand.concerns(role, resource),
-            Purpose::ExecutorCount => demand.concerns_executor_count(),
-            Purpose::Literal => false,
+            Aim::Size(role, resource) => demand.concerns(role, resource),
+            Aim::ExecutorCount => demand.concerns_executor_count(),
+            Aim::Literal => false,
         }
     }
 }
@@ -62,13 +62,13 @@ pub fn plan(job: &Workload, demands: &[Demand], style: Style) -> Option<Vec<Step
             [(Resource::Cpu, cpu.edits(pod)), (Resource::Memory, memory.edits(pod))]
         {
             steps.extend(
-                edits.into_iter().map(|edit| Step::new(edit, Purpose::Size(pod.role, resource))),
+                edits.into_iter().map(|edit| Step::new(edit, Aim::Size(pod.role, resource))),
             );
         }
         sizes.push((pod.role, memory.amounts(cpu.amounts(pod.amounts()))));
     }
     let cap = totals::cap_executors(job, &demands, &sizes)?;
-    steps.extend(cap.into_iter().map(|edit| Step::new(edit, Purpose::ExecutorCount)));
+    steps.extend(cap.into_iter().map(|edit| Step::new(edit, Aim::ExecutorCount)));
     Some(steps)
 }
 

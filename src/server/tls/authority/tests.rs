@@ -33,7 +33,7 @@ fn trusts(bundle: &str, keys: &Keys, now: Timestamp) -> bool {
     let cas = CertificateDer::pem_slice_iter(bundle.as_bytes()).map(Result::unwrap);
     roots.add_parsable_certificates(cas.filter(|ca| now < expiry(ca).unwrap()));
     let verifier = WebPkiServerVerifier::builder_with_provider(roots.into(), provider().into());
-    let leaf = &keys.identity(now).unwrap().key.cert[0];
+    let leaf = &keys.serving_key(now).unwrap().key.cert[0];
     let now = UnixTime::since_unix_epoch(Duration::try_from(now.as_duration()).unwrap());
     verifier.build().is_ok_and(|verifier| {
         let verdict = verifier.verify_server_cert(leaf, &[], &NAME.try_into().unwrap(), &[], now);
@@ -59,7 +59,7 @@ fn a_certificate_is_renewed_when_a_third_of_its_life_is_left() {
     let keys = fresh();
     assert!(keys.renewed(&issuance(), day(60), true).unwrap() == keys);
     let renewed = keys.renewed(&issuance(), day(61), true).unwrap();
-    assert_eq!(renewed.identity(day(61)).unwrap().expires, day(151));
+    assert_eq!(renewed.serving_key(day(61)).unwrap().expires, day(151));
     assert_eq!(renewed.ca_bundle, keys.ca_bundle);
 }
 

@@ -5,14 +5,14 @@ use std::ops::RangeInclusive;
 
 use tree_sitter::Node;
 
-use super::{Step, Walk, lines};
+use super::{Walk, Walked, lines};
 use crate::spark::shell::syntax::{self, Word, children};
 use crate::spark::shell::variables::{self, ARGUMENTS, Value, is_name};
 use crate::spark::shell::words::Position;
 use crate::spark::shell::{SimpleCommand, UNKNOWN, UNKNOWN_WORDS, Unread, size_of_all};
 
 impl<'a> Walk<'a> {
-    pub(super) fn command(&mut self, node: Node<'a>, late_arguments: &[Node<'a>]) -> Step {
+    pub(super) fn command(&mut self, node: Node<'a>, late_arguments: &[Node<'a>]) -> Walked {
         let mut parts =
             if node.kind() == "variable_assignment" { vec![node] } else { children(node) };
         // Substitutions run first. An assignment is only looked into, as it is made below.
@@ -30,7 +30,7 @@ impl<'a> Walk<'a> {
         commands.try_for_each(|words| self.run(words, lines.clone()))
     }
 
-    fn run(&mut self, words: &[Word<'a>], lines: RangeInclusive<usize>) -> Step {
+    fn run(&mut self, words: &[Word<'a>], lines: RangeInclusive<usize>) -> Walked {
         let assignments = words.iter().take_while(|word| self.target(word).is_some()).count();
         let (assignments, words) = words.split_at(assignments);
         let Some((program, arguments)) = words.split_first() else {
@@ -74,7 +74,7 @@ impl<'a> Walk<'a> {
         Ok(())
     }
 
-    fn keep(&mut self, words: Value, prefix: &[Word<'a>], lines: RangeInclusive<usize>) -> Step {
+    fn keep(&mut self, words: Value, prefix: &[Word<'a>], lines: RangeInclusive<usize>) -> Walked {
         let mut exported: Vec<_> = self.variables.exported().collect();
         for word in prefix {
             if let Some((name, value)) = self.assignment(word)? {
@@ -86,7 +86,7 @@ impl<'a> Walk<'a> {
         Ok(())
     }
 
-    fn declare(&mut self, builtin: &str, arguments: &[Word<'a>]) -> Step {
+    fn declare(&mut self, builtin: &str, arguments: &[Word<'a>]) -> Walked {
         let (mut exports, mut computes) = (builtin == "export", false);
         for word in arguments {
             let written = self.written(word);
@@ -111,7 +111,7 @@ impl<'a> Walk<'a> {
         Ok(())
     }
 
-    fn assign(&mut self, word: &Word<'a>) -> Step {
+    fn assign(&mut self, word: &Word<'a>) -> Walked {
         self.assignment(word)?.map_or(Ok(()), |(name, value)| self.set(name, value))
     }
 

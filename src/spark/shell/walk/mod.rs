@@ -11,17 +11,17 @@ use tree_sitter::Node;
 use super::syntax::{self, children};
 use super::variables::{self, ARGUMENTS, Value, Variables};
 use super::words::{Expander, Position};
-use super::{Budget, HereDocument, Invocation, MAX_DEPTH, Script, Unread};
+use super::{HereDocument, Invocation, MAX_DEPTH, Script, ScriptBudget, Unread};
 
 /// Visiting a node takes about as long as handling this many bytes.
 const NODE_COST: usize = 8;
 
-type Step = Result<(), Unread>;
+type Walked = Result<(), Unread>;
 
 struct Walk<'a> {
     text: &'a str,
     wanted: fn(&str) -> bool,
-    budget: &'a mut Budget,
+    budget: &'a mut ScriptBudget,
     variables: Variables<'a>,
     expansions: HashMap<usize, usize>,
     functions: BTreeMap<&'a str, Function<'a>>,
@@ -41,7 +41,7 @@ pub fn script<'a>(
     text: &'a str,
     root: Node<'a>,
     invocation: Invocation<'a>,
-    budget: &'a mut Budget,
+    budget: &'a mut ScriptBudget,
 ) -> Result<Script, Unread> {
     let mut walk = Walk {
         text,
@@ -66,7 +66,7 @@ pub fn script<'a>(
 }
 
 impl<'a> Walk<'a> {
-    fn visit(&mut self, node: Node<'a>) -> Step {
+    fn visit(&mut self, node: Node<'a>) -> Walked {
         self.budget.spend(NODE_COST)?;
         self.depth += 1;
         if self.depth > MAX_DEPTH {
@@ -84,7 +84,7 @@ impl<'a> Walk<'a> {
         Ok(())
     }
 
-    fn visit_by_kind(&mut self, node: Node<'a>) -> Step {
+    fn visit_by_kind(&mut self, node: Node<'a>) -> Walked {
         match node.kind() {
             "command"
             | "declaration_command"
@@ -142,12 +142,12 @@ impl<'a> Walk<'a> {
         }
     }
 
-    fn visit_all(&mut self, nodes: impl IntoIterator<Item = Node<'a>>) -> Step {
+    fn visit_all(&mut self, nodes: impl IntoIterator<Item = Node<'a>>) -> Walked {
         nodes.into_iter().try_for_each(|node| self.visit(node))
     }
 
     /// Visits code that may not run, or whose assignments may not last.
-    fn perhaps(&mut self, nodes: impl IntoIterator<Item = Node<'a>>) -> Step {
+    fn perhaps(&mut self, nodes: impl IntoIterator<Item = Node<'a>>) -> Walked {
         let branch = self.variables.branch();
         self.visit_all(nodes)?;
         self.budget.spend(self.variables.join(branch))
@@ -156,7 +156,7 @@ impl<'a> Walk<'a> {
     /// No test is evaluated, so the code that it guards may never run with the values that it
     /// reads: they are unknown there. An empty variable stays unknown afterwards too, since scripts
     /// test for one and then exit.
-    fn test(&mut self, written: &str) -> Step {
+    fn test(&mut self, written: &str) -> Walked {
         self.budget.spend(written.len())?;
         for name in variables::named_in(written) {
             if self.variables.is_empty(name) {
@@ -168,7 +168,7 @@ impl<'a> Walk<'a> {
     }
 
     /// `${NAME:=default}`
-    fn assign_default(&mut self, expansion: &str) -> Step {
+    fn assign_default(&mut self, expansion: &str) -> Walked {
         let inner = expansion.strip_prefix("${").unwrap_or_default();
         let (name, operation) = inner.split_at(variables::name_length(inner));
         if operation.starts_with(":=") && self.variables.is_empty(name) {
@@ -178,7 +178,7 @@ impl<'a> Walk<'a> {
     }
 
     /// `a && b || c`. The tree nests to the left, and a long chain must not count as depth.
-    fn list(&mut self, mut first: Node<'a>) -> Step {
+    fn list(&mut self, mut first: Node<'a>) -> Walked {
         let mut rest = Vec::new();
         while first.kind() == "list" {
             let mut parts = children(first);
@@ -191,7 +191,7 @@ impl<'a> Walk<'a> {
         alternatives.try_for_each(|chain| self.perhaps(chain.iter().copied()))
     }
 
-    fn redirected(&mut self, node: Node<'a>) -> Step {
+    fn redirected(&mut self, node: Node<'a>) -> Walked {
         let mut parts = children(node);
         if parts.first().is_some_and(|body| body.kind() == "command") {
             // The grammar gives the arguments after a redirection to the redirection.
@@ -209,7 +209,7 @@ impl<'a> Walk<'a> {
         self.visit_all(parts)
     }
 
-    fn here_document(&mut self, node: Node<'a>) -> Step {
+    fn here_document(&mut self, node: Node<'a>) -> Walked {
         let parts = children(node);
         self.visit_all(parts.iter().copied())?;
         let part = |kind| parts.iter().find(|part| part.kind() == kind);
@@ -244,7 +244,7 @@ impl<'a> Walk<'a> {
         }
     }
 
-    fn call(&mut self, name: &str, arguments: Option<Value>) -> Step {
+    fn call(&mut self, name: &str, arguments: Option<Value>) -> Walked {
         let Some(function) = self.functions.get_mut(name).filter(|it| !it.running) else {
             return Ok(());
         };
@@ -259,7 +259,7 @@ impl<'a> Walk<'a> {
         self.set(ARGUMENTS, callers)
     }
 
-    fn set(&mut self, name: &str, value: Option<Value>) -> Step {
+    fn set(&mut self, name: &str, value: Option<Value>) -> Walked {
         let size = value.as_deref().map_or(0, variables::size);
         self.budget.spend(size + self.variables.set(name, value))
     }
