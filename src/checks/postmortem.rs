@@ -14,7 +14,7 @@ pub struct Postmortem<'a> {
     /// The memory limit under which it died.
     pub limit: Option<Memory>,
     pub certainty: Certainty,
-    /// Method the job with a fix made, and says whether nothing is worse.
+    /// Judges the job with a fix made, and says whether nothing is worse.
     pub allows: &'a dyn Fn(&Fix) -> bool,
 }
 
