@@ -10,7 +10,7 @@ use super::billing::Meter;
 use super::row::PodRow;
 use super::samples::Measurements;
 use super::{HeldPod, PodId};
-use crate::amount::Amount;
+use crate::amount::{Amount, Memory};
 use crate::jobs::name::MAX_NAME_BYTES;
 use crate::jobs::standing::HEARTBEAT;
 use crate::jobs::{JobName, Note, Precedent, Reserved, Run, Standing};
@@ -187,6 +187,15 @@ impl Application {
     pub fn entitlement(&self, profile: u32) -> Option<Precedent> {
         let resized = self.group(profile).and_then(|it| it.resized);
         self.precedent(profile).or(resized.map(|given| Precedent { asked: given, given }))
+    }
+
+    /// An executor's memory limit before any rescue. The precedent goes when the driver ends, and a
+    /// kill may be seen after that.
+    pub fn declared_limit(&self, profile: u32) -> Option<Memory> {
+        match self.precedent(profile) {
+            Some(precedent) => precedent.given.memory_limit,
+            None => self.group(profile)?.declared.as_ref()?.memory.container().limit,
+        }
     }
 
     /// `None` if it can have no precedent for this profile.

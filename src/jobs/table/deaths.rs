@@ -54,13 +54,13 @@ impl Table {
     }
 
     /// The pod as it was before any rescue, so that growth never compounds. A resize leaves no
-    /// annotation, so then only its application's precedent tells. `None` if that has been lost.
+    /// annotation, so then only its application tells. `None` if that has lost the size.
     pub(super) fn as_declared(&self, filed: Filed) -> Option<Pod> {
         let Filed { application, metadata, pod, .. } = filed;
         let limit = match metadata.rescued_from() {
-            None if metadata.resized().is_some() && pod.role == Role::Executor => Some(
-                self.applications.get(&application)?.precedent(pod.profile)?.given.memory_limit?,
-            ),
+            None if metadata.resized().is_some() && pod.role == Role::Executor => {
+                Some(self.applications.get(&application)?.declared_limit(pod.profile)?)
+            }
             annotated => annotated,
         };
         Some(pod.as_it_was(None, limit))

@@ -2,6 +2,7 @@
 
 mod kills;
 mod names;
+mod order;
 mod records;
 pub mod replica;
 mod runs;
