@@ -17,8 +17,8 @@ use crate::support::{PATIENCE, Webhook, eventually, recordings};
 
 const NAMESPACES: usize = 15_000;
 const APPLICATIONS: usize = 5_000;
-/// A driver and ten executors.
-const PODS_EACH: usize = 11;
+const EXECUTORS: usize = 10;
+const PODS_EACH: usize = 1 + EXECUTORS;
 const TARGET_MIB: f64 = 128.0;
 const MEASURED_TARGET_MIB: f64 = 160.0;
 
@@ -30,7 +30,7 @@ const COLLECTIONS: [Collection; 5] = [
     ("limitranges", NAMESPACES, limit_range),
     ("resourcequotas", NAMESPACES, quota),
     ("sparkjobrecords", MAX_RECORDS, record),
-    ("pods", APPLICATIONS * PODS_EACH, pod),
+    ("pods", APPLICATIONS * EXECUTORS, |index| pod(index / EXECUTORS, 1 + index % EXECUTORS)),
 ];
 
 pub fn run() {
@@ -47,6 +47,9 @@ pub fn run() {
                 && request.method == "GET"
             {
                 return Answer::Json(200, record(index.parse().unwrap()));
+            }
+            if request.lists("pods") && request.selects("driver") {
+                return page(("pods", APPLICATIONS, |index| pod(index, 0)), request);
             }
             for (&collection, expired) in COLLECTIONS.iter().zip(&expired) {
                 if request.lists(collection.0) {
@@ -74,8 +77,9 @@ pub fn run() {
     let started = Instant::now();
     relist.set(()).unwrap();
     eventually("everything to be listed again", PATIENCE, || {
-        let is_watched_again =
-            |&(resource, ..): &Collection| api.seen(|it| it.watches(resource)).len() > 1;
+        let is_watched_again = |&(resource, ..): &Collection| {
+            api.seen(|it| it.watches(resource) && !it.selects("driver")).len() > 1
+        };
         COLLECTIONS.iter().all(is_watched_again).then_some(())
     });
     row("a relist", started);
@@ -160,15 +164,14 @@ fn application_id(application: usize, run: usize) -> String {
     format!("spark-{run:02}{application:030}")
 }
 
-/// One that real Spark built.
-fn pod(index: usize) -> Value {
+/// One that real Spark built. Number 0 is the driver.
+fn pod(application: usize, number: usize) -> Value {
     static RECORDED: OnceLock<[Value; 2]> = OnceLock::new();
     let [driver, executor] = RECORDED.get_or_init(|| {
         let job = recordings::job("three-executors");
         ["driver-pod", "executor-pod"]
             .map(|step| job.review(step).unwrap()["request"]["object"].take())
     });
-    let (application, number) = (index / PODS_EACH, index % PODS_EACH);
     let name = |number| format!("job-{application}-{number}");
     let mut metadata = metadata(&name(number), application);
     metadata["labels"] = json!({

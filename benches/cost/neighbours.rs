@@ -92,7 +92,7 @@ pub fn on_a_real_api_server() {
     assert!(metric_sum(&unread.metrics(), "sparkfit_log_lines_dropped_total", &[]) > 0.0);
 }
 
-/// No client can learn of a kill sooner. It ends with the API server.
+/// One watch of all the pods, by a client that parses nothing. It ends with the API server.
 fn bare_watch(cluster: &Cluster) -> mpsc::Receiver<Instant> {
     let (events, (seen, kills)) = (cluster.api.watch_text(&pods("default")), mpsc::channel());
     let mut kills_shown = events.filter(|event| event.contains("OOMKilled"));
@@ -127,7 +127,7 @@ pub fn on_a_throttled_api_server() {
     let api = ApiServer::start(move |request| {
         if request.lists("sparkjobrecords") {
             Answer::list(&records, "")
-        } else if request.watches("pods") {
+        } else if request.watches("pods") && request.selects("executor") {
             next_event.lock().unwrap().recv().map_or(Answer::Usual, Answer::Modified)
         } else if request.method == "GET" || request.target.contains("/leases") {
             Answer::Usual

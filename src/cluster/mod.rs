@@ -4,6 +4,7 @@ pub mod client;
 mod facts;
 mod failure;
 mod lookup;
+mod merged;
 mod mirror;
 mod pages;
 pub mod policies;

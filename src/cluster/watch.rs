@@ -9,7 +9,6 @@ use std::fmt::Debug;
 use std::hash::Hash;
 use std::time::Duration;
 
-use futures::stream::BoxStream;
 use futures::{StreamExt, TryStreamExt};
 use jiff::Timestamp;
 use kube::api::ListParams;
@@ -20,6 +19,7 @@ use tokio::task::yield_now;
 use tokio::time::{Instant, sleep, timeout};
 use tracing::{info, warn};
 
+use super::merged::{Events, merged};
 use super::pages::PAGE_SIZE;
 use super::reads::Health;
 use super::{Failure, Reads, within};
@@ -38,7 +38,9 @@ const QUIET: Duration = Duration::from_secs(20);
 pub struct Watch<K> {
     pub resource: &'static str,
     pub api: Api<K>,
-    pub labels: Option<&'static str>,
+    /// Label selectors that no object matches twice. Each gets a connection of its own, and only
+    /// the events of one keep their order.
+    pub selectors: &'static [&'static str],
     /// How many whole objects a list holds in memory at a time.
     pub page_size: u32,
     /// The status codes after which we go on without these objects, such as 404 for a custom kind.
@@ -60,7 +62,7 @@ pub enum Update<K, Id> {
 impl<K: Resource + Clone + DeserializeOwned + Debug + Send + 'static> Watch<K> {
     /// Of every object of a kind that must exist.
     pub fn all(resource: &'static str, api: Api<K>) -> Self {
-        Self { resource, api, labels: None, page_size: PAGE_SIZE, absent_on: &[] }
+        Self { resource, api, selectors: &[""], page_size: PAGE_SIZE, absent_on: &[] }
     }
 
     /// The task that keeps `observe` informed. `reads` awaits its first list from this call on.
@@ -88,17 +90,16 @@ impl<K: Resource + Clone + DeserializeOwned + Debug + Send + 'static> Watch<K> {
         follower.run()
     }
 
-    fn events(&self) -> BoxStream<'static, Result<Event<K>, Failure>> {
-        let mut config =
-            watcher::Config::default().page_size(self.page_size).timeout(WATCH_SECONDS);
-        config.label_selector = self.labels.map(Into::into);
-        watcher(self.api.clone(), config).map_err(Failure::from).boxed()
+    fn events(&self) -> Events<K> {
+        let config = watcher::Config::default().page_size(self.page_size).timeout(WATCH_SECONDS);
+        let watch = |labels| watcher(self.api.clone(), config.clone().labels(labels));
+        merged(self.selectors.iter().map(|it| watch(it).map_err(Failure::from).boxed()).collect())
     }
 }
 
 struct Follower<K, Id, Observe> {
     watch: Watch<K>,
-    events: BoxStream<'static, Result<Event<K>, Failure>>,
+    events: Events<K>,
     reads: Reads,
     health: Health,
     identify: fn(&K) -> Id,
@@ -207,8 +208,8 @@ where
             _ => self.report(&failure.cause),
         }
         // An API server that was away may be back with another past, so we list again. One that
-        // is only busy is spared that.
-        if failure.code != Some(429) {
+        // is only busy is spared that, unless it cut a list short.
+        if failure.code != Some(429) || self.list_began.is_some() {
             self.events = self.watch.events();
         }
         sleep(RETRY_PERIOD).await;

@@ -12,12 +12,14 @@ use kube::api::ApiResource;
 use tracing::warn;
 
 use super::{Controller, Work, notebooks, this_second};
-use crate::cluster::{Raw, SPARK_PODS, Task, Update, Watch, records};
+use crate::cluster::{Raw, Task, Update, Watch, records};
 use crate::entrances::pod;
 use crate::jobs::{PodId, RECORD, Revision, Sighting};
 use crate::manifest::PodManifest;
 
 pub const PODS: &str = "pods";
+/// Users write their drivers' pods, which can be so large that a kill would wait while one is sent.
+const ROLES: &[&str] = &["spark-role=driver", "spark-role=executor"];
 /// Records come in floods, and one round of deletions serves many.
 const DELETION_DELAY: Duration = Duration::from_millis(250);
 
@@ -25,7 +27,7 @@ impl Controller {
     pub(super) fn watch_pods(self: Arc<Self>) -> Task {
         let reads = self.reads.clone();
         let api = Api::<Raw>::all_with(self.client.clone(), &ApiResource::erase::<core::Pod>(&()));
-        let watch = Watch { labels: Some(SPARK_PODS), ..Watch::all(PODS, api) };
+        let watch = Watch { selectors: ROLES, ..Watch::all(PODS, api) };
         let observe = move |update| match update {
             Update::Stored { object, in_list } => self.see_pod(&object, in_list),
             Update::Gone(id) => {

@@ -21,8 +21,9 @@ pub struct Request {
 pub enum Answer {
     Json(u16, Value),
     /// A watch that reports a change to this object, and ends.
-    #[allow(dead_code, reason = "the benchmark uses it")]
     Modified(Value),
+    /// A watch that sends this much of an event, and stays open.
+    Unfinished(&'static str),
     /// Keeps the connection open until the client closes it.
     Silence,
     /// An empty list, a quiet watch, 404 for an object, and success for a write.
@@ -39,6 +40,10 @@ pub struct ApiServer {
 impl Request {
     pub fn lists(&self, resource: &str) -> bool {
         self.target.contains(&format!("/{resource}?")) && self.target.contains("limit=")
+    }
+
+    pub fn selects(&self, role: &str) -> bool {
+        self.target.contains(&format!("spark-role%3D{role}"))
     }
 
     pub fn watches(&self, resource: &str) -> bool {
@@ -139,6 +144,10 @@ fn serve(mut tcp: &TcpStream, answer: &dyn Fn(&Request) -> Answer) -> io::Result
         Answer::Json(code, body) => (code, body.to_string()),
         // An API server writes the type first, and the client relies on that.
         Answer::Modified(object) => (200, format!(r#"{{"type":"MODIFIED","object":{object}}}"#)),
+        Answer::Unfinished(start) => {
+            write!(tcp, "HTTP/1.1 200 -\r\nConnection: close\r\n\r\n{start}")?;
+            return io::copy(&mut input, &mut io::sink()).map(drop);
+        }
         _ => return io::copy(&mut input, &mut io::sink()).map(drop),
     };
     tcp.write_all(format!("HTTP/1.1 {code} -\r\nConnection: close\r\n\r\n{body}\n").as_bytes())

@@ -63,7 +63,11 @@ fn nor_do_they_cost_the_watch_more() {
         };
         let pods = [stored_driver(script), in_client_mode(stored_driver(script))];
         let api = ApiServer::start(move |request| {
-            if request.lists("pods") { Answer::list(&pods, "") } else { Answer::Usual }
+            if request.lists("pods") && request.selects("driver") {
+                Answer::list(&pods, "")
+            } else {
+                Answer::Usual
+            }
         });
         // It is ready only once it has read the list.
         Webhook::start(&api.args()).process.cpu_time()

@@ -9,5 +9,6 @@ mod lifecycle;
 mod limits;
 mod log;
 mod lookups;
+mod pod_watches;
 mod routes;
 mod watches;
