@@ -1,7 +1,5 @@
 //! What the jobs' records add: their runs in a period, and the verdict that the last one met.
 
-use std::mem;
-
 use jiff::Timestamp;
 use kube::Client;
 
@@ -11,7 +9,6 @@ use super::period::Period;
 use crate::checks;
 use crate::cluster::has_code;
 use crate::cluster::records::{self, Recorded};
-use crate::commands::progress;
 use crate::decision::{Outcome, Remedy};
 use crate::jobs::{Note, RECORD, Record, Revision, Run};
 use crate::policy::Mode;
@@ -23,35 +20,52 @@ const WHOLE_DAY: &str =
     "The period starts at midnight UTC, since the earlier runs of busy jobs are totalled by day.";
 const PAST_LIFETIME: &str = "Records are kept for 14 days, so earlier runs may be missing.";
 
-/// Returns the start of the period, which may be earlier than was `asked`.
-pub async fn audit(
-    client: &Client,
+/// The records, read for a period.
+pub struct Archive {
+    /// When the period is to start.
     asked: Timestamp,
-    auditor: &mut Auditor<'_>,
-) -> anyhow::Result<Timestamp> {
-    progress::show(format_args!("Reading records..."));
-    let mut caps = RecordCounts::default();
-    let mut read = records::by_job(client, auditor.only, |stored| caps.count(stored)).await;
-    let Recorded { jobs, damaged } = read.as_mut().map(mem::take).unwrap_or_default();
-    if read.as_ref().is_err_and(|error| has_code(error, 404)) {
-        auditor.errors.insert(format!("There is no history: {} is not installed.", RECORD.name));
-    }
-    auditor.survey.excuse(RECORD.plural, read.map(drop), true)?;
-    for Revision { namespace, name, .. } in damaged {
-        auditor.errors.insert(format!("The record {namespace}/{name} is damaged."));
+    records: kube::Result<Recorded>,
+    caps: RecordCounts,
+}
+
+impl Archive {
+    pub async fn read(client: &Client, only: Option<&str>, asked: Timestamp) -> Self {
+        let mut caps = RecordCounts::default();
+        let records = records::by_job(client, only, |stored| caps.count(stored)).await;
+        Self { asked, records, caps }
     }
 
-    let days = jobs.values().flat_map(|record| &record.earlier.days);
-    let period = Period { since: asked, until: auditor.now }.exact_for(days);
-    auditor.notes.extend((period.since != asked).then(|| WHOLE_DAY.into()));
-    // In whole hours, since `asked` was counted back from a moment before `now`.
-    let is_long = auditor.now.duration_since(asked).as_hours() > Record::LIFETIME.as_hours();
-    auditor.notes.extend(is_long.then(|| PAST_LIFETIME.into()));
-    caps.report(period.since, auditor);
-    for ((namespace, name), record) in jobs {
-        add(&namespace, &name, &record, period, auditor);
+    /// Returns the start of the period, which may be earlier than was asked.
+    pub fn audit(self, auditor: &mut Auditor) -> anyhow::Result<Timestamp> {
+        let Self { asked, records, caps } = self;
+        let Recorded { jobs, damaged } = match records {
+            Ok(records) => records,
+            Err(error) => {
+                if has_code(&error, 404) {
+                    auditor
+                        .errors
+                        .insert(format!("There is no history: {} is not installed.", RECORD.name));
+                }
+                auditor.survey.excuse(RECORD.plural, Err(error), true)?;
+                Recorded::default()
+            }
+        };
+        for Revision { namespace, name, .. } in damaged {
+            auditor.errors.insert(format!("The record {namespace}/{name} is damaged."));
+        }
+
+        let days = jobs.values().flat_map(|record| &record.earlier.days);
+        let period = Period { since: asked, until: auditor.now }.exact_for(days);
+        auditor.notes.extend((period.since != asked).then(|| WHOLE_DAY.into()));
+        // In whole hours, since `asked` was counted back from a moment before `now`.
+        let is_long = auditor.now.duration_since(asked).as_hours() > Record::LIFETIME.as_hours();
+        auditor.notes.extend(is_long.then(|| PAST_LIFETIME.into()));
+        caps.report(period.since, auditor);
+        for ((namespace, name), record) in jobs {
+            add(&namespace, &name, &record, period, auditor);
+        }
+        Ok(period.since)
     }
-    Ok(period.since)
 }
 
 fn add(

@@ -10,14 +10,18 @@ mod period;
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
+use futures::FutureExt;
+use futures::future::{OptionFuture, try_join};
 use jiff::{Span, SpanRelativeTo, Timestamp};
 use k8s_openapi::api::core::v1::Pod;
 use kube::api::ListParams;
 use kube::{Api, Client};
 
 use self::auditor::Auditor;
+use self::history::Archive;
 use super::kubeconfig::Kubeconfig;
 use super::policies::Drafts;
+use super::progress;
 use crate::cluster::has_code;
 use crate::cluster::survey::Survey;
 use crate::policy::Policies;
@@ -93,12 +97,17 @@ async fn audit(client: &Client, drafts: &Policies, options: &Options) -> anyhow:
         notes,
     };
 
-    applications::audit(client, &mut auditor).await?;
-    objects::audit(client, &mut auditor).await?;
-    let since = match options.since {
-        Some(asked) => Some(history::audit(client, asked, &mut auditor).await?),
-        None => None,
+    let present = async {
+        applications::audit(client, &mut auditor).await?;
+        objects::audit(client, &mut auditor).await?;
+        if options.since.is_some() {
+            progress::show("Reading records...");
+        }
+        anyhow::Ok(())
     };
+    let past = OptionFuture::from(options.since.map(|asked| Archive::read(client, only, asked)));
+    let ((), archive) = try_join(present, past.map(Ok)).await?;
+    let since = archive.map(|archive| archive.audit(&mut auditor)).transpose()?;
 
     let Auditor { survey, jobs, mut errors, mut notes, .. } = auditor;
     notes.extend(survey.policies.lint(now).iter().map(|lint| format!("Warning: {lint}")));
