@@ -43,26 +43,27 @@ fn run(workload: &Workload) -> Vec<Finding> {
 fn too_small(pod: &Pod, groups: &[TaskGroup]) -> Option<Finding> {
     let group =
         groups.iter().find(|it| !it.name.is_empty() && *it.name == *pod.placement.task_group)?;
-    let gaps = [gap(&pod.cpu, &group.min_resource), gap(&pod.memory, &group.min_resource)];
+    let deficits =
+        [deficit(&pod.cpu, &group.min_resource), deficit(&pod.memory, &group.min_resource)];
     let all = |part: fn(&Deficit) -> &str| {
-        gaps.iter().flatten().map(part).collect::<Vec<_>>().join(" and ")
+        deficits.iter().flatten().map(part).collect::<Vec<_>>().join(" and ")
     };
-    gaps.iter().flatten().next()?;
+    deficits.iter().flatten().next()?;
     let name = text::name(&group.name);
     let message = format!(
         "{} would request {}, but the minResource of task group {name} has {}, so YuniKorn would release its placeholders and reserve nothing.",
         pod.role.subject(),
-        all(|gap| &gap.requested),
-        all(|gap| &gap.reserved),
+        all(|it| &it.requested),
+        all(|it| &it.reserved),
     );
     let fix = format!(
         "give task group {name} a minResource with {}, in {TASK_GROUPS}",
-        all(|gap| &gap.fix)
+        all(|it| &it.fix)
     );
     Some(CHECK.finding(pod.role, message).advise(fix))
 }
 
-fn gap<A: Amount>(allowance: &Allowance<A>, min_resource: &Quantities) -> Option<Deficit> {
+fn deficit<A: Amount>(allowance: &Allowance<A>, min_resource: &Quantities) -> Option<Deficit> {
     allowance.request.as_ref()?;
     let requested = allowance.whole_pod().request?;
     let reserved = min_resource.get(A::KEY).map_or(Some(A::default()), A::from_quantity)?;

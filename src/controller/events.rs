@@ -25,9 +25,9 @@ use crate::manifest::Metadata;
 use crate::manifest::crd::{GROUP, VERSION};
 use crate::text;
 
-/// The Events that each lane may hold.
+/// The Events that each channel may hold.
 const BACKLOG: usize = 1024;
-/// The requests that each lane may have in flight.
+/// The requests that each channel may have in flight.
 const REQUESTS: usize = 8;
 /// For one request.
 const DEADLINE: Duration = Duration::from_secs(15);
@@ -81,7 +81,7 @@ struct Writer {
 }
 
 struct Channel {
-    places: Arc<Semaphore>,
+    backlog: Arc<Semaphore>,
     requests: Semaphore,
 }
 
@@ -96,15 +96,15 @@ struct Letter {
 impl Events {
     /// With the task that writes them.
     pub fn new(client: Client, registry: &mut Registry) -> (Self, Task) {
-        let lane = || Channel {
-            places: Semaphore::new(BACKLOG).into(),
+        let channel = || Channel {
+            backlog: Semaphore::new(BACKLOG).into(),
             requests: Semaphore::new(REQUESTS),
         };
         let writer = Arc::new(Writer {
             client,
             posted: Recent::new(Duration::from_mins(10)),
-            ready: lane(),
-            waiting: lane(),
+            ready: channel(),
+            waiting: channel(),
             dropped: Counter::default(),
         });
         registry.register("events_dropped", "Events that were not written", writer.dropped.clone());
@@ -112,7 +112,7 @@ impl Events {
         let events = Self { writer: writer.clone(), outbox };
         let task = async move {
             letters
-                .for_each_concurrent(None, |(letter, place)| writer.deliver(letter, place))
+                .for_each_concurrent(None, |(letter, permit)| writer.deliver(letter, permit))
                 .await;
             pending().await
         };
@@ -132,15 +132,15 @@ impl Events {
         if !is_name(&target.namespace) || !writer.posted.insert(id) {
             return;
         }
-        let lane = if target.on.lacks_uid() { &writer.waiting } else { &writer.ready };
-        let Ok(place) = lane.places.clone().try_acquire_owned() else {
+        let channel = if target.on.lacks_uid() { &writer.waiting } else { &writer.ready };
+        let Ok(permit) = channel.backlog.clone().try_acquire_owned() else {
             writer.dropped.inc();
             return writer.posted.forget(id);
         };
         let message =
             format!("Job {}: {} More: {}", text::name(&target.job), message(), target.why());
         let letter = Letter { target: target.clone(), check, reason, message };
-        let _ = self.outbox.unbounded_send((letter, place));
+        let _ = self.outbox.unbounded_send((letter, permit));
     }
 }
 
@@ -217,7 +217,7 @@ impl Involved {
 }
 
 impl Writer {
-    async fn deliver(&self, letter: Letter, _place: OwnedSemaphorePermit) {
+    async fn deliver(&self, letter: Letter, _permit: OwnedSemaphorePermit) {
         let Letter { target, check, reason, .. } = &letter;
         let mut written = self.write(&letter).await;
         for wait in WAITS {

@@ -54,9 +54,9 @@ pub fn room() -> Room {
 pub async fn read(mut body: Body, room: &Room) -> Result<(Bytes, Permit), BodyError> {
     let deadline = Instant::now() + DEADLINE;
     let declared = body.size_hint().exact().map(|size| size.try_into().unwrap_or(usize::MAX));
-    let mut place = Permit::default();
+    let mut permit = Permit::default();
     if let Some(size) = declared {
-        room.reserve(&mut place, size, deadline).await?;
+        room.reserve(&mut permit, size, deadline).await?;
     }
     let mut bytes = Vec::with_capacity(declared.unwrap_or(0));
     while !body.is_end_stream() {
@@ -66,9 +66,9 @@ pub async fn read(mut body: Body, room: &Room) -> Result<(Bytes, Permit), BodyEr
         };
         let data = frame?.into_data().unwrap_or_default();
         if declared.is_none() {
-            room.grow(&mut place, bytes.len() + data.len(), deadline).await?;
+            room.grow(&mut permit, bytes.len() + data.len(), deadline).await?;
         }
         bytes.extend_from_slice(&data);
     }
-    Ok((bytes.into(), place))
+    Ok((bytes.into(), permit))
 }

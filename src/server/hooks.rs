@@ -39,7 +39,7 @@ pub fn router(admission: Arc<Admission>, registry: &mut Registry) -> Router {
 }
 
 async fn review(State(hooks): State<Arc<Hooks>>, hook: Hook, body: Body) -> Response {
-    let (body, _place) = match body::read(body, &hooks.room).await {
+    let (body, _permit) = match body::read(body, &hooks.room).await {
         Ok(read) => read,
         Err(rejection) => {
             let status = rejection.status();

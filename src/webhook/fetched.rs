@@ -45,7 +45,7 @@ pub struct Fetched {
     cost: usize,
     bytes: usize,
     /// For all of those bytes.
-    place: Permit,
+    permit: Permit,
     time_spent: Duration,
 }
 
@@ -99,9 +99,9 @@ impl Fetched {
                 // An open response holds large buffers, so it is asked for again once there is room.
                 Download::NoRoomFor(bytes) => {
                     if self.bytes == 0 {
-                        self.place = Permit::default();
+                        self.permit = Permit::default();
                     }
-                    let grown = room.grow(&mut self.place, bytes, deadline).await;
+                    let grown = room.grow(&mut self.permit, bytes, deadline).await;
                     grown.map_err(|error| error.to_string())?;
                 }
             }
@@ -125,7 +125,7 @@ impl Fetched {
                 self.bytes = bytes;
                 return Ok(Download::Done(Some(json)));
             }
-            if room.grow(&mut self.place, bytes, Instant::now()).await.is_err() {
+            if room.grow(&mut self.permit, bytes, Instant::now()).await.is_err() {
                 return Ok(Download::NoRoomFor(bytes));
             }
             json.extend_from_slice(chunk);

@@ -33,20 +33,20 @@ impl Room {
         Self(std::array::from_fn(|class| Semaphore::new(counts[class] * CLASSES[class]).into()))
     }
 
-    /// Waits until `place` holds a text of exactly this size.
+    /// Waits until `permit` holds a text of exactly this size.
     pub async fn reserve(
         &self,
-        place: &mut Permit,
+        permit: &mut Permit,
         size: usize,
         deadline: Instant,
     ) -> Result<(), NoRoom> {
-        if size <= place.0.as_ref().map_or(UNCOUNTED, OwnedSemaphorePermit::num_permits) {
+        if size <= permit.0.as_ref().map_or(UNCOUNTED, OwnedSemaphorePermit::num_permits) {
             return Ok(());
         }
         let free = self.0[class(size)?].clone();
-        let permit = free.acquire_many_owned(size.try_into().or(Err(NoRoom::TooLarge))?);
-        let Ok(Ok(permit)) = timeout_at(deadline, permit).await else { return Err(NoRoom::Full) };
-        place.0 = Some(permit);
+        let share = free.acquire_many_owned(size.try_into().or(Err(NoRoom::TooLarge))?);
+        let Ok(Ok(share)) = timeout_at(deadline, share).await else { return Err(NoRoom::Full) };
+        permit.0 = Some(share);
         Ok(())
     }
 
@@ -54,12 +54,12 @@ impl Room {
     /// texts that each held a part of a class and waited for more would wait for each other.
     pub async fn grow(
         &self,
-        place: &mut Permit,
+        permit: &mut Permit,
         size: usize,
         deadline: Instant,
     ) -> Result<(), NoRoom> {
         let size = if size <= UNCOUNTED { size } else { CLASSES[class(size)?] };
-        self.reserve(place, size, deadline).await
+        self.reserve(permit, size, deadline).await
     }
 }
 

@@ -14,7 +14,7 @@ use crate::workload::{Demand, Edit, Pod, Resource, Role, Workload};
 #[derive(Clone, PartialEq, Eq)]
 pub struct Step {
     pub edit: Edit,
-    purpose: Aim,
+    aim: Aim,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -26,8 +26,8 @@ enum Aim {
 }
 
 impl Step {
-    fn new(edit: Edit, purpose: Aim) -> Self {
-        Self { edit, purpose }
+    fn new(edit: Edit, aim: Aim) -> Self {
+        Self { edit, aim }
     }
 
     pub fn literal(edit: Edit) -> Self {
@@ -36,13 +36,11 @@ impl Step {
 
     /// Whether both are among several edits that size one pod's memory.
     pub fn shares_memory_with(&self, other: &Self) -> bool {
-        self != other
-            && self.purpose == other.purpose
-            && matches!(self.purpose, Aim::Size(_, Resource::Memory))
+        self != other && self.aim == other.aim && matches!(self.aim, Aim::Size(_, Resource::Memory))
     }
 
     pub fn serves(&self, demand: &Demand) -> bool {
-        match self.purpose {
+        match self.aim {
             Aim::Size(role, resource) => demand.concerns(role, resource),
             Aim::ExecutorCount => demand.concerns_executor_count(),
             Aim::Literal => false,
