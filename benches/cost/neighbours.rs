@@ -55,19 +55,23 @@ pub fn on_a_real_api_server() {
     let [tangled_gate, plain_gate] =
         [("tangled", TANGLED), ("plain", PLAIN)].map(|(name, line)| gate_of(cluster, name, line));
     let changes = AtomicUsize::new(0);
-    let change_status = || {
+    let change_status = |pod: &str| {
         let message = changes.fetch_add(1, Ordering::Relaxed).to_string();
-        let path = format!("{}/tangled/status", pods("default"));
+        let path = format!("{}/{pod}/status", pods("default"));
         cluster.api.patch(&path, &json!({"status": {"message": message}})).unwrap();
         sleep(Duration::from_millis(200));
     };
     let crowd = |pod| Reviews(CROWD, creation(&pod));
     let with_long_scripts = |pod| with_scripts(pod, 8, &script(TANGLED, 119_000));
+    let large = store_pod(cluster, with_long_scripts(executor("large", 0)));
+    let change_driver = || change_status("tangled");
+    let change_executor = || change_status(large["name"].as_str().unwrap());
     let neighbours = [
         ("nothing", Reviews(0, Value::Null)),
         ("gates whose driver has eight tangled scripts of 119 kB", Reviews(4, tangled_gate)),
         ("the same with plain scripts", Reviews(4, plain_gate)),
-        ("changes to that driver's status", Repeats(&change_status)),
+        ("changes to that driver's status", Repeats(&change_driver)),
+        ("the same for an executor with those scripts", Repeats(&change_executor)),
         (
             "drivers with a tangled script of 15 kB",
             crowd(scripted_driver(&script(TANGLED, 15_000))),
@@ -100,14 +104,19 @@ fn bare_watch(cluster: &Cluster) -> mpsc::Receiver<Instant> {
     kills
 }
 
+/// Gives its metadata.
+fn store_pod(cluster: &Cluster, mut pod: Value) -> Value {
+    for container in pod["spec"]["containers"].as_array_mut().unwrap() {
+        container["image"] = "spark".into();
+    }
+    cluster.create("default", &pod).unwrap().body["metadata"].take()
+}
+
 /// Stores a driver with scripts of this line, and gives the review of its settings.
 fn gate_of(cluster: &Cluster, name: &str, line: &str) -> Value {
     let metadata = json!({"name": name, "uid": null, "resourceVersion": null});
-    let mut driver = merged(stored_driver(&script(line, 119_000)), &json!({"metadata": metadata}));
-    for container in driver["spec"]["containers"].as_array_mut().unwrap() {
-        container["image"] = "spark".into();
-    }
-    let uid = cluster.create("default", &driver).unwrap().body["metadata"]["uid"].take();
+    let driver = merged(stored_driver(&script(line, 119_000)), &json!({"metadata": metadata}));
+    let uid = store_pod(cluster, driver)["uid"].take();
     let metadata = json!({"ownerReferences": [{"kind": "Pod", "name": name, "uid": uid}]});
     merged(refused_gate(), &json!({"request": {"object": {"metadata": metadata}}}))
 }
