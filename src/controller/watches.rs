@@ -18,7 +18,7 @@ use crate::jobs::{PodId, RECORD, Revision, Sighting};
 use crate::manifest::PodManifest;
 
 pub const PODS: &str = "pods";
-/// Users write their drivers' pods, which can be so large that a kill would wait while one is sent.
+/// Watched apart, so that an executor's kill does not wait while a very large driver is sent.
 const ROLES: &[&str] = &["spark-role=driver", "spark-role=executor"];
 /// Records come in floods, and one round of deletions serves many.
 const DELETION_DELAY: Duration = Duration::from_millis(250);
