@@ -8,11 +8,11 @@ use kube::runtime::watcher::Event;
 
 use super::Failure;
 
-pub type Events<K> = BoxStream<'static, Result<Event<K>, Failure>>;
+pub type EventStream<K> = BoxStream<'static, Result<Event<K>, Failure>>;
 
 /// Their first lists come in turn, as one list. From then on none waits for another.
-pub fn merged<K: Send + 'static>(watches: VecDeque<Events<K>>) -> Events<K> {
-    let next = |(mut unlisted, mut listed): (VecDeque<Events<K>>, SelectAll<_>)| async {
+pub fn merged<K: Send + 'static>(watches: VecDeque<EventStream<K>>) -> EventStream<K> {
+    let next = |(mut unlisted, mut listed): (VecDeque<EventStream<K>>, SelectAll<_>)| async {
         let event = loop {
             let Some(listing) = unlisted.front_mut() else { break listed.next().await? };
             match listing.next().await? {

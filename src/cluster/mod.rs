@@ -25,6 +25,8 @@ pub use self::watch::{Update, WATCH_SECONDS, Watch};
 
 /// The label selector for drivers and executors.
 pub const SPARK_PODS: &str = "spark-role in (driver,executor)";
+pub const DRIVERS: &str = "spark-role=driver";
+pub const EXECUTORS: &str = "spark-role=executor";
 
 /// Something that runs for as long as the server does.
 pub type Task = futures::future::BoxFuture<'static, std::convert::Infallible>;

@@ -19,7 +19,7 @@ use tokio::task::yield_now;
 use tokio::time::{Instant, sleep, timeout};
 use tracing::{info, warn};
 
-use super::merged::{Events, merged};
+use super::merged::{EventStream, merged};
 use super::pages::PAGE_SIZE;
 use super::reads::Health;
 use super::{Failure, Reads, within};
@@ -90,7 +90,7 @@ impl<K: Resource + Clone + DeserializeOwned + Debug + Send + 'static> Watch<K> {
         follower.run()
     }
 
-    fn events(&self) -> Events<K> {
+    fn events(&self) -> EventStream<K> {
         let config = watcher::Config::default().page_size(self.page_size).timeout(WATCH_SECONDS);
         let watch = |labels| watcher(self.api.clone(), config.clone().labels(labels));
         merged(self.selectors.iter().map(|it| watch(it).map_err(Failure::from).boxed()).collect())
@@ -99,7 +99,7 @@ impl<K: Resource + Clone + DeserializeOwned + Debug + Send + 'static> Watch<K> {
 
 struct Follower<K, Id, Observe> {
     watch: Watch<K>,
-    events: Events<K>,
+    events: EventStream<K>,
     reads: Reads,
     health: Health,
     identify: fn(&K) -> Id,

@@ -18,7 +18,7 @@ use super::queue::Next;
 use super::{Controller, EventTarget, REQUEST_DEADLINE};
 use crate::amount::{Amount, Memory};
 use crate::checks::Change;
-use crate::cluster::{Failure, has_code, list, path};
+use crate::cluster::{EXECUTORS, Failure, has_code, list, path};
 use crate::decision::Circumstances;
 use crate::decision::rescue;
 use crate::entrances::pod;
@@ -109,7 +109,7 @@ impl Controller {
         });
 
         // All are decided before any is sent, since our own resizes change what a quota has left.
-        let labels = format!("spark-role=executor,spark-app-selector={application}");
+        let labels = format!("{EXECUTORS},spark-app-selector={application}");
         let selector = ListParams::default().labels(&labels);
         let executors = list(&self.client, path(Some(namespace), "pods"), selector);
         let due = executors.try_filter_map(|manifest: PodManifest| {

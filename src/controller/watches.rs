@@ -12,14 +12,14 @@ use kube::api::ApiResource;
 use tracing::warn;
 
 use super::{Controller, Work, notebooks, this_second};
-use crate::cluster::{Raw, Task, Update, Watch, records};
+use crate::cluster::{DRIVERS, EXECUTORS, Raw, Task, Update, Watch, records};
 use crate::entrances::pod;
 use crate::jobs::{PodId, RECORD, Revision, Sighting};
 use crate::manifest::PodManifest;
 
 pub const PODS: &str = "pods";
 /// Watched apart, so that an executor's kill does not wait while a very large driver is sent.
-const ROLES: &[&str] = &["spark-role=driver", "spark-role=executor"];
+const ROLES: &[&str] = &[DRIVERS, EXECUTORS];
 /// Records come in floods, and one round of deletions serves many.
 const DELETION_DELAY: Duration = Duration::from_millis(250);
 

@@ -58,8 +58,8 @@ pub async fn audit(client: &Client, auditor: &mut Auditor<'_>) -> anyhow::Result
     let (mut applications, mut count) = (Applications::default(), 0);
     // Drivers come first, since they name the job, and an exemption may be for that name.
     for selector in [
-        ListParams::default().labels("spark-role=driver"),
-        ListParams::default().labels("spark-role=executor").fields("status.phase!=Succeeded"),
+        ListParams::default().labels(cluster::DRIVERS),
+        ListParams::default().labels(cluster::EXECUTORS).fields("status.phase!=Succeeded"),
     ] {
         let pods = cluster::list(client, cluster::path(auditor.only, "pods"), selector);
         let read = pods.map_ok(async |pod: PodManifest| Ok((subject(client, &pod).await, pod)));
