@@ -17,7 +17,7 @@ fn reporting(mut pod: Value, fields: &Value) -> Value {
     pod
 }
 
-fn running(pod: Value) -> Value {
+pub fn running(pod: Value) -> Value {
     reporting(pod, &json!({"state": {"running": {}}}))
 }
 
@@ -26,7 +26,7 @@ fn end(reason: &str, started: i64, finished: i64) -> Value {
     json!({"terminated": {"exitCode": 137, "reason": reason, "startedAt": times[0], "finishedAt": times[1]}})
 }
 
-fn killed(pod: Value, second: i64) -> Value {
+pub fn killed(pod: Value, second: i64) -> Value {
     reporting(pod, &json!({"state": end("OOMKilled", 0, second)}))
 }
 
@@ -34,7 +34,7 @@ fn in_run(id: &str, pod: Value) -> Value {
     with(pod, &json!({"labels": {"spark-app-selector": id}}))
 }
 
-fn size(mib: u64) -> Declared {
+pub fn size(mib: u64) -> Declared {
     Declared { profile: Some(0), limit: Memory::mib(mib), heap: Some(Memory::mib(1024)) }
 }
 

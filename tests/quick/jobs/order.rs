@@ -1,33 +1,18 @@
 //! Drivers and executors have a watch each, and either may fall behind.
 
-use serde_json::{Value, json};
+use serde_json::Value;
 use sparkfit::amount::Memory;
-use sparkfit::jobs::{Declared, End, Record};
+use sparkfit::jobs::{End, Record};
 use sparkfit::manifest::status::Cause;
 
+use self::Change::{Deleted, Stored};
+use super::kills::{killed, running, size};
 use super::replica::{Replica, at, driver, executor, owned_by, resized};
-use crate::support::objects::merged;
+use super::runs::exited;
 
 enum Change {
     Stored(Value),
     Deleted(Value),
-}
-
-fn in_state(mut pod: Value, phase: &str, state: &Value) -> Value {
-    let resources = &mut pod["spec"]["containers"][0]["resources"];
-    resources["requests"] = resources["limits"].clone();
-    let container = json!({"name": "", "state": state, "resources": resources});
-    let status = json!({"phase": phase, "startTime": at(0), "containerStatuses": [container]});
-    merged(pod, &json!({"metadata": {"creationTimestamp": at(0)}, "status": status}))
-}
-
-fn running(pod: Value) -> Change {
-    Change::Stored(in_state(pod, "Running", &json!({"running": {}})))
-}
-
-fn failed(pod: Value, code: u8, reason: &str, second: i64) -> Change {
-    let end = json!({"exitCode": code, "reason": reason, "finishedAt": at(second)});
-    Change::Stored(in_state(pod, "Failed", &json!({"terminated": end})))
 }
 
 /// Of a run that is rescued, is killed again at its grown size, and fails.
@@ -35,18 +20,18 @@ fn record_with_delays(of_drivers: i64, of_executors: i64) -> Record {
     let [first, second] = ["1", "2"].map(|name| owned_by("d", executor(name, 2048)));
     let grown = resized(owned_by("d", executor("2", 4096)));
     let drivers = [
-        (0, running(driver("d"))),
-        (61, failed(driver("d"), 1, "Error", 61)),
-        (70, Change::Deleted(driver("d"))),
+        (0, Stored(running(driver("d")))),
+        (61, Stored(exited(&driver("d"), 1, "Failed", 61))),
+        (70, Deleted(driver("d"))),
     ];
     let executors = [
-        (1, running(first.clone())),
-        (1, running(second)),
-        (4, failed(first.clone(), 137, "OOMKilled", 4)),
-        (5, Change::Deleted(first)),
-        (5, running(grown.clone())),
-        (60, failed(grown.clone(), 137, "OOMKilled", 60)),
-        (62, Change::Deleted(grown)),
+        (1, Stored(running(first.clone()))),
+        (1, Stored(running(second))),
+        (4, Stored(killed(first.clone(), 4))),
+        (5, Deleted(first)),
+        (5, Stored(running(grown.clone()))),
+        (60, Stored(killed(grown.clone(), 60))),
+        (62, Deleted(grown)),
     ];
     let mut changes = Vec::from(drivers.map(|(at, change)| (at + of_drivers, change)));
     changes.extend(executors.map(|(at, change)| (at + of_executors, change)));
@@ -56,8 +41,8 @@ fn record_with_delays(of_drivers: i64, of_executors: i64) -> Record {
     for (at, change) in changes {
         replica.pass(at - replica.second);
         match change {
-            Change::Stored(pod) => drop(replica.store(&pod)),
-            Change::Deleted(pod) => replica.delete(&pod),
+            Stored(pod) => drop(replica.store(&pod)),
+            Deleted(pod) => replica.delete(&pod),
         }
     }
     replica.pass(5);
@@ -66,8 +51,6 @@ fn record_with_delays(of_drivers: i64, of_executors: i64) -> Record {
 
 #[test]
 fn a_runs_end_and_kills_do_not_depend_on_which_watch_is_behind() {
-    let size =
-        Declared { profile: Some(0), limit: Memory::mib(2048), heap: Some(Memory::mib(1024)) };
     for delay in [0, 2, 10, 58, 120] {
         for (of_drivers, of_executors) in [(delay, 0), (0, delay)] {
             let Record { runs, kills, precedents, .. } =
@@ -76,7 +59,7 @@ fn a_runs_end_and_kills_do_not_depend_on_which_watch_is_behind() {
             let runs: Vec<_> =
                 runs.iter().map(|it| (it.end, it.ended, it.oom_kills, it.rescued)).collect();
             assert_eq!(runs, [(Some(End::Failed), Some(at(61)), 2, true)], "{case}");
-            let killed_at = kills.find(Cause::OomKilled, size).map(|kill| kill.limit);
+            let killed_at = kills.find(Cause::OomKilled, size(2048)).map(|kill| kill.limit);
             assert_eq!(killed_at, Some(Memory::mib(4096)), "{case}");
             assert!(precedents.is_empty(), "{case}");
         }

@@ -18,7 +18,7 @@ fn scheduled(mut pod: Value, second: i64) -> Value {
     )
 }
 
-fn exited(pod: &Value, code: i32, phase: &str, second: i64) -> Value {
+pub fn exited(pod: &Value, code: i32, phase: &str, second: i64) -> Value {
     let end = json!({"terminated": {"exitCode": code, "finishedAt": at(second)}});
     merged(
         pod.clone(),

@@ -140,17 +140,19 @@ fn serve(mut tcp: &TcpStream, answer: &dyn Fn(&Request) -> Answer) -> io::Result
         Answer::Usual => Answer::failure(404),
         other => other,
     };
-    let (code, body) = match answer {
-        Answer::Json(code, body) => (code, body.to_string()),
-        // An API server writes the type first, and the client relies on that.
-        Answer::Modified(object) => (200, format!(r#"{{"type":"MODIFIED","object":{object}}}"#)),
-        Answer::Unfinished(start) => {
-            write!(tcp, "HTTP/1.1 200 -\r\nConnection: close\r\n\r\n{start}")?;
-            return io::copy(&mut input, &mut io::sink()).map(drop);
-        }
-        _ => return io::copy(&mut input, &mut io::sink()).map(drop),
+    let mut send = |code, text: &str| {
+        tcp.write_all(format!("HTTP/1.1 {code} -\r\nConnection: close\r\n\r\n{text}").as_bytes())
     };
-    tcp.write_all(format!("HTTP/1.1 {code} -\r\nConnection: close\r\n\r\n{body}\n").as_bytes())
+    match answer {
+        Answer::Json(code, body) => return send(code, &format!("{body}\n")),
+        // An API server writes the type first, and the client relies on that.
+        Answer::Modified(object) => {
+            return send(200, &format!("{{\"type\":\"MODIFIED\",\"object\":{object}}}\n"));
+        }
+        Answer::Unfinished(start) => send(200, start)?,
+        Answer::Silence | Answer::Usual => {}
+    }
+    io::copy(&mut input, &mut io::sink()).map(drop)
 }
 
 fn read(input: &mut impl BufRead) -> io::Result<Request> {

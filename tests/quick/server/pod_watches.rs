@@ -112,9 +112,8 @@ fn a_list_that_is_cut_short_leaves_no_pod_behind_and_loses_none() {
     });
     let _webhook = Webhook::start(&api.args());
     let ends = ["driven", "gone", "stays"].map(|job| {
-        eventually(job, PATIENCE, || api.seen(|it| it.body["job"] == job).pop()).body["runs"][0]
-                ["end"]
-                .take()
+        let write = eventually(job, PATIENCE, || api.seen(|it| it.body["job"] == job).pop());
+        write.body["runs"][0]["end"].clone()
     });
     assert_eq!(ends, [Value::Null, "unknown".into(), Value::Null]);
 }
