@@ -84,7 +84,10 @@ struct Rescued {
 
 impl Rescued {
     fn start(site: &Site, job: &str) -> Self {
-        let application = site.cluster_mode(job, small(), "spark.executor.memory=512m").unwrap();
+        // These forecast the very pod that is asked for, so the precedent is the same whether the
+        // replica that judged them writes first, or the one that saw only the pod.
+        let settings = "spark.executor.memory=512m\nspark.kubernetes.executor.request.cores=500m";
+        let application = site.cluster_mode(job, small(), settings).unwrap();
         let survivor = site.next_executor(&application).unwrap().body;
         set_status(site, &survivor, &status::running(&survivor));
         Self { application, survivor }
